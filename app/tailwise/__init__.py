@@ -1,0 +1,10 @@
+"""Classification that stays accurate on the largest inputs.
+
+The public names are listed in ``__init__.pyi``. Each is imported on first use, so the SDK
+starts without scikit-learn.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__version__ = "0.1.0"
