@@ -1,0 +1,246 @@
+"""A linear classifier for any of the six losses."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from tailwise._errors import InvalidInputError
+
+from ._degrees import estimate_df
+from ._link import Link
+from ._loss import Exponential, Logistic, Loss, StudentT, get_loss
+from ._minimise import minimise
+from ._problem import Problem
+from ._values import Floats, finite_array, number
+
+
+class MarginClassifier(ClassifierMixin, BaseEstimator):
+    """A two-class linear model that minimises mean ℓ(y·(βᵀx + b)) + alpha·‖β‖ₚᵖ.
+
+    This is objective (2) of Buet-Golfouse (2021), with an intercept b that is not penalised.
+    A fat-tailed loss lets go of rows that lie far on the wrong side. It is not convex, so the
+    fit starts from zero and from fits to the central 95%, 80% and 50% of each class, and keeps
+    the lowest objective. The result is deterministic.
+
+    Parameters
+    ----------
+    loss : {"exponential", "logistic", "hinge", "probit", "cauchy", "student_t"}
+    df : float or "auto", optional
+        Degrees of freedom of ``student_t``, which are its tail index. "auto" estimates them.
+    penalty : {"l2", "l1"}
+        "l1" sets coefficients to exactly zero.
+    alpha : float
+        The paper's λ, on coefficients in the units of X. The default is next to no penalty, yet
+        keeps the fit finite on separable data. With 0 the fit is plain maximum likelihood.
+    fit_intercept : bool
+    tol : float
+        Newton's method stops after a step that moves no margin t by more than tol·(1 + |t|).
+        The error left is then of the order of tol².
+    max_iter : int
+        The most Newton steps from any one start.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+    coef_ : ndarray of shape (1, d)
+    intercept_ : ndarray of shape (1,)
+    link_ : Link
+        Turns the decision function f into the probability of ``classes_[1]``: the latent
+        distribution, or σ(2f) for the exponential loss, or Platt's scaling for the hinge.
+    objective_ : float
+        The minimum reached.
+    n_iter_ : int
+    df_ : float or None
+        The degrees of freedom used: 1 for ``cauchy``, None for a light-tailed loss.
+    df_interval_ : (float, float) or None
+        With df="auto", the 95% profile-likelihood interval. An end that the search from 1/4 to
+        64 does not bound is 0 or infinity. Sample weights count as repeated rows.
+    logistic_gain_ : float or None
+        With df="auto", the log-likelihood less that of the logistic link. Above 1, Akaike's
+        criterion prefers Student's t.
+
+    Examples
+    --------
+    >>> model = MarginClassifier("cauchy").fit([[0], [1], [2], [3]], ["no", "no", "yes", "yes"])
+    >>> model.predict([[2.5]]).tolist()
+    ['yes']
+    """
+
+    def __init__(
+        self,
+        loss: str = "logistic",
+        *,
+        df: float | str | None = None,
+        penalty: str = "l2",
+        alpha: float = 1e-8,
+        fit_intercept: bool = True,
+        tol: float = 1e-5,
+        max_iter: int = 200,
+    ) -> None:
+        self.loss = loss
+        self.df = df
+        self.penalty = penalty
+        self.alpha = alpha
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    @np.errstate(all="ignore")
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to X of shape (n, d) and two-valued y; ``sample_weight`` weights the mean."""
+        loss = self._checked_loss()
+        with _as_invalid_input():
+            rows, labels = validate_data(self, X, y, dtype=np.float64)
+            check_classification_targets(labels)
+        weights = _checked_weights(sample_weight, len(labels))
+        total, weights = float(weights.sum()), weights / weights.max()
+        if not weights.all():
+            rows, labels, weights = rows[weights > 0], labels[weights > 0], weights[weights > 0]
+        self.classes_ = _two_classes(labels)
+        problem = Problem.build(
+            rows,
+            np.where(labels == self.classes_[1], 1.0, -1.0),
+            weights,
+            alpha=float(self.alpha),
+            p=1 if self.penalty == "l1" else 2,
+            intercept=bool(self.fit_intercept),
+        )
+
+        self.df_interval_ = self.logistic_gain_ = None
+        if loss is None:
+            df, self.df_interval_, self.logistic_gain_ = estimate_df(
+                problem, total, tol=self.tol, max_iter=self.max_iter
+            )
+            loss = StudentT(df)
+        solution = minimise(problem, loss, tol=self.tol, max_iter=self.max_iter)
+        if not solution.converged:
+            warnings.warn(
+                f"The fit had not settled after {solution.n_iter} steps. If a hyperplane "
+                "separates the classes, raise alpha; otherwise raise max_iter.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        coef, intercept = problem.hyperplane(solution.theta)
+        self.coef_, self.intercept_ = coef[None, :], np.array([intercept])
+        self.objective_, self.n_iter_, self.df_ = solution.objective, solution.n_iter, loss.df
+        if isinstance(loss, Exponential):
+            self.link_ = Link("logistic", scale=2.0)
+        else:
+            self.link_ = loss.latent or _platt(problem, solution.theta, total)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Return βᵀx + b for each row; it is positive on the side of ``classes_[1]``."""
+        check_is_fitted(self)
+        with _as_invalid_input(), np.errstate(all="ignore"):
+            rows = validate_data(self, X, dtype=np.float64, reset=False)
+            scores = rows @ self.coef_[0] + self.intercept_[0]
+            # Terms that overflow in opposite directions would sum to NaN.
+            huge = ~np.isfinite(scores)
+            scores[huge] = np.nan_to_num((rows[huge] * 1e-300) @ self.coef_[0] * 1e300)
+        return scores
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return the probability of each class, of shape (n, 2)."""
+        scores = self.decision_function(X)
+        mirror = Link(self.link_.name, -self.link_.scale, -self.link_.offset, self.link_.df)
+        return np.column_stack([mirror(scores), self.link_(scores)])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return the class on whose side of the hyperplane each row lies."""
+        later = self.decision_function(X) > 0
+        return self.classes_[later.astype(int)]
+
+    def _checked_loss(self) -> Loss | None:
+        """Check every parameter, and return the loss, or None if its df is to be estimated."""
+        if self.penalty not in ("l1", "l2"):
+            raise InvalidInputError(
+                f"penalty must be 'l1' or 'l2', not {self.penalty!r}; for none, set alpha=0.",
+                "invalid_penalty",
+            )
+        if not isinstance(self.fit_intercept, bool | np.bool_):
+            raise InvalidInputError(
+                f"fit_intercept must be true or false, not {self.fit_intercept!r}.",
+                "invalid_fit_intercept",
+            )
+        if not isinstance(self.max_iter, Integral) or not 1 <= int(self.max_iter) <= 10_000:
+            raise InvalidInputError(
+                f"max_iter must be a whole number from 1 to 10,000, not {self.max_iter!r}.",
+                "invalid_max_iter",
+            )
+        number(self.alpha, "alpha", allow_zero=True)
+        number(self.tol, "tol")
+        df: Any = self.df
+        return None if (self.loss, df) == (StudentT.name, "auto") else get_loss(self.loss, df)
+
+
+@contextmanager
+def _as_invalid_input() -> Iterator[None]:
+    """Give scikit-learn's complaints about the data this package's error type."""
+    try:
+        yield
+    except ValueError as error:
+        raise InvalidInputError(str(error), "invalid_data") from error
+
+
+def _checked_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n)
+    weights = finite_array(sample_weight, "sample_weight", ndim=1)
+    if len(weights) != n:
+        raise InvalidInputError(
+            f"There are {n} rows but {len(weights)} sample weights; give one weight a row.",
+            "invalid_sample_weight",
+        )
+    if weights.min() < 0 or not 0 < weights.sum() < np.inf:
+        raise InvalidInputError(
+            "Sample weights must not be negative, nor all zero, and must have a finite sum.",
+            "invalid_sample_weight",
+        )
+    return weights
+
+
+def _two_classes(labels: NDArray[Any]) -> NDArray[Any]:
+    classes = np.unique(labels)
+    if len(classes) != 2:
+        found = "one class" if len(classes) == 1 else f"{len(classes)} classes"
+        raise InvalidInputError(
+            f"Only binary classification is supported. The rows that carry weight hold {found}; "
+            "give labels with exactly two values.",
+            "not_two_classes",
+        )
+    return classes
+
+
+def _platt(problem: Problem, theta: Floats, n: float) -> Link:
+    """Fit σ(scale·f) to the training scores f, with Platt's softened labels."""
+    scores = problem.signs * (problem.rows @ theta)
+    positive = problem.signs > 0
+    class_size = n * np.where(positive, problem.weights @ positive, problem.weights @ ~positive)
+    doubt = 1 / (class_size + 2)
+    calibration = Problem.build(
+        np.tile(scores, 2)[:, None],
+        np.concatenate([problem.signs, -problem.signs]),
+        np.concatenate([problem.weights * (1 - doubt), problem.weights * doubt]),
+        alpha=1e-12,
+        p=2,
+        intercept=True,
+    )
+    solution = minimise(calibration, Logistic(), tol=1e-8, max_iter=100)
+    scale, offset = calibration.hyperplane(solution.theta)
+    return Link("logistic", float(scale[0]), offset)

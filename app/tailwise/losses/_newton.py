@@ -1,0 +1,139 @@
+"""A damped Newton method for a smooth loss with an L1 or L2 penalty.
+
+Newton's method is indifferent to the scale of the columns and of the objective. That lets one
+solver serve both raw, heavy-tailed tables and a margin path whose objective falls to 1e-100.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from ._loss import Loss
+from ._problem import Point, Problem
+from ._values import Floats
+
+# Added to a Hessian of unit diagonal, so that repeated columns leave it positive definite.
+_JITTER = 1e-13
+# Objectives closer than this, relatively, differ only by rounding.
+_NOISE = 1e-13
+
+
+class Solution(NamedTuple):
+    """A minimiser θ, its objective, and how the search for it ended."""
+
+    theta: Floats
+    objective: float
+    n_iter: int
+    converged: bool
+
+
+def newton(problem: Problem, loss: Loss, start: Floats, *, tol: float, max_iter: int) -> Solution:
+    """Descend from ``start`` until a step moves no margin t by more than ``tol``·(1 + |t|).
+
+    The test is on margins because the objective misleads: one huge row can hold every step to
+    a gain that is lost in rounding, while the other rows are still far from fitted.
+    """
+    point = problem.at(loss, start)
+    for iteration in range(1, max_iter + 1):
+        gradient = -(problem.weights * point.loss.slope) @ problem.rows
+        step = _step(problem, point, gradient)
+        shift = problem.rows @ step
+        if np.max(np.abs(shift) / (1 + np.abs(point.margins))) <= tol:
+            return Solution(point.theta + step, point.objective, iteration, True)
+        following = _line_search(problem, loss, point, step, shift)
+        if following is None:
+            break
+        point = following
+        if problem.alpha == 0 and point.objective < 1e-12:
+            break  # The rows are separated, and θ would grow for ever.
+    return Solution(point.theta, point.objective, iteration, False)
+
+
+def _step(problem: Problem, point: Point, gradient: Floats) -> Floats:
+    """Minimise the quadratic model of the loss, plus the penalty."""
+    curvature = point.loss.curvature
+    try:
+        return _model_step(problem, point.theta, gradient, curvature)
+    except linalg.LinAlgError:
+        pass
+    # A fat-tailed loss is concave at misclassified rows: leaving those out gives a convex model.
+    try:
+        return _model_step(problem, point.theta, gradient, np.fmax(curvature, 0), jitter=1e-10)
+    except linalg.LinAlgError:
+        return np.full_like(gradient, np.nan)
+
+
+def _model_step(
+    problem: Problem, theta: Floats, gradient: Floats, curvature: Floats, jitter: float = _JITTER
+) -> Floats:
+    hessian, penalties = problem.gram(curvature), problem.penalties
+    if problem.p == 2:
+        hessian += np.diag(2 * penalties)
+        gradient = gradient + 2 * penalties * theta
+    unit = np.sqrt(np.abs(np.diag(hessian)))
+    unit[unit == 0] = 1
+    hessian = hessian / unit / unit[:, None] + jitter * np.eye(len(unit))
+    if problem.p == 2 or problem.alpha == 0:
+        return -_solve(hessian, gradient / unit) / unit
+    step = _lasso_step(hessian, gradient / unit, theta * unit, penalties / unit)
+    return np.where(theta * unit + step == 0, -theta, step / unit)
+
+
+def _solve(matrix: Floats, vector: Floats) -> Floats:
+    factor = linalg.cho_factor(matrix, check_finite=False)
+    return linalg.cho_solve(factor, vector, check_finite=False)
+
+
+def _lasso_step(hessian: Floats, gradient: Floats, theta: Floats, penalties: Floats) -> Floats:
+    """Minimise g·s + ½ sᵀHs + Σ cⱼ|θⱼ + sⱼ| over s, by an active set that keeps zeros exact."""
+    step = np.zeros_like(theta)
+    signs = np.sign(theta)
+    for _ in range(10 * len(theta) + 10):
+        free = np.flatnonzero((signs != 0) | (penalties == 0))
+        residual = gradient + hessian @ step + penalties * signs
+        move = -_solve(hessian[np.ix_(free, free)], residual[free])
+        shrinking = (move * signs[free] < 0) & (penalties[free] > 0)
+        room = np.where(shrinking, -(theta + step)[free] / move, np.inf)
+        step[free] += min(room.min(initial=1), 1) * move
+        if room.min(initial=np.inf) <= 1:
+            zeroed = free[room.argmin()]
+            step[zeroed], signs[zeroed] = -theta[zeroed], 0
+            continue
+        residual = gradient + hessian @ step
+        excess = np.abs(residual) - penalties * (1 + 1e-9)
+        excess[free] = 0
+        if not excess.max() > 0:
+            break
+        signs[excess.argmax()] = -np.sign(residual[excess.argmax()])
+    return step
+
+
+def _line_search(
+    problem: Problem, loss: Loss, point: Point, step: Floats, shift: Floats
+) -> Point | None:
+    """Shorten the step until it descends, or lengthen it while the descent stays steep."""
+
+    def rate(at: Point) -> float:
+        pull = 2 * at.theta if problem.p == 2 else np.sign(np.where(at.theta, at.theta, step))
+        return (problem.penalties * pull) @ step - (problem.weights * at.loss.slope) @ shift
+
+    if not np.isfinite(shift).all():
+        return None
+    trial = problem.at(loss, point.theta + step)
+    ceiling = point.objective * (1 + _NOISE)
+    if trial.objective > ceiling:
+        length = 1.0
+        for attempt in range(60):
+            length /= 2 if attempt < 20 else 1e3
+            trial = problem.at(loss, point.theta + length * step)
+            if trial.objective <= ceiling:
+                return trial
+        return None
+    if rate(trial) < 0.25 * rate(point) < 0:
+        for doubling in range(1, 30):
+            longer = problem.at(loss, point.theta + 2.0**doubling * step)
+            if not (longer.objective <= trial.objective * (1 + _NOISE) and rate(longer) < 0):
+                break
+            trial = longer
+    return trial

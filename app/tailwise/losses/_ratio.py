@@ -1,0 +1,162 @@
+"""The ratio ℓ(at)/ℓ(t), which tells a margin-maximising loss from a fat-tailed one."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tailwise._errors import InvalidInputError
+
+from ._loss import Loss, as_function
+from ._tabulated import TabulatedLoss, Tail, evaluate
+from ._values import Floats, json_number, number, positive_list
+
+MAX_POINTS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class LossRatio:
+    """The curve ℓ(at)/ℓ(t) and what its limit says.
+
+    Attributes
+    ----------
+    loss, df, a
+        What was asked. ``loss`` is "custom" for a function and "tabulated" for a table.
+    t, ratio, log_ratio : ndarray of shape (m,)
+        The curve. It is NaN where it is 0/0, or where at lies outside a table.
+    limit, tail_index
+        a^−ξ and ξ for a fat tail, else None.
+    margin_maximising
+        Whether the loss meets the condition of Theorem 1; None if its values do not settle it.
+    vanishes_at
+        The margin T at which the loss reaches zero, if it does.
+    estimated
+        Whether the tail was judged from values, and not known in closed form.
+    verdict
+        The same in one sentence.
+    """
+
+    loss: str
+    df: float | None
+    a: float
+    t: Floats
+    ratio: Floats
+    log_ratio: Floats
+    limit: float | None
+    tail_index: float | None
+    margin_maximising: bool | None
+    vanishes_at: float | None
+    estimated: bool
+    verdict: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields as plain JSON values, with None for what is not finite."""
+        return vars(self) | {
+            "t": self.t.tolist(),
+            "ratio": [json_number(value) for value in self.ratio],
+            "log_ratio": [json_number(value) for value in self.log_ratio],
+            "limit": json_number(self.limit),
+        }
+
+
+@np.errstate(all="ignore")
+def loss_ratio(
+    loss: str | Loss | Callable[[float], ArrayLike] = "logistic",
+    *,
+    a: float = 0.5,
+    t: ArrayLike | None = None,
+    df: float | None = None,
+    values: ArrayLike | None = None,
+) -> LossRatio:
+    """Trace ℓ(at)/ℓ(t), and say whether the loss maximises the margin or is fat-tailed.
+
+    For a < 1 the ratio of a light-tailed loss grows without bound, and the loss maximises the
+    margin (Theorem 1 of Buet-Golfouse, 2021). That of a fat-tailed loss tends to a^−ξ, where ξ
+    is its tail index (Section 3).
+
+    Parameters
+    ----------
+    loss
+        A name, a `Loss`, or your own function, which is called with one margin at a time.
+    a
+        The positive factor that scales the margin.
+    t
+        Positive margins at which to trace the ratio. By default a grid from 0.1 to 10⁴, or one
+        that closes in on the point where the loss reaches zero.
+    df
+        Degrees of freedom, for ``student_t``.
+    values
+        In place of ``loss``: your own loss at each ``t``, which must then be rising.
+
+    Examples
+    --------
+    >>> loss_ratio("student_t", df=2).limit
+    4.0
+    """
+    a = number(a, "a")
+    margins = None if t is None else positive_list(t, "t", at_most=MAX_POINTS)
+    if values is not None:
+        if margins is None or loss != "logistic" or df is not None:
+            raise InvalidInputError(
+                "A tabulated loss is given as t and values together, with no loss name or df.",
+                "invalid_values",
+            )
+        table = TabulatedLoss.checked(margins, values)
+        return _trace("tabulated", None, table.log_value, table.tail(), a, margins)
+
+    function = as_function(loss, df)
+    if isinstance(function, Loss):
+        return _trace(function.name, function.df, function.log_value, _tail(function), a, margins)
+    tail = TabulatedLoss.sampled(function).tail()
+    return _trace("custom", None, lambda t: np.log(evaluate(function, t)), tail, a, margins)
+
+
+def _tail(loss: Loss) -> Tail:
+    if loss.tail_index is not None:
+        return Tail(False, "it falls like a power of the margin", index=loss.tail_index)
+    if math.isfinite(zero := loss.vanishes_at):
+        return Tail(True, f"it reaches zero at t = {zero:g}", vanishes_at=zero)
+    return Tail(True, "it falls faster than any power of the margin")
+
+
+def _trace(
+    name: str,
+    df: float | None,
+    log_value: Callable[[Floats], Floats],
+    tail: Tail,
+    a: float,
+    t: Floats | None,
+) -> LossRatio:
+    if t is None and tail.vanishes_at is not None:
+        t = tail.vanishes_at * (1 - np.geomspace(0.9, 1e-6, 51))
+    elif t is None:
+        t = np.logspace(-1, 4, 51)
+    log_ratio = log_value(a * t) - log_value(t)
+    return LossRatio(
+        loss=name,
+        df=df,
+        a=a,
+        t=t,
+        ratio=np.exp(log_ratio),
+        log_ratio=log_ratio,
+        limit=None if tail.index is None else float(np.power(a, -tail.index)),
+        tail_index=tail.index,
+        margin_maximising=tail.margin_maximising,
+        vanishes_at=tail.vanishes_at,
+        estimated=name in ("custom", "tabulated"),
+        verdict=_verdict(name, tail),
+    )
+
+
+def _verdict(name: str, tail: Tail) -> str:
+    if tail.margin_maximising is None:
+        return f"The values of this loss are inconclusive: {tail.reason}."
+    if tail.margin_maximising:
+        return f"The {name} loss is light-tailed and maximises the margin: {tail.reason}."
+    return (
+        f"The {name} loss is fat-tailed, with tail index {tail.index:.3g}, "
+        f"and does not maximise the margin: {tail.reason}."
+    )

@@ -1,0 +1,65 @@
+"""Numbers on their way in from a caller, and on their way out as JSON."""
+
+import math
+import reprlib
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tailwise._errors import InvalidInputError
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+def number(value: Any, name: str, *, allow_zero: bool = False) -> float:
+    """Return ``value`` as a float, if it is one finite, positive number."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        result = float(finite_array(value, name, ndim=0))
+        if result > 0 or (allow_zero and result == 0):
+            return result
+    kind = "zero or a positive number" if allow_zero else "a positive number"
+    raise InvalidInputError(
+        f"{name} must be {kind}, not {reprlib.repr(value)}.", f"invalid_{name.lower()}"
+    )
+
+
+def finite_array(values: Any, name: str, *, ndim: int) -> Floats:
+    """Return ``values`` as a float array of ``ndim`` axes, neither empty nor holding NaN."""
+    code = f"invalid_{name.lower()}"
+    shape = ("one number", "a list of numbers", "a table of numbers with rows of one length")[ndim]
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidInputError(f"{name} must be {shape}: {error}.", code) from error
+    if array.ndim != ndim or array.size == 0:
+        raise InvalidInputError(f"{name} must be {shape}; its shape is {array.shape}.", code)
+    finite = np.isfinite(array)
+    if not finite.all():
+        place = f" at index {np.argwhere(~finite)[0].tolist()}" if ndim else ""
+        raise InvalidInputError(
+            f"{name} holds NaN or infinity{place}; only finite numbers will do.", code
+        )
+    return array
+
+
+def positive_list(values: ArrayLike, name: str, *, at_most: int) -> Floats:
+    """Return one positive number, or a list of up to ``at_most``, as a 1-D array."""
+    array = finite_array([values] if isinstance(values, Real) else values, name, ndim=1)
+    if array.size > at_most:
+        raise InvalidInputError(
+            f"{name} has {array.size:,} values; give at most {at_most:,}.", f"invalid_{name}"
+        )
+    if array.min() <= 0:
+        raise InvalidInputError(
+            f"Every value of {name} must be positive, and {array.min():g} is not.",
+            f"invalid_{name}",
+        )
+    return array
+
+
+def json_number(value: float | None) -> float | None:
+    """Return a plain float, or None for one that JSON cannot hold."""
+    return float(value) if value is not None and math.isfinite(value) else None
