@@ -21,7 +21,7 @@ from ._link import Link
 from ._loss import Exponential, Logistic, Loss, StudentT, get_loss
 from ._minimise import minimise
 from ._problem import Problem
-from ._values import Floats, finite_array, number
+from ._values import Floats, finite_array, number, two_classes
 
 
 class MarginClassifier(ClassifierMixin, BaseEstimator):
@@ -111,10 +111,10 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         total, weights = float(weights.sum()), weights / weights.max()
         if not weights.all():
             rows, labels, weights = rows[weights > 0], labels[weights > 0], weights[weights > 0]
-        self.classes_ = _two_classes(labels)
+        self.classes_, signs = two_classes(labels, len(rows))
         problem = Problem.build(
             rows,
-            np.where(labels == self.classes_[1], 1.0, -1.0),
+            signs,
             weights,
             alpha=float(self.alpha),
             p=1 if self.penalty == "l1" else 2,
@@ -213,18 +213,6 @@ def _checked_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
             "invalid_sample_weight",
         )
     return weights
-
-
-def _two_classes(labels: NDArray[Any]) -> NDArray[Any]:
-    classes = np.unique(labels)
-    if len(classes) != 2:
-        found = "one class" if len(classes) == 1 else f"{len(classes)} classes"
-        raise InvalidInputError(
-            f"Only binary classification is supported. The rows that carry weight hold {found}; "
-            "give labels with exactly two values.",
-            "not_two_classes",
-        )
-    return classes
 
 
 def _platt(problem: Problem, theta: Floats, n: float) -> Link:

@@ -124,5 +124,5 @@ def _minimise_hinge(problem: Problem, max_iter: int) -> Solution:
         theta, n_iter = solution.theta, n_iter + solution.n_iter
         objective = problem.at(Hinge(), theta).objective
         if solution.objective - objective <= 1e-10 * objective or objective == 0:
-            return Solution(theta, objective, n_iter, True)
-    return Solution(theta, objective, n_iter, solution.converged)
+            break
+    return solution._replace(objective=objective, n_iter=n_iter)

@@ -20,10 +20,11 @@ _NOISE = 1e-13
 
 
 class Solution(NamedTuple):
-    """A minimiser θ, its objective, and how the search for it ended."""
+    """A minimiser θ, its objective, each row's −ℓ′ there, and how the search ended."""
 
     theta: Floats
     objective: float
+    slopes: Floats
     n_iter: int
     converged: bool
 
@@ -40,14 +41,15 @@ def newton(problem: Problem, loss: Loss, start: Floats, *, tol: float, max_iter:
         step = _step(problem, point, gradient)
         shift = problem.rows @ step
         if np.max(np.abs(shift) / (1 + np.abs(point.margins))) <= tol:
-            return Solution(point.theta + step, point.objective, iteration, True)
+            slopes = np.maximum(point.loss.slope - point.loss.curvature * shift, 0)
+            return Solution(point.theta + step, point.objective, slopes, iteration, True)
         following = _line_search(problem, loss, point, step, shift)
         if following is None:
             break
         point = following
         if problem.alpha == 0 and point.objective < 1e-12:
             break  # The rows are separated, and θ would grow for ever.
-    return Solution(point.theta, point.objective, iteration, False)
+    return Solution(point.theta, point.objective, point.loss.slope, iteration, False)
 
 
 def _step(problem: Problem, point: Point, gradient: Floats) -> Floats:

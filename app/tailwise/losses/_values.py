@@ -60,6 +60,35 @@ def positive_list(values: ArrayLike, name: str, *, at_most: int) -> Floats:
     return array
 
 
+def two_classes(y: ArrayLike, n: int) -> tuple[NDArray[Any], Floats]:
+    """Return the two labels in sort order, and for each of ``n`` rows −1 or, for the later, +1."""
+    try:
+        labels = np.asarray(y)
+        classes = np.unique(labels)
+    except (TypeError, ValueError) as error:
+        raise InvalidInputError(
+            f"The labels must be one list of one type, with none missing: {error}.",
+            "invalid_labels",
+        ) from error
+    if labels.shape != (n,):
+        raise InvalidInputError(
+            f"There are {n} rows but labels of shape {labels.shape}; give one label a row.",
+            "invalid_labels",
+        )
+    if any(isinstance(label, float) and not math.isfinite(label) for label in classes.tolist()):
+        raise InvalidInputError(
+            "Some labels are NaN or infinite; drop those rows.", "invalid_labels"
+        )
+    if len(classes) != 2:
+        found = "one class" if len(classes) == 1 else f"{len(classes)} classes"
+        raise InvalidInputError(
+            f"Only binary classification is supported. The rows that count hold {found}; "
+            "give labels with exactly two values.",
+            "not_two_classes",
+        )
+    return classes, np.where(labels == classes[1], 1.0, -1.0)
+
+
 def json_number(value: float | None) -> float | None:
     """Return a plain float, or None for one that JSON cannot hold."""
     return float(value) if value is not None and math.isfinite(value) else None

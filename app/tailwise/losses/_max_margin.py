@@ -1,0 +1,132 @@
+"""The exact Lp max-margin hyperplane: the least ‖β‖ₚ for which every margin is at least 1."""
+
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, optimize
+
+from tailwise._errors import InvalidInputError
+
+from ._problem import Problem
+from ._values import Floats
+
+_INFEASIBLE = 2
+
+
+class Separator(NamedTuple):
+    """A θ whose least margin is 1, and the rows' Lagrange multipliers, scaled to sum to 1."""
+
+    theta: Floats
+    duals: Floats
+
+
+def max_margin(problem: Problem) -> Separator | None:
+    """Return the max-margin θ in the problem's norm, or None if no hyperplane separates."""
+    solution = _least_l1(problem.rows, np.ones(len(problem.scale)))
+    if solution is None:
+        return None
+    theta = solution[0]
+    # Costs in the user's units, scaled so that the solver's absolute tolerances act as relative.
+    if problem.p == 1:
+        for _ in range(2):
+            costs = problem.scale.min() / problem.scale
+            costs /= costs @ np.abs(theta[: len(costs)])
+            theta, duals = _least_l1(problem.rows, np.minimum(costs, 1e12)) or _give_up()
+    else:
+        theta, duals = _least_l2(problem, theta)
+    least = (problem.rows @ theta).min()
+    if not (abs(least - 1) < 1e-4 and duals.sum() > 0):
+        _give_up()
+    return Separator(theta / least, duals / duals.sum())
+
+
+def _give_up() -> NoReturn:
+    raise InvalidInputError(
+        "Floating point cannot place a max-margin hyperplane among values that differ so much "
+        "in size; standardise the columns, or take their logs.",
+        "ill_conditioned",
+    )
+
+
+def _least_l1(rows: Floats, costs: Floats) -> tuple[Floats, Floats] | None:
+    """Solve the linear programme on a few rows, adding those it gets wrong until none is left."""
+    n, m = rows.shape
+    costs = np.tile(np.append(costs, np.zeros(m - len(costs))), 2)
+    batch = 2 * m + 50
+    working = np.arange(0, n, max(n // batch, 1))
+    while True:
+        # HiGHS refuses huge entries, so such rows are shrunk, bound and all.
+        shrink = np.minimum(1e9 / np.abs(rows[working]).max(axis=1), 1)
+        block = rows[working] * shrink[:, None]
+        result = optimize.linprog(costs, A_ub=np.hstack([-block, block]), b_ub=-shrink)
+        if result.status == _INFEASIBLE:
+            return None
+        if not result.success:
+            _give_up()
+        theta = result.x[:m] - result.x[m:]
+        margins = rows @ theta
+        margins[working] = np.inf
+        worst = np.argsort(margins)[:batch]
+        worst = worst[margins[worst] < 1 - 1e-9]
+        if worst.size == 0:
+            duals = np.zeros(n)
+            duals[working] = np.abs(result.ineqlin.marginals) * shrink
+            return theta, duals
+        working = np.append(working, worst)
+
+
+def _least_l2(problem: Problem, start: Floats) -> tuple[Floats, Floats]:
+    """Solve the quadratic programme by the primal active-set method, from a separating θ.
+
+    Each step heads for the shortest β that holds the active rows at margin 1. A row that blocks
+    the way joins them; at the end of the way, one with a negative multiplier leaves. Working
+    from a QR factorisation of the active rows, never from their inner products, keeps it exact
+    when the margin is a billionth of the data's width.
+    """
+    (n, m), d = problem.rows.shape, len(problem.scale)
+    units = np.append(problem.scale / problem.scale.max(), np.ones(m - d))
+    # Householder's QR copes with uneven scales if the largest come first.
+    order = np.argsort(-units, kind="stable")
+    rows, free = (problem.rows * units)[:, order], order == d
+    point = (start / units)[order]
+    margins = rows @ point
+    if not (margins.min() > 0 and np.isfinite(point).all()):
+        _give_up()
+    point /= margins.min()
+    active = [int(margins.argmin())]
+    q, r = linalg.qr(rows[active].T)
+
+    for _ in range(50 * min(n, m) + 200):
+        target, multipliers = _shortest(q[:, : len(active)], r[: len(active)], free)
+        margins, reached = rows @ point, rows @ target
+        blocking = reached < 1 - 1e-9 - 10 * np.abs(reached[active] - 1).max()
+        if blocking.any() and len(active) < m:
+            room = np.where(blocking, np.maximum(margins - 1, 0) / (margins - reached), np.inf)
+            row = int(np.abs(room).argmin())
+            point += min(abs(room[row]), 1) * (target - point)
+            q, r = linalg.qr_insert(q, r, rows[row], len(active), "col", check_finite=False)
+            active.append(row)
+        elif multipliers.min() < -1e-10 * multipliers.max():
+            point, leaving = target, int(multipliers.argmin())
+            q, r = linalg.qr_delete(q, r, leaving, which="col", check_finite=False)
+            del active[leaving]
+        else:
+            duals = np.zeros(n)
+            duals[active] = np.maximum(multipliers, 0)
+            return target[np.argsort(order)] * units, duals
+    _give_up()
+
+
+def _shortest(q: Floats, r: Floats, free: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """Return the θ with (QR)ᵀθ = 1 that is shortest but for its free entry, and its multipliers."""
+    if not np.diag(r).all():
+        _give_up()
+    z = linalg.solve_triangular(r, np.ones(len(r)), trans="T", check_finite=False)
+    intercept = 0.0
+    if free.any():
+        # θ = b·e + Q(z − b·Qᵀe) meets the constraints for any b; this b leaves e nothing to pay.
+        lean = q[free][0]
+        intercept = (lean @ z) / (lean @ lean)
+        z = z - intercept * lean
+    return q @ z + intercept * free, linalg.solve_triangular(r, z, check_finite=False)
