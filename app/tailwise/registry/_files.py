@@ -1,0 +1,79 @@
+"""Where model files and the tables of waiting jobs are kept."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from tailwise._errors import InvalidInputError, UnavailableError
+
+
+class Files(Protocol):
+    """Files by key. A file is written once, and is durable when ``put`` returns.
+
+    An absent key raises FileNotFoundError; any other failure raises UnavailableError.
+    """
+
+    def put(self, key: str, source: BinaryIO) -> None: ...
+    def get(self, key: str, destination: BinaryIO) -> None: ...
+    def delete(self, key: str) -> None: ...
+
+
+def open_files(store: str) -> Files:
+    """The files of a store."""
+    if "://" in store:
+        raise InvalidInputError(f"The store {store!r} is not a folder.", "invalid_setting")
+    return FolderFiles(Path(store))
+
+
+class FolderFiles:
+    """Files in a local folder."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+        with self._reporting():
+            self._root.mkdir(parents=True, exist_ok=True)
+
+    def put(self, key: str, source: BinaryIO) -> None:
+        # No rename is needed: nothing reads a key until the registry, written later, names it.
+        path = self._root / key
+        with self._reporting():
+            path.parent.mkdir(exist_ok=True)
+            try:
+                with path.open("wb") as file:
+                    shutil.copyfileobj(source, file)
+                    file.flush()
+                    os.fsync(file.fileno())
+            except OSError:
+                path.unlink(missing_ok=True)
+                raise
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+    def get(self, key: str, destination: BinaryIO) -> None:
+        path = self._root / key
+        if not path.exists():
+            raise FileNotFoundError(key)
+        with self._reporting(), path.open("rb") as file:
+            shutil.copyfileobj(file, destination)
+
+    def delete(self, key: str) -> None:
+        with self._reporting():
+            (self._root / key).unlink(missing_ok=True)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cure = "free some space" if error.errno == errno.ENOSPC else "check its folder"
+            raise UnavailableError(
+                f"The store {self._root} failed ({error.strerror}); {cure} and try again.",
+                "store_unavailable",
+            ) from error
