@@ -216,19 +216,23 @@ def _checked_weights(sample_weight: ArrayLike | None, n: int) -> Floats:
 
 
 def _platt(problem: Problem, theta: Floats, n: float) -> Link:
-    """Fit σ(scale·f) to the training scores f, with Platt's softened labels."""
-    scores = problem.signs * (problem.rows @ theta)
+    """Fit σ(scale·f) to the training scores f of ``n`` rows, with Platt's softened labels.
+
+    Platt's offset is left out, so that the likelier class is always the predicted one.
+    """
+    margins = problem.rows @ theta
     positive = problem.signs > 0
     class_size = n * np.where(positive, problem.weights @ positive, problem.weights @ ~positive)
     doubt = 1 / (class_size + 2)
     calibration = Problem.build(
-        np.tile(scores, 2)[:, None],
-        np.concatenate([problem.signs, -problem.signs]),
+        np.tile(margins, 2)[:, None],
+        np.repeat([1.0, -1.0], len(margins)),
         np.concatenate([problem.weights * (1 - doubt), problem.weights * doubt]),
         alpha=1e-12,
         p=2,
-        intercept=True,
+        intercept=False,
     )
-    solution = minimise(calibration, Logistic(), tol=1e-8, max_iter=100)
-    scale, offset = calibration.hyperplane(solution.theta)
-    return Link("logistic", float(scale[0]), offset)
+    scale, _ = calibration.hyperplane(
+        minimise(calibration, Logistic(), tol=1e-8, max_iter=100).theta
+    )
+    return Link("logistic", scale=max(float(scale[0]), 0.0))

@@ -118,7 +118,7 @@ def _line_search(
 
     def rate(at: Point) -> float:
         pull = 2 * at.theta if problem.p == 2 else np.sign(np.where(at.theta, at.theta, step))
-        return (problem.penalties * pull) @ step - (problem.weights * at.loss.slope) @ shift
+        return float((problem.penalties * pull) @ step - (problem.weights * at.loss.slope) @ shift)
 
     if not np.isfinite(shift).all():
         return None

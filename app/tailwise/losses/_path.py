@@ -156,6 +156,7 @@ def margin_path(
     problem = Problem.build(X, signs, np.ones(len(X)), alpha=1, p=int(p), intercept=bool(intercept))
 
     separator = max_margin(problem)
+    path: tuple[PathPoint, ...]
     if separator is None:
         widest, path, listed = None, (), np.arange(0)
         verdict = (

@@ -116,7 +116,7 @@ def loss_ratio(
 
 def _tail(loss: Loss) -> Tail:
     if loss.tail_index is not None:
-        return Tail(False, "it falls like a power of the margin", index=loss.tail_index)
+        return Tail(False, "it falls like a power of the margin", tail_index=loss.tail_index)
     if math.isfinite(zero := loss.vanishes_at):
         return Tail(True, f"it reaches zero at t = {zero:g}", vanishes_at=zero)
     return Tail(True, "it falls faster than any power of the margin")
@@ -142,8 +142,8 @@ def _trace(
         t=t,
         ratio=np.exp(log_ratio),
         log_ratio=log_ratio,
-        limit=None if tail.index is None else float(np.power(a, -tail.index)),
-        tail_index=tail.index,
+        limit=None if tail.tail_index is None else float(np.power(a, -tail.tail_index)),
+        tail_index=tail.tail_index,
         margin_maximising=tail.margin_maximising,
         vanishes_at=tail.vanishes_at,
         estimated=name in ("custom", "tabulated"),
@@ -157,6 +157,6 @@ def _verdict(name: str, tail: Tail) -> str:
     if tail.margin_maximising:
         return f"The {name} loss is light-tailed and maximises the margin: {tail.reason}."
     return (
-        f"The {name} loss is fat-tailed, with tail index {tail.index:.3g}, "
+        f"The {name} loss is fat-tailed, with tail index {tail.tail_index:.3g}, "
         f"and does not maximise the margin: {tail.reason}."
     )

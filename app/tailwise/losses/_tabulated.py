@@ -23,7 +23,7 @@ class Tail(NamedTuple):
 
     margin_maximising: bool | None
     reason: str
-    index: float | None = None
+    tail_index: float | None = None
     vanishes_at: float | None = None
 
 
@@ -98,7 +98,7 @@ class TabulatedLoss:
                 return Tail(None, f"the zeros from t = {zero:g} on may be rounding")
         elif settled:
             reason = f"a = 1/2 and a = 1/3 agree on its tail index up to t = {trusted.t[-1]:.3g}"
-            return Tail(False, reason, index=max(float(indices[-1]), 0.0))
+            return Tail(False, reason, tail_index=max(float(indices[-1]), 0.0))
         if trusted._steepens():
             return Tail(True, f"it falls faster than any power up to t = {trusted.t[-1]:.3g}")
         if indices.size == 0:

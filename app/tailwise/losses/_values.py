@@ -76,9 +76,7 @@ def two_classes(y: ArrayLike, n: int) -> tuple[NDArray[Any], Floats]:
             "invalid_labels",
         )
     if any(isinstance(label, float) and not math.isfinite(label) for label in classes.tolist()):
-        raise InvalidInputError(
-            "Some labels are NaN or infinite; drop those rows.", "invalid_labels"
-        )
+        raise InvalidInputError("A label is NaN or infinite; drop its row.", "invalid_labels")
     if len(classes) != 2:
         found = "one class" if len(classes) == 1 else f"{len(classes)} classes"
         raise InvalidInputError(
