@@ -1,0 +1,49 @@
+"""A region's model: a weighted mean of members, each with its own view of a row."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ._compiled import Flags, Floats, Singles
+from ._geometry import Geometry, Rows
+from ._views import VIEWS
+
+
+class Member(NamedTuple):
+    """One voice in a blend.
+
+    ``scorer`` turns the named view [n, width] into the probability of the positive class [n]. It
+    wraps a fitted scikit-learn classifier in an estimator, and is plain arrays in the runtime.
+    """
+
+    weight: float
+    view: str
+    scorer: Callable[[Singles], Floats]
+
+
+Blend = tuple[Member, ...]
+
+
+def blend_probability(blend: Blend, geometry: Geometry, rows: Rows) -> Floats:
+    """The probability of the positive class [n], from members whose weights sum to one."""
+    if len(blend) == 1:
+        return blend[0].scorer(VIEWS[blend[0].view](geometry, rows))
+    views = {name: VIEWS[name](geometry, rows) for name in {member.view for member in blend}}
+    total = np.zeros(len(rows.X))
+    for weight, view, scorer in blend:
+        total += weight * scorer(views[view])
+    return np.minimum(total, 1.0)
+
+
+def routed_probability(
+    extreme: Blend, bulk: Blend, far: Flags, geometry: Geometry, rows: Rows
+) -> Floats:
+    """Ask ``extreme`` about the rows marked ``far``, and ``bulk`` about the others."""
+    n_far = np.count_nonzero(far)
+    if n_far in (0, len(far)):
+        return blend_probability(extreme if n_far else bulk, geometry, rows)
+    probability = np.empty(len(far))
+    probability[far] = blend_probability(extreme, geometry, rows.take(far))
+    probability[~far] = blend_probability(bulk, geometry, rows.take(~far))
+    return probability

@@ -1,0 +1,92 @@
+"""The warnings of a fit, as sentences for the model's card."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from ._blend import Blend
+from ._compiled import Flags, Integers
+from ._geometry import Rows
+from ._margins import BOTH, LOWER, UPPER, Margins
+from ._vote import Vote
+
+_MOST_NAMES = 8
+
+
+def about_columns(
+    margins: Margins, sides: Integers, in_radius: Flags, names: list[str]
+) -> Iterator[str]:
+    """Columns that were meant for the radius but have no tail, or have a capped one."""
+    if flat := _listed(names[j] for j in np.flatnonzero((sides != 0) & ~in_radius)):
+        yield f"Columns with no more than two values stay out of the radius: {flat}."
+    if capped := _listed(
+        f"{names[column]} ({count:,} rows at {value:g})"
+        for column, value, count in _caps(margins)
+        if in_radius[column]
+    ):
+        yield (
+            f"Some columns look capped, since their most extreme value is much repeated: {capped}. "
+            "The radius leaps for a value just past a cap; if that is unwanted, set the column's "
+            'tails to "none".'
+        )
+
+
+def about_region(margins: Margins, rows: Rows, k: int, threshold: float) -> Iterator[str]:
+    """An extreme region that is empty, out of any one column's reach, or blind to some rows."""
+    if not len(margins.columns):
+        yield (
+            "No column can enter the radius, so the extreme region is empty. "
+            "Add a numeric column with more than two values."
+        )
+        return
+    if not (rows.radius > threshold).any():
+        yield (
+            f"The extreme region is empty: with k={k}, no training row has a radius above the "
+            f"threshold of {threshold:,.6g}. Choose a larger k."
+        )
+    counts = margins.upto[margins.starts[1:] - 1]
+    reach = ((counts + 1) / np.where(margins.sides == BOTH, 2, 1)).max()
+    if threshold > reach:
+        yield (
+            f"The threshold of {threshold:,.6g} exceeds {reach:,.6g}, the most that one column can "
+            "add to the radius, so no single column can make a row extreme. "
+            "Choose a larger k, or put fewer columns in the radius."
+        )
+    if n_incomplete := np.count_nonzero(rows.n_missing):
+        yield (
+            f"{n_incomplete:,} of {len(rows.X):,} training rows miss a value in a column of the "
+            "radius. A missing value adds the least possible, which can hide an extreme row."
+        )
+
+
+def about_extreme_model(blend: Blend, labels: Flags) -> Iterator[str]:
+    """An extreme model whose training rows, which have these labels, left it little to learn."""
+    if labels.all() or not labels.any():
+        yield (
+            f"The {len(labels):,} largest rows hold only one class, the "
+            f"{'positive' if labels[0] else 'negative'} one, so every extreme row gets that class. "
+            "A larger k may take in both."
+        )
+    elif any(isinstance(m.scorer, Vote) and m.scorer.k == len(labels) for m in blend):
+        yield (
+            f"The extreme model has only {len(labels):,} rows, so all of them count as neighbours. "
+            "Choose a larger k or fewer neighbours."
+        )
+
+
+def _caps(margins: Margins) -> Iterator[tuple[int, float, int]]:
+    """Each column, value and count of a much-repeated value at the end of an extreme side."""
+    spans = pairwise(margins.starts)
+    for column, side, (first, stop) in zip(margins.columns, margins.sides, spans, strict=True):
+        for end, knot in ((UPPER, stop - 1), (LOWER, first)):
+            if side & end and first < stop:
+                n, count = margins.upto[stop - 1], margins.upto[knot] - margins.below[knot]
+                if count >= max(5, min(n / 200, np.sqrt(n))):
+                    yield column, margins.knots[knot], count
+
+
+def _listed(items: Iterable[str]) -> str:
+    names = list(items)
+    rest = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + rest

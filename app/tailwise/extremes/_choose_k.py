@@ -1,0 +1,82 @@
+"""How many rows count as extreme (Remark 6 of the paper)."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import BaseEstimator
+
+from tailwise._errors import InvalidInputError
+
+from ._blend import blend_probability
+from ._compiled import Flags, Floats, Integers
+from ._training import Training
+
+N_FOLDS = 5
+_MULTIPLES = (0.5, 1, 2, 4, 8)
+_FEWEST_SCORED = 50
+
+
+def count_k(k: Any, n: int) -> int:
+    """k as a count of rows, from a count, a share of the n rows, or None for ⌊√n⌋."""
+    if k is None:
+        return math.isqrt(n)
+    if isinstance(k, Real) and not isinstance(k, bool):
+        if 0 < float(k) < 1:
+            return max(1, math.floor(round(float(k) * n, 6)))
+        if float(k) > n:
+            raise InvalidInputError(
+                f"k={k} exceeds the {n} training rows; choose a smaller k.", "invalid_k"
+            )
+        # 1.0 could mean one row or all of them.
+        if float(k).is_integer() and (float(k) > 1 or (isinstance(k, Integral) and k == 1)):
+            return int(float(k))
+    raise InvalidInputError(
+        f'k={k!r} is not a count of rows, a share strictly between 0 and 1, or "cv".', "invalid_k"
+    )
+
+
+def cross_validate_k(
+    training: Training, learner: BaseEstimator, view: str, folds: Integers, n_jobs: int | None
+) -> tuple[int, dict[str, Any]]:
+    """The multiple of √n with the least held-out Brier score, and the scores of them all.
+
+    Every candidate is scored on the same rows, the √n largest (at least 50, if the table has
+    twice that): a score on each one's own region would favour the region that is easiest.
+    """
+    n = len(training.y)
+    half = max(1, n // 2)
+    candidates = sorted({min(half, math.ceil(m * math.isqrt(n))) for m in _MULTIPLES})
+    scored = training.largest[: min(half, max(math.isqrt(n), _FEWEST_SCORED))]
+    held_out = [folds == fold for fold in np.unique(folds[scored])]
+    losses = Parallel(n_jobs)(
+        delayed(_fold_losses)(training, learner, view, candidates, scored[held[scored]], held)
+        for held in held_out
+    )
+    total = len(scored) if training.weights is None else training.weights[scored].sum()
+    brier = np.sum(losses, axis=0) / total
+    curve = {"k": candidates, "brier": brier.tolist(), "n": len(scored)}
+    return candidates[brier.argmin()], curve
+
+
+def _fold_losses(
+    training: Training,
+    learner: BaseEstimator,
+    view: str,
+    candidates: list[int],
+    scored: Integers,
+    held: Flags,
+) -> Floats:
+    """Each candidate's weighted sum of squared errors on one fold's scored rows."""
+    kept = training.largest[~held[training.largest]]
+    rows = training.rows.take(scored)
+    weights = 1.0 if training.weights is None else training.weights[scored]
+    losses = []
+    for k in candidates:
+        # The same share of the rows as k is of the whole table.
+        member = training.fit(learner, view, kept[: math.ceil(k * len(kept) / len(held))])
+        probability = blend_probability((member,), training.geometry, rows)
+        losses.append(np.sum(weights * (probability - training.y[scored]) ** 2))
+    return np.array(losses)

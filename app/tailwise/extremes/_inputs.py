@@ -1,0 +1,142 @@
+"""Checks on what the user hands to an estimator."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from tailwise._errors import InvalidInputError
+
+from ._compiled import Floats, Integers
+from ._margins import SIDES, UPPER
+
+Tails = str | Sequence[str] | Mapping[Any, str] | None
+
+TABLE: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
+
+
+@contextmanager
+def refusing(code: str) -> Iterator[None]:
+    """Give scikit-learn's complaints about an input the type and code of our own."""
+    try:
+        # Its test for infinities begins with a sum, which huge finite values may overflow.
+        with np.errstate(over="ignore", invalid="ignore"):
+            yield
+    except ValueError as error:
+        raise InvalidInputError(str(error), code) from error
+
+
+def check_new_rows(estimator: BaseEstimator, X: ArrayLike) -> Floats:
+    """X as a C-ordered array, if it has the columns that the estimator was fitted on."""
+    check_is_fitted(estimator)
+    with refusing("invalid_table"):
+        return validate_data(estimator, X, reset=False, **TABLE)
+
+
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a value that is not among the choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise InvalidInputError(
+            f"{option}={value!r} is unknown; choose one of {', '.join(choices)}.", "invalid_option"
+        )
+
+
+def column_names(estimator: BaseEstimator, columns: Sequence[str] | None = None) -> list[str]:
+    """A data frame's own names, else those given, else x0, x1, …"""
+    width = estimator.n_features_in_
+    names = getattr(estimator, "feature_names_in_", columns)
+    if names is None:
+        return [f"x{j}" for j in range(width)]
+    if len(names) != width:
+        raise InvalidInputError(
+            f"There are {len(names)} names for {width} columns; give one each.", "invalid_option"
+        )
+    return list(names)
+
+
+def check_tails(tails: Tails, names: list[str]) -> Integers:
+    """The side of each column, as a code of ``SIDES``."""
+    if tails is None or isinstance(tails, str):
+        tails = ["upper" if tails is None else tails] * len(names)
+    if not isinstance(tails, Mapping):
+        if not isinstance(tails, Collection) or len(tails) != len(names):
+            raise InvalidInputError(
+                f"tails must be one side, a dict, or a side for each of the {len(names)} columns.",
+                "invalid_option",
+            )
+        tails = dict(enumerate(tails))
+
+    sides = np.full(len(names), UPPER)
+    positions: dict[Any, int] = {key: j for j, name in enumerate(names) for key in (j, name)}
+    for column, side in tails.items():
+        if column not in positions:
+            raise InvalidInputError(
+                f"tails names the column {column!r}, which the table lacks; "
+                f"give one of its names, or a position below {len(names)}.",
+                "unknown_column",
+            )
+        check_choice("tails", side, SIDES)
+        sides[positions[column]] = SIDES[side]
+    return sides
+
+
+def check_classes(y: NDArray[Any]) -> NDArray[Any]:
+    """The two values of y, in sort order."""
+    try:
+        classes = np.unique(y)
+    except TypeError as error:
+        raise InvalidInputError(
+            "The labels mix types, or some are missing; give every row a label of one type.",
+            "invalid_labels",
+        ) from error
+    if len(classes) == 1:
+        raise InvalidInputError(
+            f"The labels hold only one class, {classes.tolist()[0]!r}; add rows of the other.",
+            "one_class",
+        )
+    if len(classes) > 2:
+        with refusing("invalid_labels"):
+            kind = type_of_target(y, raise_unknown=True)
+        raise InvalidInputError(
+            f"Only binary classification is supported. The labels are {kind}, with "
+            f"{len(classes)} different values; reduce them to two.",
+            "too_many_classes",
+        )
+    return classes
+
+
+def check_weights(weights: ArrayLike, n: int) -> Floats:
+    """One finite, non-negative weight for each row, not all of them zero."""
+    with refusing("invalid_weights"):
+        checked = check_array(
+            weights, dtype=np.float64, ensure_2d=False, input_name="sample_weight"
+        )
+    if checked.shape != (n,):
+        problem = f"There are {checked.size} sample weights for {n} rows; give one for each row."
+    elif checked.min() < 0:
+        problem = f"A sample weight is {checked.min():g}; weights cannot be negative."
+    elif not checked.any():
+        problem = "Every sample weight is zero; give some rows a positive weight."
+    elif checked.max() > 1e30:
+        problem = f"A sample weight is {checked.max():g}; scale the weights to at most 1e30."
+    else:
+        return checked
+    raise InvalidInputError(problem, "invalid_weights")
+
+
+def check_groups(groups: ArrayLike, n: int) -> Integers:
+    """Number the groups 0, 1, … in the order in which they first appear."""
+    values = np.asarray(groups)
+    if values.shape != (n,):
+        raise InvalidInputError(
+            f"There are {values.size} group values for {n} rows; give one for each row.",
+            "invalid_groups",
+        )
+    values = values.astype(str) if values.dtype == object else values
+    _, first_rows, codes = np.unique(values, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first_rows))[codes]

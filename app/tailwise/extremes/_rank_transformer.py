@@ -1,0 +1,75 @@
+"""Step 1 of Algorithm 1: put every column on the unit Pareto scale."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from ._cautions import about_columns
+from ._compiled import Floats
+from ._geometry import has_tail
+from ._inputs import TABLE, Tails, check_choice, check_new_rows, check_tails, column_names, refusing
+from ._margins import NONE, Margins
+
+
+class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Replace each value by V = (n + 1) / (n + 1 − r), which exceeds v with probability 1 / v.
+
+    n counts the column's training values, and r those that are ≤ the value. A value that ties with
+    m of them takes their average rank, r = (count below) + (m + 1) / 2, even after a trip through
+    float32. A missing value gets V = 1, the least possible. Above 100,000 rows, V is exact in the
+    tail and within 0.05% elsewhere.
+
+    Parameters
+    ----------
+    tail : "empirical"
+        Every value past the training range gets V = n + 1.
+    tails : side, sequence of sides, or dict by column name or position
+        Where a column's extremes lie: "upper" (the default), "lower", "both" or "none". "both"
+        takes half the larger V of the two sides, and "none" drops the column.
+
+    Attributes
+    ----------
+    in_radius_ : bool array of shape (n_features,)
+        The columns that a classifier would put in its radius. Constant and two-valued columns
+        are ranked here like any other, but have no tail.
+    warnings_ : list of str
+
+    Examples
+    --------
+    >>> RankTransformer().fit([[10], [20], [30]]).transform([[5], [20], [99]]).ravel()
+    array([1., 2., 4.])
+    """
+
+    def __init__(self, tail: str = "empirical", *, tails: Tails = None) -> None:
+        self.tail = tail
+        self.tails = tails
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Tabulate the columns of X [n, d], in which NaN marks a missing value."""
+        check_choice("tail", self.tail, ["empirical"])
+        with refusing("invalid_table"):
+            table = validate_data(self, X, **TABLE)
+        names = column_names(self)
+        sides = check_tails(self.tails, names)
+        self.margins_ = Margins.fit(table, sides)
+        self.in_radius_ = has_tail(table) & (sides != NONE)
+        self.warnings_ = list(about_columns(self.margins_, sides, self.in_radius_, names))
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """V, with one column for each whose side is not "none"."""
+        table = check_new_rows(self, X)
+        return self.margins_.rank(table)[0]
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        """The names of the columns that ``transform`` returns."""
+        return np.asarray(super().get_feature_names_out(input_features))[self.margins_.columns]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,180 @@
+"""The risk on ever more extreme rows, beside that of a plain model (section 4 of the paper)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
+
+from tailwise._errors import InvalidInputError
+
+KAPPAS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
+_QUANTILE = 0.975
+_FEW_ROWS = 30
+
+Interval = list[float] | None
+
+
+@dataclass(frozen=True)
+class TailRisk:
+    """Losses on the largest share κ of the extreme rows, one entry for each κ.
+
+    ``gain`` is ``plain_brier - brier``: positive where the model beats the plain one. Intervals
+    are at 95% and take the rows as independent: Wilson's for errors, Student's for the rest,
+    paired for the gain. A figure is None where there are too few rows for it. ``regions`` holds
+    the same figures for all "extreme" and all "bulk" rows, with misses and false alarms.
+    """
+
+    kappa: list[float]
+    n: list[int]
+    error: list[float | None]
+    error_interval: list[Interval]
+    brier: list[float | None]
+    brier_interval: list[Interval]
+    plain_error: list[float | None]
+    plain_error_interval: list[Interval]
+    plain_brier: list[float | None]
+    plain_brier_interval: list[Interval]
+    gain: list[float | None]
+    gain_interval: list[Interval]
+    regions: dict[str, dict[str, Any]]
+    warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same, as plain values that are ready for JSON."""
+        return asdict(self)
+
+
+def tail_risk(
+    model: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    plain: Any = None,
+    kappas: Sequence[float] | None = None,
+) -> TailRisk:
+    """Score a fitted model on the extreme rows among X [n, d], which it should not have seen.
+
+    ``model`` is a ``TailClassifier``, compared with its own bulk model unless ``plain`` gives
+    another fitted classifier; or an ``AngularClassifier``, which needs ``plain``.
+    """
+    if not hasattr(model, "radius") or (plain is None and not hasattr(model, "bulk")):
+        raise InvalidInputError(
+            f"tail_risk cannot score a {type(model).__name__} on its own; give a TailClassifier, "
+            "or an AngularClassifier with a fitted classifier as plain.",
+            "invalid_option",
+        )
+    radius, labels, classes = model.radius(X), np.asarray(y), model.classes_.tolist()
+    if unknown := set(labels.ravel().tolist()) - set(classes):
+        raise InvalidInputError(
+            f"The label {unknown.pop()!r} is not one of the model's classes, {classes}.",
+            "unknown_class",
+        )
+    if plain is not None and plain.classes_.tolist() != classes:
+        raise InvalidInputError(
+            f"The plain model's classes are {plain.classes_.tolist()}; fit it on {classes}.",
+            "unknown_class",
+        )
+    column = classes.index(model.positive_)
+    plain_proba = model.predict_plain_proba(X) if plain is None else plain.predict_proba(X)
+    return risk_curve(
+        labels == model.positive_,
+        model.predict_proba(X)[:, column],
+        plain_proba[:, column],
+        radius,
+        radius > model.threshold_,
+        cutoff=model.cutoff,
+        kappas=kappas,
+    )
+
+
+def risk_curve(
+    y: NDArray[np.bool_],
+    probability: NDArray[np.float64],
+    plain_probability: NDArray[np.float64],
+    radius: NDArray[np.float64],
+    extreme: NDArray[np.bool_],
+    *,
+    cutoff: float = 0.5,
+    kappas: Sequence[float] | None = None,
+) -> TailRisk:
+    """Score two models' probabilities [n] on the ⌊κ m⌋ largest of the m extreme rows."""
+    shares = [float(kappa) for kappa in (KAPPAS if kappas is None else kappas)]
+    if not shares or not all(0 < kappa <= 1 for kappa in shares):
+        raise InvalidInputError("Each kappa must be above 0 and at most 1.", "invalid_option")
+    if y.shape != probability.shape:
+        raise InvalidInputError(
+            f"The labels have shape {y.shape} for {len(probability)} rows; give one for each row.",
+            "invalid_labels",
+        )
+
+    models = {"": probability, "plain_": plain_probability}
+    largest = np.flatnonzero(extreme)[np.argsort(-radius[extreme], kind="stable")]
+    counts = [math.floor(round(kappa * len(largest), 6)) for kappa in shares]
+    curve = [_losses(y, models, largest[:count], cutoff) for count in counts]
+    regions = {
+        name: _losses(y, models, rows, cutoff) | _mistakes(y, models, rows, cutoff)
+        for name, rows in (("extreme", largest), ("bulk", np.flatnonzero(~extreme)))
+    }
+    figures: dict[str, Any] = {name: [point[name] for point in curve] for name in curve[0]}
+    return TailRisk(shares, **figures, regions=regions, warnings=_warnings(len(largest), len(y)))
+
+
+def _losses(
+    y: NDArray[np.bool_], models: dict[str, Any], rows: NDArray[np.intp], cutoff: float
+) -> dict[str, Any]:
+    figures: dict[str, Any] = {"n": len(rows)}
+    squares = {prefix: (p[rows] - y[rows]) ** 2 for prefix, p in models.items()}
+    for prefix, probability in models.items():
+        wrong = (probability[rows] > cutoff) != y[rows]
+        figures[f"{prefix}error"], figures[f"{prefix}error_interval"] = _rate(wrong)
+        figures[f"{prefix}brier"], figures[f"{prefix}brier_interval"] = _mean(squares[prefix], 0.0)
+    figures["gain"], figures["gain_interval"] = _mean(squares["plain_"] - squares[""], -1.0)
+    return figures
+
+
+def _mistakes(
+    y: NDArray[np.bool_], models: dict[str, Any], rows: NDArray[np.intp], cutoff: float
+) -> dict[str, int]:
+    counts = {}
+    for prefix, probability in models.items():
+        alarm = probability[rows] > cutoff
+        counts[f"{prefix}misses"] = int(np.sum(y[rows] & ~alarm))
+        counts[f"{prefix}false_alarms"] = int(np.sum(~y[rows] & alarm))
+    return counts
+
+
+def _rate(events: NDArray[np.bool_]) -> tuple[float | None, Interval]:
+    """A proportion and its Wilson interval."""
+    if not (n := len(events)):
+        return None, None
+    rate, z = float(events.mean()), NormalDist().inv_cdf(_QUANTILE)
+    centre = (n * rate + z**2 / 2) / (n + z**2)
+    half = z * math.sqrt(n * rate * (1 - rate) + z**2 / 4) / (n + z**2)
+    return rate, [centre - half if rate > 0 else 0.0, centre + half if rate < 1 else 1.0]
+
+
+def _mean(values: NDArray[np.float64], least: float) -> tuple[float | None, Interval]:
+    """The mean of values that lie between ``least`` and 1, and its Student interval."""
+    if not (n := len(values)):
+        return None, None
+    mean = float(values.mean())
+    if n == 1:
+        return mean, None
+    half = float(stdtrit(n - 1, _QUANTILE) * values.std(ddof=1) / math.sqrt(n))
+    return mean, [max(least, mean - half), min(1.0, mean + half)]
+
+
+def _warnings(n_extreme: int, n: int) -> list[str]:
+    if not n_extreme:
+        return [f"None of the {n:,} rows is extreme, so the tail is unscored; add larger rows."]
+    if n_extreme < _FEW_ROWS:
+        return [
+            f"The extreme region holds only {n_extreme} of the {n:,} rows, "
+            "so its figures and their intervals are rough."
+        ]
+    return []

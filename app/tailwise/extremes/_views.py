@@ -1,0 +1,74 @@
+"""The views of a row that a learner may be given.
+
+Every view is float32 and clipped to ±1e30. That one rule serves the estimators and the runtime,
+so a tree in either compares the very same numbers.
+
+=========  =====  ==========================================================================
+view       width  holds
+=========  =====  ==========================================================================
+raw        d      the columns, with NaN where a value is missing
+filled     d      the columns, with the training median where a value is missing
+standard   d      (filled - median) / spread, growing only as a logarithm past ±100
+angle      t      V / radius
+log_angle  t      log(V / radius)
+=========  =====  ==========================================================================
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numba
+import numpy as np
+
+from ._compiled import Floats, Singles, kernel, reads, writes
+from ._geometry import CLIP, Geometry, Rows
+
+_RAW, _FILLED, _STANDARD = range(3)
+
+# A linear model stays linear this many spreads out. Further on, one row could swamp its fit.
+_LINEAR_REACH = 100.0
+
+
+def _column_view(mode: int, geometry: Geometry, rows: Rows) -> Singles:
+    view = np.empty(rows.X.shape, np.float32)
+    _write_columns(rows.X, geometry.centre, geometry.spread, mode, view)
+    return view
+
+
+def _angle_view(in_logs: bool, geometry: Geometry, rows: Rows) -> Singles:
+    view = np.empty(rows.ranks.shape, np.float32)
+    _write_angles(rows.ranks, rows.radius, in_logs, view)
+    return view
+
+
+VIEWS: dict[str, Callable[[Geometry, Rows], Singles]] = {
+    "raw": partial(_column_view, _RAW),
+    "filled": partial(_column_view, _FILLED),
+    "standard": partial(_column_view, _STANDARD),
+    "angle": partial(_angle_view, False),
+    "log_angle": partial(_angle_view, True),
+}
+
+
+@kernel(reads("float64", 2), reads("float64"), reads("float64"), numba.int64, writes("float32", 2))
+def _write_columns(X: Floats, centre: Floats, spread: Floats, mode: int, view: Singles) -> None:
+    for i in range(len(X)):
+        for j in range(X.shape[1]):
+            x = X[i, j]
+            if abs(x) > CLIP:
+                x = np.copysign(CLIP, x)
+            if mode != _RAW and np.isnan(x):
+                x = centre[j]
+            if mode == _STANDARD:
+                x = (x - centre[j]) / spread[j]
+                if abs(x) > _LINEAR_REACH:
+                    x = np.copysign(_LINEAR_REACH * (1 + np.log(abs(x) / _LINEAR_REACH)), x)
+            view[i, j] = x
+
+
+@kernel(reads("float64", 2), reads("float64"), numba.boolean, writes("float32", 2))
+def _write_angles(ranks: Floats, radius: Floats, in_logs: bool, view: Singles) -> None:
+    for i in range(len(ranks)):
+        for c in range(ranks.shape[1]):
+            share = ranks[i, c] / radius[i]
+            view[i, c] = np.log(share) if in_logs else share

@@ -1,0 +1,127 @@
+"""A fitted model that scores rows from plain arrays."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tailwise._errors import InvalidInputError
+from tailwise.extremes._blend import Blend, blend_probability, routed_probability
+from tailwise.extremes._compiled import Flags, Floats, Integers
+from tailwise.extremes._geometry import Geometry
+
+from ._checks import check_predictor
+
+# Rows are scored in blocks, so that the working memory does not grow with the table.
+_BLOCK_ROWS = 8192
+_BLOCK_CELLS = 2**20
+
+
+class Scores(NamedTuple):
+    """One entry for each row. The last three are None unless they were asked for."""
+
+    probability: Floats  # of the positive class
+    extreme: Flags
+    radius: Floats
+    beyond_training: Flags  # a column of the radius is past its training range on an extreme side
+    n_missing: Integers  # among the columns of the radius
+    angle: Floats | None  # [n, len(tail_columns)]
+    driver: Integers | None  # the index in tail_columns of the largest share, or -1 with none
+    plain_probability: Floats | None  # from the bulk model
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """A routed model with no scikit-learn in it: immutable, picklable and safe across threads.
+
+    It checks itself as it is built, and raises ValueError if a kernel could go astray in it.
+    ``expected_share`` is the share of training rows that were extreme. ``losses`` gives the loss
+    and its degrees of freedom for each region whose learner is a margin classifier.
+    """
+
+    geometry: Geometry
+    threshold: float
+    extreme: Blend
+    bulk: Blend
+    expected_share: float
+    losses: dict[str, tuple[str, float | None]]
+
+    def __post_init__(self) -> None:
+        check_predictor(self)
+
+    @property
+    def n_features(self) -> int:
+        """The width of the rows that it scores."""
+        return len(self.geometry.centre)
+
+    @property
+    def tail_columns(self) -> Integers:
+        """The positions of the columns in the radius."""
+        return self.geometry.margins.columns
+
+    @property
+    def scorers(self) -> list[Any]:
+        """The members' scorers, each listed once even if both regions use it."""
+        return list(dict.fromkeys(member.scorer for member in self.extreme + self.bulk))
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that its arrays take."""
+        return sum(a.nbytes for part in (self.geometry, *self.scorers) for a in _arrays(part))
+
+    def score(
+        self, X: Floats, *, explain: bool = False, plain: bool = False, threads: int = 1
+    ) -> Scores:
+        """Score the rows of X [n, n_features], in which NaN marks a missing value.
+
+        A row's result does not depend on the other rows, nor on the number of threads.
+        """
+        if X.ndim != 2 or X.shape[1] != self.n_features:
+            raise InvalidInputError(
+                f"The model takes rows of {self.n_features} values, but the table has shape "
+                f"{X.shape}; send the columns that it was fitted on.",
+                "wrong_width",
+            )
+        size = max(1, min(_BLOCK_ROWS, _BLOCK_CELLS // X.shape[1]))
+        if len(X) <= size:
+            return self._score_block(X, explain, plain)
+
+        scores = [
+            None if part is None else np.empty((len(X), *part.shape[1:]), part.dtype)
+            for part in self._score_block(X[:0], explain, plain)
+        ]
+
+        def fill(start: int) -> None:
+            block = self._score_block(X[start : start + size], explain, plain)
+            for whole, part in zip(scores, block, strict=True):
+                if whole is not None:
+                    whole[start : start + size] = part
+
+        with ThreadPoolExecutor(threads) as pool:
+            list((pool.map if threads > 1 else map)(fill, range(0, len(X), size)))
+        return Scores._make(scores)
+
+    def _score_block(self, X: Floats, explain: bool, plain: bool) -> Scores:
+        geometry = self.geometry
+        rows = geometry.place(np.ascontiguousarray(X, np.float64))
+        extreme = rows.radius > self.threshold
+        probability = routed_probability(self.extreme, self.bulk, extreme, geometry, rows)
+        angle = driver = plain_probability = None
+        if explain:
+            angle = rows.angle
+            driver = angle.argmax(axis=1) if angle.shape[1] else np.full(len(X), -1)
+        if plain:
+            plain_probability = probability.copy()
+            plain_probability[extreme] = blend_probability(self.bulk, geometry, rows.take(extreme))
+        placed = extreme, rows.radius, rows.beyond_training, rows.n_missing
+        return Scores(probability, *placed, angle, driver, plain_probability)
+
+
+def _arrays(part: Any) -> Iterator[np.ndarray]:
+    if isinstance(part, np.ndarray):
+        yield part
+    elif is_dataclass(part):
+        for field in fields(part):
+            yield from _arrays(getattr(part, field.name))
