@@ -62,12 +62,11 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
     n_iter_ : int
     df_ : float or None
         The degrees of freedom used: 1 for ``cauchy``, None for a light-tailed loss.
-    df_interval_ : (float, float) or None
-        With df="auto", the 95% profile-likelihood interval. An end that the search from 1/4 to
-        64 does not bound is 0 or infinity. Sample weights count as repeated rows.
-    logistic_gain_ : float or None
-        With df="auto", the log-likelihood less that of the logistic link. Above 1, Akaike's
-        criterion prefers Student's t.
+    df_estimate_ : dict or None
+        With df="auto", plain JSON: ``df``; its 95% profile-likelihood ``interval``, with 0 or
+        None for an end that the search from 1/4 to 64 does not bound; ``logistic_gain``, the
+        log-likelihood less that of the logistic link; the link ``preferred`` by Akaike's
+        criterion; and a ``verdict`` in words.
 
     Examples
     --------
@@ -102,13 +101,18 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
 
     @np.errstate(all="ignore")
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to X of shape (n, d) and two-valued y; ``sample_weight`` weights the mean."""
+        """Fit to X of shape (n, d) and two-valued y; ``sample_weight`` weights the mean.
+
+        Where the number of rows matters (the interval of df, Platt's scaling), weights count as
+        repeats, but never for fewer rows than there are.
+        """
         loss = self._checked_loss()
         with _as_invalid_input():
             rows, labels = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(labels)
         weights = _checked_weights(sample_weight, len(labels))
-        total, weights = float(weights.sum()), weights / weights.max()
+        total = float(max(weights.sum(), np.count_nonzero(weights)))
+        weights = weights / weights.max()
         if not weights.all():
             rows, labels, weights = rows[weights > 0], labels[weights > 0], weights[weights > 0]
         self.classes_, signs = two_classes(labels, len(rows))
@@ -121,12 +125,10 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
             intercept=bool(self.fit_intercept),
         )
 
-        self.df_interval_ = self.logistic_gain_ = None
+        self.df_estimate_ = None
         if loss is None:
-            df, self.df_interval_, self.logistic_gain_ = estimate_df(
-                problem, total, tol=self.tol, max_iter=self.max_iter
-            )
-            loss = StudentT(df)
+            estimate = estimate_df(problem, total, tol=self.tol, max_iter=self.max_iter)
+            self.df_estimate_, loss = estimate.to_dict(), StudentT(estimate.df)
         solution = minimise(problem, loss, tol=self.tol, max_iter=self.max_iter)
         if not solution.converged:
             warnings.warn(

@@ -1,7 +1,7 @@
 """The tail index of the latent noise, estimated by profile likelihood."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -9,6 +9,7 @@ from scipy.interpolate import CubicSpline
 from ._loss import Logistic, StudentT
 from ._minimise import minimise
 from ._problem import Problem
+from ._values import json_number
 
 _GRID = np.exp2(np.arange(-2, 6.5, 0.5))
 # Half the 95% point of χ² with one degree of freedom.
@@ -21,6 +22,26 @@ class DegreesEstimate(NamedTuple):
     df: float
     interval: tuple[float, float]
     gain: float
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain JSON values, with None for an unbounded end, and the finding in words."""
+        low, high = self.interval
+        # Akaike's criterion charges 1 for the extra parameter.
+        fat = self.gain > 1
+        if low == 0 and high == math.inf:
+            found = "These rows do not settle the tail index"
+        elif high == math.inf:
+            found = f"The tail index is above {low:.3g} (95% interval), and the tail may be light"
+        else:
+            found = f"The tail index is about {self.df:.3g} (95% interval {low:.3g} to {high:.3g})"
+        return {
+            "df": self.df,
+            "interval": [low, json_number(high)],
+            "logistic_gain": json_number(self.gain),
+            "preferred": "student_t" if fat else "logistic",
+            "verdict": f"{found}, and Student's t fits "
+            f"{'better' if fat else 'no better'} than the logistic link.",
+        }
 
 
 def estimate_df(problem: Problem, n: float, *, tol: float, max_iter: int) -> DegreesEstimate:
@@ -46,4 +67,6 @@ def estimate_df(problem: Problem, n: float, *, tol: float, max_iter: int) -> Deg
         0.0 if risks[0] <= level else float(np.nanmin(ends)),
         math.inf if risks[-1] <= level else float(np.nanmax(ends)),
     )
-    return DegreesEstimate(math.exp(best), interval, n * (logistic - least))
+    if logistic < problem.weights.min() * math.log(2):
+        interval = (0.0, math.inf)  # A hyperplane separates the rows, so they show no noise.
+    return DegreesEstimate(round(math.exp(best), 6), interval, n * (logistic - least))

@@ -3,7 +3,6 @@
 import math
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -255,28 +254,3 @@ def get_loss(loss: str | Loss, df: float | None = None) -> Loss:
             "invalid_df",
         )
     return StudentT(df)
-
-
-def is_symmetric(loss: str | Callable[[float], ArrayLike], *, df: float | None = None) -> bool:
-    """Tell whether a loss is a multiple of −log F for a symmetric F (Proposition 8).
-
-    That holds when 2^(−ℓ(t)/ℓ(0)) + 2^(−ℓ(−t)/ℓ(0)) = 1, which is checked to 1e-9 on a grid of
-    t from 0.001 to 30. ``loss`` is a name, a `Loss`, or a function of one margin.
-    """
-    function = as_function(loss, df)
-    t = np.geomspace(1e-3, 30, 60)
-    with np.errstate(all="ignore"):
-        values = np.array([[function(s), function(-s)] for s in t], dtype=np.float64)
-        total = np.exp2(-values / np.asarray(function(0.0))).sum(axis=1)
-    return bool(np.all(np.abs(total - 1) < 1e-9))
-
-
-def as_function(
-    loss: str | Callable[[float], ArrayLike], df: float | None
-) -> Callable[[float], ArrayLike]:
-    """Return the `Loss` of a name, or the user's own function as it is."""
-    if isinstance(loss, Loss) or not callable(loss):
-        return get_loss(loss, df)
-    if df is not None:
-        raise InvalidInputError("A loss of your own takes no df; leave df out.", "invalid_df")
-    return loss

@@ -20,18 +20,31 @@ def minimise(problem: Problem, loss: Loss, *, tol: float, max_iter: int) -> Solu
         return _minimise_hinge(problem, max_iter)
     sample = _sample(problem)
     zero = np.zeros(problem.rows.shape[1])
-    if loss.tail_index is not None:
-        starts = [zero, *_core_fits(sample, loss)]
+    if sample is problem:
+        solutions = [newton(problem, loss, zero, tol=tol, max_iter=max_iter)]
+        if is_global(problem, loss, solutions[0]):
+            return solutions[0]
+        starts = _core_fits(problem, loss)
     else:
-        starts = [zero]
-    if sample is not problem:
-        starts = _distinct([_rough_fit(sample, loss, start) for start in starts])
-    solutions = [newton(problem, loss, start, tol=tol, max_iter=max_iter) for start in starts]
+        solutions = []
+        starts = _distinct(
+            [_rough_fit(sample, loss, start) for start in (zero, *_core_fits(sample, loss))]
+        )
+    solutions += [newton(problem, loss, start, tol=tol, max_iter=max_iter) for start in starts]
     best = min(solutions, key=lambda solution: solution.objective)
     if not best.converged and sample is not problem:
         retry = newton(problem, loss, zero, tol=tol, max_iter=max_iter)
         best = min(best, retry, key=lambda solution: solution.objective)
     return best
+
+
+def is_global(problem: Problem, loss: Loss, solution: Solution) -> bool:
+    """Tell whether no other start could lead to a lower minimum.
+
+    Below the cost of one row at margin 0, every better θ separates the rows, and at positive
+    margins even a fat-tailed loss is convex.
+    """
+    return loss.tail_index is None or solution.objective < problem.weights.min() * loss.value(0)
 
 
 def _rough_fit(problem: Problem, loss: Loss, start: Floats) -> Floats:
@@ -64,6 +77,8 @@ def _sample(problem: Problem) -> Problem:
 
 def _core_fits(problem: Problem, loss: Loss) -> list[Floats]:
     """Fit on ever smaller cores of the data, which rows that lie far away cannot sway."""
+    if loss.tail_index is None:
+        return []
     distance = np.empty(len(problem.signs))
     for sign in (-1, 1):
         members = problem.signs == sign
@@ -89,7 +104,7 @@ def _outlyingness(rows: Floats, weights: Floats) -> Floats:
     spread = quantile(np.abs(rows), 0.75001)
     rows = np.clip(rows[:, spread > 0] / spread[spread > 0], -1e50, 1e50)
     distance = np.square(rows).sum(axis=1)
-    for _ in range(2 if len(rows) > 1 else 0):
+    for _ in range(2 if len(rows) > 2 * rows.shape[1] else 0):
         core = weights * (distance <= quantile(distance, 0.75001))
         core /= core.sum()
         centred = rows - core @ rows

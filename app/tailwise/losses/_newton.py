@@ -4,17 +4,20 @@ Newton's method is indifferent to the scale of the columns and of the objective.
 solver serve both raw, heavy-tailed tables and a margin path whose objective falls to 1e-100.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from ._loss import Loss
-from ._problem import Point, Problem
-from ._values import Floats
+from ._problem import NARROW, Point, Problem
+from ._values import Floats, Indices
 
-# Added to a Hessian of unit diagonal, so that repeated columns leave it positive definite.
-_JITTER = 1e-13
+# The quadratic models to try in turn, as (least curvature of a row, jitter). The jitter is added
+# to a Hessian of unit diagonal, so that repeated columns leave it positive definite. A fat-tailed
+# loss is concave at misclassified rows, and a floor of 0 leaves those out.
+_MODELS = ((-np.inf, 1e-13), (0.0, 1e-10), (0.0, 1e-4), (0.0, 0.1))
 # Objectives closer than this, relatively, differ only by rounding.
 _NOISE = 1e-13
 
@@ -40,43 +43,61 @@ def newton(problem: Problem, loss: Loss, start: Floats, *, tol: float, max_iter:
         gradient = -(problem.weights * point.loss.slope) @ problem.rows
         step = _step(problem, point, gradient)
         shift = problem.rows @ step
-        if np.max(np.abs(shift) / (1 + np.abs(point.margins))) <= tol:
+        if _reach(point, shift) <= tol:
             slopes = np.maximum(point.loss.slope - point.loss.curvature * shift, 0)
             return Solution(point.theta + step, point.objective, slopes, iteration, True)
         following = _line_search(problem, loss, point, step, shift)
         if following is None:
             break
         point = following
-        if problem.alpha == 0 and point.objective < 1e-12:
+        if problem.alpha == 0 and point.objective < 1e-12 * problem.weights.min():
             break  # The rows are separated, and θ would grow for ever.
     return Solution(point.theta, point.objective, point.loss.slope, iteration, False)
 
 
 def _step(problem: Problem, point: Point, gradient: Floats) -> Floats:
     """Minimise the quadratic model of the loss, plus the penalty."""
-    curvature = point.loss.curvature
-    try:
-        return _model_step(problem, point.theta, gradient, curvature)
-    except linalg.LinAlgError:
-        pass
-    # A fat-tailed loss is concave at misclassified rows: leaving those out gives a convex model.
-    try:
-        return _model_step(problem, point.theta, gradient, np.fmax(curvature, 0), jitter=1e-10)
-    except linalg.LinAlgError:
-        return np.full_like(gradient, np.nan)
+    columns = _movable(problem, point.theta, gradient)
+    theta, penalties = point.theta[columns], problem.penalties[columns]
+    step = np.zeros_like(gradient)
+    step[columns] = np.nan
+    for floor, jitter in _MODELS:
+        hessian = problem.gram(np.fmax(point.loss.curvature, floor), columns)
+        with suppress(linalg.LinAlgError):
+            step[columns] = _model_step(
+                hessian, gradient[columns], theta, penalties, problem.p, jitter
+            )
+            # A leap along a flat direction would bring every column of a wide L1 fit into use.
+            if isinstance(columns, slice) or _reach(point, problem.rows @ step) < 100:
+                break
+    return step
+
+
+def _reach(point: Point, shift: Floats) -> float:
+    """Return the most that a step moves any margin t, in units of 1 + |t|."""
+    return float(np.max(np.abs(shift) / (1 + np.abs(point.margins))))
+
+
+def _movable(problem: Problem, theta: Floats, gradient: Floats) -> Indices | slice:
+    """Return every column, or for a wide L1 fit those in use and those most pulled from zero."""
+    if problem.p == 2 or problem.alpha == 0 or len(theta) <= NARROW:
+        return slice(None)
+    penalties = problem.penalties
+    in_use = (theta != 0) | (penalties == 0)
+    pull = np.where(in_use, np.inf, np.abs(gradient) / penalties)
+    return np.sort(np.argsort(-pull)[: int(1.5 * in_use.sum()) + 20])
 
 
 def _model_step(
-    problem: Problem, theta: Floats, gradient: Floats, curvature: Floats, jitter: float = _JITTER
+    hessian: Floats, gradient: Floats, theta: Floats, penalties: Floats, p: int, jitter: float
 ) -> Floats:
-    hessian, penalties = problem.gram(curvature), problem.penalties
-    if problem.p == 2:
+    if p == 2:
         hessian += np.diag(2 * penalties)
         gradient = gradient + 2 * penalties * theta
     unit = np.sqrt(np.abs(np.diag(hessian)))
     unit[unit == 0] = 1
     hessian = hessian / unit / unit[:, None] + jitter * np.eye(len(unit))
-    if problem.p == 2 or problem.alpha == 0:
+    if p == 2 or not penalties.any():
         return -_solve(hessian, gradient / unit) / unit
     step = _lasso_step(hessian, gradient / unit, theta * unit, penalties / unit)
     return np.where(theta * unit + step == 0, -theta, step / unit)

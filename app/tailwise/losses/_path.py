@@ -1,8 +1,7 @@
 """Where the regularised solution points as λ → 0, beside the max-margin hyperplane."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,105 +10,15 @@ from tailwise._errors import InvalidInputError
 
 from ._loss import Hinge, Loss, get_loss
 from ._max_margin import Separator, max_margin
-from ._minimise import minimise
+from ._minimise import is_global, minimise
 from ._newton import Solution, newton
+from ._path_result import MarginPath, MaxMargin, PathPoint
 from ._problem import Problem
-from ._values import Floats, Indices, finite_array, json_number, positive_list, two_classes
+from ._values import Floats, Indices, finite_array, number_list, two_classes
 
 LAMBDAS = (1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-6, 1e-8, 1e-12, 1e-16, 1e-25, 1e-50, 1e-100)
 MAX_LAMBDAS = 200
 MAX_ROWS_LISTED = 1000
-
-
-@dataclass(frozen=True, eq=False)
-class Hyperplane:
-    """The set direction·x + intercept = 0, with ‖direction‖ₚ = 1.
-
-    ``margin`` is the least y·(direction·x + intercept), negative if a row is misclassified.
-    ``alpha`` holds the weights of Proposition 1 for the path's ``alpha_rows``; over all rows
-    they sum to 1. Where an L1 penalty makes β zero, the direction is zero and the rest is NaN.
-    """
-
-    direction: Floats
-    intercept: float
-    margin: float
-    alpha: Floats
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the fields as plain JSON values."""
-        return {
-            "direction": [json_number(value) for value in self.direction],
-            "intercept": json_number(self.intercept),
-            "margin": json_number(self.margin),
-            "alpha": [json_number(value) for value in self.alpha],
-        }
-
-
-@dataclass(frozen=True, eq=False)
-class MaxMargin(Hyperplane):
-    """The max-margin hyperplane, with the (first 1,000) rows that lie on its margin."""
-
-    support_vectors: Indices
-    n_support_vectors: int
-
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {
-            "support_vectors": self.support_vectors.tolist(),
-            "n_support_vectors": self.n_support_vectors,
-        }
-
-
-@dataclass(frozen=True, eq=False)
-class PathPoint(Hyperplane):
-    """The normalised solution at one λ, ``angle`` degrees from the max-margin direction."""
-
-    lambda_: float
-    angle: float
-    converged: bool
-
-    def to_dict(self) -> dict[str, Any]:
-        own = {"lambda": self.lambda_, "angle": json_number(self.angle)}
-        return own | super().to_dict() | {"converged": self.converged}
-
-
-@dataclass(frozen=True, eq=False)
-class MarginPath:
-    """The answer of `margin_path`.
-
-    Attributes
-    ----------
-    loss, df, p
-        What was asked.
-    classes
-        The two labels. Directions point toward the second.
-    separable
-        Whether a hyperplane parts the classes. If not, there is no ``max_margin`` or ``path``.
-    max_margin
-    path
-        One point for each λ, in the order given.
-    alpha_rows
-        The rows that each ``alpha`` refers to: all of them, or the 1,000 nearest the hyperplane.
-    verdict
-        The finding in plain words.
-    """
-
-    loss: str
-    df: float | None
-    p: int
-    classes: list[Any]
-    separable: bool
-    max_margin: MaxMargin | None
-    path: tuple[PathPoint, ...]
-    alpha_rows: Indices
-    verdict: str
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the fields as plain JSON values, with None for what is not finite."""
-        return vars(self) | {
-            "max_margin": None if self.max_margin is None else self.max_margin.to_dict(),
-            "path": [point.to_dict() for point in self.path],
-            "alpha_rows": self.alpha_rows.tolist(),
-        }
 
 
 @np.errstate(all="ignore")
@@ -150,7 +59,13 @@ def margin_path(
     loss = get_loss(loss, df)
     if isinstance(p, bool) or p not in (1, 2):
         raise InvalidInputError(f"p must be 1 or 2, not {p!r}.", "invalid_p")
-    lambdas = positive_list(LAMBDAS if lambdas is None else lambdas, "lambdas", at_most=MAX_LAMBDAS)
+    lambdas = number_list(LAMBDAS if lambdas is None else lambdas, "lambdas", at_most=MAX_LAMBDAS)
+    if lambdas.min() <= 0:
+        raise InvalidInputError(
+            f"Every λ must be positive, and {lambdas.min():g} is not; for the limit, give a tiny "
+            "one such as 1e-100.",
+            "invalid_lambdas",
+        )
     X = finite_array(X, "X", ndim=2)
     classes, signs = two_classes(y, len(X))
     problem = Problem.build(X, signs, np.ones(len(X)), alpha=1, p=int(p), intercept=bool(intercept))
@@ -176,6 +91,11 @@ def margin_path(
         path=path,
         alpha_rows=listed,
         verdict=verdict,
+        warnings=[
+            f"The fit did not settle at λ = {point.lambda_:g}; its direction is approximate."
+            for point in path
+            if not point.converged
+        ],
     )
 
 
@@ -230,10 +150,7 @@ def _solve(problem: Problem, loss: Loss, separator: Separator, nearest: Indices)
         too_short = gain > problem.p * cost * length ** (problem.p - 1)
         low, high = (length, high) if too_short else (low, length)
     solution = newton(problem, loss, low * separator.theta, tol=1e-7, max_iter=200)
-
-    # Below ℓ(0)/n every better θ separates the rows, and there even a fat-tailed loss is convex.
-    convex = loss.tail_index is None or n * solution.objective < loss.value(0)
-    if convex and solution.converged:
+    if solution.converged and is_global(problem, loss, solution):
         return solution
     rival = minimise(problem, loss, tol=1e-7, max_iter=200)
     return rival if rival.objective < solution.objective else solution
@@ -267,9 +184,7 @@ def _verdict(loss: Loss, widest: MaxMargin, path: tuple[PathPoint, ...]) -> str:
             f"it is {last.angle:.3g}° from that direction, with a margin of {last.margin:.4g} "
             f"against {widest.margin:.4g}"
         )
-    unsettled = sum(not point.converged for point in path)
     return (
         f"The classes are separable. The {loss.name} loss {theory}: "
         f"at λ = {last.lambda_:g} {finding}."
-        + (f" The fit did not settle at {unsettled} of the values of λ." if unsettled else "")
     )

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from tailwise._errors import InvalidInputError
 
-from ._loss import Loss, as_function
-from ._tabulated import TabulatedLoss, Tail, evaluate
-from ._values import Floats, json_number, number, positive_list
+from ._custom import Function, as_function, evaluate
+from ._loss import Loss
+from ._tabulated import TabulatedLoss, Tail
+from ._values import Floats, json_number, number, number_list
 
-MAX_POINTS = 10_000
+MAX_POINTS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ class LossRatio:
 
 @np.errstate(all="ignore")
 def loss_ratio(
-    loss: str | Loss | Callable[[float], ArrayLike] = "logistic",
+    loss: str | Function | None = None,
     *,
     a: float = 0.5,
     t: ArrayLike | None = None,
@@ -81,15 +82,17 @@ def loss_ratio(
     ----------
     loss
         A name, a `Loss`, or your own function, which is called with one margin at a time.
+        With neither this nor ``values``, the logistic loss.
     a
         The positive factor that scales the margin.
     t
-        Positive margins at which to trace the ratio. By default a grid from 0.1 to 10⁴, or one
+        Margins at which to trace the ratio. By default a grid from 0.1 to 10⁴, or one
         that closes in on the point where the loss reaches zero.
     df
         Degrees of freedom, for ``student_t``.
     values
-        In place of ``loss``: your own loss at each ``t``, which must then be rising.
+        In place of ``loss``: your own loss at each ``t``, in any order. Only the positive
+        margins of a table are used.
 
     Examples
     --------
@@ -97,9 +100,9 @@ def loss_ratio(
     4.0
     """
     a = number(a, "a")
-    margins = None if t is None else positive_list(t, "t", at_most=MAX_POINTS)
+    margins = None if t is None else number_list(t, "t", at_most=MAX_POINTS)
     if values is not None:
-        if margins is None or loss != "logistic" or df is not None:
+        if margins is None or loss is not None or df is not None:
             raise InvalidInputError(
                 "A tabulated loss is given as t and values together, with no loss name or df.",
                 "invalid_values",
@@ -107,7 +110,7 @@ def loss_ratio(
         table = TabulatedLoss.checked(margins, values)
         return _trace("tabulated", None, table.log_value, table.tail(), a, margins)
 
-    function = as_function(loss, df)
+    function = as_function("logistic" if loss is None else loss, df)
     if isinstance(function, Loss):
         return _trace(function.name, function.df, function.log_value, _tail(function), a, margins)
     tail = TabulatedLoss.sampled(function).tail()

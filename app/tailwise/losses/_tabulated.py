@@ -1,7 +1,5 @@
 """A loss known only by its values, and what they say about its tail."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -10,12 +8,15 @@ from numpy.typing import ArrayLike
 
 from tailwise._errors import InvalidInputError
 
+from ._custom import Function, evaluate
 from ._values import Floats, finite_array
 
 # Theorem 3: limits at two values of a whose logs have an irrational ratio settle every a.
 _PROBES = (1 / 2, 1 / 3)
 # A formula such as −log(cdf(t)) rounds to zero below about this share of its largest value.
 _ROUNDING = 1e-13
+# Measured values may rise by this share, and still pass as those of a non-increasing loss.
+_NOISE = 0.1
 
 
 class Tail(NamedTuple):
@@ -36,36 +37,44 @@ class TabulatedLoss:
 
     @classmethod
     def checked(cls, t: Floats, values: ArrayLike) -> Self:
-        """Build the table, refusing one that cannot be a loss."""
+        """Sort the table and keep its positive margins, refusing one that cannot be a loss."""
         values = finite_array(values, "values", ndim=1)
         if len(values) != len(t):
             raise InvalidInputError(
                 f"There are {len(t)} margins in t but {len(values)} values; give one value each.",
                 "invalid_values",
             )
-        if (unsorted := np.flatnonzero(np.diff(np.log(t)) <= 0)).size:
+        if t.max() <= 0:
             raise InvalidInputError(
-                f"t must rise strictly, but {t[unsorted[0] + 1]:g} follows {t[unsorted[0]]:g}; "
-                "sort the table and drop repeats.",
-                "invalid_t",
+                "The tail of a loss lies at positive margins, and t has none.", "invalid_t"
             )
+        order = np.argsort(t, kind="stable")[np.count_nonzero(t <= 0) :]
+        t, values = t[order], values[order]
         if values.min() < 0 or values.max() == 0:
             raise InvalidInputError(
-                "A loss is never negative and not always zero, but the values run from "
-                f"{values.min():g} to {values.max():g}.",
+                "A loss is never negative and not always zero, but at positive margins the "
+                f"values run from {values.min():g} to {values.max():g}.",
                 "invalid_values",
             )
-        if (rises := np.flatnonzero(np.diff(values) > 1e-12 * values[:-1])).size:
-            i = rises[0]
+        repeated = np.diff(np.log(t)) == 0
+        if (clashes := t[1:][repeated & ~np.isclose(values[1:], values[:-1], atol=0)]).size:
             raise InvalidInputError(
-                f"A loss never increases with the margin, but its values go from {values[i]:g} "
-                f"at t = {t[i]:g} to {values[i + 1]:g} at t = {t[i + 1]:g}.",
+                f"There are different values for t = {clashes[0]:g}; give one value each.",
                 "invalid_values",
             )
-        return cls(t, values)
+        if (rises := np.flatnonzero(values > (1 + _NOISE) * np.minimum.accumulate(values))).size:
+            high, low = rises[0], values[: rises[0]].argmin()
+            raise InvalidInputError(
+                f"A loss never increases with the margin, but its values go from {values[low]:g} "
+                f"at t = {t[low]:g} to {values[high]:g} at t = {t[high]:g}; if that is noise, "
+                "smooth them or give fewer.",
+                "invalid_values",
+            )
+        first = np.append(True, ~repeated)
+        return cls(t[first], values[first])
 
     @classmethod
-    def sampled(cls, function: Callable[[float], ArrayLike]) -> Self:
+    def sampled(cls, function: Function) -> Self:
         """Tabulate a function from 2⁻¹⁰ to 2⁴⁰, or until it reaches zero or rounding noise."""
         t = np.exp2(np.arange(-160, 641) / 16)
         values = evaluate(function, t)
@@ -97,8 +106,7 @@ class TabulatedLoss:
             if not trusted._steepens():
                 return Tail(None, f"the zeros from t = {zero:g} on may be rounding")
         elif settled:
-            reason = f"a = 1/2 and a = 1/3 agree on its tail index up to t = {trusted.t[-1]:.3g}"
-            return Tail(False, reason, tail_index=max(float(indices[-1]), 0.0))
+            return trusted._power_tail(float(np.median(indices)))
         if trusted._steepens():
             return Tail(True, f"it falls faster than any power up to t = {trusted.t[-1]:.3g}")
         if indices.size == 0:
@@ -110,6 +118,26 @@ class TabulatedLoss:
             f"a = 1/2 and a = 1/3 give tail indices from {indices.min():.3g} to "
             f"{indices.max():.3g} at the largest margins, and do not settle",
         )
+
+    def _power_tail(self, index: float) -> Tail:
+        """Accept an index on which the probes agree, unless it creeps on as log t grows.
+
+        The local index of 1/log t sinks to 0, and that of exp(−(log t)^1.5) grows for ever, both
+        too slowly to show within two doublings. So this looks back over three spans of 4-fold t.
+        """
+        end = f"t = {self.t[-1]:.3g}"
+        t = self.t[-1] / np.array([64, 16, 4, 1])
+        indices = -np.diff(self.log_value(t)) / np.log(4)
+        earlier, later = np.diff(indices)
+        if abs(later) > 0.01 * index > 0 and 0.7 < later / earlier < 1.3:
+            # The index of t^−ξ (log t)^−k is ξ + k/log t: solve for ξ.
+            remainder = indices[-1] + later * np.log(t[-2] / 2) / np.log(4)
+            if not remainder < 0.15 * index:
+                return Tail(None, f"its tail index, {index:.3g} at {end}, is still drifting")
+            index = 0
+        if index < 1e-3:
+            return Tail(False, f"it varies slowly, or levels off, up to {end}", tail_index=0.0)
+        return Tail(False, f"a = 1/2 and a = 1/3 agree on that index up to {end}", tail_index=index)
 
     def _above(self, floor: float) -> "TabulatedLoss":
         keep = self.values > floor
@@ -146,15 +174,3 @@ class TabulatedLoss:
             return True
         before, last = self._chords([-3, -2, -1])
         return bool(last > 1.2 * before > 0)
-
-
-def evaluate(function: Callable[[float], ArrayLike], t: Floats) -> Floats:
-    """Call the user's loss at each margin in turn; NaN where its arithmetic overflows."""
-
-    def at(margin: float) -> float:
-        try:
-            return np.asarray(function(margin), dtype=np.float64).item()
-        except OverflowError:
-            return math.nan
-
-    return np.array([at(margin) for margin in t])

@@ -45,17 +45,12 @@ def finite_array(values: Any, name: str, *, ndim: int) -> Floats:
     return array
 
 
-def positive_list(values: ArrayLike, name: str, *, at_most: int) -> Floats:
-    """Return one positive number, or a list of up to ``at_most``, as a 1-D array."""
+def number_list(values: ArrayLike, name: str, *, at_most: int) -> Floats:
+    """Return one finite number, or a list of up to ``at_most``, as a 1-D array."""
     array = finite_array([values] if isinstance(values, Real) else values, name, ndim=1)
     if array.size > at_most:
         raise InvalidInputError(
             f"{name} has {array.size:,} values; give at most {at_most:,}.", f"invalid_{name}"
-        )
-    if array.min() <= 0:
-        raise InvalidInputError(
-            f"Every value of {name} must be positive, and {array.min():g} is not.",
-            f"invalid_{name}",
         )
     return array
 

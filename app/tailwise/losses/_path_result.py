@@ -1,0 +1,100 @@
+"""What `margin_path` answers with."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ._values import Floats, Indices, json_number
+
+
+@dataclass(frozen=True, eq=False)
+class Hyperplane:
+    """The set direction·x + intercept = 0, with ‖direction‖ₚ = 1.
+
+    ``margin`` is the least y·(direction·x + intercept), negative if a row is misclassified.
+    ``alpha`` holds the weights of Proposition 1 for the path's ``alpha_rows``; over all rows
+    they sum to 1. Where an L1 penalty makes β zero, the direction is zero and the rest is NaN.
+    """
+
+    direction: Floats
+    intercept: float
+    margin: float
+    alpha: Floats
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields as plain JSON values."""
+        return {
+            "direction": [json_number(value) for value in self.direction],
+            "intercept": json_number(self.intercept),
+            "margin": json_number(self.margin),
+            "alpha": [json_number(value) for value in self.alpha],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class MaxMargin(Hyperplane):
+    """The max-margin hyperplane, with the (first 1,000) rows that lie on its margin."""
+
+    support_vectors: Indices
+    n_support_vectors: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {
+            "support_vectors": self.support_vectors.tolist(),
+            "n_support_vectors": self.n_support_vectors,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class PathPoint(Hyperplane):
+    """The normalised solution at one λ, ``angle`` degrees from the max-margin direction."""
+
+    lambda_: float
+    angle: float
+    converged: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        own = {"lambda": self.lambda_, "angle": json_number(self.angle)}
+        return own | super().to_dict() | {"converged": self.converged}
+
+
+@dataclass(frozen=True, eq=False)
+class MarginPath:
+    """The answer of `margin_path`.
+
+    Attributes
+    ----------
+    loss, df, p
+        What was asked.
+    classes
+        The two labels. Directions point toward the second.
+    separable
+        Whether a hyperplane parts the classes. If not, there is no ``max_margin`` or ``path``.
+    max_margin
+    path
+        One point for each λ, in the order given.
+    alpha_rows
+        The rows that each ``alpha`` refers to: all of them, or the 1,000 nearest the hyperplane.
+    verdict
+        The finding in plain words.
+    warnings
+        Names any λ at which the fit did not settle.
+    """
+
+    loss: str
+    df: float | None
+    p: int
+    classes: list[Any]
+    separable: bool
+    max_margin: MaxMargin | None
+    path: tuple[PathPoint, ...]
+    alpha_rows: Indices
+    verdict: str
+    warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields as plain JSON values, with None for what is not finite."""
+        return vars(self) | {
+            "max_margin": None if self.max_margin is None else self.max_margin.to_dict(),
+            "path": [point.to_dict() for point in self.path],
+            "alpha_rows": self.alpha_rows.tolist(),
+        }
