@@ -87,6 +87,21 @@ def _same_single(a: float, b: float) -> bool:
     return bool(np.float32(a) - np.float32(b) == 0)
 
 
+@numba.njit(inline="always")
+def _bisect(knots: Floats, first: int, stop: int, values: Floats, lefts: Integers) -> None:
+    """Find the last of ``knots[first:stop]`` that is ≤ each value, or ``first - 1`` if none is.
+
+    The searches advance together and without branching, so that their cache misses overlap.
+    """
+    lefts[:] = first - 1
+    size = stop - first + 1
+    while size > 1:
+        half = size >> 1
+        for i in range(len(values)):
+            lefts[i] += half * (knots[np.uint64(lefts[i] + half)] <= values[i])
+        size -= half
+
+
 @kernel(
     reads("float64", 2),
     *[reads("int64")] * 3,
@@ -108,22 +123,19 @@ def _rank(
     beyond: Flags,
     n_missing: Integers,
 ) -> None:
+    values, lefts = np.empty(len(X)), np.empty(len(X), np.int64)
     for c in range(len(columns)):
         first, stop, side = starts[c], starts[c + 1], sides[c]
         for i in range(len(X)):
-            x = X[i, columns[c]]
+            values[i] = X[i, columns[c]]
+        _bisect(knots, first, stop, values, lefts)
+        for i, x in enumerate(values):
             if np.isnan(x) or first == stop:
                 ranks[i, c] = 1.0
                 n_missing[i] += np.isnan(x)
                 continue
 
-            # Bisect for the knots on either hand: knots[left] <= x < knots[left + 1].
-            left, size = first - 1, stop - first + 1
-            while size > 1:
-                half = size >> 1
-                left += half * (knots[np.uint64(left + half)] <= x)
-                size -= half
-            right = left + 1
+            left, right = lefts[i], lefts[i] + 1
 
             # A repeated value still ties after a trip through float32.
             tie = -1

@@ -87,7 +87,7 @@ def _forest_tree(tree: Any) -> Tree:
         threshold=tree.threshold,
         missing_left=tree.missing_go_to_left,
         value=tree.value[:, 0, 1],
-        count=tree.weighted_n_node_samples,
+        count=tree.n_node_samples,
     )
 
 

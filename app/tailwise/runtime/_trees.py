@@ -2,11 +2,12 @@
 
 A node is a float32 and a uint32 *link*, ``jump << bits | slot``. A row steps from node i to node
 ``i + jump + (row[slot] > float)``, so siblings are adjacent. A row of w values is spread over
-2 w + 1 slots, which settles leaves and missing values with no further test:
+2 w + 2 slots, which settles leaves and missing values with no further test:
 
 * slot 0 holds -inf. A leaf's link is 0, so a row that reaches it stays; its float is its value.
-* slot 1 + 2 j holds value j, or -inf if that is missing, which sends it left.
-* slot 2 + 2 j holds value j, or +inf if that is missing, which sends it right.
+* slot 1 is not used.
+* slot 2 + 2 j holds value j, or -inf if that is missing, which sends it left.
+* slot 3 + 2 j holds value j, or +inf if that is missing, which sends it right.
 """
 
 from collections.abc import Sequence
@@ -19,17 +20,14 @@ from numpy.typing import NDArray
 
 from tailwise.extremes._compiled import Flags, Floats, Integers, Singles, kernel, reads, writes
 
-Words = NDArray[np.uint32]
-
-# Walks under way at once. They do not depend on each other, so their cache misses overlap.
-_LANES = 1024
-_STRIDE = 3
+from ._walk import Words, walk
 
 
 class Tree(NamedTuple):
     """One tree as its learner holds it, with the root first and one entry for each node.
 
     A row goes to ``left`` where its ``feature`` is ≤ ``threshold``, else to ``right``.
+    ``count`` is the number of training rows that reached the node.
     """
 
     is_leaf: Flags
@@ -58,11 +56,11 @@ class Trees:
         """The probability of the positive class for each row of ``view`` [n, width]."""
         total = np.empty(len(view))
         boosted, baseline = self.baseline is not None, self.baseline or 0.0
-        _walk(view, self.nodes, self.starts, slot_bits(view.shape[1]), boosted, baseline, total)
+        walk(view, self.nodes, self.starts, slot_bits(view.shape[1]), boosted, baseline, total)
         return total
 
     def longest_walk(self, width: int) -> int:
-        """The most nodes that a row can visit, or -1 if a link leads outside its tree or the row."""
+        """The most nodes that a row can visit, or -1 if any link is unsafe."""
         depths = np.zeros(len(self.nodes), np.int32)
         _survey(self.nodes, self.starts, slot_bits(width), width, depths)
         return (
@@ -72,7 +70,7 @@ class Trees:
 
 def slot_bits(width: int) -> int:
     """How many of a link's low bits hold the slot."""
-    return (2 * width).bit_length()
+    return (2 * width + 1).bit_length()
 
 
 def pack(trees: Sequence[Tree], width: int, baseline: float | None = None) -> Trees:
@@ -87,15 +85,16 @@ def constant(probability: float) -> Trees:
 
 
 def _pack(tree: Tree, width: int) -> Words:
-    # The children of the i-th split go to places 2 i + 1 and 2 i + 2. Learners number a parent
-    # before its children, so every jump is forward.
+    # The children of the i-th split go to places 2 i + 1 and 2 i + 2. The busiest splits come
+    # first, which keeps them together in the cache and makes every jump a forward one.
     splits = np.flatnonzero(~tree.is_leaf)
+    splits = splits[np.argsort(-tree.count[splits].astype(np.int64), kind="stable")]
     place = np.zeros(len(tree.is_leaf), np.int64)
     place[tree.left[splits]] = 2 * np.arange(len(splits)) + 1
     place[tree.right[splits]] = 2 * np.arange(len(splits)) + 2
 
     jump = place[tree.left[splits]] - place[splits]
-    slot = 1 + 2 * tree.feature[splits] + (tree.missing_left[splits] == 0)
+    slot = 2 + 2 * tree.feature[splits] + (tree.missing_left[splits] == 0)
     links = jump << slot_bits(width) | slot
     if links.max(initial=0) >= 2**32:
         raise ValueError(f"a tree of {len(place):,} nodes is too large for {width:,} columns")
@@ -124,82 +123,8 @@ def _survey(nodes: Words, starts: Integers, bits: int, width: int, depths: NDArr
             if link == 0:
                 continue
             left, slot = node + (link >> bits), link & ((1 << bits) - 1)
-            if left <= node or left + 1 >= stop or slot < 1 or slot > 2 * width:
+            if left <= node or left + 1 >= stop or slot < 2 or slot > 2 * width + 1:
                 depths[node] = -1
                 return
             depths[left] = max(depths[left], depths[node] + 1)
             depths[left + 1] = max(depths[left + 1], depths[node] + 1)
-
-
-@kernel(
-    reads("float32", 2),
-    reads("uint32", 2),
-    reads("int64"),
-    numba.uint64,
-    numba.boolean,
-    numba.float64,
-    writes("float64"),
-)
-def _walk(
-    view: Singles,
-    nodes: Words,
-    starts: Integers,
-    bits: int,
-    boosted: bool,
-    baseline: float,
-    total: Floats,
-) -> None:
-    # Indices are unsigned throughout, which spares numba's test for negative ones.
-    u = np.uint64
-    words = nodes.reshape(-1)
-    floats = words.view(np.float32)
-    mask = (u(1) << u(bits)) - u(1)
-    n, width = view.shape
-    n_trees, n_slots = len(starts) - 1, 2 * width + 1
-    slots = np.empty(min(n, _LANES) * n_slots, np.float32)
-    # A lane is one row in one tree: the node it is at, and where its row's slots begin.
-    lanes = np.empty(3 * _LANES, np.uint32)
-    at, origin, walking = lanes[:_LANES], lanes[_LANES : 2 * _LANES], lanes[2 * _LANES :]
-
-    for first_row in range(0, n, _LANES):
-        n_rows = min(_LANES, n - first_row)
-        for i in range(n_rows):
-            total[first_row + i] = baseline
-            slots[i * n_slots] = -np.inf
-            for j in range(width):
-                x = view[first_row + i, j]
-                slots[i * n_slots + 2 * j + 1] = -np.inf if np.isnan(x) else x
-                slots[i * n_slots + 2 * j + 2] = np.inf if np.isnan(x) else x
-
-        # Many rows share one tree, which stays in the cache; a few rows fan out over many trees.
-        group = _LANES // n_rows
-        for first_tree in range(0, n_trees, group):
-            n_group = min(group, n_trees - first_tree)
-            for tree in range(n_group):
-                for i in range(n_rows):
-                    lane = u(tree * n_rows + i)
-                    at[lane] = starts[first_tree + tree]
-                    origin[lane] = i * n_slots
-                    walking[lane] = lane
-
-            n_walking = u(n_group * n_rows)
-            while n_walking:
-                n_left = u(0)
-                for turn in range(n_walking):
-                    lane = walking[turn]
-                    node, row = u(at[lane]), u(origin[lane])
-                    for _ in range(_STRIDE):
-                        link = u(words[u(2) * node + u(1)])
-                        right = slots[row + (link & mask)] > floats[u(2) * node]
-                        node += (link >> u(bits)) + u(right)
-                    at[lane] = node
-                    walking[n_left] = lane
-                    n_left += u(link != 0)
-                n_walking = n_left
-
-            for tree in range(n_group):
-                for i in range(n_rows):
-                    total[u(first_row + i)] += floats[u(2) * u(at[u(tree * n_rows + i)])]
-
-    for i in range(n):
-        total[i] = 1 / (1 + np.exp(-total[i])) if boosted else total[i] / n_trees
