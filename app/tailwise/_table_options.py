@@ -21,7 +21,9 @@ class ReadOptions(Options):
     columns: list[str] | None = Field(
         None, description="Column names, for rows sent as arrays or a file with no header."
     )
-    delimiter: str | None = Field(None, description="The separator of a text file.")
+    delimiter: str | None = Field(
+        None, description="The separator of a text file: one character, `tab` or `space`."
+    )
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark, where the file leaves it ambiguous."
     )
@@ -52,6 +54,9 @@ class ColumnOptions(LabelOptions):
     )
     features: list[str] | None = Field(None, description="Use exactly these columns.")
     ignore: list[str] | None = Field(None, description="Leave these columns out.")
+    categorical: list[str] | None = Field(
+        None, description="Columns to read as categories, though they hold numbers."
+    )
     tails: Side | dict[str, Side] | None = Field(
         None, description="Which side is extreme, for all columns or for each; upper by default."
     )

@@ -1,0 +1,12 @@
+from ._arrow import table_from_arrow as table_from_arrow
+from ._inspect import inspect as inspect
+from ._limits import Limits as Limits
+from ._prepare import Training as Training
+from ._prepare import prepare as prepare
+from ._read import iter_tables as iter_tables
+from ._read import read_table as read_table
+from ._rows import table_from_rows as table_from_rows
+from ._schema import Schema as Schema
+from ._table import Table as Table
+from ._write import TableWriter as TableWriter
+from ._write import encode_table as encode_table

@@ -1,0 +1,113 @@
+"""Between Python, NumPy and Arrow.
+
+``pa.array``, ``to_numpy`` and a Python scalar given to a compute function all import pandas
+where it is installed, which costs a server half a second and 50 MB. These use buffers instead.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Cells: TypeAlias = Any  # a pyarrow Array or ChunkedArray
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+def is_text(cells: Cells) -> bool:
+    return cells.type in (pa.string(), pa.large_string())
+
+
+def is_number(cells: Cells) -> bool:
+    return pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
+
+
+def chunks(cells: Cells) -> list[Any]:
+    return cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+
+
+def to_floats(cells: Cells) -> Floats:
+    """A fresh array of the numbers or booleans, with NaN for null."""
+    if cells.type != pa.float64():
+        cells = cells.cast(pa.float64(), safe=False)
+    values = np.empty(len(cells))
+    start = 0
+    for chunk in filter(len, chunks(cells)):
+        part = values[start : start + len(chunk)]
+        part[:] = np.frombuffer(chunk.buffers()[1], np.float64, len(chunk), 8 * chunk.offset)
+        if chunk.null_count:
+            part[to_mask(chunk.is_null())] = np.nan
+        start += len(chunk)
+    return values
+
+
+def to_mask(flags: Cells) -> Mask:
+    """Where the flags are true; a null is false."""
+    if flags.null_count:
+        flags = pc.and_kleene(flags, flags.is_valid())
+    parts = [np.from_dlpack(chunk) for chunk in chunks(flags.cast(pa.uint8())) if len(chunk)]
+    return np.concatenate(parts).view(bool) if parts else np.zeros(0, bool)
+
+
+def matches(text: Cells, pattern: str) -> Mask:
+    """Which cells are, from end to end, of this form."""
+    return to_mask(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def without(cells: Cells, unwanted: Mask) -> Cells:
+    """The cells, with null in place of those that are unwanted."""
+    if not unwanted.any():
+        return cells
+    return pc.if_else(from_numpy(unwanted), pa.nulls(1, cells.type)[0], cells)
+
+
+def from_numpy(values: NDArray[Any], missing: Mask | None = None) -> Cells:
+    """Numbers or booleans as an Arrow array."""
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    validity = None if missing is None else _bits(~missing)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def from_strings(texts: Sequence[str]) -> Cells:
+    """Text as an Arrow array, in which the empty string is null."""
+    joined = "".join(texts)
+    encoded = texts if joined.isascii() else [text.encode(errors="replace") for text in texts]
+    lengths = np.fromiter(map(len, encoded), np.int32, len(texts))
+    offsets = np.zeros(len(texts) + 1, np.int32)
+    np.cumsum(lengths, out=offsets[1:])
+    data = pa.py_buffer(joined.encode(errors="replace"))
+    buffers = [_bits(lengths > 0), pa.py_buffer(offsets), data]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
+
+
+def from_values(values: Sequence[Any], decimal: str | None = None) -> Cells:
+    """Python scalars as an array of their one type, or else as text. None and NaN are null."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds in ({float}, {float, int}):
+        with suppress(OverflowError):
+            numbers = np.array(values, np.float64)
+            return from_numpy(numbers, np.isnan(numbers))
+    if kinds in ({int}, {bool}):
+        with suppress(OverflowError):
+            whole = np.array([value or 0 for value in values], bool if bool in kinds else np.int64)
+            return from_numpy(whole, np.array([value is None for value in values]))
+    if kinds == {bool, float} and all(type(v) is not float or v != v for v in values):
+        return from_values([value if type(value) is bool else None for value in values])
+    return from_strings([v if type(v) is str else _spelled(v, decimal) for v in values])
+
+
+def _spelled(value: Any, decimal: str | None) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        return str(value).removesuffix(".0").replace(".", decimal or ".")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _bits(flags: Mask) -> Any:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))

@@ -1,0 +1,165 @@
+"""Arrow and Parquet data as tables."""
+
+import json
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tailwise._errors import InvalidInputError, TailwiseError
+from tailwise._table_options import ReadOptions
+from tailwise.tables._arrays import Cells, chunks, from_numpy, is_number, to_floats
+from tailwise.tables._header import column_names
+from tailwise.tables._ipc_size import unpacked_size
+from tailwise.tables._limits import Limits
+from tailwise.tables._table import Notation, Table, no_rows
+from tailwise.tables._text import damaged
+from tailwise.tables._wording import counted
+
+CELLS_PER_BATCH = 2**19
+_VIEWS = (pa.string_view(), pa.binary_view())
+_BYTES = (pa.binary(), pa.large_binary())
+
+
+def table_from_arrow(data: Any, options: ReadOptions, limits: Limits) -> Table:
+    """A pyarrow Table or RecordBatch, which is validated in full."""
+    limits.check_shape(data.num_rows, data.num_columns)
+    if not data.num_rows or not data.num_columns:
+        raise no_rows()
+    with reading("Arrow"):
+        data.validate(full=True)
+        names, columns = data.schema.names, data.columns
+        if others := [j for j, cells in enumerate(columns) if not is_number(cells)]:
+            limits.check_bytes(sum(_expanded_size(columns[j]) for j in others))
+            for j in others:
+                columns[j] = _simplified(columns[j])
+    if options.columns is not None and len(options.columns) != len(names):
+        raise InvalidInputError(
+            f"`columns` has {counted(len(options.columns), 'name')}, but the table has "
+            f"{counted(len(names), 'column')}; name each one, or leave the option out.",
+            "invalid_option",
+        )
+    return Table(
+        column_names(options.columns or names),
+        columns,
+        limits,
+        Notation(options.decimal),
+        index_columns=_pandas_index(data.schema),
+    )
+
+
+@contextmanager
+def reading(kind: str) -> Iterator[None]:
+    """Blame the file for whatever pyarrow raises."""
+    try:
+        yield
+    except TailwiseError:
+        raise
+    except (pa.ArrowException, OSError, EOFError, ValueError, OverflowError, struct.error) as error:
+        raise damaged(kind, error) from None
+
+
+def arrow_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
+    """Each batch of an Arrow file or stream, with the share that has been read."""
+    with reading("Arrow"):
+        is_file = source.read_at(6, 0) == b"ARROW1"
+        if limits.max_unpacked_bytes is not None:
+            limits.check_bytes(unpacked_size(source, is_file))
+        source.seek(0)
+        reader = pa.ipc.open_file(source) if is_file else pa.ipc.open_stream(source)
+        limits.check_columns(len(reader.schema))
+        if is_file:
+            for i in range(reader.num_record_batches):
+                yield reader.get_batch(i), (i + 1) / reader.num_record_batches
+        else:
+            for batch in reader:
+                yield batch, source.tell() / source.size()
+
+
+def parquet_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
+    """Each batch of a Parquet file, with the share that has been read."""
+    import pyarrow.parquet as pq
+
+    with reading("Parquet"):
+        metadata = pq.read_metadata(source)
+        limits.check_shape(metadata.num_rows, metadata.num_columns)
+        texts = []
+        if limits.max_unpacked_bytes is not None:
+            limits.check_bytes(_parquet_size(metadata))
+            # Repeated text stays a dictionary until its expanded size has been checked.
+            texts = [c.path for c in metadata.schema if c.physical_type == "BYTE_ARRAY"]
+        file = pq.ParquetFile(
+            source,
+            metadata=metadata,
+            read_dictionary=texts,
+            buffer_size=2**16,
+            pre_buffer=False,
+            page_checksum_verification=True,
+        )
+        size, done = max(CELLS_PER_BATCH // max(metadata.num_columns, 1), 1), 0
+        for group in range(metadata.num_row_groups):
+            for batch in file.iter_batches(size, row_groups=[group], use_threads=False):
+                done += batch.num_rows
+                limits.check_shape(done, metadata.num_columns)
+                yield batch, done / max(metadata.num_rows, done, 1)
+        if done != metadata.num_rows:
+            raise damaged("Parquet", f"it has {done} of its {metadata.num_rows} rows")
+
+
+def _parquet_size(metadata: Any) -> int:
+    widths = [max(column.length or 0, 8) for column in metadata.schema]
+    size = 0
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for j, width in enumerate(widths):
+            chunk = group.column(j)
+            size += max(chunk.total_uncompressed_size, width * chunk.num_values, 0)
+    return size
+
+
+def _expanded_size(cells: Cells) -> int:
+    """The bytes of a column once each cell has its own copy of a shared value."""
+    size = 0
+    for chunk in filter(len, chunks(cells)):
+        if isinstance(chunk, pa.ExtensionArray):
+            size += _expanded_size(chunk.storage)
+        elif chunk.type in _VIEWS:
+            views = np.frombuffer(chunk.buffers()[1], np.uint32, 4 * len(chunk), 16 * chunk.offset)
+            size += int(views[::4].sum(dtype=np.int64))
+        elif pa.types.is_dictionary(chunk.type):
+            values = chunk.dictionary
+            if values.type in (pa.string(), pa.large_string(), *_BYTES):
+                size += pc.sum(pc.binary_length(values).take(chunk.indices)).as_py() or 0
+            else:
+                size += len(chunk) * _expanded_size(values)  # views, at their worst
+        elif pa.types.is_fixed_size_binary(chunk.type):
+            size += chunk.nbytes
+    return size
+
+
+def _simplified(cells: Cells) -> Cells:
+    """A column as numbers, booleans, moments or text, where it can be one of those."""
+    kind = cells.type
+    if pa.types.is_dictionary(kind) and not pa.types.is_nested(kind.value_type):
+        parts = [_simplified(chunk.dictionary).take(chunk.indices) for chunk in chunks(cells)]
+        return pa.chunked_array(parts)
+    # A decimal's digits give the nearest float, which Arrow's own conversion may miss.
+    if pa.types.is_decimal(kind) or pa.types.is_null(kind) or kind in (*_VIEWS, *_BYTES):
+        with suppress(pa.ArrowInvalid):
+            text = cells.cast(pa.large_string())
+            return text.cast(pa.float64()) if pa.types.is_decimal(kind) and kind.scale else text
+    if pa.types.is_duration(kind):
+        per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        return from_numpy(to_floats(cells.cast(pa.int64())) / per_second)
+    return cells
+
+
+def _pandas_index(schema: Any) -> list[str]:
+    try:
+        index = json.loads((schema.metadata or {})[b"pandas"])["index_columns"]
+        return [name for name in index if isinstance(name, str)]
+    except (KeyError, TypeError, ValueError, RecursionError):
+        return []

@@ -1,0 +1,64 @@
+"""Each column's type, and how a fit would use it."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tailwise._errors import InvalidInputError
+from tailwise._table_options import ColumnOptions
+from tailwise.tables._arrays import from_numpy
+from tailwise.tables._kinds import kind_of
+from tailwise.tables._levels import read_levels
+from tailwise.tables._missing import NO_NUMBER
+from tailwise.tables._numbers import read_numbers
+from tailwise.tables._plan import Plan
+from tailwise.tables._prepare import read_classes
+from tailwise.tables._table import Table
+
+_N_VALUES = 5
+
+
+def inspect(table: Table, options: ColumnOptions) -> dict[str, Any]:
+    """A report on every column. What would stop a fit is reported, not raised."""
+    plan = Plan(table, options)
+    warnings = list(table.warnings)
+    columns = []
+    for j, name in enumerate(table.names):
+        try:
+            use = plan.use(j)
+            role, reason = use.role, use.reason
+            if use.column:
+                role = "bulk" if use.column.tail == "none" else "radius"
+            warnings += use.warnings
+            if role == "target":
+                warnings += read_classes(plan, options, None).warnings
+        except InvalidInputError as error:
+            role, reason = "target" if plan.roles.get(j) == "target" else "error", error.message
+            warnings.append(reason)
+        columns.append({"name": name, "use": role, "reason": reason, **_contents(plan, j)})
+    return {"n_rows": table.n_rows, "columns": columns, "warnings": list(dict.fromkeys(warnings))}
+
+
+def _contents(plan: Plan, j: int) -> dict[str, Any]:
+    table, markers = plan.table, plan.markers[j]
+    try:
+        kind: str = "category" if j in plan.categorical else kind_of(table, j, markers)
+    except InvalidInputError:
+        kind = "mixed"
+    values: list[Any]
+    if kind == "other":
+        values, n_distinct, n_missing = [], 0, table.columns[j].null_count
+    elif kind == "number":
+        numbers = read_numbers(table, j, markers)
+        missing = np.isnan(numbers)
+        distinct = pc.unique(from_numpy(numbers[~missing]))
+        examples = distinct[:_N_VALUES].to_pylist()
+        values = [int(v) if v.is_integer() and abs(v) < 2**53 else v for v in examples]
+        n_distinct, n_missing = len(distinct), int(missing.sum())
+    else:
+        absent = markers if kind == "category" else [*markers, *NO_NUMBER]
+        levels = read_levels(table.written(j), absent)
+        values, n_distinct = levels.spellings[:_N_VALUES], len(levels.keys)
+        n_missing = table.n_rows - sum(levels.counts)
+    return {"type": kind, "n_missing": n_missing, "n_distinct": n_distinct, "values": values}

@@ -1,0 +1,35 @@
+"""The spellings of a missing value."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from tailwise._table_options import Marker, ReadOptions
+from tailwise.tables._table import Table, fold
+
+# Missing in any column.
+NO_VALUE = frozenset({"", "nan", "-nan", "null", "n/a", "#n/a", "#na", "<na>", "nat", "\\n"})
+# Missing among numbers, but among categories "NA" may be North America and "none" an answer.
+NO_NUMBER = NO_VALUE | {"na", "n.a.", "none", "?", "."}
+
+
+def markers_by_column(table: Table, options: ReadOptions) -> list[list[Marker]]:
+    """The ``na`` option, as a list for each of the table's columns."""
+    if not isinstance(options.na, dict):
+        return [options.na or []] * len(table.names)
+    markers: list[list[Marker]] = [[] for _ in table.names]
+    for name, given in options.na.items():
+        markers[table.find(name, "na")] += given if isinstance(given, list) else [given]
+    return markers
+
+
+def marker_texts(markers: Sequence[Marker]) -> set[str]:
+    return {fold(str(marker)) for marker in markers}
+
+
+def marker_numbers(markers: Sequence[Marker]) -> list[float]:
+    """The markers that are numbers, so that 999 also stands for 999.0 and "999"."""
+    numbers = []
+    for marker in markers:
+        with suppress(ValueError, OverflowError):
+            numbers.append(float(marker))
+    return numbers

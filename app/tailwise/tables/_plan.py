@@ -1,0 +1,129 @@
+"""How a fit uses each column of a table."""
+
+from dataclasses import dataclass, field
+
+from tailwise._errors import InvalidInputError
+from tailwise._table_options import ColumnOptions, Marker, Side
+from tailwise.tables._arrays import is_number, is_text
+from tailwise.tables._column import MAX_CATEGORIES, Column
+from tailwise.tables._header import UNNAMED
+from tailwise.tables._kinds import Kind, is_iso_date, is_mostly_numbers, kind_of
+from tailwise.tables._levels import read_levels
+from tailwise.tables._missing import markers_by_column
+from tailwise.tables._table import Table
+from tailwise.tables._wording import listed, shown
+
+_REASONS = {
+    "id": "it looks like an id",
+    "date": "it holds dates or times",
+    "text": "it is free text",
+    "empty": "it is empty",
+    "other": "it holds neither numbers nor text",
+}
+
+
+@dataclass(frozen=True)
+class Use:
+    """A column's part in a fit. It has a ``column`` if it is a feature."""
+
+    role: str  # feature, target, weights, groups, ignored or left out
+    column: Column | None = None
+    reason: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+class Plan:
+    """The options, with every column that they name looked up."""
+
+    def __init__(self, table: Table, options: ColumnOptions) -> None:
+        self.table = table
+        self.markers = markers_by_column(table, options)
+        self.features = self._find("features", options.features)
+        self.categorical = self._find("categorical", options.categorical)
+        self.is_exact = options.features is not None
+        self.roles = dict.fromkeys(self._find("ignore", options.ignore), "ignored")
+        named = {"groups": options.groups, "weights": options.weights, "target": options.target}
+        self.special = {r: table.find(n, r) for r, n in named.items() if isinstance(n, str)}
+        self.roles |= {j: role for role, j in self.special.items()}
+        for j in self.features:
+            if self.roles.get(j) in ("target", "ignored"):
+                other = "target" if self.roles[j] == "target" else "ignore"
+                raise InvalidInputError(
+                    f"Both `features` and `{other}` name the column {shown(table.names[j])}; "
+                    "take it out of one.",
+                    "invalid_option",
+                )
+        tails = options.tails or "upper"
+        self.tail: Side = "upper" if isinstance(tails, dict) else tails
+        sides = tails.items() if isinstance(tails, dict) else ()
+        self.tails = {table.find(name, "tails"): side for name, side in sides}
+
+    @property
+    def order(self) -> list[int]:
+        """Every column, with those of ``features`` first and in its order."""
+        return list(dict.fromkeys([*self.features, *range(len(self.table.names))]))
+
+    def use(self, j: int) -> Use:
+        """How column j is used, or the error that it would give."""
+        name = self.table.names[j]
+        if j not in self.features and (j in self.roles or self.is_exact):
+            return Use(self.roles.get(j, "ignored"))
+        self.table.look_up(name)  # refuses a name that two columns share
+        is_asked_for = j in self.features or j in self.categorical or j in self.tails
+        kind = "category" if j in self.categorical else kind_of(self.table, j, self.markers[j])
+        is_index = bool(UNNAMED.fullmatch(name)) or name in self.table.index_columns
+        if is_asked_for and kind in _REASONS:
+            kind = self._forced(j, kind)
+        elif kind in _REASONS or (is_index and not is_asked_for):
+            reason = _REASONS.get(kind, "it is an index or has no name")
+            cure = "" if kind in ("empty", "other") else "; name it in `features` to use it"
+            warning = f"Left out the column {shown(name)}, because {reason}{cure}."
+            return Use("left out", None, reason, [] if is_index and kind == "empty" else [warning])
+        if kind in ("flag", "category") and self.tails.get(j, "none") != "none":
+            if kind == "flag":
+                return Use("feature", Column(name=name, kind=kind, na=self.markers[j]))
+            raise InvalidInputError(
+                f"`tails` names {shown(name)}, but a category has no tail; take it out.",
+                "invalid_option",
+            )
+        if kind == "category":
+            return self._category(j, self.markers[j])
+        tail = "none" if kind == "flag" else self.tails.get(j, self.tail)
+        if kind == "date":
+            tail = self.tails.get(j, "none")
+        fields = {"name": name, "kind": kind, "tail": tail, "na": self.markers[j]}
+        return Use("feature", Column.model_validate(fields))
+
+    def _find(self, option: str, names: list[str] | None) -> dict[int, None]:
+        return dict.fromkeys(self.table.find(name, option) for name in names or [])
+
+    def _forced(self, j: int, kind: Kind) -> Kind:
+        """The kind of a column that is used although it would have been left out."""
+        cells = self.table.columns[j]
+        if kind == "empty" or is_number(cells):
+            return "number"
+        if is_iso_date(cells := self.table.written(j), self.markers[j]):
+            return "date"
+        is_numeric = is_text(cells) and is_mostly_numbers(cells, self.markers[j])
+        return "number" if is_numeric else "category"
+
+    def _category(self, j: int, markers: list[Marker]) -> Use:
+        name = self.table.names[j]
+        levels = read_levels(self.table.written(j), markers)
+        if not levels.keys:
+            return Use("left out", None, "it is empty", [f"Left out the empty {shown(name)}."])
+        warnings = []
+        if levels.respelled:
+            warnings.append(
+                f"In column {shown(name)}, matched {listed(levels.respelled, 5)} to other "
+                "categories regardless of letter case."
+            )
+        if len(levels.keys) > MAX_CATEGORIES:
+            warnings.append(
+                f"Column {shown(name)} has {len(levels.keys):,} categories; the commonest "
+                f"{MAX_CATEGORIES} are told apart, and the rest count as one."
+            )
+        kept = sorted(zip(levels.keys[:MAX_CATEGORIES], levels.spellings, strict=False))
+        categories = [spelling for _, spelling in kept]
+        column = Column(name=name, kind="category", na=markers, categories=categories)
+        return Use("feature", column, None, warnings)

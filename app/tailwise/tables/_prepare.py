@@ -1,0 +1,133 @@
+"""A labelled table as the numbers that a fit takes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tailwise._errors import InvalidInputError
+from tailwise._table_options import ColumnOptions
+from tailwise.tables._arrays import Floats, Integers, Mask
+from tailwise.tables._column import Column
+from tailwise.tables._labels import Classes, find_classes, label_source
+from tailwise.tables._levels import read_levels
+from tailwise.tables._numbers import read_numbers
+from tailwise.tables._plan import Plan
+from tailwise.tables._records import empty_rows
+from tailwise.tables._schema import Schema
+from tailwise.tables._table import Table
+from tailwise.tables._totals import ends_with_totals
+from tailwise.tables._wording import counted
+
+
+@dataclass(frozen=True)
+class Training:
+    """The labelled rows. X has NaN for missing, and y is true for the positive class."""
+
+    schema: Schema
+    X: Floats
+    y: Mask
+    weights: Floats | None
+    groups: Integers | None
+    warnings: list[str]
+    n_unlabelled: int
+    skipped_lines: list[int]
+
+
+def prepare(table: Table, options: ColumnOptions, labels: list[Any] | None = None) -> Training:
+    """Decide what each column means, and encode the rows that have a label.
+
+    The warnings include the table's own.
+    """
+    if labels is not None and options.target is not None:
+        raise InvalidInputError("Give `labels` or `target`, not both.", "invalid_option")
+    plan = Plan(table, options)
+    classes = read_classes(plan, options, labels)
+    uses = {j: plan.use(j) for j in plan.order}
+    inputs = {j: use.column for j, use in uses.items() if use.column}
+    warnings = [*table.warnings, *(w for use in uses.values() for w in use.warnings)]
+    if not inputs:
+        raise InvalidInputError(
+            " ".join(["No column is left to fit on; add a column of numbers.", *warnings[:5]]),
+            "no_features",
+        )
+    target = plan.special.get("target")
+    schema = Schema(
+        inputs=list(inputs.values()),
+        named=table.named,
+        layout=[name for j, name in enumerate(table.names) if j not in plan.special.values()],
+        target=None if target is None else table.names[target],
+        target_na=[] if target is None else plan.markers[target],
+        classes=classes.labels,
+        positive=classes.positive,
+        rest=classes.rest,
+    )
+    rows = classes.labelled.copy()
+    n_empty = 0 if table.lines is None else int((~rows[empty_rows(table.columns)]).sum())
+    n_unlabelled = int((~rows).sum()) - n_empty
+    warnings += classes.warnings
+    if n_unlabelled:
+        warnings.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
+    X = _encode(table, inputs, rows)
+    if table.lines is not None and rows[-1] and ends_with_totals(X, schema.number_features):
+        warnings.append(f"Left out {table.place(table.n_rows - 1)}, which holds column totals.")
+        X, rows[-1] = X[:-1], False
+    weights, groups = _weights(plan, options, rows), _groups(plan, rows)
+    y = classes.y[rows]
+    return Training(schema, X, y, weights, groups, warnings, n_unlabelled, table.skipped_lines)
+
+
+def read_classes(plan: Plan, options: ColumnOptions, labels: list[Any] | None) -> Classes:
+    source, j = label_source(plan.table, options.target, labels)
+    markers = plan.markers[j] if labels is None else []
+    cleared = (
+        [n for n, na in options.na.items() if na == []] if isinstance(options.na, dict) else []
+    )
+    verbatim = labels is None and j in map(source.look_up, cleared)
+    return find_classes(source, j, options.positive, markers, verbatim)
+
+
+def _encode(table: Table, inputs: dict[int, Column], rows: Mask) -> Floats:
+    shape = int(rows.sum()), sum(len(column.feature_names) for column in inputs.values())
+    table.limits.check_shape(*shape)
+    X, start = np.empty(shape), 0
+    for j, column in inputs.items():
+        start = column.fill(X, start, column.read(table, j, [], [])[rows])
+    return X
+
+
+def _weights(plan: Plan, options: ColumnOptions, rows: Mask) -> Floats | None:
+    table = plan.table
+    if options.weights is None:
+        return None
+    if isinstance(options.weights, str):
+        j = plan.special["weights"]
+        weights = read_numbers(table, j, plan.markers[j])
+    else:
+        weights = np.array(options.weights)
+    if len(weights) != table.n_rows:
+        raise InvalidInputError(
+            f"There are {counted(len(weights), 'weight')} for {counted(table.n_rows, 'row')}; "
+            "give one for each row.",
+            "invalid_weights",
+        )
+    if (bad := rows & ~(weights >= 0)).any():
+        raise InvalidInputError(
+            f"The weight of {table.place(int(bad.argmax()))} is missing or negative; give each "
+            "row a weight of 0 or more.",
+            "invalid_weights",
+        )
+    if not weights[rows].any():
+        raise InvalidInputError("Every weight is 0; give some rows more.", "invalid_weights")
+    return weights[rows]
+
+
+def _groups(plan: Plan, rows: Mask) -> Integers | None:
+    """A code for each row's group. A row with no group is alone in its own."""
+    if (j := plan.special.get("groups")) is None:
+        return None
+    levels = read_levels(plan.table.written(j), plan.markers[j])
+    codes = levels.codes[rows]
+    alone = codes < 0
+    codes[alone] = len(levels.keys) + np.arange(alone.sum())
+    return codes

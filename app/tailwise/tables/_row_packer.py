@@ -1,0 +1,120 @@
+"""The serving hot path: clean JSON rows straight to numbers, with no table in between."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import chain, starmap
+from operator import itemgetter
+from struct import Struct
+from struct import error as StructError
+from typing import Any
+
+import numpy as np
+
+from tailwise.tables._arrays import Floats
+from tailwise.tables._column import Column
+from tailwise.tables._missing import marker_numbers
+
+_NUMBERS = {float, int}
+
+
+class RowPacker:
+    """Encodes rows that need no repair, warning or error. For any others it returns None."""
+
+    def __init__(self, inputs: list[Column]) -> None:
+        self.inputs = inputs
+        self.names = [column.name for column in inputs]
+        self.n_features = sum(len(column.feature_names) for column in inputs)
+        self.pack_row = Struct(f"{len(inputs)}d").pack
+        self.values_of = _getter(self.names)
+        self.has_dates = any(column.kind == "date" for column in inputs)
+        self.markers = [(k, x) for k, c in enumerate(inputs) for x in marker_numbers(c.na)]
+        self.is_numeric = all(column.kind == "number" for column in inputs)
+        self.is_categorical = any(column.categories for column in inputs)
+        self.converters = [_converter(column) for column in inputs]
+
+    def pack(self, rows: list[Any], names: list[str] | None) -> Floats | None:
+        """X, from arrays with these names (or in the model's order) or from objects."""
+        try:
+            rows = self._in_order(rows, names)
+            X = self._pack_numbers(rows) if self.is_numeric else None
+            return self._pack_any(rows) if X is None else X
+        except (StructError, LookupError, TypeError, ValueError, OverflowError):
+            return None
+
+    def _in_order(self, rows: list[Any], names: list[str] | None) -> list[Any]:
+        kinds = set(map(type, rows))
+        if kinds == {dict}:
+            if set(map(len, rows)) != {len(self.names)}:
+                self._check_extras(list(dict.fromkeys(chain(*rows))), list(map(dict.values, rows)))
+            return list(map(self.values_of, rows))
+        if kinds != {list}:
+            raise TypeError("the rows are not all arrays")
+        if names is None or names == self.names:
+            return rows
+        if set(map(len, rows)) != {len(names)}:
+            raise ValueError("the rows are ragged")
+        self._check_extras(names, rows)
+        return list(map(_getter([names.index(name) for name in self.names]), rows))
+
+    def _check_extras(self, names: list[str], rows: list[Any]) -> None:
+        """Other columns are ignored, but they too must be sound."""
+        cells = set(chain.from_iterable(rows))  # a nested value cannot be hashed
+        is_distinct = len(set(map(str.strip, names))) == len(names)
+        if not is_distinct or math.inf in cells or -math.inf in cells:
+            raise ValueError("a name is repeated or a value is infinite")
+
+    def _pack_numbers(self, rows: list[Any]) -> Floats | None:
+        try:
+            packed = bytearray().join(starmap(self.pack_row, rows))
+        except StructError:
+            return None
+        X: Floats = np.ndarray((len(rows), len(self.names)), np.float64, packed)
+        if len(rows) == 1:
+            is_clean = _NUMBERS.issuperset(map(type, rows[0])) and math.isfinite(sum(rows[0]))
+        else:  # struct takes true and false for 1 and 0
+            suspects = np.flatnonzero(((X == 0) | (X == 1)).any(axis=0)).tolist()
+            is_clean = not np.isinf(X).any() and not any(
+                bool in set(map(type, map(itemgetter(k), rows))) for k in suspects
+            )
+        return self._mark_missing(X) if is_clean else None
+
+    def _pack_any(self, rows: list[Any]) -> Floats | None:
+        if self.has_dates or set(map(len, rows)) != {len(self.names)}:
+            return None
+        pairs = zip(self.converters, zip(*rows, strict=True), strict=True)
+        values = np.array([convert(cells) for convert, cells in pairs], np.float64).T
+        if np.isinf(values).any():
+            return None
+        self._mark_missing(values)
+        if not self.is_categorical:
+            return np.ascontiguousarray(values)
+        X, start = np.empty((len(rows), self.n_features)), 0
+        for column, cells in zip(self.inputs, values.T, strict=True):
+            start = column.fill(X, start, cells)
+        return X
+
+    def _mark_missing(self, values: Floats) -> Floats:
+        for k, marker in self.markers:
+            if not self.inputs[k].categories:
+                values[values[:, k] == marker, k] = np.nan
+        return values
+
+
+def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
+    return itemgetter(*keys) if len(keys) > 1 else lambda row: (row[keys[0]],)
+
+
+def _converter(column: Column) -> Callable[[Sequence[Any]], Sequence[Any]]:
+    """A column's cells as numbers and None; it raises on a cell that needs a closer look."""
+    positions: dict[str | None, int] = {name: k for k, name in enumerate(column.categories)}
+    positions[None] = -1
+    allowed = {*_NUMBERS, type(None)} | (
+        {bool} if column.kind == "flag" and not column.na else set()
+    )
+
+    def numbers(cells: Sequence[Any]) -> Sequence[Any]:
+        if not allowed.issuperset(map(type, cells)):
+            raise TypeError("a cell is not a number")
+        return cells
+
+    return (lambda cells: [positions[cell] for cell in cells]) if column.categories else numbers

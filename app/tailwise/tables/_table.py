@@ -1,0 +1,145 @@
+"""A table as it was read: named columns of cells that have no meaning yet."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from tailwise._errors import InvalidInputError
+from tailwise.tables._arrays import Cells, Integers, is_text, to_floats, without
+from tailwise.tables._limits import Limits
+from tailwise.tables._wording import listed, shown
+
+
+def fold(text: str) -> str:
+    """Text without the differences that people do not mean: letter case and stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def position_names(n_columns: int) -> list[str]:
+    """The names of columns that came with none."""
+    return [f"x{j}" for j in range(n_columns)]
+
+
+def no_rows() -> InvalidInputError:
+    return InvalidInputError("The table has no rows; send at least one.", "no_rows")
+
+
+@dataclass
+class Notation:
+    """What is known of a file's decimal mark. All the parts of a streamed file share one."""
+
+    stated: str | None
+    usual: str | None = "."  # the mark to expect, where the file's format or its start shows one
+    by_column: dict[int, str] = field(default_factory=dict)
+
+
+@dataclass
+class Table:
+    """Rows from any format. ``n_rows``, ``warnings`` and ``keep`` are for other packages."""
+
+    names: list[str]
+    columns: list[Cells]
+    limits: Limits
+    notation: Notation
+    named: bool = True
+    typed: bool = True  # false for a text file, which cannot tell 1 from "1"
+    first_row: int = 0  # how many rows of a streamed file came before these
+    lines: Integers | None = None  # each row's line in its file or sheet
+    index_columns: Sequence[str] = ()
+    skipped_lines: list[int] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    reread: Callable[[int], Cells] | None = None  # the text of a column that is held as numbers
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0])
+
+    def keep(self, names: Sequence[str]) -> dict[str, Cells]:
+        """These columns as the user wrote them, in types that every output format can hold."""
+        kept = {}
+        for name in names:
+            cells = self.written(self.find(name, "keep"))
+            if pa.types.is_floating(cells.type):
+                cells = without(cells, ~np.isfinite(to_floats(cells)))
+            kept[name] = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        return kept
+
+    def written(self, j: int) -> Cells:
+        """Column j as it stands in the file."""
+        cells = self.columns[j]
+        if not is_plain(cells):
+            raise InvalidInputError(
+                f"Column {shown(self.names[j])} holds {shown(str(cells.type))}, and tailwise reads "
+                "numbers, text, booleans and dates; convert it or leave it out.",
+                "invalid_column",
+            )
+        return self.reread(j) if self.reread and not is_text(cells) else cells
+
+    def look_up(self, name: str) -> int | None:
+        """The column of exactly this name, or else the one that differs only in case or spaces."""
+        found = self._exact.get(name.strip()) or self._folded.get(fold(name))
+        if found and len(found) > 1:
+            raise InvalidInputError(
+                f"Columns {listed([j + 1 for j in found])} all answer to the name {shown(name)}; "
+                "give each a name of its own.",
+                "duplicate_column",
+            )
+        return found[0] if found else None
+
+    def find(self, name: str, option: str) -> int:
+        """The column that an option names."""
+        j = self.look_up(name)
+        if j is None:
+            raise self.lacks([name], f"`{option}` names")
+        return j
+
+    def lacks(self, names: Sequence[str], wanted_by: str) -> InvalidInputError:
+        message = (
+            f"The table has no column {listed(names)}, which {wanted_by}; "
+            f"its columns are {listed(self.names, 20)}."
+        )
+        if not self.named:
+            message += " Name them with `columns`."
+        elif self.lines is not None and (len(names) > 1 or len(self.names) < 3):
+            message += " If that is not its header, set `skip_rows`, `delimiter` or `columns`."
+        return InvalidInputError(message, "missing_column")
+
+    def place(self, i: int) -> str:
+        """Where row i is, counting from 1."""
+        row = f"row {self.first_row + i + 1}"
+        if self.lines is None:
+            return row
+        return f"{row} ({'sheet row' if self.typed else 'line'} {self.lines[i]})"
+
+    def fault(self, i: int, j: int, problem: str, code: str = "bad_cell") -> InvalidInputError:
+        """An error that gives a cell's row, column and value."""
+        value = self.written(j).slice(i, 1).cast(pa.string())[0].as_py()
+        return InvalidInputError(
+            f"In {self.place(i)}, column {shown(self.names[j])}, {shown(value or '')} {problem}.",
+            code,
+        )
+
+    @cached_property
+    def _exact(self) -> dict[str, list[int]]:
+        return _positions(self.names)
+
+    @cached_property
+    def _folded(self) -> dict[str, list[int]]:
+        return _positions([fold(name) for name in self.names])
+
+
+def is_plain(cells: Cells) -> bool:
+    """Whether each cell is one number, text, boolean or moment."""
+    kind = cells.type
+    return is_text(cells) or (pa.types.is_primitive(kind) and not pa.types.is_interval(kind))
+
+
+def _positions(names: list[str]) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for j, name in enumerate(names):
+        positions.setdefault(name, []).append(j)
+    return positions
