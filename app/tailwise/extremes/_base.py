@@ -85,6 +85,9 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         columns: Sequence[str] | None = None,
     ) -> Training:
         """Check the training data, and learn its classes and its geometry."""
+        # If this fit fails, the last one's members must not meet the new geometry.
+        for region in ("extreme_", "bulk_"):
+            vars(self).pop(region, None)
         with _inputs.refusing("invalid_table"):
             table, labels = validate_data(self, X, y, **_inputs.TABLE)
         n = len(labels)

@@ -20,21 +20,23 @@ _FEWEST_SCORED = 50
 
 
 def count_k(k: Any, n: int) -> int:
-    """k as a count of rows, from a count, a share of the n rows, or None for ⌊√n⌋."""
+    """k as a count of rows, from a count, a share of the n rows, or None for ⌊√n⌋.
+
+    As in scikit-learn, 1 is one row and 1.0 is all of them.
+    """
     if k is None:
         return math.isqrt(n)
     if isinstance(k, Real) and not isinstance(k, bool):
-        if 0 < float(k) < 1:
+        if 0 < float(k) <= 1 and not isinstance(k, Integral):
             return max(1, math.floor(round(float(k) * n, 6)))
         if float(k) > n:
             raise InvalidInputError(
                 f"k={k} exceeds the {n} training rows; choose a smaller k.", "invalid_k"
             )
-        # 1.0 could mean one row or all of them.
-        if float(k).is_integer() and (float(k) > 1 or (isinstance(k, Integral) and k == 1)):
+        if float(k).is_integer() and float(k) >= 1:
             return int(float(k))
     raise InvalidInputError(
-        f'k={k!r} is not a count of rows, a share strictly between 0 and 1, or "cv".', "invalid_k"
+        f'k={k!r} is not a count of rows, a share above 0 and at most 1, or "cv".', "invalid_k"
     )
 
 

@@ -22,7 +22,9 @@ Words = NDArray[np.uint32]
 _LANES = 1024  # walks under way at once; a lane is one row in one tree
 _STRIDE = 3  # steps between two looks for lanes that have reached a leaf
 _VECTOR = 64
-_CROWD = 3  # a sweep pays if this many rows in each vector are at the split
+_CROWD = 2  # a sweep pays if more rows than this, in each vector, are at the split
+_FEWEST_SWEPT = 16
+_LINE = 16  # float32 values in a cache line
 _NO_PARTY = 255
 
 u = np.uint64
@@ -130,9 +132,9 @@ def _finish(forest: Any, n_lanes: int, at: Words, rows: Words, lanes: Words, lea
             node, row, lane = u(at[k]), u(rows[k]), lanes[k]
             link = u(words[u(2) * node + u(1)])
             right = slots[(link & mask) * pitch + row] > floats[u(2) * node]
-            leaves[lane] = node
-            at[n_left], rows[n_left], lanes[n_left] = node + (link >> bits) + u(right), row, lane
-            n_left += u(link != 0)
+            node += (link >> bits) + u(right)
+            at[n_left], rows[n_left], lanes[n_left], leaves[lane] = node, row, lane, node
+            n_left += u(words[u(2) * node + u(1)] != 0)
         n_walking = n_left
 
 
@@ -160,9 +162,10 @@ def walk(
     n, width = view.shape
     n_trees = len(starts) - 1
 
-    # A sweep reads whole vectors. The 16 more keep a row's slots out of a single cache set.
-    pitch = n if n < _VECTOR // 4 else -(-min(n, _LANES) // _VECTOR) * _VECTOR + 16
-    slots = np.zeros((2 * width + 2) * pitch, np.float32)
+    # A sweep reads whole vectors. One line more keeps a row's slots out of a single cache set.
+    pitch = n if n < _FEWEST_SWEPT else -(-min(n, _LANES) // _VECTOR) * _VECTOR + _LINE
+    slots = np.zeros((2 * width + 2) * pitch + _LINE, np.float32)
+    slots = slots[-np.int64(slots.ctypes.data) // 4 % _LINE :]  # start on a cache line
     state = np.empty((6, _LANES), np.uint32)
     at, rows, lanes, leaves = state[0], state[1], state[2], state[3]
     scratch = np.empty(_LANES, np.uint8), state[4], state[5]
@@ -184,7 +187,7 @@ def walk(
                 for i in range(n_rows):
                     lane = u(tree * n_rows + i)
                     at[lane], rows[lane], lanes[lane] = roots[tree], i, lane
-            if n_rows >= _VECTOR // 4:
+            if n_rows >= _FEWEST_SWEPT:
                 for tree in range(len(roots)):
                     _sweep(forest, roots[tree], at[tree * n_rows : (tree + 1) * n_rows], scratch)
             _finish(forest, len(roots) * n_rows, at, rows, lanes, leaves)

@@ -10,3 +10,4 @@ def warm_up() -> None:
     off the compiler.
     """
     import_module("._model_file", __package__)
+    import_module("scipy.special")  # the links of linear members import it on first use

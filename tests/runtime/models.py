@@ -1,0 +1,36 @@
+"""Small models and awkward rows for the runtime's tests."""
+
+import io
+
+import numpy as np
+
+from tailwise import TailClassifier, simulate_logistic
+from tailwise.runtime import write_model
+
+FOREST = {"name": "forest", "n_estimators": 8}
+BOOSTING = {"name": "boosting", "max_iter": 15}
+
+
+def fit(extreme, bulk, n=600, *, missing=False, **options):
+    X, y = simulate_logistic(n, dependence=(0.3, 0.6))
+    X[:, 3] = X[:, 3].round()
+    X[0, 1] = 1e300
+    if missing:
+        X[(y == 1) & (np.arange(n) % 3 == 0), 0] = np.nan
+    options = {"extreme": extreme, "bulk": bulk, "k": 0.2, **options}
+    return TailClassifier("angular", **options).fit(X, y)
+
+
+def awkward_rows(n):
+    """Ordinary rows, then rows strewn with missing, huge and tiny values."""
+    X, _ = simulate_logistic(n, seed=1)
+    rng = np.random.default_rng(0)
+    strewn = (rng.random(X.shape) < 0.2) & (np.arange(n) > n / 2)[:, None]
+    X[strewn] = rng.choice([np.nan, np.nan, 1e39, 1e300, -1e300, 0, 1e-320, 2], strewn.sum())
+    return X
+
+
+def to_bytes(predictor, metadata=None):
+    file = io.BytesIO()
+    write_model(file, predictor, metadata or {})
+    return file.getvalue()
