@@ -66,7 +66,8 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         With df="auto", plain JSON: ``df``; its 95% profile-likelihood ``interval``, with 0 or
         None for an end that the search from 1/4 to 64 does not bound; ``logistic_gain``, the
         log-likelihood less that of the logistic link; the link ``preferred`` by Akaike's
-        criterion; and a ``verdict`` in words.
+        criterion; and a ``verdict`` in words. With under five misclassified rows for each
+        coefficient the data cannot tell: df is then 4, the interval unbounded, and none preferred.
 
     Examples
     --------
@@ -83,7 +84,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         penalty: str = "l2",
         alpha: float = 1e-8,
         fit_intercept: bool = True,
-        tol: float = 1e-5,
+        tol: float = 1e-4,
         max_iter: int = 200,
     ) -> None:
         self.loss = loss

@@ -14,6 +14,11 @@ from ._values import json_number
 _GRID = np.exp2(np.arange(-2, 6.5, 0.5))
 # Half the 95% point of χ² with one degree of freedom.
 _DROP = 1.920729410347062
+# Noise shows only in the misclassified rows. With fewer than this many for each coefficient, a
+# small ν wins even on logistic noise, by steering the hyperplane around them one by one.
+_ERRORS_NEEDED = 5
+_FALLBACK_DF = 4.0
+_UNBOUNDED = (0.0, math.inf)
 
 
 class DegreesEstimate(NamedTuple):
@@ -27,20 +32,23 @@ class DegreesEstimate(NamedTuple):
         """Return plain JSON values, with None for an unbounded end, and the finding in words."""
         low, high = self.interval
         # Akaike's criterion charges 1 for the extra parameter.
-        fat = self.gain > 1
-        if low == 0 and high == math.inf:
-            found = "These rows do not settle the tail index"
+        preferred: str | None = "student_t" if self.gain > 1 else "logistic"
+        fit = f"Student's t fits {'better' if self.gain > 1 else 'no better'} than the logistic"
+        if self.interval == _UNBOUNDED:
+            preferred = None
+            verdict = f"These rows do not settle the tail index; the fit uses df = {self.df:.3g}."
         elif high == math.inf:
-            found = f"The tail index is above {low:.3g} (95% interval), and the tail may be light"
+            verdict = f"The tail may be light: its index is above {low:.3g} (95%). {fit}."
         else:
-            found = f"The tail index is about {self.df:.3g} (95% interval {low:.3g} to {high:.3g})"
+            verdict = (
+                f"The tail index is about {self.df:.3g} (95%: {low:.3g} to {high:.3g}). {fit}."
+            )
         return {
             "df": self.df,
             "interval": [low, json_number(high)],
             "logistic_gain": json_number(self.gain),
-            "preferred": "student_t" if fat else "logistic",
-            "verdict": f"{found}, and Student's t fits "
-            f"{'better' if fat else 'no better'} than the logistic link.",
+            "preferred": preferred,
+            "verdict": verdict,
         }
 
 
@@ -50,11 +58,17 @@ def estimate_df(problem: Problem, n: float, *, tol: float, max_iter: int) -> Deg
     A spline in log ν joins the fits. An end of the interval that the range does not bound is
     reported as 0 or infinity.
     """
-    losses = [Logistic(), *(StudentT(float(df)) for df in _GRID)]
-    logistic, *risks = (
-        minimise(problem, loss, tol=tol, max_iter=max_iter).objective for loss in losses
-    )
-    log_df = np.log(_GRID)
+
+    def risk(df: float) -> float:
+        return minimise(problem, StudentT(df), tol=tol, max_iter=max_iter).objective
+
+    logistic = minimise(problem, Logistic(), tol=tol, max_iter=max_iter)
+    errors = n * problem.weights @ (problem.rows @ logistic.theta <= 0)
+    if errors < _ERRORS_NEEDED * np.count_nonzero(logistic.theta):
+        gain = n * (logistic.objective - risk(_FALLBACK_DF))
+        return DegreesEstimate(_FALLBACK_DF, _UNBOUNDED, gain)
+
+    log_df, risks = np.log(_GRID), [risk(df) for df in _GRID.tolist()]
     profile = CubicSpline(log_df, risks)
     turns = profile.derivative().roots(extrapolate=False)
     candidates = np.concatenate([log_df[::-1], turns[np.isfinite(turns)]])
@@ -67,6 +81,4 @@ def estimate_df(problem: Problem, n: float, *, tol: float, max_iter: int) -> Deg
         0.0 if risks[0] <= level else float(np.nanmin(ends)),
         math.inf if risks[-1] <= level else float(np.nanmax(ends)),
     )
-    if logistic < problem.weights.min() * math.log(2):
-        interval = (0.0, math.inf)  # A hyperplane separates the rows, so they show no noise.
-    return DegreesEstimate(round(math.exp(best), 6), interval, n * (logistic - least))
+    return DegreesEstimate(round(math.exp(best), 12), interval, n * (logistic.objective - least))

@@ -131,13 +131,18 @@ class RoundedHinge(Loss):
 
 def _minimise_hinge(problem: Problem, max_iter: int) -> Solution:
     """Follow the minimiser of a rounded hinge as its corner sharpens, as a barrier method does."""
-    theta, n_iter = np.zeros(problem.rows.shape[1]), 0
+    theta, n_iter, close = np.zeros(problem.rows.shape[1]), 0, False
     for mu in np.logspace(0, -12, 13):
         solution = newton(
             problem, RoundedHinge(mu), theta, tol=max(mu / 10, 1e-10), max_iter=max_iter
         )
         theta, n_iter = solution.theta, n_iter + solution.n_iter
         objective = problem.at(Hinge(), theta).objective
-        if solution.objective - objective <= 1e-10 * objective or objective == 0:
+        gap = solution.objective - objective
+        # Once a stage has come this close, a later one that stalls has only met rounding.
+        close = close or (solution.converged and gap <= 1e-6 * objective)
+        if gap <= 1e-10 * objective or objective == 0 or (close and not solution.converged):
             break
-    return solution._replace(objective=objective, n_iter=n_iter)
+    return solution._replace(
+        objective=objective, n_iter=n_iter, converged=close or solution.converged
+    )

@@ -14,10 +14,11 @@ from ._loss import Loss
 from ._problem import NARROW, Point, Problem
 from ._values import Floats, Indices
 
-# The quadratic models to try in turn, as (least curvature of a row, jitter). The jitter is added
-# to a Hessian of unit diagonal, so that repeated columns leave it positive definite. A fat-tailed
-# loss is concave at misclassified rows, and a floor of 0 leaves those out.
-_MODELS = ((-np.inf, 1e-13), (0.0, 1e-10), (0.0, 1e-4), (0.0, 0.1))
+# The quadratic models to try in turn, as (factor on negative curvatures, jitter). The jitter is
+# added to a Hessian of unit diagonal, so that repeated columns leave it positive definite. A
+# fat-tailed loss is concave at misclassified rows: flipping their sign gives a convex model, where
+# dropping them would leave a column that only they use with no curvature at all.
+_MODELS = ((1.0, 1e-13), (-1.0, 1e-10), (-1.0, 1e-4), (-1.0, 0.1))
 # Objectives closer than this, relatively, differ only by rounding.
 _NOISE = 1e-13
 
@@ -61,8 +62,9 @@ def _step(problem: Problem, point: Point, gradient: Floats) -> Floats:
     theta, penalties = point.theta[columns], problem.penalties[columns]
     step = np.zeros_like(gradient)
     step[columns] = np.nan
-    for floor, jitter in _MODELS:
-        hessian = problem.gram(np.fmax(point.loss.curvature, floor), columns)
+    curvature = point.loss.curvature
+    for factor, jitter in _MODELS:
+        hessian = problem.gram(np.maximum(curvature, factor * curvature), columns)
         with suppress(linalg.LinAlgError):
             step[columns] = _model_step(
                 hessian, gradient[columns], theta, penalties, problem.p, jitter

@@ -10,7 +10,7 @@ from ._loss import Expansion, Loss
 from ._values import Floats, Indices
 
 # Rows handled at a time, so that the temporaries of a pass stay in the processor's cache.
-BLOCK = 4096
+BLOCK = 1024
 # Up to this many columns, a Newton step in all of them is cheap.
 NARROW = 50
 
@@ -95,7 +95,8 @@ class Problem:
             scale = np.where(scale > 0, np.maximum(scale, widest * 1e-100), widest)
         scale[scale < 1e-300] = 1
 
-        rows = np.ones((n, d + intercept), order="F")
+        rows = np.empty((n, d + intercept), order="F")
+        rows[:, d:] = 1
         for start in range(0, n, BLOCK):
             block = slice(start, start + BLOCK)
             np.divide(X[block], scale, out=rows[block, :d])

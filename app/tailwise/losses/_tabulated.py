@@ -78,9 +78,10 @@ class TabulatedLoss:
         """Tabulate a function from 2⁻¹⁰ to 2⁴⁰, or until it reaches zero or rounding noise."""
         t = np.exp2(np.arange(-160, 641) / 16)
         values = evaluate(function, t)
-        tiny = np.abs(values) < _ROUNDING * values[0]
+        # True from where the values stay tiny for good: (1 − t)² only passes through zero.
+        tiny = np.logical_and.accumulate(~(np.abs(values[::-1]) >= _ROUNDING * values[0]))[::-1]
         broken = ~(values > 1e-300) | (np.diff(values, prepend=np.inf) >= 0)
-        if (ends := np.flatnonzero(broken & (tiny | np.roll(tiny, 1)))).size:
+        if (ends := np.flatnonzero(broken & tiny)).size:
             t, values = t[: ends[0] + 1], np.append(values[: ends[0]], 0)
         return cls.checked(t, values)
 
