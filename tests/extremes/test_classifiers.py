@@ -138,6 +138,17 @@ def test_weights_pull_both_regions_towards_the_heavier_class(learner):
     assert all(shift[even.region(NEW) == region].mean() > 0 for region in ("extreme", "bulk"))
 
 
+@pytest.mark.parametrize("scale", [2.0**-900, 2.0**900])
+def test_only_the_ratios_of_weights_matter(scale):
+    plain, scaled = (routed(LEARNERS[2]).fit(X, y, (1 + y) * s) for s in (1, scale))
+    assert_allclose(scaled.predict_proba(NEW), plain.predict_proba(NEW))
+
+
+def test_columns_too_fine_for_the_learners_are_named():
+    table = np.c_[X[:, 0], X[:, 1] * 1e-9, X[:, 2] + 1.7e9, X[:, 3] * 1e200, np.full(len(X), 1e9)]
+    assert warns(routed().fit(table, y), "some columns: x1, x2, x3.")
+
+
 def test_rows_of_weight_zero_are_left_out():
     weighted = routed().fit(X, y, np.arange(len(y)) < 500)
     assert_allclose(weighted.predict_proba(NEW), routed().fit(X[:500], y[:500]).predict_proba(NEW))

@@ -87,7 +87,7 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         """Check the training data, and learn its classes and its geometry."""
         # If this fit fails, the last one's members must not meet the new geometry.
         for region in ("extreme_", "bulk_"):
-            vars(self).pop(region, None)
+            self.__dict__.pop(region, None)
         with _inputs.refusing("invalid_table"):
             table, labels = validate_data(self, X, y, **_inputs.TABLE)
         n = len(labels)

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ._blend import Blend
-from ._compiled import Flags, Integers
-from ._geometry import Rows
+from ._compiled import Flags, Floats, Integers
+from ._geometry import Geometry, Rows
 from ._margins import BOTH, LOWER, UPPER, Margins
 from ._vote import Vote
 
@@ -29,6 +29,17 @@ def about_columns(
             f"Some columns look capped, since their most extreme value is much repeated: {capped}. "
             "The radius leaps for a value just past a cap; if that is unwanted, set the column's "
             'tails to "none".'
+        )
+
+
+def about_precision(geometry: Geometry, X: Floats, names: list[str]) -> Iterator[str]:
+    """Columns whose values run together in float32, or within the 1e-7 that trees call a tie."""
+    varies = np.fmin.reduce(X) < np.fmax.reduce(X)
+    is_fine = geometry.spread < 1e-6 * np.maximum(abs(geometry.centre), 1)
+    if blurred := _listed(names[j] for j in np.flatnonzero(varies & is_fine)):
+        yield (
+            f"The bulk model may not tell apart the values of some columns: {blurred}. It sees "
+            "about seven digits, and sizes from 1e-7 to 1e30; shift or rescale those columns."
         )
 
 

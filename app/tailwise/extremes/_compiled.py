@@ -24,6 +24,11 @@ def writes(dtype: str, ndim: int = 1) -> Any:
     return numba.types.Array(getattr(numba, dtype), ndim, "C")
 
 
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A part of a kernel. It must share the kernel's file, since the cache watches only that."""
+    return numba.njit(inline="always")(function)
+
+
 def kernel(*arguments: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Compile a function for these argument types, or load it from the cache, at import.
 

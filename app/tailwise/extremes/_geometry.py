@@ -30,7 +30,7 @@ class Rows(NamedTuple):
 
     def take(self, which: Flags | Integers) -> "Rows":
         """The rows picked by a mask or by their indices."""
-        return Rows(*(part[which] for part in self))
+        return Rows._make(part[which] for part in self)
 
     @property
     def angle(self) -> Floats:

@@ -111,7 +111,10 @@ def check_classes(y: NDArray[Any]) -> NDArray[Any]:
 
 
 def check_weights(weights: ArrayLike, n: int) -> Floats:
-    """One finite, non-negative weight for each row, not all of them zero."""
+    """One finite, non-negative weight for each row, scaled so that the positive ones average 1.
+
+    Only their ratios should matter, but boosting makes no split when all weights are small.
+    """
     with refusing("invalid_weights"):
         checked = check_array(
             weights, dtype=np.float64, ensure_2d=False, input_name="sample_weight"
@@ -122,10 +125,9 @@ def check_weights(weights: ArrayLike, n: int) -> Floats:
         problem = f"A sample weight is {checked.min():g}; weights cannot be negative."
     elif not checked.any():
         problem = "Every sample weight is zero; give some rows a positive weight."
-    elif checked.max() > 1e30:
-        problem = f"A sample weight is {checked.max():g}; scale the weights to at most 1e30."
     else:
-        return checked
+        shares = checked / checked.max()
+        return shares / shares[shares > 0].mean()
     raise InvalidInputError(problem, "invalid_weights")
 
 

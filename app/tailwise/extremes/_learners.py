@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -23,7 +23,7 @@ from ._geometry import Geometry, Rows
 from ._views import VIEWS
 from ._vote import Vote
 
-Learner = str | Mapping[str, Any] | BaseEstimator
+Learner: TypeAlias = str | Mapping[str, Any] | BaseEstimator
 Region = Literal["extreme", "bulk"]
 
 LEARNERS: dict[str, Callable[..., BaseEstimator]] = {

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ._compiled import Flags, Floats, Integers, kernel, reads, writes
+from ._compiled import Flags, Floats, Integers, inlined, kernel, reads, writes
 
 NONE, UPPER, LOWER, BOTH = range(4)  # BOTH == UPPER | LOWER
 SIDES = {"upper": UPPER, "lower": LOWER, "both": BOTH, "none": NONE}
@@ -81,13 +80,13 @@ def _thin(upto: Integers, side: int) -> Integers:
     return np.unique(np.searchsorted(upto, np.concatenate(orders)))
 
 
-@numba.njit
+@inlined
 def _same_single(a: float, b: float) -> bool:
     """Whether two values are one and the same finite float32."""
     return bool(np.float32(a) - np.float32(b) == 0)
 
 
-@numba.njit(inline="always")
+@inlined
 def _bisect(knots: Floats, first: int, stop: int, values: Floats, lefts: Integers) -> None:
     """Find the last of ``knots[first:stop]`` that is ≤ each value, or ``first - 1`` if none is.
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ._base import RadialClassifier
 from ._blend import blend_probability, routed_probability
+from ._cautions import about_precision
 from ._compiled import Floats
 from ._geometry import Rows
 from ._inputs import Tails, check_choice
@@ -104,9 +105,10 @@ class TailClassifier(RadialClassifier):
     ) -> Self:
         """Learn from X [n, d], in which NaN marks a missing value, and two-valued labels y [n].
 
-        ``sample_weight`` weighs rows for the learners, not for the ranks; rows of weight zero are
-        left out. Rows with equal ``groups`` stay in one fold. ``columns`` names the columns of an
-        array. ``progress`` is told the share of the work done, and the step that starts.
+        ``sample_weight`` weighs rows for the learners, not for the ranks; only ratios matter, and
+        rows of weight zero are left out. Rows with equal ``groups`` stay in one fold. ``columns``
+        names the columns of an array. ``progress`` is told the share of the work done, and the
+        step that starts.
         """
         report = progress or (lambda share, step: None)
         check_choice("method", self.method, METHODS)
@@ -116,6 +118,7 @@ class TailClassifier(RadialClassifier):
 
         report(0.0, "ranking the columns")
         training = self._prepare(X, y, sample_weight, groups, columns)
+        self.warnings_ += about_precision(self.geometry_, training.rows.X, training.names)
         report(0.05, "fitting the extreme model")
         self._fit_angular(training, extreme)
         report(0.5 if self.k == "cv" else 0.15, "fitting the bulk model")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from ._compiled import Flags, Floats, Singles, kernel, reads, writes
+from ._compiled import Flags, Floats, Singles, inlined, kernel, reads, writes
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Vote:
         return share
 
 
-@numba.njit
+@inlined
 def _kth_smallest(values: Floats, heap: Floats) -> float:
     """The len(heap)-th smallest value, found by keeping the smallest so far in a max-heap."""
     for slot in range(len(heap)):

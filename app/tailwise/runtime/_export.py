@@ -87,7 +87,7 @@ def _forest_tree(tree: Any) -> Tree:
         threshold=tree.threshold,
         missing_left=tree.missing_go_to_left,
         value=tree.value[:, 0, 1],
-        count=tree.n_node_samples,
+        n_rows=tree.n_node_samples,
     )
 
 
@@ -100,5 +100,5 @@ def _boosted_tree(nodes: Any) -> Tree:
         threshold=nodes["num_threshold"],
         missing_left=nodes["missing_go_to_left"],
         value=nodes["value"],
-        count=nodes["count"],
+        n_rows=nodes["count"],
     )

@@ -88,7 +88,7 @@ class Predictor:
         if len(X) <= size:
             return self._score_block(X, explain, plain)
 
-        scores = [
+        scores: list[Any] = [
             None if part is None else np.empty((len(X), *part.shape[1:]), part.dtype)
             for part in self._score_block(X[:0], explain, plain)
         ]

@@ -27,7 +27,7 @@ class Tree(NamedTuple):
     """One tree as its learner holds it, with the root first and one entry for each node.
 
     A row goes to ``left`` where its ``feature`` is ≤ ``threshold``, else to ``right``.
-    ``count`` is the number of training rows that reached the node.
+    ``n_rows`` is the number of training rows that reached the node.
     """
 
     is_leaf: Flags
@@ -37,7 +37,7 @@ class Tree(NamedTuple):
     threshold: Floats
     missing_left: NDArray[Any]
     value: Floats
-    count: NDArray[Any]
+    n_rows: NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +81,14 @@ def pack(trees: Sequence[Tree], width: int, baseline: float | None = None) -> Tr
 
 def constant(probability: float) -> Trees:
     """One leaf, which gives every row the same probability."""
-    return Trees(np.float32([[probability, 0]]).view(np.uint32), np.arange(2), None)
+    return Trees(np.array([[probability, 0]], np.float32).view(np.uint32), np.arange(2), None)
 
 
 def _pack(tree: Tree, width: int) -> Words:
     # The children of the i-th split go to places 2 i + 1 and 2 i + 2. The busiest splits come
     # first, which keeps them together in the cache and makes every jump a forward one.
     splits = np.flatnonzero(~tree.is_leaf)
-    splits = splits[np.argsort(-tree.count[splits].astype(np.int64), kind="stable")]
+    splits = splits[np.argsort(-tree.n_rows[splits].astype(np.int64), kind="stable")]
     place = np.zeros(len(tree.is_leaf), np.int64)
     place[tree.left[splits]] = 2 * np.arange(len(splits)) + 1
     place[tree.right[splits]] = 2 * np.arange(len(splits)) + 2

@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from tailwise.extremes._compiled import Floats, Integers, Singles, kernel, reads, writes
+from tailwise.extremes._compiled import Floats, Integers, Singles, inlined, kernel, reads, writes
 
 Words = NDArray[np.uint32]
 
@@ -30,8 +30,7 @@ _NO_PARTY = 255
 u = np.uint64
 
 
-@intrinsic
-def _split_vector(
+def _split_vector_code(
     _: Any, values: Any, start: Any, parties: Any, row: Any, threshold: Any, old: Any, new: Any
 ) -> Any:
     """Of 64 rows, move those of party ``old`` that exceed the threshold to ``new``; count them.
@@ -67,7 +66,10 @@ def _split_vector(
     return numba.int64(values, index, parties, index, numba.float32, party, party), generate
 
 
-@numba.njit(inline="always")
+_split_vector: Any = intrinsic(_split_vector_code)
+
+
+@inlined
 def _spread(view: Singles, slots: Singles, pitch: int) -> bool:
     """Write the rows into their slots, one slot after another. Say whether any value is missing."""
     any_missing = False
@@ -81,7 +83,7 @@ def _spread(view: Singles, slots: Singles, pitch: int) -> bool:
     return any_missing
 
 
-@numba.njit(inline="always")
+@inlined
 def _sweep(forest: Any, root: int, at: Words, scratch: Any) -> None:
     """Take the rows from a root past every crowded split, and note the node that each is ``at``.
 
@@ -113,7 +115,7 @@ def _sweep(forest: Any, root: int, at: Words, scratch: Any) -> None:
         at[i] = nodes[parties[i]]
 
 
-@numba.njit(inline="always")
+@inlined
 def _finish(forest: Any, n_lanes: int, at: Words, rows: Words, lanes: Words, leaves: Words) -> None:
     """Step lanes from the nodes that they are ``at`` to their ``leaves``."""
     words, floats, slots, pitch, bits, mask = forest
