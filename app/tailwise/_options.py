@@ -12,6 +12,7 @@ MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
 Version = Annotated[int, Field(ge=1, lt=2**31)]
 Probability = Annotated[float, Field(ge=0, le=1)]
+Format = Literal["json", "csv", "arrow"]
 LossName = Literal["exponential", "logistic", "hinge", "probit", "cauchy", "student_t"]
 
 
@@ -61,6 +62,10 @@ def _named(learner: Any) -> Any:
     return {"name": learner} if isinstance(learner, str) else learner
 
 
+def _nan_as_null(labels: Any) -> Any:
+    return [x if x == x else None for x in labels] if isinstance(labels, list) else labels
+
+
 def _count_or_share(k: Any) -> Any:
     """Read k from text so that "1" is a count and "1.0" a share, as in JSON."""
     if isinstance(k, str) and k != "cv":
@@ -85,16 +90,24 @@ K = Annotated[
 
 
 class _Labels(Options):
-    labels: list[Label | None] | None = Field(
+    labels: Annotated[list[Label | None] | None, BeforeValidator(_nan_as_null)] = Field(
         None, description="One label for each row, in place of `target`."
     )
 
 
-class _Model(Options):
+class _Promote(Options):
+    promote: bool | None = Field(
+        None, description="Make the new version live; true unless the server is set otherwise."
+    )
+
+
+class ModelName(Options):
+    """A name that is safe in a path, a URL and a header."""
+
     model: str = Field("default", pattern=MODEL_NAME, description="The model's name.")
 
 
-class _Version(_Model):
+class _Version(ModelName):
     version: Version | None = Field(None, description="Which version; the live one by default.")
     cutoff: Probability | None = Field(
         None, description="Predict the positive class above this; the card's by default."
@@ -116,12 +129,9 @@ class MethodOptions(Options):
     cutoff: Probability = Field(0.5, description="Predict the positive class above this.")
 
 
-class FitOptions(ColumnOptions, MethodOptions, _Labels, _Model):
+class FitOptions(_Promote, ColumnOptions, MethodOptions, _Labels, ModelName):
     """Options of ``POST /fit``."""
 
-    promote: bool | None = Field(
-        None, description="Make the new version live; true unless the server is set otherwise."
-    )
     wait: bool = Field(True, description="Answer with the card, or at once with a job.")
     like: Version | Literal["live"] | None = Field(
         None, description="A version, or `live`, whose options to reuse."
@@ -133,7 +143,9 @@ class PredictOptions(ReadOptions, _Version):
 
     explain: bool = Field(False, description="Add each row's angle and its driving column.")
     keep: list[str] | None = Field(None, description="Columns to carry through, such as ids.")
-    format: Literal["json", "csv", "arrow"] = Field("json", description="The reply's format.")
+    format: Format | None = Field(
+        None, description="The reply's format; by default what `Accept` asks for, or else JSON."
+    )
 
 
 class EvaluateOptions(LabelOptions, _Labels, _Version):
@@ -188,10 +200,8 @@ class PromoteOptions(Options):
     version: Version = Field(description="The version to make live.")
 
 
-class UploadOptions(Options):
+class UploadOptions(_Promote):
     """Options of ``POST /models/{name}/versions``."""
-
-    promote: bool | None = FitOptions.model_fields["promote"]  # type: ignore[assignment]
 
 
 class DeleteOptions(Options):

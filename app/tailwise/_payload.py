@@ -1,0 +1,69 @@
+"""From a table in Python to what the reader takes: JSON rows, Arrow bytes or a file's path."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tailwise._errors import InvalidInputError
+
+
+def as_payload(table: Any) -> list[Any] | bytes | Path:
+    """Take a path, a file's bytes, an open file, a data frame, an array, or a list of rows."""
+    if isinstance(table, str | os.PathLike):
+        return Path(table)
+    if isinstance(table, bytes):
+        return table
+    if hasattr(table, "read"):
+        content = table.read()
+        return content.encode() if isinstance(content, str) else content
+    if hasattr(table, "iloc") and hasattr(table, "columns"):
+        return _from_pandas(table)
+    if hasattr(table, "__arrow_c_stream__") or isinstance(table, Mapping):
+        return _arrow_bytes(table)
+    rows = as_plain(table)
+    if not isinstance(rows, list):
+        raise InvalidInputError(
+            f"A {type(table).__name__} is not a table; give a list of rows, an array, "
+            "a data frame or the path of a file.",
+            "invalid_table",
+        )
+    return [as_plain(row) for row in rows]
+
+
+def as_plain(value: Any) -> Any:
+    """An array, a series or a NumPy scalar as Python's own types. Anything else is unchanged."""
+    if hasattr(value, "isna") and hasattr(value, "to_numpy"):
+        value = value.to_numpy(dtype=object, na_value=None)
+    for method in ("tolist", "to_list", "to_pylist"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _from_pandas(frame: Any) -> list[Any] | bytes:
+    import pyarrow
+
+    if list(frame.columns) == list(range(frame.shape[1])):  # an array in all but name
+        return as_plain(frame)
+    try:
+        named_index = any(name not in (None, *frame.columns) for name in frame.index.names)
+        return _arrow_bytes(pyarrow.Table.from_pandas(frame, preserve_index=named_index))
+    except (pyarrow.ArrowException, OverflowError):
+        # A column of mixed types: as rows, the reader can name the cell at fault.
+        return [dict(zip(map(str, frame.columns), row, strict=True)) for row in as_plain(frame)]
+
+
+def _arrow_bytes(source: Any) -> bytes:
+    import pyarrow
+
+    if isinstance(source, Mapping) and any(
+        isinstance(column, str) or not hasattr(column, "__len__") for column in source.values()
+    ):
+        raise InvalidInputError(
+            "A dict is read as columns; to send one row, put it in a list.", "invalid_table"
+        )
+    table, sink = pyarrow.table(source), pyarrow.BufferOutputStream()
+    with pyarrow.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()

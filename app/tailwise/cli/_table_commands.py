@@ -1,0 +1,82 @@
+"""The commands that take a table or a loss."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tailwise import _options as options
+from tailwise import usecases
+from tailwise._progress import progress_bar
+
+from . import _show
+from ._doors import context_for, open_door
+from ._flags import option_flags, stated
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("file", type=_FILE)
+@option_flags(options.FitOptions)
+def fit(file: Path, **flags: Any) -> None:
+    """Fit a new version of a model on FILE."""
+    given = stated(options.FitOptions, flags)
+    with progress_bar() as report:
+        result = open_door().fit(file, progress=report, **given)
+    _show.show(result, _show.card if given.get("wait", True) else _show.job)
+
+
+@click.command()
+@click.argument("input", type=_FILE)
+@click.argument("output", type=click.Path(path_type=Path))
+@option_flags(options.PredictOptions, without=("format",))
+def score(input: Path, output: Path, **flags: Any) -> None:
+    """Score INPUT, of any size, into OUTPUT.
+
+    OUTPUT ends in .csv, .csv.gz, .tsv, .parquet or .arrow, and is written whole or not at all.
+    With --url the model is downloaded, and the rows are scored here.
+    """
+    submission = usecases.Submission(input, stated(options.PredictOptions, flags))
+    with progress_bar() as report:
+        summary = usecases.score_file(submission, output, context_for(open_door(), report))
+    _show.show(summary, _show.scored)
+
+
+@click.command()
+@click.argument("file", type=_FILE)
+@option_flags(options.EvaluateOptions)
+def evaluate(file: Path, **flags: Any) -> None:
+    """Measure a model's loss in the tail of labelled FILE."""
+    result = open_door().evaluate(file, **stated(options.EvaluateOptions, flags))
+    _show.show(result, _show.evaluation)
+
+
+@click.command()
+@click.argument("file", type=_FILE)
+@option_flags(options.InspectOptions)
+def inspect(file: Path, **flags: Any) -> None:
+    """Show how a fit would use each column of FILE."""
+    _show.show(open_door().inspect(file, **stated(options.InspectOptions, flags)), _show.inspection)
+
+
+@click.command()
+@click.argument("name", metavar="[LOSS]", required=False)
+@option_flags(options.LossRatioOptions)
+def loss_ratio(name: str | None, **flags: Any) -> None:
+    """Say whether a loss assumes thin tails."""
+    flags["loss"] += (name,) if name else ()
+    result = open_door().loss_ratio(**stated(options.LossRatioOptions, flags))
+    _show.show(result, _show.loss_ratio)
+
+
+@click.command()
+@click.argument("file", type=_FILE)
+@option_flags(options.MarginPathOptions)
+def margin_path(file: Path, **flags: Any) -> None:
+    """Compare a loss's solutions with the widest margin."""
+    result = open_door().margin_path(file, **stated(options.MarginPathOptions, flags))
+    _show.show(result, _show.margin_path)
+
+
+COMMANDS = (fit, score, evaluate, inspect, loss_ratio, margin_path)

@@ -1,0 +1,95 @@
+"""The SDK's calls on tables and losses.
+
+A table is a list of rows (lists or dicts), a NumPy array, a data frame, a file's path or its
+bytes. Other keyword arguments are the route's options.
+"""
+
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from tailwise._replies import Card, Evaluation, Inspection, Job, LossRatio, MarginPath, Prediction
+from tailwise._waiting import WAIT_SECONDS, card_of
+
+from . import _job_calls
+from ._flow import Call, Flow
+from ._requests import json_body, parsed, send_table, without_none
+
+
+def fit(
+    table: Any,
+    labels: Any = None,
+    *,
+    wait: bool = True,
+    progress: bool | Callable[[float, str], None] = False,
+    timeout: float = WAIT_SECONDS,
+    idempotency_key: str | None = None,
+    **options: Any,
+) -> Flow[Card | Job]:
+    """Fit a new version, and return its card; with ``wait=False``, return the job at once.
+
+    The labels are ``labels``, or the column named by ``target``. ``progress`` and ``timeout`` are
+    those of ``jobs.wait``. The same ``idempotency_key`` gives the same fit, never a second one.
+    """
+    # The key makes it safe to send the table again after a broken connection.
+    headers = {"idempotency-key": idempotency_key or uuid.uuid4().hex}
+    options |= {"labels": labels, "wait": False}
+    job = yield from send_table("/fit", table, options, Job, **headers)
+    if not wait:
+        return job
+    return card_of((yield from _job_calls.wait(job, timeout=timeout, progress=progress)))
+
+
+def predict(
+    table: Any,
+    *,
+    model: str | None = None,
+    version: int | None = None,
+    cutoff: float | None = None,
+    explain: bool | None = None,
+    **options: Any,
+) -> Flow[Prediction]:
+    """Predict each row. ``keep`` names columns to carry through."""
+    options |= {"model": model, "version": version, "cutoff": cutoff, "explain": explain}
+    return send_table("/predict", table, options | {"format": "json"}, Prediction)
+
+
+def evaluate(
+    table: Any,
+    labels: Any = None,
+    *,
+    model: str | None = None,
+    version: int | None = None,
+    against: int | str | None = None,
+    **options: Any,
+) -> Flow[Evaluation]:
+    """Score a model on labelled rows, beside its plain model and any version ``against``."""
+    options |= {"labels": labels, "model": model, "version": version, "against": against}
+    return send_table("/evaluate", table, options, Evaluation)
+
+
+def inspect(table: Any, **options: Any) -> Flow[Inspection]:
+    """Give each column's type, and how a fit with these options would use it."""
+    return send_table("/inspect", table, options, Inspection)
+
+
+def loss_ratio(
+    loss: str | None = None,
+    *,
+    a: float | None = None,
+    t: Any = None,
+    df: float | None = None,
+    values: Any = None,
+    model: str | None = None,
+    version: int | None = None,
+) -> Flow[LossRatio]:
+    """Trace ℓ(at)/ℓ(t) for a named loss, for your own as ``values`` at ``t``, or for a model's."""
+    margins = [t] if isinstance(t, int | float) else t
+    options = {"loss": loss, "a": a, "t": margins, "df": df, "values": values}
+    body = json_body(without_none(options | {"model": model, "version": version}))
+    return parsed(LossRatio, (yield Call("POST", "/loss-ratio", body)))
+
+
+def margin_path(table: Any, labels: Any = None, **options: Any) -> Flow[MarginPath]:
+    """Follow a ``loss``'s solution as λ falls, beside the max-margin hyperplane."""
+    return send_table("/margin-path", table, options | {"labels": labels}, MarginPath)

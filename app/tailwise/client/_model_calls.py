@@ -1,0 +1,59 @@
+"""The SDK's calls on models and their versions."""
+
+import os
+from pathlib import Path
+
+from tailwise._replies import Card, ModelDetail, ModelList, ModelSummary
+
+from ._flow import Call, Flow
+from ._requests import json_body, opened, parsed, segment, without_none
+
+
+def list_models() -> Flow[list[ModelSummary]]:
+    """Every model, with its versions and the live one."""
+    return parsed(ModelList, (yield Call("GET", "/models", {}))).models
+
+
+def get(name: str, version: int | None = None) -> Flow[ModelDetail]:
+    """A version's card, by default the live one's, with the model's ``live`` and ``versions``."""
+    return parsed(ModelDetail, (yield Call("GET", _path(name, version), {})))
+
+
+def promote(name: str, version: int) -> Flow[ModelDetail]:
+    """Make a version live, which is also how to roll back."""
+    call = Call("POST", f"{_path(name)}/promote", json_body({"version": version}))
+    return parsed(ModelDetail, (yield call))
+
+
+def upload(
+    name: str, file: str | os.PathLike[str] | bytes, *, promote: bool | None = None
+) -> Flow[Card]:
+    """Store a model file, given by its path or its bytes, as the next version."""
+    if not isinstance(file, bytes):
+        with opened(file) as source:
+            file = source.read()
+    arguments = {"content": file, "params": without_none({"promote": promote})}
+    call = Call("POST", f"{_path(name)}/versions", arguments, repeatable=False)
+    return parsed(Card, (yield call))
+
+
+def download(
+    name: str, version: int | None = None, path: str | os.PathLike[str] | None = None
+) -> Flow[bytes]:
+    """A version's model file, by default the live one's. It is also written to any ``path``."""
+    if version is None:
+        version = (yield from get(name)).version
+    response = yield Call("GET", f"{_path(name, version)}/file", {})
+    if path is not None:
+        Path(path).write_bytes(response.content)
+    return response.content
+
+
+def delete(name: str, version: int | None = None, *, force: bool = False) -> Flow[None]:
+    """Delete a version that is not live, or a whole model: with a live version, by ``force``."""
+    params = {"force": force} if version is None else {}
+    yield Call("DELETE", _path(name, version), {"params": params}, repeatable=False)
+
+
+def _path(name: str, version: int | None = None) -> str:
+    return f"/models/{segment(name)}" + ("" if version is None else f"/versions/{segment(version)}")

@@ -1,0 +1,94 @@
+"""From Python's values to a request, and from a response to a typed result."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import httpx
+import pydantic_core
+from pydantic import ValidationError
+
+from tailwise._errors import InvalidInputError, TailwiseError
+from tailwise._options import MODEL_NAME
+from tailwise._payload import as_payload, as_plain
+from tailwise._replies import Reply
+
+from ._flow import Call, Flow
+
+R = TypeVar("R", bound=Reply)
+
+
+def send_table(
+    path: str, table: Any, options: Mapping[str, Any], kind: type[R], **headers: str
+) -> Flow[R]:
+    """Post rows as JSON, or else a file as it is, in a form beside its options."""
+    payload, stated = as_payload(table), without_none(options)
+    with ExitStack() as stack:
+        if isinstance(payload, list):
+            arguments = json_body({"rows": payload, **stated})
+        else:
+            file = stack.enter_context(opened(payload)) if isinstance(payload, Path) else payload
+            arguments = {"data": {"options": _json(stated)}, "files": {"file": ("table", file)}}
+        arguments["headers"] = arguments.get("headers", {}) | headers
+        return parsed(kind, (yield Call("POST", path, arguments)))
+
+
+def json_body(content: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of a request with a JSON body."""
+    return {"content": _json(content), "headers": {"content-type": "application/json"}}
+
+
+def without_none(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given; the server supplies the defaults."""
+    return {name: as_plain(value) for name, value in options.items() if value is not None}
+
+
+def segment(value: object) -> str:
+    """A name or a number as one part of a path, which it cannot break out of."""
+    if not re.fullmatch(MODEL_NAME, str(value)):
+        raise InvalidInputError(
+            f"{value!r:.80} cannot name a model, a version or a job; a name is up to 64 letters, "
+            "digits, '_', '.' or '-', and starts with no sign.",
+            "invalid_option",
+        )
+    return str(value)
+
+
+def opened(path: str | os.PathLike[str]) -> BinaryIO:
+    """A file to send."""
+    try:
+        return Path(path).open("rb")
+    except OSError as error:
+        raise InvalidInputError(
+            f"The file {str(path)!r:.200} cannot be read: {error.strerror}.", "unreadable_file"
+        ) from error
+
+
+def parsed(kind: type[R], response: httpx.Response) -> R:
+    """A successful response, as its type."""
+    try:
+        return kind.model_validate_json(response.content)
+    except ValidationError as error:
+        raise TailwiseError(
+            f"The reply to {response.request.url.path} is not tailwise's; check TAILWISE_URL.",
+            "invalid_reply",
+        ) from error
+
+
+def _json(content: Any) -> bytes:
+    # Infinity travels as it is, for the server to name; as null it would pass for missing.
+    try:
+        return pydantic_core.to_json(content, inf_nan_mode="constants", fallback=_known)
+    except pydantic_core.PydanticSerializationError as error:
+        raise InvalidInputError(f"The request cannot be sent: {error}", "invalid_table") from error
+
+
+def _known(value: Any) -> Any:
+    if type(value).__name__ == "NAType":  # pandas' missing value
+        return None
+    if (plain := as_plain(value)) is value:
+        raise TypeError(f"a {type(value).__name__} has no form in JSON.")
+    return plain

@@ -1,0 +1,83 @@
+"""Who may call what."""
+
+import hmac
+import ipaddress
+import re
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from tailwise._errors import AuthError
+from tailwise._settings import Settings
+
+Headers = dict[bytes, bytes]
+
+_PROBES = frozenset({"/health", "/ready", "/v2/health/live", "/v2/health/ready"})
+_PAGES = re.compile(r"/|/docs|/openapi\.json|/static/.*")
+_POSTS_THAT_READ = re.compile(
+    r"/(predict|evaluate|inspect|loss-ratio|margin-path)|/v2/models/[^/]+(/versions/[^/]+)?/infer"
+)
+_LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".svc")
+
+
+class Access:
+    """With keys, a caller shows one. With none, a page on another site is kept out."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._full = [key.encode() for key in settings.api_keys]
+        self._read = [key.encode() for key in settings.read_keys]
+        self._hosts = frozenset(host.lower() for host in settings.allowed_hosts)
+
+    def check(self, method: str, path: str, headers: Headers) -> None:
+        """Raise AuthError unless the request may go on."""
+        reads = method in ("GET", "HEAD")
+        if reads and (path in _PROBES or _PAGES.fullmatch(path)):
+            return
+        if self._full or self._read:
+            self._check_key(headers, reads or bool(_POSTS_THAT_READ.fullmatch(path)))
+        else:
+            self._check_site(headers)
+
+    def _check_key(self, headers: Headers, reads: bool) -> None:
+        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+        key = key.strip() if scheme.lower() == b"bearer" else b""
+        if _among(key, self._full):
+            return
+        if not _among(key, self._read):
+            problem = "That key is not valid here" if key else "This server needs a key"
+            raise AuthError(f"{problem}; send one as `Authorization: Bearer KEY`.")
+        if not reads:
+            raise AuthError("This key may only read; use a full key.", "read_only_key", 403)
+
+    def _check_site(self, headers: Headers) -> None:
+        host = headers.get(b"host", b"localhost")
+        if not _is_ours(host, self._hosts):
+            # Another site's name that resolves to this machine (DNS rebinding).
+            raise AuthError(
+                f"A server with no keys does not answer to {host.decode('latin-1')!r:.80}; "
+                "add the name to TAILWISE_ALLOWED_HOSTS, or set keys.",
+                "unknown_host",
+                403,
+            )
+        origin = headers.get(b"origin")
+        if (origin is not None and origin.partition(b"://")[2].lower() != host.lower()) or (
+            headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
+        ):
+            raise AuthError(
+                "A page on another site may not use a server that has no keys.", "cross_site", 403
+            )
+
+
+def _among(key: bytes, keys: list[bytes]) -> bool:
+    return any(hmac.compare_digest(key, known) for known in keys)
+
+
+@lru_cache(maxsize=64)
+def _is_ours(host: bytes, allowed: frozenset[str]) -> bool:
+    """Whether this is an address, an allowed name, or one that no public site can own."""
+    try:
+        name = urlsplit(f"//{host.decode()}").hostname or ""
+        if "." in name and not name.endswith(_LOCAL_SUFFIXES) and not allowed & {name, "*"}:
+            ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True

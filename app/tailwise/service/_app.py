@@ -1,0 +1,99 @@
+"""The application: its routes, its probes and its life."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache, partial
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.exceptions import HTTPException
+
+import tailwise
+from tailwise._errors import InvalidInputError, TailwiseError
+from tailwise._settings import load_settings
+
+from . import _inference_routes, _store_routes, _table_routes
+from ._answers import JSON, error_answer
+from ._gate import Gate
+from ._metrics import Metrics
+from ._openapi import describe, documented
+from ._responses import respond, respond_json
+from ._state import State, state_of
+
+_DESCRIPTION = """Classification that stays accurate on the largest inputs.
+
+A table is JSON, or a CSV, Parquet, Arrow or xlsx file sent as the body or in a form. With a file,
+options go in the query string. Try `/fit` first: the other examples use the model that it makes.
+"""
+
+_probes = APIRouter(tags=["operations"])
+
+
+def create_app() -> FastAPI:
+    """The service, set up from the environment."""
+    settings, metrics = load_settings(), Metrics()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        state = State(settings, metrics)
+        state.start()
+        try:
+            yield {"tailwise": state}
+        finally:
+            await asyncio.to_thread(state.stop)
+
+    app = FastAPI(
+        title="tailwise",
+        version=tailwise.__version__,
+        description=_DESCRIPTION,
+        lifespan=lifespan,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HTTPException: _no_route, RequestValidationError: _bad_parameter},
+    )
+    for routes in (_table_routes.router, _store_routes.router, _probes, _inference_routes.router):
+        app.include_router(routes)
+    app.add_middleware(Gate, settings=settings, metrics=metrics)
+    app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
+    return app
+
+
+@_probes.get("/health")
+@documented({200: JSON})
+async def health() -> Response:
+    """Say that the process answers."""
+    return respond_json({"status": "ok"})
+
+
+@_probes.get("/ready")
+@documented({200: JSON})
+async def ready(request: Request) -> Response:
+    """Say that the server can predict, which it can even while its registry is unreachable."""
+    registry = "ok" if state_of(request).catalog.reachable else "unreachable"
+    return respond_json({"status": "ready", "registry": registry})
+
+
+@_probes.get("/metrics")
+@documented({200: "text/plain"})
+def metrics(request: Request) -> Response:
+    """Give the metrics of every worker, for Prometheus."""
+    return Response(state_of(request).metrics.render(), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _no_route(request: Request, error: Any) -> Response:
+    code = "method_not_allowed" if error.status_code == 405 else "unknown_route"
+    message = f"There is no route {request.method} {request.scope['path']!r:.80}; /docs lists them."
+    response = respond(error_answer(TailwiseError(message, code, error.status_code)))
+    response.headers.update(error.headers or {})
+    return response
+
+
+async def _bad_parameter(request: Request, error: Any) -> Response:
+    problem = error.errors()[0]
+    raise InvalidInputError(
+        f"The {problem['loc'][-1]} is not valid: {problem['msg']}.", "invalid_option"
+    )

@@ -1,0 +1,67 @@
+"""Starting the server."""
+
+import ipaddress
+import logging
+import logging.config
+import os
+import tempfile
+from contextlib import ExitStack, closing
+
+import uvicorn
+
+from tailwise import usecases
+from tailwise._errors import InvalidInputError
+from tailwise._settings import load_settings
+
+from ._logs import log_config
+
+# Longer than the idle time after which proxies drop a connection, so that they close it first.
+_KEEP_ALIVE_SECONDS = 75
+
+
+def serve(
+    *, host: str, port: int, workers: int, store: str | None, demo: bool, no_auth: bool
+) -> None:
+    """Serve until SIGTERM or Ctrl-C, then finish the requests in hand."""
+    if store is not None:
+        os.environ["TAILWISE_STORE"] = store  # each worker reads its settings afresh
+    settings = load_settings()
+    if not (settings.api_keys or settings.read_keys or no_auth or _is_loopback(host)):
+        raise InvalidInputError(
+            f"Anyone who can reach {host} could change the models; "
+            "set TAILWISE_API_KEYS, or pass --no-auth.",
+            "auth_required",
+        )
+    logging.config.dictConfig(logs := log_config(settings.log_level))
+    # Opened here first, a store that is out of order is one plain error and not one per worker.
+    with closing(usecases.Store(settings)) as opened:
+        if demo:
+            usecases.ensure_demo(opened)
+
+    with ExitStack() as stack:
+        if workers > 1:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tailwise-metrics-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        uvicorn.run(
+            "tailwise.service._app:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            ws="none",
+            lifespan="on",
+            log_config=logs,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=settings.drain_seconds,
+            timeout_worker_healthcheck=120,  # the first start compiles the kernels
+        )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,121 @@
+"""The routes for versions and jobs."""
+
+import asyncio
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Request, Response
+
+from tailwise import _options as options
+from tailwise import _replies as replies
+from tailwise import usecases
+
+from ._body import query_options
+from ._openapi import documented
+from ._responses import respond_json
+from ._state import state_of
+
+router = APIRouter()
+
+Name = Annotated[str, Path(examples=["default"])]
+Version = Annotated[int, Path(examples=[1])]
+
+_FILE = "application/octet-stream"
+
+
+@router.get("/models", tags=["versions"])
+@documented({200: replies.ModelList})
+def list_models(request: Request) -> Response:
+    """List the models, each with its versions and the live one."""
+    return respond_json({"models": state_of(request).store.models.list()})
+
+
+@router.get("/models/{name}", tags=["versions"])
+@documented({200: replies.ModelDetail})
+def get_model(request: Request, name: Name) -> Response:
+    """Give a model's versions, with the card of the live one, or else of the latest."""
+    return respond_json(state_of(request).store.models.get(name))
+
+
+@router.get("/models/{name}/versions/{version}", tags=["versions"])
+@documented({200: replies.ModelDetail})
+def get_version(request: Request, name: Name, version: Version) -> Response:
+    """Give a version's card."""
+    return respond_json(state_of(request).store.models.get(name, version))
+
+
+@router.get("/models/{name}/versions/{version}/file", tags=["versions"])
+@documented({200: _FILE})
+def download_version(request: Request, name: Name, version: Version) -> Response:
+    """Download a version's model file."""
+    content = state_of(request).store.models.download(name, version)
+    disposition = f'attachment; filename="{name}-{version}.tailwise"'
+    return Response(content, headers={"content-disposition": disposition}, media_type=_FILE)
+
+
+@router.post("/models/{name}/versions", tags=["versions"])
+@documented({201: replies.Card}, options.UploadOptions, "file")
+async def upload_version(request: Request, name: Name) -> Response:
+    """Store a model file as the next version."""
+    state = state_of(request)
+    async with state.reading(request.scope, request.receive, options.UploadOptions) as sent:
+        promote = options.parse(options.UploadOptions, sent.given).promote
+        checked = await state.lanes.run_apart(partial(usecases.card_in, sent))
+        content = await asyncio.to_thread(sent.content)
+    card = await asyncio.to_thread(state.store.models.add, name, content, checked, promote)
+    await asyncio.to_thread(state.catalog.try_refresh)
+    return respond_json(card, 201, f"/models/{name}/versions/{card['version']}")
+
+
+@router.post("/models/{name}/promote", tags=["versions"])
+@documented({200: replies.ModelDetail}, options.PromoteOptions, "json", {"version": 1})
+async def promote(request: Request, name: Name) -> Response:
+    """Make a version live, which is also how to roll back."""
+    state = state_of(request)
+    stated = await state.read_options(request, options.PromoteOptions)
+    version = options.parse(options.PromoteOptions, stated).version
+    detail = await asyncio.to_thread(state.store.models.promote, name, version)
+    await asyncio.to_thread(state.catalog.try_refresh)
+    return respond_json(detail)
+
+
+@router.delete("/models/{name}/versions/{version}", tags=["versions"])
+@documented({204: None})
+def delete_version(request: Request, name: Name, version: Version) -> Response:
+    """Delete a version that is not live. Its number is never used again."""
+    state = state_of(request)
+    state.store.models.delete(name, version)
+    state.catalog.try_refresh()
+    return Response(status_code=204)
+
+
+@router.delete("/models/{name}", tags=["versions"])
+@documented({204: None}, options.DeleteOptions)
+def delete_model(request: Request, name: Name) -> Response:
+    """Delete a model with all its versions. One with a live version needs `force`."""
+    state = state_of(request)
+    stated = query_options(request.scope, options.DeleteOptions)
+    state.store.models.delete(name, force=options.parse(options.DeleteOptions, stated).force)
+    state.catalog.try_refresh()
+    return Response(status_code=204)
+
+
+@router.get("/jobs", tags=["jobs"])
+@documented({200: replies.JobList})
+def list_jobs(request: Request) -> Response:
+    """List the latest 100 jobs."""
+    return respond_json({"jobs": state_of(request).store.jobs.list()})
+
+
+@router.get("/jobs/{job}", tags=["jobs"])
+@documented({200: replies.Job})
+def get_job(request: Request, job: str) -> Response:
+    """Give a job's progress, and in the end its card or its error."""
+    return respond_json(state_of(request).job(job))
+
+
+@router.delete("/jobs/{job}", tags=["jobs"])
+@documented({200: replies.Job})
+def cancel_job(request: Request, job: str) -> Response:
+    """Cancel a job that is queued or running."""
+    return respond_json(state_of(request).store.jobs.cancel(job))

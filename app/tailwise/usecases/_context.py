@@ -1,0 +1,40 @@
+"""What a use case is given by whoever runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from tailwise.tables import Limits
+
+if TYPE_CHECKING:
+    from tailwise._settings import Settings
+
+    from ._model import Model
+
+Find = Callable[[str, int | None], "Model"]
+Report = Callable[[float, str], None]
+
+
+def ignore_progress(share: float, stage: str) -> None:
+    """The report of a task that nobody watches."""
+
+
+class Context(NamedTuple):
+    """``find`` gives a model by name and version; ``report`` hears the share done and the stage."""
+
+    find: Find
+    limits: Limits
+    threads: int
+    report: Report = ignore_progress
+
+
+T = TypeVar("T")
+
+# A use case with its input bound. It runs alike in the caller's thread and in a worker process.
+Task = Callable[[Context], T]
+
+
+def limits_of(settings: Settings) -> Limits:
+    """The bounds that a server puts on a table."""
+    return Limits(max_columns=settings.max_columns, max_unpacked_bytes=settings.max_unpacked_bytes)

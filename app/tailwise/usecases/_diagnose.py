@@ -1,0 +1,69 @@
+"""Questions about a table or a loss that change nothing."""
+
+from typing import Any
+
+import numpy as np
+
+from tailwise import losses, tables
+from tailwise._errors import InvalidInputError
+from tailwise._options import InspectOptions, LossRatioOptions, MarginPathOptions, parse
+from tailwise._table_options import ColumnOptions
+
+from ._context import Context
+from ._submission import Submission, as_table
+
+
+def inspect(submission: Submission, context: Context) -> dict[str, Any]:
+    """Each column's type, and how a fit would use it."""
+    data, stated = submission.split()
+    options = parse(InspectOptions, stated)
+    return tables.inspect(as_table(data, options, context.limits), options)
+
+
+def loss_ratio(stated: dict[str, Any], context: Context) -> dict[str, Any]:
+    """The ratio ℓ(at)/ℓ(t) of a named loss, a tabulated one, or that of a stored model."""
+    options = parse(LossRatioOptions, stated)
+    if options.model is None and options.version is None:
+        loss = options.model_dump(include={"loss", "df", "values"}, exclude_none=True)
+        return losses.loss_ratio(**loss, a=options.a, t=options.t).to_dict()
+
+    if (options.loss, options.df, options.values) != (None, None, None):
+        raise InvalidInputError("Give either a model or a loss, not both.", "invalid_option")
+    model = context.find(options.model or "default", options.version)
+    found = model.predictor.losses
+    if not found:
+        raise InvalidInputError(
+            f"The model {model.name!r} has no margin learner, so it has no loss to trace; "
+            "use /evaluate to see how it does in the tail.",
+            "no_margin_learner",
+        )
+    region = "extreme" if "extreme" in found else "bulk"
+    name, df = found[region]
+    ratio = losses.loss_ratio(
+        name, df=df if name == "student_t" else None, a=options.a, t=options.t
+    )
+    return {"model": model.name, "version": model.version, "region": region} | ratio.to_dict()
+
+
+def margin_path(submission: Submission, context: Context) -> dict[str, Any]:
+    """The regularised solutions as λ falls, beside the max-margin hyperplane."""
+    data, stated = submission.split()
+    options = parse(MarginPathOptions, stated)
+    columns = ColumnOptions(**options.model_dump(include=set(ColumnOptions.model_fields)))
+    training = tables.prepare(as_table(data, options, context.limits), columns, options.labels)
+    names = list(training.schema.feature_names)
+    if (missing := np.isnan(training.X).any(axis=0)).any():
+        raise InvalidInputError(
+            f"The column {names[missing.argmax()]!r} has missing values, and a margin needs "
+            "complete rows; fill them in, or `ignore` the column.",
+            "missing_values",
+        )
+    arguments = {"loss", "df", "p", "lambdas", "intercept"}
+    path = losses.margin_path(
+        training.X, training.y, **options.model_dump(include=arguments, exclude_none=True)
+    ).to_dict()
+    return path | {
+        "columns": names,
+        "classes": [training.schema.negative, training.schema.positive],
+        "warnings": [*training.warnings, *path["warnings"]],
+    }

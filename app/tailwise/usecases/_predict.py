@@ -1,0 +1,93 @@
+"""Predicting: from a table to a reply with one entry for each row."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tailwise._options import Format, PredictOptions, parse
+from tailwise.tables import Table
+
+from ._context import Context
+from ._model import Model
+from ._submission import Data, Submission, as_table
+
+_REGIONS = ("bulk", "extreme")
+
+
+class Tally(NamedTuple):
+    """Counts of rows, for watching the tail drift."""
+
+    rows: int
+    extreme: int
+    expected_extreme: float
+    beyond_training: int
+    incomplete: int
+
+
+class Scored(NamedTuple):
+    """The fields of the reply, as lists and NumPy arrays."""
+
+    reply: dict[str, Any]
+    tally: Tally
+    format: Format | None
+
+
+def predict(submission: Submission, context: Context) -> Scored:
+    """Score a table with the model that its options name."""
+    data, stated = submission.split()
+    options = parse(PredictOptions, stated)
+    return score(context.find(options.model, options.version), data, options, context)
+
+
+def score(model: Model, data: Data | Table, options: PredictOptions, context: Context) -> Scored:
+    """Score every row, in order."""
+    kept = {}
+    if isinstance(data, list) and not options.keep:
+        X, warnings = model.schema.encode_rows(data, options, context.limits)
+    else:
+        table = data if isinstance(data, Table) else as_table(data, options, context.limits)
+        kept = table.keep(options.keep or [])
+        X, warnings = model.schema.encode(table, options)
+
+    scores = model.predictor.score(X, explain=options.explain, threads=context.threads)
+    tally = Tally(
+        len(X),
+        int(np.count_nonzero(scores.extreme)),
+        len(X) * model.predictor.expected_share,
+        int(np.count_nonzero(scores.beyond_training)),
+        int(np.count_nonzero(scores.n_missing)),
+    )
+    cutoff = model.card["cutoff"] if options.cutoff is None else options.cutoff
+    labels = model.labels
+    reply = {
+        "model": model.name,
+        "version": model.version,
+        "positive": labels[1],
+        "warnings": [*warnings, *missing_warnings(tally.incomplete, tally.rows)],
+        "prediction": [labels[p > cutoff] for p in scores.probability.tolist()],
+        "probability": scores.probability,
+        "region": [_REGIONS[far] for far in scores.extreme.tolist()],
+        "radius": scores.radius,
+    }
+    if kept:
+        reply["keep"] = kept
+    if scores.angle is not None and scores.driver is not None:
+        drivers = [*model.tail_names, None]  # a model with no radius has the driver -1
+        reply |= {
+            "angle_columns": model.tail_names,
+            "angle": np.ascontiguousarray(scores.angle),
+            "driver": [drivers[column] for column in scores.driver.tolist()],
+            "beyond_training": scores.beyond_training,
+            "n_missing": scores.n_missing,
+        }
+    return Scored(reply, tally, options.format)
+
+
+def missing_warnings(incomplete: int, rows: int) -> list[str]:
+    """Say that missing values may hide an extreme."""
+    if not incomplete:
+        return []
+    return [
+        f"Values are missing from the radius in {incomplete:,} of {rows:,} rows. A missing value "
+        "counts as the least extreme, so an extreme row may pass as bulk; `explain` shows which."
+    ]

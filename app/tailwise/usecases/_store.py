@@ -1,0 +1,152 @@
+"""A store of models and jobs, with the same verbs as the SDK."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tailwise._errors import ConflictError, InvalidInputError, NotFoundError
+from tailwise._options import FitOptions, ModelName, parse
+from tailwise._settings import Settings
+from tailwise.registry import Database, Entry, Jobs, Versions, find, open_files
+
+if TYPE_CHECKING:
+    from ._fit import FitPlan
+    from ._model import Model
+    from ._submission import Submission
+
+
+class Store:
+    """The registry and the files that the settings name."""
+
+    def __init__(self, settings: Settings) -> None:
+        files = open_files(settings.store)
+        url = settings.database_url
+        self.settings = settings
+        self.database = Database(url) if url else Database.embedded(Path(settings.store))
+        self.versions = Versions(self.database, files)
+        self.queue = Jobs(self.database, files)
+        self.models = StoredModels(self.versions, settings)
+        self.jobs = StoredJobs(self.queue, self.versions, settings)
+
+    def plan_fit(self, submission: Submission, options: FitOptions) -> FitPlan:
+        """Settle what `like` and `promote` mean now, however long the fit then waits."""
+        from ._fit import FitPlan
+
+        inherited = {}
+        if options.like is not None:
+            version = None if options.like == "live" else options.like
+            inherited = self.versions.card(options.model, version)["options"]
+        promote = self.settings.auto_promote if options.promote is None else options.promote
+        return FitPlan(
+            options.model, promote, submission.given, inherited, submission.declared_json
+        )
+
+    def close(self) -> None:
+        self.database.close()
+
+
+class StoredModels:
+    """Models and their versions."""
+
+    def __init__(self, versions: Versions, settings: Settings) -> None:
+        self._versions = versions
+        self._settings = settings
+
+    def list(self) -> Sequence[dict[str, Any]]:
+        return [*self._versions.summaries().values()]
+
+    def get(self, name: str, version: int | None = None) -> dict[str, Any]:
+        """A version's card, by default the live one or else the latest, with the model's list."""
+        summary = self._versions.summaries().get(name)
+        if summary and version is None:
+            version = summary["live"] or summary["versions"][-1]["version"]
+        card = self._versions.card(name, version)
+        return (summary or self._versions.summaries()[name]) | card
+
+    def promote(self, name: str, version: int) -> dict[str, Any]:
+        self.find(name, version)  # a damaged version must not go live
+        self._versions.promote(name, version)
+        return self.get(name, version)
+
+    def delete(self, name: str, version: int | None = None, *, force: bool = False) -> None:
+        if version is None:
+            self._versions.delete_model(name, force=force)
+        else:
+            self._versions.delete_version(name, version)
+
+    def upload(self, name: str, content: bytes, *, promote: bool | None = None) -> dict[str, Any]:
+        """Check a model file, and store it as the next version."""
+        from ._model import Model
+
+        return self.add(name, content, Model.from_bytes(content).card, promote)
+
+    def add(
+        self, name: str, content: bytes, card: dict[str, Any], promote: bool | None
+    ) -> dict[str, Any]:
+        """Store a model file that has been checked."""
+        parse(ModelName, {"model": name})
+        promote = self._settings.auto_promote if promote is None else promote
+        return self._versions.card(name, self._versions.add(name, content, card, promote=promote))
+
+    def download(self, name: str, version: int | None = None) -> bytes:
+        return self._versions.read(find(self._versions.index(), name, version))
+
+    def find(self, name: str, version: int | None) -> Model:
+        """Load a version, by default the live one."""
+        return self.load(find(self._versions.index(), name, version))
+
+    def load(self, entry: Entry) -> Model:
+        from ._model import Model
+
+        try:
+            return Model.from_bytes(self._versions.read(entry), None, entry.model, entry.version)
+        except InvalidInputError as error:
+            raise ConflictError(
+                f"Version {entry.version} of {entry.model!r} cannot be opened. {error}",
+                "damaged_model",
+            ) from error
+
+
+class StoredJobs:
+    """Fits that wait, run or have ended."""
+
+    def __init__(self, queue: Jobs, versions: Versions, settings: Settings) -> None:
+        self._queue = queue
+        self._versions = versions
+        self._settings = settings
+
+    def submit(self, body: bytes | Path, plan: FitPlan, key: str | None) -> str:
+        """Queue a fit. The same ``key`` with the same request gives the same job."""
+        request = {name: value for name, value in plan.given.items() if name != "wait"}
+        seed = hashlib.sha256(json.dumps(request, sort_keys=True).encode())
+        with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as table:
+            fingerprint = hashlib.file_digest(table, lambda: seed).hexdigest()
+            table.seek(0)
+            return self._queue.submit(
+                table,
+                plan._asdict(),
+                key=key,
+                fingerprint=fingerprint,
+                max_open=self._settings.max_queued_jobs,
+            )
+
+    def list(self) -> Sequence[dict[str, Any]]:
+        return self._queue.latest()
+
+    def get(self, job: str) -> dict[str, Any]:
+        """A job, with its card once it is done."""
+        found: dict[str, Any] = self._queue.get(job) | {"card": None}
+        if found["version"] is not None:
+            with suppress(NotFoundError):  # the version has since been deleted
+                found["card"] = self._versions.card(found["model"], found["version"])
+        return found
+
+    def cancel(self, job: str) -> dict[str, Any]:
+        self._queue.cancel(job)
+        return self.get(job)

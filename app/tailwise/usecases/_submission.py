@@ -1,0 +1,90 @@
+"""A table and its options, as they arrived."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pydantic_core
+
+from tailwise._errors import InvalidInputError
+from tailwise._table_options import ReadOptions
+from tailwise.tables import Limits, Table, read_table, table_from_rows
+
+# JSON rows, or a file.
+Data = list[Any] | bytes | Path
+
+_OPENS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[]\[{])')
+_HEAD_BYTES = 256
+
+
+class Submission(NamedTuple):
+    """``given`` holds the options that came beside the body; a JSON body may hold more."""
+
+    body: bytes | Path
+    given: dict[str, Any]
+    declared_json: bool = False
+
+    def head(self) -> bytes:
+        """The first bytes of the body."""
+        if isinstance(self.body, bytes):
+            return self.body[:_HEAD_BYTES]
+        with self.body.open("rb") as file:
+            return file.read(_HEAD_BYTES)
+
+    def content(self) -> bytes:
+        """The whole body."""
+        return self.body if isinstance(self.body, bytes) else self.body.read_bytes()
+
+    def is_json(self) -> bool:
+        if self.declared_json:
+            return True
+        head = self.head()
+        return bool(_OPENS_JSON.match(head.decode(json.detect_encoding(head), "ignore")))
+
+    def split(self) -> tuple[Data, dict[str, Any]]:
+        """The table, not yet read, and every option stated, not yet checked."""
+        if not self.is_json():
+            return self.body, self.given
+        document = parse_json(self.content())
+        stated = document if isinstance(document, dict) else {"rows": document}
+        rows = stated.pop("rows", None)
+        if not isinstance(rows, list):
+            raise InvalidInputError(
+                'A JSON table is a list under "rows", such as {"rows": [[1.5, 20], [0.3, 7]]}.',
+                "missing_rows",
+            )
+        return rows, merged(stated, self.given)
+
+    def options(self) -> dict[str, Any]:
+        """Every option stated, for a request that has no table."""
+        stated = parse_json(self.content()) if self.head().strip() else {}
+        if not isinstance(stated, dict):
+            raise InvalidInputError("The body must be a JSON object of options.", "invalid_json")
+        return merged(stated, self.given)
+
+
+def merged(stated: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Add the options given beside a body to those stated in it, unless the two disagree."""
+    for name, value in given.items():
+        if value not in (stated.setdefault(name, value), json.dumps(stated[name])):
+            raise InvalidInputError(
+                f"The option {name!r:.80} was given twice, with different values; give it once.",
+                "invalid_option",
+            )
+    return stated
+
+
+def parse_json(content: bytes) -> Any:
+    """Parse JSON. NaN and Infinity pass, for the table reader to accept or to name."""
+    try:
+        return pydantic_core.from_json(content.decode(json.detect_encoding(content)))
+    except (ValueError, TypeError) as error:
+        raise InvalidInputError(f"The JSON is not valid: {error}.", "invalid_json") from None
+
+
+def as_table(data: Data, options: ReadOptions, limits: Limits) -> Table:
+    """Read JSON rows or a file."""
+    if isinstance(data, list):
+        return table_from_rows(data, options, limits)
+    return read_table(data, options, limits)

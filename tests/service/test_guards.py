@@ -1,0 +1,144 @@
+"""Keys, limits and the log, on one server with keys and small limits."""
+
+import gzip
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.serving import SLOW, Server, clean_environment, eventually, fit_body
+
+FULL, READ = ({"authorization": f"Bearer {key}"} for key in ("second-full-key", "a-read-key"))
+ROW = {"model": "sample", "rows": [[123.456789, 2, 3]]}
+
+
+@pytest.fixture(scope="module")
+def strict(tmp_path_factory):
+    with Server(
+        tmp_path_factory.mktemp("strict"),
+        api_keys="first-full-key, second-full-key",
+        read_keys="a-read-key",
+        auto_promote=False,
+        max_predict_bytes=10_000,
+        max_unpacked_bytes=3_000_000,
+        max_columns=10,
+        max_pending_requests=2,
+        max_queued_jobs=2,
+        cache_bytes=1,
+    ) as running:
+        running.http.headers.update(FULL)
+        running.fit("sample", promote=True)
+        yield running
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "key", "status"),
+    [
+        ("GET", "/health", "", 200),
+        ("GET", "/v2/health/ready", "", 200),
+        ("GET", "/openapi.json", "", 200),
+        ("GET", "/metrics", "", 401),
+        ("GET", "/models", "Bearer wrong", 401),
+        ("GET", "/models", "Bearer", 401),
+        ("POST", "/predict", "a-read-key", 401),
+        ("POST", "/predict", "bearer a-read-key", 200),
+        ("GET", "/models/sample/versions/1/file", "Bearer a-read-key", 200),
+        ("POST", "/fit", "Bearer a-read-key", 403),
+        ("POST", "/models/predict/promote", "Bearer a-read-key", 403),
+        ("POST", "/models/sample/versions", "Bearer a-read-key", 403),
+        ("DELETE", "/models/sample", "Bearer a-read-key", 403),
+        ("DELETE", "/jobs/any", "Bearer a-read-key", 403),
+        ("DELETE", "/jobs/any", "Bearer first-full-key", 404),
+    ],
+)
+def test_who_may_call_what(strict, method, path, key, status):
+    response = strict.http.request(method, path, json=ROW, headers={"authorization": key})
+    assert response.status_code == status
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"origin": "https://elsewhere.example"}, 403),
+        ({"origin": "null"}, 403),
+        ({"origin": "http://localhost:1"}, 403),
+        ({"sec-fetch-site": "cross-site"}, 403),
+        ({"host": "rebound.example", "origin": "http://rebound.example"}, 403),
+        ({"host": "localhost:80", "origin": "http://localhost:80"}, 200),
+        ({"host": "[::1]:8000"}, 200),
+        ({"host": "tailwise:8000"}, 200),
+    ],
+)
+def test_another_site_cannot_use_a_keyless_server(server, headers, status):
+    assert server.http.post("/predict", json=ROW, headers=headers).status_code == status
+
+
+def test_it_refuses_to_listen_widely_with_no_keys(tmp_path):
+    command = [sys.executable, "-m", "tailwise", "serve", "--host", "0.0.0.0", "--port", "0"]
+    environment = clean_environment(store=tmp_path)
+    ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    assert ended.returncode == 1
+    assert "--no-auth" in ended.stderr
+
+
+def test_auto_promote_is_the_default_of_promote(strict):
+    assert strict.fit("sample", seed=1)["version"] == 2
+    assert strict.predict(**ROW)["version"] == 1
+
+
+def test_a_cache_with_no_room_still_serves_each_model(strict):
+    strict.fit("other", promote=True, seed=2)
+    rounds = [[strict.predict(m, ROW["rows"]) for m in ("sample", "other")] for _ in range(2)]
+    assert rounds[0] == rounds[1]
+    assert rounds[0][0]["radius"] != rounds[0][1]["radius"]
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("/predict?model=sample", b"a,b,c\n" + b"1,2,3\n" * 2000),
+        ("/predict?model=sample", iter([b"a,b,c\n", b"1,2,3\n" * 2000])),
+        ("/predict?model=sample", gzip.compress(b"a,b,c\n" + b"1,2,3\n" * 600_000)),
+        ("/inspect", b"a,b,c,d,e,f,g,h,i,j,k\n" + b"1,2,3,4,5,6,7,8,9,10,11\n"),
+    ],
+    ids=["declared", "chunked", "unpacked", "columns"],
+)
+def test_past_a_limit_comes_413(strict, path, content):
+    assert strict.http.post(path, content=content).status_code == 413
+
+
+def test_a_full_queue_asks_for_patience(strict):
+    jobs = [strict.fit("slow", n=40_000, wait=False, **SLOW)["job"] for _ in range(2)]
+    response = strict.http.post("/fit", json=fit_body("slow"))
+    for job in reversed(jobs):
+        strict.http.delete(f"/jobs/{job}")
+    assert (response.status_code, response.json()["code"]) == (429, "queue_full")
+    assert response.headers["retry-after"].isdecimal()
+
+
+def test_overload_is_503_and_passes(strict):
+    start = b"POST /predict HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer a-read-key\r\n"
+    stalled = [socket.create_connection(("127.0.0.1", strict.port)) for _ in range(2)]
+    for connection in stalled:
+        connection.sendall(start + b"content-length: 50\r\n\r\n{")
+    eventually(lambda: strict.http.post("/predict", json=ROW).status_code == 503)
+    assert "retry-after" in strict.http.post("/predict", json=ROW).headers
+    assert strict.http.get("/health").is_success
+    for connection in stalled:
+        connection.close()
+    eventually(lambda: strict.http.post("/predict", json=ROW).is_success)
+
+
+def test_the_log_has_request_ids_but_no_rows_or_keys(strict):
+    strict.http.post("/predict", json=ROW, headers=READ | {"x-request-id": "mine-1"})
+    bad = strict.http.post("/predict?model=sample", json={"rows": [["confidential", 2, 3]]})
+    theirs = bad.headers["x-request-id"]
+    eventually(lambda: theirs in strict.log())
+
+    by_id = {record.get("request_id"): record for record in strict.records()}
+    assert (by_id["mine-1"]["route"], by_id["mine-1"]["status"]) == ("/predict", 200)
+    assert by_id[theirs]["code"] == bad.json()["code"]
+    assert "confidential" in bad.text
+    for secret in ("confidential", "123.456789", "read-key", "full-key"):
+        assert secret not in strict.log()

@@ -1,0 +1,99 @@
+"""Workers, restarts and signals."""
+
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.serving import SLOW, Server, eventually, fit_body, sample
+
+ROWS = sample(20, seed=1)[0].tolist()
+
+
+def metric(server, name, **labels):
+    families = text_string_to_metric_families(server.http.get("/metrics").text)
+    samples = [sample for family in families for sample in family.samples]
+    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+
+def status(server, job):
+    return server.http.get(f"/jobs/{job}").json()["status"]
+
+
+def test_two_workers_serve_every_promotion_and_count_together(tmp_path):
+    with Server(tmp_path, "--workers", "2") as server:
+        card = server.fit("m")
+        stop, replies = threading.Event(), []
+
+        def predict_until_stopped():
+            # A new connection each time, so that both workers are reached.
+            with httpx.Client(base_url=server.url, headers={"connection": "close"}) as http:
+                while not stop.is_set():
+                    replies.append(http.post("/predict", json={"model": "m", "rows": ROWS}))
+                    assert http.post("/predict?model=m", content=b"[[1, 2").status_code == 422
+
+        def all_serve(version):
+            return [reply.json().get("version") for reply in replies[-40:]] == [version] * 40
+
+        with ThreadPoolExecutor(2) as pool:
+            loads = [pool.submit(predict_until_stopped) for _ in range(2)]
+            try:
+                server.fit("m", seed=1)
+                for version in (1, 2, 1):
+                    server.api.models.promote("m", version)
+                    eventually(lambda version=version: all_serve(version))
+            finally:
+                stop.set()
+        assert [load.result() for load in loads] == [None, None]
+        assert {reply.status_code for reply in replies} == {200}
+        by_version = {v: server.predict("m", ROWS, version=v) for v in (1, 2)}
+        bodies = [*by_version.values(), *(reply.json() for reply in replies)]
+        assert all(body == by_version[body["version"]] for body in bodies)
+
+        extreme = sum(body["region"].count("extreme") for body in bodies)
+        rows = len(ROWS) * len(bodies)
+        assert metric(server, "tailwise_rows_total", model="m") == rows
+        assert metric(server, "tailwise_extreme_share") == pytest.approx(extreme / rows)
+        expected = metric(server, "tailwise_expected_extreme_share")
+        assert expected == pytest.approx(card["expected_extreme_share"])
+        answered = {"route": "/predict", "status": "200"}
+        eventually(lambda: metric(server, "tailwise_requests_total", **answered) == len(bodies))
+        assert server.stop() == []
+
+
+def test_versions_and_accepted_jobs_survive_a_kill_and_a_restart(tmp_path):
+    with Server(tmp_path, "--demo", job_lease_seconds=1) as server:
+        before = server.predict("demo", [[1, 2, 3, 4], [900, 2, 3, 4]])
+        assert before["region"] == ["bulk", "extreme"]
+        job = server.fit("m", wait=False)["job"]
+        eventually(lambda: status(server, job) == "running")
+        assert server.stop(signal.SIGKILL) == []
+
+        server.start()
+        assert server.predict("demo", [[1, 2, 3, 4], [900, 2, 3, 4]]) == before
+        assert server.api.jobs.wait(job, timeout=60).card.version == 1
+        assert [len(model.versions) for model in server.api.models.list()] == [1, 1]
+
+        with ThreadPoolExecutor(1) as pool:
+            waiting = pool.submit(server.http.post, "/fit", json=fit_body("m", n=20_000))
+            eventually(lambda: len(server.api.jobs.list()) == 2)
+            slow = server.fit("m", n=40_000, wait=False, **SLOW)["job"]
+            assert server.stop() == []
+        assert waiting.result().status_code == 201
+        server.start()
+        assert status(server, slow) in ("queued", "running")
+
+
+@pytest.mark.parametrize(
+    ("limit", "code"),
+    [({"max_fit_seconds": 0.3}, "time_limit"), ({"max_memory_bytes": 60 * 2**20}, "memory_limit")],
+)
+def test_a_fit_is_stopped_at_its_limit(tmp_path, limit, code):
+    with Server(tmp_path, **limit) as server:
+        response = server.http.post("/fit", json=fit_body("m", n=40_000, **SLOW))
+        assert (response.is_client_error, response.json()["code"]) == (True, code)
+        assert server.process.children() == []
+        assert server.http.get("/models").json() == {"models": []}
