@@ -105,7 +105,9 @@ def _spelled(value: Any, decimal: str | None) -> str:
     if value is None or value != value:
         return ""
     if isinstance(value, float):
-        return str(value).removesuffix(".0").replace(".", decimal or ".")
+        text = str(value).removesuffix(".0")
+        unambiguous = text + "0" if text[-4:-3] == "." and "e" not in text else text  # not 1,234
+        return unambiguous.replace(".", decimal or ".")
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -12,17 +12,19 @@ import pyarrow.compute as pc
 
 from tailwise._errors import InvalidInputError, TailwiseError
 from tailwise._table_options import ReadOptions
-from tailwise.tables._arrays import Cells, chunks, from_numpy, is_number, to_floats
+from tailwise.tables._arrays import Cells, chunks, from_numpy, from_values, is_number, to_floats
 from tailwise.tables._header import column_names
 from tailwise.tables._ipc_size import unpacked_size
 from tailwise.tables._limits import Limits
-from tailwise.tables._table import Notation, Table, no_rows
+from tailwise.tables._notation import notation_of
+from tailwise.tables._table import Table, no_rows
 from tailwise.tables._text import damaged
-from tailwise.tables._wording import counted
+from tailwise.tables._wording import listed
 
 CELLS_PER_BATCH = 2**19
 _VIEWS = (pa.string_view(), pa.binary_view())
 _BYTES = (pa.binary(), pa.large_binary())
+_TEXTS = (pa.string(), pa.large_string(), *_BYTES)
 
 
 def table_from_arrow(data: Any, options: ReadOptions, limits: Limits) -> Table:
@@ -37,19 +39,26 @@ def table_from_arrow(data: Any, options: ReadOptions, limits: Limits) -> Table:
             limits.check_bytes(sum(_expanded_size(columns[j]) for j in others))
             for j in others:
                 columns[j] = _simplified(columns[j])
-    if options.columns is not None and len(options.columns) != len(names):
-        raise InvalidInputError(
-            f"`columns` has {counted(len(options.columns), 'name')}, but the table has "
-            f"{counted(len(names), 'column')}; name each one, or leave the option out.",
-            "invalid_option",
-        )
+    if options.columns:
+        _check_renaming(names, options.columns)
     return Table(
         column_names(options.columns or names),
         columns,
         limits,
-        Notation(options.decimal),
+        notation_of(columns, options.decimal),
         index_columns=_pandas_index(data.schema),
     )
+
+
+def _check_renaming(names: list[str], given: list[str]) -> None:
+    own = set(names)
+    is_moved = any(new != old and new in own for old, new in zip(names, given, strict=False))
+    if is_moved or len(given) != len(names):
+        raise InvalidInputError(
+            f"`columns` renames a table's columns in order, and this one has {listed(names)}; "
+            "leave the option out, since columns are matched by name.",
+            "invalid_option",
+        )
 
 
 @contextmanager
@@ -124,37 +133,45 @@ def _expanded_size(cells: Cells) -> int:
     """The bytes of a column once each cell has its own copy of a shared value."""
     size = 0
     for chunk in filter(len, chunks(cells)):
-        if isinstance(chunk, pa.ExtensionArray):
-            size += _expanded_size(chunk.storage)
-        elif chunk.type in _VIEWS:
+        if chunk.type in _VIEWS:
             views = np.frombuffer(chunk.buffers()[1], np.uint32, 4 * len(chunk), 16 * chunk.offset)
             size += int(views[::4].sum(dtype=np.int64))
         elif pa.types.is_dictionary(chunk.type):
             values = chunk.dictionary
-            if values.type in (pa.string(), pa.large_string(), *_BYTES):
+            if values.type in _TEXTS:
                 size += pc.sum(pc.binary_length(values).take(chunk.indices)).as_py() or 0
             else:
                 size += len(chunk) * _expanded_size(values)  # views, at their worst
-        elif pa.types.is_fixed_size_binary(chunk.type):
-            size += chunk.nbytes
     return size
 
 
 def _simplified(cells: Cells) -> Cells:
     """A column as numbers, booleans, moments or text, where it can be one of those."""
     kind = cells.type
-    if pa.types.is_dictionary(kind) and not pa.types.is_nested(kind.value_type):
+    if pa.types.is_dictionary(kind) and _is_flat(kind.value_type):
         parts = [_simplified(chunk.dictionary).take(chunk.indices) for chunk in chunks(cells)]
         return pa.chunked_array(parts)
-    # A decimal's digits give the nearest float, which Arrow's own conversion may miss.
-    if pa.types.is_decimal(kind) or pa.types.is_null(kind) or kind in (*_VIEWS, *_BYTES):
+    if pa.types.is_decimal(kind):  # by way of its digits, which give the nearest float
+        text = cells.cast(pa.string())
         with suppress(pa.ArrowInvalid):
-            text = cells.cast(pa.large_string())
-            return text.cast(pa.float64()) if pa.types.is_decimal(kind) and kind.scale else text
+            return text.cast(pa.float64() if kind.scale else pa.int64())
+        return text
+    if pa.types.is_null(kind) or kind in (*_VIEWS, *_BYTES):
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.large_string())
+    if kind == pa.uuid():
+        return from_values(cells.to_pylist())
+    if pa.types.is_timestamp(kind):
+        cells.drop_null().slice(0, 1).cast(pa.string())  # raises if its time zone is unknown
     if pa.types.is_duration(kind):
         per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
         return from_numpy(to_floats(cells.cast(pa.int64())) / per_second)
     return cells
+
+
+def _is_flat(kind: Any) -> bool:
+    is_small = pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind)
+    return is_small or kind in (*_VIEWS, *_TEXTS)
 
 
 def _pandas_index(schema: Any) -> list[str]:

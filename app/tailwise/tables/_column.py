@@ -93,17 +93,16 @@ class Column(BaseModel):
 
 
 def _read_flags(table: Table, j: int, markers: list[Marker]) -> Floats:
+    if table.columns[j].type == pa.bool_() and not markers:
+        return to_floats(table.columns[j])
     levels = read_levels(table.written(j), [*markers, *NO_NUMBER])
-    values = []
-    for key in levels.keys:
-        try:  # a count that was only ever 0 or 1 in training may be 2 now
-            values.append(_FLAGS[key] if key in _FLAGS else float(key))
-            if not np.isfinite(values[-1]):
-                raise ValueError(key)
-        except ValueError:
-            problem = "is not a number, true or false; mend it, or list it in `na`"
-            raise table.fault(int(levels.among({key}).argmax()), j, problem) from None
-    return np.array([*values, np.nan])[levels.codes]
+    unknown = set(levels.keys) - _FLAGS.keys()
+    if not unknown:
+        return np.array([*map(_FLAGS.get, levels.keys), np.nan])[levels.codes]
+    if not any(spelling.isalpha() for spelling in levels.spellings):
+        return read_numbers(table, j, markers)  # a count that was only 0 or 1 in training
+    problem = "is neither true nor false; mend it, or list it in `na` if it means missing"
+    raise table.fault(int(levels.among(unknown).argmax()), j, problem)
 
 
 def _read_days(table: Table, j: int, markers: list[Marker]) -> Floats:

@@ -9,13 +9,15 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from tailwise._errors import InvalidInputError
 from tailwise._table_options import LabelOptions, ReadOptions
 from tailwise.tables._arrays import Cells, chunks
 from tailwise.tables._layout import read_layout
 from tailwise.tables._limits import Limits
+from tailwise.tables._notation import Notation, notation_of
 from tailwise.tables._numbers import ZERO_PADDED, parse_plain
 from tailwise.tables._records import empty_rows, split_records
-from tailwise.tables._table import Notation, Table, no_rows
+from tailwise.tables._table import Table, no_rows
 from tailwise.tables._text import text_blocks
 from tailwise.tables._wording import counted, listed
 
@@ -26,11 +28,13 @@ def csv_parts(file: BinaryIO, options: ReadOptions, limits: Limits) -> Iterator[
     """A table of text for each block of the file. Empty rows at its end are not rows."""
     layout, blocks = read_layout(text_blocks(file, options.encoding, limits), options)
     limits.check_columns(max(layout.widths))
-    notation = Notation(options.decimal, layout.decimal)
+    notation: Notation | None = None
+    default_mark = "." if layout.delimiter in ", " else None
     skip_bad = isinstance(options, LabelOptions) and options.bad_rows == "skip"
     held: list[Table] = []  # the latest part with a filled row, and the empty ones after it
     n_rows = 0
     for records in split_records(blocks, layout, skip_bad):
+        notation = notation or notation_of(records.columns, options.decimal, default_mark)
         part = Table(
             layout.names,
             records.columns,
@@ -40,7 +44,7 @@ def csv_parts(file: BinaryIO, options: ReadOptions, limits: Limits) -> Iterator[
             first_row=n_rows,
             lines=records.lines,
             skipped_lines=records.skipped_lines,
-            warnings=[] if held else list(layout.warnings),
+            warnings=records.warnings if held else layout.warnings + records.warnings,
         )
         n_rows += part.n_rows
         limits.check_shape(n_rows, len(layout.names))
@@ -50,7 +54,7 @@ def csv_parts(file: BinaryIO, options: ReadOptions, limits: Limits) -> Iterator[
         held.append(part)
     if not held:
         raise no_rows()
-    yield without_empty_end(_joined(held))
+    yield _without_empty_end(_joined(held))
 
 
 def read_csv(
@@ -91,11 +95,17 @@ def read_csv(
     return table
 
 
-def without_empty_end(table: Table) -> Table:
+def _without_empty_end(table: Table) -> Table:
     """The table, less the empty rows that spreadsheets leave below it."""
     empty = empty_rows(table.columns)
     n_empty = int((empty == np.arange(table.n_rows - len(empty), table.n_rows)).sum())
     n_rows = table.n_rows - n_empty
+    if not n_rows and table.skipped_lines:
+        raise InvalidInputError(
+            f"No row has the {counted(len(table.names), 'cell')} of the header; if a title is above "
+            "it, set `skip_rows`, and check `delimiter`.",
+            "ragged_rows",
+        )
     if not n_rows:
         raise no_rows()
     if n_empty:

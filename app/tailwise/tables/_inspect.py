@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 from tailwise._errors import InvalidInputError
 from tailwise._table_options import ColumnOptions
 from tailwise.tables._arrays import from_numpy
-from tailwise.tables._kinds import kind_of
-from tailwise.tables._levels import read_levels
+from tailwise.tables._levels import MAX_LEVELS, as_text, read_levels
 from tailwise.tables._missing import NO_NUMBER
 from tailwise.tables._numbers import read_numbers
 from tailwise.tables._plan import Plan
@@ -43,7 +42,7 @@ def inspect(table: Table, options: ColumnOptions) -> dict[str, Any]:
 def _contents(plan: Plan, j: int) -> dict[str, Any]:
     table, markers = plan.table, plan.markers[j]
     try:
-        kind: str = "category" if j in plan.categorical else kind_of(table, j, markers)
+        kind: str = plan.kind(j)
     except InvalidInputError:
         kind = "mixed"
     values: list[Any]
@@ -56,6 +55,9 @@ def _contents(plan: Plan, j: int) -> dict[str, Any]:
         examples = distinct[:_N_VALUES].to_pylist()
         values = [int(v) if v.is_integer() and abs(v) < 2**53 else v for v in examples]
         n_distinct, n_missing = len(distinct), int(missing.sum())
+    elif len(distinct := pc.unique(as_text(table.written(j))).drop_null()) > MAX_LEVELS:
+        values, n_distinct = distinct[:_N_VALUES].to_pylist(), len(distinct)
+        n_missing = table.columns[j].null_count
     else:
         absent = markers if kind == "category" else [*markers, *NO_NUMBER]
         levels = read_levels(table.written(j), absent)

@@ -99,7 +99,7 @@ def _text_kind(cells: Cells, words: list[str], markers: Sequence[Marker]) -> Kin
     if matches(text, r"true|false|[01](\.0)?")[present].all():
         return "flag"
     numeric = matches(text, _NUMERIC) & present
-    if 2 * counts[numeric].sum() >= n_cells or numeric.sum() > max(10, n_distinct / 2):
+    if 2 * counts[numeric].sum() >= n_cells or numeric.sum() > max(2, n_distinct / 2):
         return "number"
     commonest = np.sort(counts[present])[-MAX_CATEGORIES:].sum()
     is_varied = n_distinct == n_cells > 4 or n_distinct > max(20, n_cells / 2)
@@ -111,25 +111,26 @@ def _text_kind(cells: Cells, words: list[str], markers: Sequence[Marker]) -> Kin
 def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) -> Kind:
     """Whole numbers are a measurement unless there is a sign that they are not."""
     last = {*words[-1:]}
-    if _ID_WORDS & (last | {*words[:1]}):
+    if _ID_WORDS & last:
         return "id"
     if not _is_even(values):
         return "number"
+    if _ID_WORDS & {*words[:1]}:
+        return "id"
     if _is_calendar(values) or _DATE_WORDS & last or (_CLOCK_WORDS & last and values.min() > 9e8):
         return "date"
     if len(values) < 20:
         return "number"
-    if is_first and (np.abs(np.diff(values)) == 1).all() and np.ptp(values) == len(values) - 1:
-        return "id"
+    is_counter = is_first and np.ptp(values) < 2 * len(values)  # measurements this close would tie
     start = [] if is_number(cells) else cells.slice(0, 1000).to_pylist()
     is_padded = any(ZERO_PADDED.fullmatch(cell or "") for cell in start)
-    is_serial = is_padded or bool(_SERIAL_WORDS & last)
+    is_serial = is_counter or is_padded or bool(_SERIAL_WORDS & last)
     return "id" if is_serial and len(np.unique(values)) == len(values) else "number"
 
 
 def _is_even(values: Floats) -> bool:
     """Whether no value lies far from the rest, as one does in any heavy tail."""
-    low, lower, upper, high = np.quantile(values, [0, 0.25, 0.75, 1])
+    low, lower, upper, high = np.quantile(values / 8, [0, 0.25, 0.75, 1])  # no overflow
     return bool(max(high - upper, lower - low) <= 2 * (upper - lower))
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from tailwise._errors import InvalidInputError
 from tailwise._table_options import Label, Marker
 from tailwise.tables._arrays import Mask, from_values, is_text
-from tailwise.tables._levels import Levels, key_of, read_levels
+from tailwise.tables._levels import Levels, key_of, read_levels, require_few_levels
 from tailwise.tables._missing import NO_NUMBER
 from tailwise.tables._table import Table
 from tailwise.tables._wording import counted, listed, shown
@@ -55,6 +55,7 @@ def find_classes(
     source: Table, j: int, positive: Label | None, markers: Sequence[Marker], verbatim: bool
 ) -> Classes:
     """The classes of a fit. With ``verbatim``, a label such as "NA" is always a class."""
+    require_few_levels(source, j, "classes")
     levels = read_levels(source.written(j), markers)
     spelled = dict(zip(levels.keys, levels.spellings, strict=True))
     absent = [] if verbatim else _absent(levels.keys, positive)
@@ -74,7 +75,7 @@ def find_classes(
     return Classes(
         labels=sorted(pair, key=lambda label: (isinstance(label, str), label)),
         positive=chosen,
-        rest=[key for key in classes if classes[key] != chosen][:1000] if len(classes) > 2 else [],
+        rest=[key for key in classes if classes[key] != chosen] if len(classes) > 2 else [],
         y=levels.among({key for key, label in classes.items() if label == chosen}),
         labelled=levels.among(classes),
         warnings=warnings,

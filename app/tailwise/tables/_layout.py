@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -26,13 +25,13 @@ class Layout:
     delimiter: str
     widths: tuple[int, int]  # the cells on the first row and on the header, empty last ones too
     first_line: int
-    decimal: str | None
     warnings: list[str]
 
 
 def read_layout(blocks: Iterator[str], options: ReadOptions) -> tuple[Layout, Iterator[str]]:
     """The layout, and the text below the header."""
-    text, above = _skip_lines(blocks, options.skip_rows or 0)
+    above = options.skip_rows or 0
+    text = _skip_lines(blocks, above)
     delimiters = _stated_delimiter(options.delimiter) or _DELIMITERS
     lines = list(islice(io.StringIO(text[:_START]), 2 * _header.MAX_TITLE_LINES))
     at = first = next(i for i, line in enumerate([*lines, "end"]) if line.strip())
@@ -42,7 +41,7 @@ def read_layout(blocks: Iterator[str], options: ReadOptions) -> tuple[Layout, It
         candidates = range(first, min(len(lines), _header.MAX_TITLE_LINES))
         headers = (i for i in candidates if not _header.is_title(_split(lines[i:], delimiters)[0]))
         at = next(headers, first)
-    cells, delimiter, height = _split(lines[at:], delimiters)
+    cells, delimiter, height = _split(lines[at:], delimiters, len(options.columns or []))
     if options.columns:
         names, width = _header.column_names(options.columns), len(options.columns)
         height *= _header.repeats(cells, names)
@@ -59,15 +58,14 @@ def read_layout(blocks: Iterator[str], options: ReadOptions) -> tuple[Layout, It
         delimiter,
         widths=(len(row) if is_padded else width, width),
         first_line=above + at + height + 1,
-        decimal=_usual_decimal(body, delimiter),
         warnings=[_header.title_warning(at)] if at > first else [],
     )
     return layout, chain([body], blocks)
 
 
-def _skip_lines(blocks: Iterator[str], n_lines: int) -> tuple[str, int]:
-    """The start of the text that follows so many lines, and their number."""
-    text, left = "", n_lines
+def _skip_lines(blocks: Iterator[str], left: int) -> str:
+    """The start of the text that follows so many lines."""
+    text = ""
     for block in blocks:
         if left:
             *skipped, block = block.split("\n", min(left, len(block)))
@@ -75,7 +73,7 @@ def _skip_lines(blocks: Iterator[str], n_lines: int) -> tuple[str, int]:
         text += block
         if len(text) >= _START:
             break
-    return text, n_lines
+    return text
 
 
 def _stated_delimiter(option: str | None) -> str | None:
@@ -90,16 +88,17 @@ def _stated_delimiter(option: str | None) -> str | None:
     return delimiter
 
 
-def _split(lines: list[str], delimiters: str) -> tuple[list[str], str, int]:
-    """The first row's cells, under whichever delimiter gives most; and how many lines it takes."""
+def _split(lines: list[str], delimiters: str, width: int = 0) -> tuple[list[str], str, int]:
+    """The first row's cells, the delimiter that gives this width or else the most, and its height."""
     splits = []
     for delimiter in delimiters:
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        source = (line.rstrip(" \n") + "\n" for line in lines)
+        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
         try:
             splits.append((next(reader, []), delimiter, reader.line_num))
         except csv.Error:  # one enormous cell
             splits.append(([""], delimiter, 1))
-    best = max(splits, key=lambda split: len(split[0]))
+    best = max(splits, key=lambda split: (len(split[0]) == width, len(split[0])))
     return best if len(best[0]) > 1 else splits[-1]
 
 
@@ -108,14 +107,3 @@ def _require_header(cells: list[str], line: int) -> None:
         raise _header.no_header(cells, line)
     if len(cells) == 1 and len(words := cells[0].split()) > 2 and _header.is_data(words):
         raise _header.no_header(words, line, "; and as spaces separate them, set delimiter=space")
-
-
-def _usual_decimal(body: str, delimiter: str) -> str | None:
-    """The decimal mark, if the delimiter implies one or the first numbers allow only one."""
-    if delimiter in ", ":
-        return "."
-    edge = f'[{re.escape(delimiter)}\n" ]'
-    start = "\n" + body[: 2**16]
-    certain = r"-?(\d+M(\d\d?|\d{4,})|(0|\d{4,})M\d{3})"  # these cannot be thousands
-    marks = [m for m in ".," if re.search(edge + certain.replace("M", f"[{m}]") + edge, start)]
-    return marks[0] if len(marks) == 1 else None

@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tailwise._errors import InvalidInputError
 from tailwise._table_options import Label, Marker
 from tailwise.tables._arrays import Cells, Integers, Mask, is_text, to_floats
 from tailwise.tables._missing import NO_VALUE
-from tailwise.tables._table import fold
+from tailwise.tables._table import Table, fold
+from tailwise.tables._wording import shown
 
+MAX_LEVELS = 10_000
 _FRACTION = re.compile(r"[+-]?(0|[1-9]\d{0,14})(\.\d+|,\d\d?)(e[+-]?\d\d?)?|-?\de[+-]\d\d?")
 
 
@@ -42,7 +46,7 @@ class Levels:
 
 def read_levels(cells: Cells, markers: Sequence[Marker]) -> Levels:
     """Group a column's cells by key."""
-    text = cells if is_text(cells) else _as_text(cells)
+    text = as_text(cells)
     distinct = pc.unique(text)
     found = to_floats(pc.index_in(text, distinct)).astype(np.int64)
     frequency = np.bincount(found, minlength=len(distinct)).tolist()
@@ -57,22 +61,26 @@ def read_levels(cells: Cells, markers: Sequence[Marker]) -> Levels:
     level = np.full(len(written), -1)
     spellings, respelled = [], []
     for code, key in enumerate(keys):
-        first, *others = members[key]
-        level[first] = code
-        spellings.append(written[first])
-        for i in others:
-            level[i] = code
-            respelled += (
-                [written[i]] if fold(written[i]) == key and written[i] != written[first] else []
-            )
+        level[members[key]] = code
+        commonest, *others = (written[i] for i in members[key])
+        spellings.append(commonest)
+        respelled += [other for other in others if other != commonest and fold(other) == key]
     return Levels(keys, spellings, [counts[key] for key in keys], level[found], respelled)
 
 
-def _as_text(cells: Cells) -> Cells:
-    """Typed cells as text. Arrow would write a long whole float with an exponent."""
+def require_few_levels(table: Table, j: int, what: str) -> None:
+    """Refuse a column with so many distinct values that they cannot be classes or categories."""
+    if table.n_rows > MAX_LEVELS and (n := len(pc.unique(as_text(table.written(j))))) > MAX_LEVELS:
+        raise InvalidInputError(
+            f"Column {shown(table.names[j])} has {n:,} distinct values, too many to be {what}; "
+            "choose another column, or group its values.",
+            f"too_many_{what}",
+        )
+
+
+def as_text(cells: Cells) -> Cells:
+    """Any cells as text. Arrow would write a long whole float with an exponent."""
     if pa.types.is_floating(cells.type):
-        try:
+        with suppress(pa.ArrowInvalid):
             cells = cells.cast(pa.int64())
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return cells.cast(pa.string())
-    return cells.cast(pa.string())
+    return cells if is_text(cells) else cells.cast(pa.string())

@@ -26,10 +26,12 @@ def marker_texts(markers: Sequence[Marker]) -> set[str]:
     return {fold(str(marker)) for marker in markers}
 
 
-def marker_numbers(markers: Sequence[Marker]) -> list[float]:
+def marker_numbers(markers: Sequence[Marker], mark: str | None = None) -> list[float]:
     """The markers that are numbers, so that 999 also stands for 999.0 and "999"."""
     numbers = []
     for marker in markers:
-        with suppress(ValueError, OverflowError):
-            numbers.append(float(marker))
+        text = str(marker).strip()
+        has_decimal_comma = mark == "," or text[-4:-3] != ","
+        with suppress(ValueError):
+            numbers.append(float(text.replace(",", "." if has_decimal_comma else "")))
     return numbers

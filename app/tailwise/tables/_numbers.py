@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +21,8 @@ from tailwise.tables._arrays import (
     without,
 )
 from tailwise.tables._missing import NO_NUMBER, marker_numbers, marker_texts
-from tailwise.tables._table import Notation, Table
+from tailwise.tables._notation import Notation
+from tailwise.tables._table import Table
 
 ZERO_PADDED = re.compile(r"0\d+")
 
@@ -45,9 +45,9 @@ def tidied(text: Cells) -> Cells:
     return pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(text)), "−", "-")
 
 
-def is_missing(tidy: Cells, markers: Sequence[Marker]) -> Mask:
-    """Which tidied cells stand for no number."""
-    spellings = from_strings(sorted(NO_NUMBER | marker_texts(markers))).cast(tidy.type)
+def is_missing(tidy: Cells, markers: Sequence[Marker], usual: frozenset[str] = NO_NUMBER) -> Mask:
+    """Which tidied cells stand for a missing value."""
+    spellings = from_strings(sorted(usual | marker_texts(markers))).cast(tidy.type)
     return to_mask(pc.is_in(tidy, spellings)) | matches(tidy, "")
 
 
@@ -59,7 +59,7 @@ def read_numbers(table: Table, j: int, markers: Sequence[Marker]) -> Floats:
     else:
         text = cells if is_text(cells) else table.written(j).cast(pa.string())
         values = _from_text(table, j, text, markers)
-    for marker in marker_numbers(markers):
+    for marker in marker_numbers(markers, table.notation.expected):
         values[values == marker] = np.nan
         if cells.type == pa.float32() and abs(marker) < 3.4e38:
             values[values == float(np.float32(marker))] = np.nan
@@ -71,25 +71,29 @@ def read_numbers(table: Table, j: int, markers: Sequence[Marker]) -> Floats:
 
 def parse_plain(text: Cells, notation: Notation) -> Cells | None:
     """The quick way, for text that is all bare numbers under the file's own decimal mark."""
-    mark = notation.stated or notation.usual
-    if mark != ".":
+    if notation.expected != ".":
         if pc.any(pc.match_substring(text, ".")).as_py():
             return None
-        if mark == ",":
+        if notation.expected == ",":
             text = pc.replace_substring(text, ",", ".")
-    with suppress(pa.ArrowInvalid):
-        text.slice(0, 64).cast(pa.float64())  # a cast is slow to fail on a long column
+    if (numbers := _cast(text)) is not None:
+        return numbers
+    text = pc.ascii_trim_whitespace(text)
+    return _cast(without(text, to_mask(pc.is_in(text, _USUAL_MISSING.cast(text.type)))))
+
+
+def _cast(text: Cells) -> Cells | None:
+    try:
+        if len(text) > 1000:  # a cast is slow to fail on a long column
+            text.slice(0, 100).cast(pa.float64())
         return text.cast(pa.float64())
-    text = without(text, to_mask(pc.is_in(text, _USUAL_MISSING.cast(text.type))))
-    with suppress(pa.ArrowInvalid):
-        text.slice(0, 64).cast(pa.float64())
-        return text.cast(pa.float64())
-    return None
+    except pa.ArrowInvalid:
+        return None
 
 
 def _from_text(table: Table, j: int, text: Cells, markers: Sequence[Marker]) -> Floats:
     notation = table.notation
-    expected = notation.stated or notation.usual
+    expected = notation.expected
     is_usual = notation.by_column.get(j, expected) == expected
     if is_usual and (plain := parse_plain(text, notation)) is not None:
         values = to_floats(plain)

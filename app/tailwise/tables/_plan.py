@@ -8,9 +8,9 @@ from tailwise.tables._arrays import is_number, is_text
 from tailwise.tables._column import MAX_CATEGORIES, Column
 from tailwise.tables._header import UNNAMED
 from tailwise.tables._kinds import Kind, is_iso_date, is_mostly_numbers, kind_of
-from tailwise.tables._levels import read_levels
+from tailwise.tables._levels import read_levels, require_few_levels
 from tailwise.tables._missing import markers_by_column
-from tailwise.tables._table import Table
+from tailwise.tables._table import Table, is_plain
 from tailwise.tables._wording import listed, shown
 
 _REASONS = {
@@ -69,30 +69,41 @@ class Plan:
         if j not in self.features and (j in self.roles or self.is_exact):
             return Use(self.roles.get(j, "ignored"))
         self.table.look_up(name)  # refuses a name that two columns share
-        is_asked_for = j in self.features or j in self.categorical or j in self.tails
-        kind = "category" if j in self.categorical else kind_of(self.table, j, self.markers[j])
+        kind = self.kind(j)
         is_index = bool(UNNAMED.fullmatch(name)) or name in self.table.index_columns
-        if is_asked_for and kind in _REASONS:
-            kind = self._forced(j, kind)
-        elif kind in _REASONS or (is_index and not is_asked_for):
-            reason = _REASONS.get(kind, "it is an index or has no name")
-            cure = "" if kind in ("empty", "other") else "; name it in `features` to use it"
-            warning = f"Left out the column {shown(name)}, because {reason}{cure}."
-            return Use("left out", None, reason, [] if is_index and kind == "empty" else [warning])
-        if kind in ("flag", "category") and self.tails.get(j, "none") != "none":
-            if kind == "flag":
-                return Use("feature", Column(name=name, kind=kind, na=self.markers[j]))
+        if j in self.features or j in self.categorical or self.tails.get(j, "none") != "none":
+            return self._feature(j, self._forced(j, kind) if kind in _REASONS else kind)
+        if kind not in _REASONS and not is_index:
+            return self._feature(j, kind)
+        reason = _REASONS.get(kind, "it is an index or has no name")
+        cure = "" if kind in ("empty", "other") else "; name it in `features` to use it"
+        warning = f"Left out the column {shown(name)}, because {reason}{cure}."
+        return Use("left out", None, reason, [] if is_index and kind == "empty" else [warning])
+
+    def kind(self, j: int) -> Kind:
+        """What column j holds."""
+        if j in self.categorical and is_plain(self.table.columns[j]):
+            return "category"
+        try:
+            return kind_of(self.table, j, self.markers[j])
+        except InvalidInputError as error:
+            if error.code != "bad_cell":
+                raise
+            cure = " If the column is not numeric, name it in `categorical` or `ignore`."
+            raise InvalidInputError(error.message + cure, error.code) from None
+
+    def _feature(self, j: int, kind: Kind) -> Use:
+        name, markers = self.table.names[j], self.markers[j]
+        tail = self.tails.get(j, self.tail if kind == "number" else "none")
+        if kind == "category" and tail != "none":
             raise InvalidInputError(
                 f"`tails` names {shown(name)}, but a category has no tail; take it out.",
                 "invalid_option",
             )
         if kind == "category":
-            return self._category(j, self.markers[j])
-        tail = "none" if kind == "flag" else self.tails.get(j, self.tail)
-        if kind == "date":
-            tail = self.tails.get(j, "none")
-        fields = {"name": name, "kind": kind, "tail": tail, "na": self.markers[j]}
-        return Use("feature", Column.model_validate(fields))
+            return self._category(j, markers)
+        fields = {"name": name, "kind": kind, "tail": "none" if kind == "flag" else tail}
+        return Use("feature", Column.model_validate(fields | {"na": markers}))
 
     def _find(self, option: str, names: list[str] | None) -> dict[int, None]:
         return dict.fromkeys(self.table.find(name, option) for name in names or [])
@@ -109,9 +120,12 @@ class Plan:
 
     def _category(self, j: int, markers: list[Marker]) -> Use:
         name = self.table.names[j]
+        require_few_levels(self.table, j, "categories")
         levels = read_levels(self.table.written(j), markers)
         if not levels.keys:
-            return Use("left out", None, "it is empty", [f"Left out the empty {shown(name)}."])
+            return Use(
+                "left out", None, "it is empty", [f"Left out the empty column {shown(name)}."]
+            )
         warnings = []
         if levels.respelled:
             warnings.append(

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from tailwise._errors import InvalidInputError
 from tailwise._table_options import ColumnOptions
-from tailwise.tables._arrays import Floats, Integers, Mask
+from tailwise.tables._arrays import Floats, Integers, Mask, to_floats, without
 from tailwise.tables._column import Column
 from tailwise.tables._labels import Classes, find_classes, label_source
-from tailwise.tables._levels import read_levels
-from tailwise.tables._numbers import read_numbers
+from tailwise.tables._levels import as_text
+from tailwise.tables._missing import NO_VALUE
+from tailwise.tables._numbers import is_missing, read_numbers, tidied
 from tailwise.tables._plan import Plan
 from tailwise.tables._records import empty_rows
 from tailwise.tables._schema import Schema
@@ -126,8 +128,10 @@ def _groups(plan: Plan, rows: Mask) -> Integers | None:
     """A code for each row's group. A row with no group is alone in its own."""
     if (j := plan.special.get("groups")) is None:
         return None
-    levels = read_levels(plan.table.written(j), plan.markers[j])
-    codes = levels.codes[rows]
-    alone = codes < 0
-    codes[alone] = len(levels.keys) + np.arange(alone.sum())
-    return codes
+    text = pc.utf8_trim_whitespace(as_text(plan.table.written(j)))
+    text = without(text, is_missing(tidied(text), plan.markers[j], NO_VALUE))
+    distinct = pc.unique(text).drop_null()
+    codes = to_floats(pc.index_in(text, distinct))[rows]
+    alone = np.isnan(codes)
+    codes[alone] = len(distinct) + np.arange(alone.sum())
+    return codes.astype(np.int64)

@@ -14,7 +14,7 @@ from tailwise._table_options import ReadOptions
 from tailwise.tables import _arrow
 from tailwise.tables._csv import csv_parts, read_csv
 from tailwise.tables._limits import Limits
-from tailwise.tables._table import Notation, Table, no_rows
+from tailwise.tables._table import Table, no_rows
 
 Batches = Callable[[Any, Limits], Iterator[tuple[Any, float]]]
 
@@ -73,7 +73,7 @@ def _parts(path: Path, options: ReadOptions, limits: Limits) -> Iterator[tuple[T
 def _batch_parts(
     path: Path, read_batches: Batches, options: ReadOptions, limits: Limits
 ) -> Iterator[tuple[Table, float]]:
-    notation, n_rows = Notation(options.decimal), 0
+    notation, n_rows = None, 0
     with _open_native(path) as native:
         for batch, share in read_batches(native, limits):
             limits.check_shape(n_rows + batch.num_rows, batch.num_columns)
@@ -82,6 +82,7 @@ def _batch_parts(
             size = max(_arrow.CELLS_PER_BATCH // max(batch.num_columns, 1), 1)
             for start in range(0, batch.num_rows, size):
                 table = _arrow.table_from_arrow(batch.slice(start, size), options, limits)
+                notation = notation or table.notation
                 yield replace(table, first_row=n_rows + start, notation=notation), share
             n_rows += batch.num_rows
     if not n_rows:

@@ -1,7 +1,7 @@
 """Blocks of delimited text as columns of text, with each row's true line.
 
 Arrow splits a block in which every line is one whole row. It cannot say on which line a row
-began, and it passes over stray quotes, so any other block goes to the stricter ``csv`` module.
+began, and it lets an open quote swallow the rest, so any other block goes to the ``csv`` module.
 """
 
 import csv
@@ -28,6 +28,7 @@ class Records:
     columns: list[Cells]
     lines: Integers
     skipped_lines: list[int] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def split_records(blocks: Iterator[str], layout: Layout, skip_bad: bool) -> Iterator[Records]:
@@ -93,13 +94,15 @@ def _split_any(text: str, line: int, layout: Layout, skip_bad: bool) -> tuple[Re
         source = [row.rstrip(" \n") + "\n" for row in source]
     reader = csv.reader(source, delimiter=layout.delimiter, skipinitialspace=spaced, strict=True)
     width = len(layout.names)
-    rows, lines, skipped, done = [], [], [], 0
+    rows, lines, skipped, merged, done = [], [], [], [], 0
     try:
         for cells in reader:
             start, done = line + done, reader.line_num
             if len(cells) in layout.widths and not any(map(str.strip, cells[width:])):
                 rows.append(cells)
                 lines.append(start)
+                if line + done > start + 1 and _are_rows(source[start - line : done], layout):
+                    merged.append(start)
             elif not filled_width(cells):
                 if width == 1:
                     rows.append([""])
@@ -112,7 +115,16 @@ def _split_any(text: str, line: int, layout: Layout, skip_bad: bool) -> tuple[Re
         if "unexpected end" not in str(error):
             raise _bad_quote(line + done) from None
     columns = [from_strings([cells[j] for cells in rows]) for j in range(width)]
-    return Records(columns, np.array(lines, np.int64), skipped), "".join(source[done:])
+    warnings = [
+        f"A quoted cell on line {start} runs over lines that look like rows of their own, and "
+        "makes them one row; if the quote is a stray, remove it."
+        for start in merged[:1]
+    ]
+    return Records(columns, np.array(lines, np.int64), skipped, warnings), "".join(source[done:])
+
+
+def _are_rows(lines: list[str], layout: Layout) -> bool:
+    return all(line.count(layout.delimiter) + 1 >= layout.widths[0] for line in lines)
 
 
 def empty_rows(columns: list[Cells]) -> Integers:

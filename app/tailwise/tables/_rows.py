@@ -10,7 +10,8 @@ from tailwise._table_options import ReadOptions
 from tailwise.tables._arrays import from_values
 from tailwise.tables._header import column_names
 from tailwise.tables._limits import Limits
-from tailwise.tables._table import Notation, Table, fold, no_rows, position_names
+from tailwise.tables._notation import notation_of
+from tailwise.tables._table import Table, fold, no_rows, position_names
 from tailwise.tables._wording import counted, shown
 
 _SCALARS = {float, int, bool, str, type(None)}
@@ -38,11 +39,12 @@ def table_from_rows(rows: list[Any], options: ReadOptions, limits: Limits) -> Ta
         raise InvalidInputError("The rows are empty; give each some values.", "invalid_rows")
     for name, values in zip(names, columns, strict=True):
         _require_scalars(name, values)
+    cells = [from_values(values, options.decimal) for values in columns]
     return Table(
         column_names(names),
-        [from_values(values, options.decimal) for values in columns],
+        cells,
         limits,
-        Notation(options.decimal),
+        notation_of(cells, options.decimal),
         named=kind is dict or options.columns is not None,
     )
 

@@ -116,7 +116,7 @@ class Schema(BaseModel):
         self, rows: list[Any], options: ReadOptions, limits: Limits
     ) -> tuple[Floats, list[str]]:
         """As ``encode(table_from_rows(...))``, but quick where the rows are clean."""
-        if type(rows) is list and rows and type(rows[0]) in (list, dict) and options.na is None:
+        if type(rows) is list and rows and type(rows[0]) in (list, dict) and not options.na:
             limits.check_shape(len(rows), len(rows[0]))
             limits.check_bytes(8 * len(rows) * len(self.feature_names))
             if (X := self._packer.pack(rows, options.columns)) is not None:
@@ -161,7 +161,9 @@ class Schema(BaseModel):
         owners |= {j: table.names[j] for j in owners if table.names[j] in self._names}
         if len(owners) < len(found):
             present = set(owners.values())
-            raise table.lacks([n for n in self.columns if n not in present], "the model needs")
+            raise table.lacks(
+                [n for n in self.columns if n not in present], "the model needs", [*present]
+            )
         return list(owners)
 
     @cached_property

@@ -10,10 +10,12 @@ from functools import lru_cache
 from xml.parsers import expat
 from zipfile import ZipFile
 
+from tailwise._errors import TooLargeError
 from tailwise.tables._limits import Limits
 
 _BYTES_PER_CELL = 64  # calamine's cell and Python's object
 _MAX_GAPS = 2**24  # empty cells within the rectangle, whatever the limits
+_UNCALCULATED = "#FORMULA WITH NO SAVED RESULT"
 
 Attributes = dict[str, str]
 
@@ -26,7 +28,10 @@ def failed_cells(archive: ZipFile, sheet: str, limits: Limits) -> dict[tuple[int
     limits.check_columns(scan.width)
     limits.check_bytes(_BYTES_PER_CELL * area + scan.text_length)
     if area - scan.n_filled > max(_MAX_GAPS, 20 * scan.n_filled):
-        raise ValueError(f"a stray cell lies far from the table, by row {scan.height}")
+        raise TooLargeError(
+            f"The sheet's cells span {scan.height:,} rows and {scan.width:,} columns, nearly all "
+            "empty; delete the stray cells that lie far from the table."
+        )
     return scan.failed
 
 
@@ -68,12 +73,9 @@ class _Scan:
         if self.kind == "s" and self.value:
             self.text_length += self.string_lengths[int(self.value)]
         elif self.kind == "e":
-            self.failed[self.row - 1, self.column - 1] = self.value
+            self.failed[self.row - 1, self.column - 1] = self.value or _UNCALCULATED
         elif self.has_formula and not self.value and self.kind not in ("str", "inlineStr"):
-            self.failed[self.row - 1, self.column - 1] = UNCALCULATED
-
-
-UNCALCULATED = "#FORMULA WITH NO SAVED RESULT"
+            self.failed[self.row - 1, self.column - 1] = _UNCALCULATED
 
 
 @lru_cache(maxsize=4096)

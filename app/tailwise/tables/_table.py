@@ -11,6 +11,7 @@ import pyarrow as pa
 from tailwise._errors import InvalidInputError
 from tailwise.tables._arrays import Cells, Integers, is_text, to_floats, without
 from tailwise.tables._limits import Limits
+from tailwise.tables._notation import Notation
 from tailwise.tables._wording import listed, shown
 
 
@@ -26,15 +27,6 @@ def position_names(n_columns: int) -> list[str]:
 
 def no_rows() -> InvalidInputError:
     return InvalidInputError("The table has no rows; send at least one.", "no_rows")
-
-
-@dataclass
-class Notation:
-    """What is known of a file's decimal mark. All the parts of a streamed file share one."""
-
-    stated: str | None
-    usual: str | None = "."  # the mark to expect, where the file's format or its start shows one
-    by_column: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -97,15 +89,19 @@ class Table:
             raise self.lacks([name], f"`{option}` names")
         return j
 
-    def lacks(self, names: Sequence[str], wanted_by: str) -> InvalidInputError:
+    def lacks(
+        self, names: Sequence[str], wanted_by: str, others: Sequence[str] = ()
+    ) -> InvalidInputError:
+        """The error for absent columns. If no others were found, the header is in doubt."""
         message = (
             f"The table has no column {listed(names)}, which {wanted_by}; "
             f"its columns are {listed(self.names, 20)}."
         )
         if not self.named:
             message += " Name them with `columns`."
-        elif self.lines is not None and (len(names) > 1 or len(self.names) < 3):
-            message += " If that is not its header, set `skip_rows`, `delimiter` or `columns`."
+        elif self.lines is not None and not others:
+            other = "`sheet`" if self.typed else "`delimiter`"
+            message += f" If that is not its header, set `skip_rows`, {other} or `columns`."
         return InvalidInputError(message, "missing_column")
 
     def place(self, i: int) -> str:

@@ -92,6 +92,8 @@ def _decoded(blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as zlib
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+        if codec.codec_info.name in ("idna", "punycode"):  # for host names, and very slow on a file
+            raise LookupError(encoding)
     except (LookupError, ValueError):
         raise InvalidInputError(
             f"encoding={shown(encoding)} is not known; try utf-8, cp1252 or utf-16.",

@@ -14,8 +14,9 @@ from tailwise._table_options import ReadOptions
 from tailwise.tables import _header
 from tailwise.tables._arrays import from_values
 from tailwise.tables._limits import Limits
-from tailwise.tables._sheet_scan import UNCALCULATED, failed_cells
-from tailwise.tables._table import Notation, Table, fold, no_rows
+from tailwise.tables._notation import SAMPLE_ROWS, Notation, usual_mark
+from tailwise.tables._sheet_scan import failed_cells
+from tailwise.tables._table import Table, fold, no_rows
 from tailwise.tables._text import damaged, wrong_format
 from tailwise.tables._wording import counted, listed, shown
 
@@ -48,11 +49,12 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
                 f"{counted(len(columns), 'column')}; name each one.",
                 "invalid_option",
             )
+    texts = (cell for row in grid[top : top + SAMPLE_ROWS] for cell in row if type(cell) is str)
     return Table(
         _header.column_names(names),
         [from_values(values, options.decimal) for values in columns],
         limits,
-        Notation(options.decimal),
+        Notation(options.decimal, usual_mark(texts, default=None)),
         lines=np.arange(top + 1, len(grid) + 1),
         warnings=warnings,
     )
@@ -68,15 +70,28 @@ def _load(file: BinaryIO, wanted: str | None, limits: Limits) -> tuple[Grid, lis
     file.seek(0)
     workbook = CalamineWorkbook.from_filelike(file)
     sheets = _sheet_names(workbook, wanted)
-    for sheet in sheets:
-        failed = failed_cells(archive, sheet, limits)
-        grid: Grid = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-        if len(grid) > 1 or wanted is not None:
-            _restore(grid, failed)
-            others = [name for name in sheets if name != sheet]
-            note = f"Read the sheet {shown(sheet)}, not {listed(others)}; `sheet` chooses another."
-            return grid, [note] if others else []
-    raise no_rows()
+    if not sheets:
+        raise no_rows()
+    grids = ((sheet, _cells(archive, workbook, sheet, limits)) for sheet in sheets)
+    sheet, grid = first = next(grids)
+    if not _holds_table(grid):  # a cover page
+        sheet, grid = next((found for found in grids if _holds_table(found[1])), first)
+    others = [name for name in sheets if name != sheet]
+    note = f"Read the sheet {shown(sheet)}, not {listed(others)}; `sheet` chooses another."
+    return grid, [note] if others else []
+
+
+def _cells(archive: ZipFile, workbook: CalamineWorkbook, sheet: str, limits: Limits) -> Grid:
+    failed = failed_cells(archive, sheet, limits)
+    grid: Grid = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    _restore(grid, failed)
+    return grid
+
+
+def _holds_table(grid: Grid) -> bool:
+    start = grid[: _header.MAX_TITLE_LINES]
+    is_wide = sum(len(row) - row.count("") > 1 for row in start) > 1
+    return is_wide or sum(type(cell) is float for row in start for cell in row) > 1
 
 
 def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
@@ -102,7 +117,7 @@ def _restore(grid: Grid, failed: dict[tuple[int, int], str]) -> None:
     for row in grid:
         row += [""] * (width - len(row))
     for (i, j), text in failed.items():
-        grid[i][j] = text or UNCALCULATED
+        grid[i][j] = text
 
 
 def _find_header(grid: Grid, options: ReadOptions, warnings: list[str]) -> tuple[list[str], int]:
