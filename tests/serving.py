@@ -33,8 +33,8 @@ def sample(n=400, seed=0):
     return X, (X[:, 0] * rng.lognormal(0, 0.5, n) > X[:, 1]).astype(int)
 
 
-def fit_body(model, n=400, seed=0, **options):
-    X, y = sample(n, seed)
+def fit_body(model, n=400, draw=0, **options):
+    X, y = sample(n, draw)
     table = {"columns": COLUMNS, "rows": X.tolist(), "labels": y.tolist()}
     return table | QUICK | {"model": model} | options
 

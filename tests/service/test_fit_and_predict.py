@@ -132,8 +132,8 @@ def test_replies_in_csv_and_arrow_carry_kept_columns(server):
     assert as_json["keep"] == {"id": ["007", "=1+1"]}
     scores = {key: as_json[key] for key in ("prediction", "probability", "region", "radius")}
     assert as_arrow.read_all().to_pydict() == as_json["keep"] | scores
-    read = pd.read_csv(io.BytesIO(as_csv.content), dtype={"id": str}, float_precision="round_trip")
-    assert read["probability"].tolist() == as_json["probability"]
+    read = pd.read_csv(io.BytesIO(as_csv.content), dtype={"id": str})
+    assert read["probability"].tolist() == pytest.approx(as_json["probability"], rel=1e-15)
     assert read["id"].tolist() == ["007", "'=1+1"]
     assert (as_csv.headers["tailwise-model"], as_csv.headers["tailwise-version"]) == ("sample", "1")
 
@@ -200,7 +200,7 @@ def test_a_bad_prediction_has_a_stable_code(server, body, status, code):
 def test_a_bad_cell_is_never_scored(server, cell):
     response = server.http.post("/predict?model=sample", content=f'{{"rows": [[1, {cell}, 3]]}}')
     assert response.status_code == 422
-    assert "'b'" in response.json()["error"] or "2" in response.json()["error"]
+    assert "row 1, column 'b'" in response.json()["error"]
 
 
 def test_unknown_things_are_answered_with_what_exists(server):

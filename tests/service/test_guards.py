@@ -88,7 +88,7 @@ def test_auto_promote_is_the_default_of_promote(strict):
 
 
 def test_a_cache_with_no_room_still_serves_each_model(strict):
-    strict.fit("other", promote=True, seed=2)
+    strict.fit("other", promote=True, draw=2)
     rounds = [[strict.predict(m, ROW["rows"]) for m in ("sample", "other")] for _ in range(2)]
     assert rounds[0] == rounds[1]
     assert rounds[0][0]["radius"] != rounds[0][1]["radius"]

@@ -54,6 +54,11 @@ class Model:
         write_model(file, self.predictor, metadata)
         return file.getvalue()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A schema in use has caches that do not pickle, so a fresh copy travels.
+        schema = Schema.model_validate(self.schema.model_dump())
+        return Model, (self.predictor, schema, self.card, self.name, self.version)
+
     @cached_property
     def labels(self) -> tuple[Label, Label]:
         """The negative class, then the positive one."""

@@ -1,0 +1,116 @@
+"""Each command, on a local store and on a server."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from tailwise.cli import main
+from tests.serving import COLUMNS, sample
+
+X, Y = sample()
+FIT = ["--target", "label", "--method", "angular", "--extreme", "knn"]
+FIT += ["--bulk", '{"name": "forest", "n_estimators": 10}']
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for setting in ("TAILWISE_URL", "TAILWISE_STORE", "TAILWISE_DATABASE_URL"):
+        monkeypatch.delenv(setting, raising=False)
+    table = pd.DataFrame(X, columns=COLUMNS).assign(label=Y, id=[f"r{n}" for n in range(400)])
+    table.to_csv("train.csv", index=False)
+    return tmp_path
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+@pytest.fixture(params=["store", "server"])
+def run(request):
+    """Run a command that must succeed, and give its output: parsed, if it is JSON."""
+    door = ["--url", request.getfixturevalue("server").url] if request.param == "server" else []
+
+    def run(*arguments):
+        result = invoke(*arguments, *door)
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+    return run
+
+
+def test_fit_score_and_evaluate(run, name):
+    card = run("fit", "train.csv", *FIT, "--model", name, "--k", "0.1", "--json")
+    assert (card["k"], card["columns"], card["options"]["extreme"]) == (40, COLUMNS, "knn")
+    assert "400 rows (39 extreme)" in run("score", "train.csv", "out.csv", "--model", name)
+    run("score", "train.csv", "out.parquet", "--model", name, "--keep", "id", "--keep", "label")
+
+    scores = pd.read_parquet("out.parquet")
+    assert scores["id"].tolist() == [f"r{n}" for n in range(400)]
+    np.testing.assert_allclose(pd.read_csv("out.csv")["probability"], scores["probability"])
+    far = (scores["region"] == "extreme").to_numpy()
+    error = np.mean(scores["prediction"][far] != Y[far])
+    assert run("evaluate", "train.csv", "--model", name, "--json")["error"][0] == error
+    assert "v1 brier" in run("evaluate", "train.csv", "--model", name, "--against", "1")
+
+
+def test_versions(run, name):
+    assert f"{name} version 1" in run("fit", "train.csv", *FIT, "--model", name)
+    run("fit", "train.csv", "--model", name, "--like", "live", "--no-promote")
+    assert run("models", "get", name, "--json")["live"] == 1
+    run("models", "promote", name, "2")
+    run("models", "download", name)
+    assert run("models", "upload", name, f"{name}-2.tailwise", "--json")["version"] == 3
+    run("models", "delete", name, "1")
+    listed = {model["name"]: model for model in run("models", "--json")["models"]}[name]
+    assert (listed["live"], [v["version"] for v in listed["versions"]]) == (3, [2, 3])
+    assert name in run("models", "list")
+
+
+def test_a_job_is_followed_to_its_card(server, name):
+    door = ("--url", server.url)
+    queued = invoke("fit", "train.csv", *FIT, "--model", name, "--no-wait", "--json", *door)
+    job = json.loads(queued.stdout)["job"]
+    assert f"{name} version 1" in invoke("jobs", *door, "wait", job).stdout
+    assert job in invoke("jobs", *door).stdout
+
+
+def test_a_local_job_waits_for_a_server_until_it_is_cancelled():
+    job = json.loads(invoke("fit", "train.csv", *FIT, "--no-wait", "--json").stdout)["job"]
+    assert "still queued" in invoke("jobs", "wait", job, "--timeout", "0").stderr
+    assert "cancelled" in invoke("jobs", "cancel", job).stdout
+
+
+def test_diagnostics_leave_no_store_behind(run, folder):
+    assert run("loss-ratio", "--loss", "student_t", "--df", "2", "--json")["limit"] == 4
+    assert "ratio" in run("loss-ratio", "cauchy", "--t", "10", "--t", "100")
+    (folder / "line.csv").write_text("x,side\n0.5,l\n1.5,l\n5.5,r\n")
+    assert "widest" in run("margin-path", "line.csv", "--target", "side")
+    assert "number" in run("inspect", "train.csv")
+    assert not (folder / "models").exists()
+
+
+def test_a_failure_exits_non_zero_with_its_code():
+    result = invoke("fit", "train.csv", "--target", "absent", "--json")
+    assert result.exit_code == 1
+    assert json.loads(result.stdout)["error"] in result.stderr
+    assert "'label'" in result.stderr
+
+
+def test_a_failed_score_leaves_the_old_output_and_the_input(folder):
+    invoke("fit", "train.csv", *FIT)
+    (folder / "bad.csv").write_text("a,b,c\n1,2,3\n1,two,3\n")
+    (folder / "out.csv").write_text("old")
+    before = {path: path.read_bytes() for path in folder.glob("*.*")}
+    assert "'two'" in invoke("score", "bad.csv", "out.csv").stderr
+    assert invoke("score", "train.csv", "train.csv").exit_code == 1
+    assert invoke("score", "train.csv", "no/such/folder.csv").exit_code == 1
+    assert {path: path.read_bytes() for path in folder.glob("*.*")} == before
+
+
+def test_users_text_cannot_steer_the_terminal(folder):
+    (folder / "odd.csv").write_text("[red]a\x1b[2J,b\n1,2\n3,5\n")
+    assert "[red]a\\x1b[2J" in invoke("inspect", "odd.csv").stdout

@@ -1,0 +1,148 @@
+"""Both clients, through one suite, against a real server."""
+
+import asyncio
+import inspect
+import io
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import tailwise
+from tailwise import AsyncClient, Client
+from tests.serving import COLUMNS, QUICK, SLOW, sample
+
+X, Y = sample()
+FRAME = pd.DataFrame(X, columns=COLUMNS)
+
+
+class Waited:
+    """An async client, or one of its resources, whose calls are run to their end."""
+
+    def __init__(self, target, runner):
+        self._target, self._runner = target, runner
+
+    def __getattr__(self, name):
+        member = getattr(self._target, name)
+        if not inspect.iscoroutinefunction(member):
+            return Waited(member, self._runner)
+        return lambda *arguments, **keywords: self._runner.run(member(*arguments, **keywords))
+
+
+@pytest.fixture(params=["blocking", "async"])
+def api(request, server):
+    if request.param == "blocking":
+        with Client(server.url) as client:
+            yield client
+    else:
+        with asyncio.Runner() as runner:
+            client = Waited(AsyncClient(server.url), runner)
+            yield client
+            client.aclose()
+
+
+def test_from_a_file_to_a_prediction(api, server, name, tmp_path):
+    FRAME.assign(fraud=Y.astype(bool)).to_csv(path := tmp_path / "claims.csv", index=False)
+    heard = []
+    card = api.fit(path, target="fraud", model=name, progress=lambda *p: heard.append(p), **QUICK)
+    result = api.predict(FRAME.assign(id=range(400)), model=name, keep=["id"], explain=True)
+
+    assert (card.version, card["columns"], card.classes) == (1, COLUMNS, [False, True])
+    assert heard[-1] == (1, "done")
+    assert result.probability == server.predict("sample", X.tolist())["probability"]
+    assert {type(label) for label in result.prediction} == {bool}
+    frame = result.to_frame()
+    assert list(frame)[:5] == ["id", "prediction", "probability", "region", "radius"]
+    np.testing.assert_allclose(frame[["angle_a", "angle_b", "angle_c"]].sum(axis=1), 1)
+    assert api.evaluate(str(path), model=name).regions["extreme"].n == card.k - 1
+    assert api.inspect(path, target="fraud").n_rows == 400
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        X,
+        X.tolist(),
+        [tuple(row) for row in X],
+        list(X),
+        FRAME.to_dict("records"),
+        FRAME[["c", "b", "a"]].set_axis(range(1000, 1400)),
+        FRAME.convert_dtypes(),
+        FRAME.astype(object),
+        pd.DataFrame(X),
+        pa.table(FRAME),
+        FRAME.to_dict("list"),
+        FRAME.to_csv(index=False).encode(),
+    ],
+    ids=lambda table: type(table).__name__,
+)
+def test_every_kind_of_table_predicts_the_same(server, table):
+    expected = server.predict("sample", X.tolist())["probability"]
+    assert server.api.predict(table, model="sample").probability == expected
+
+
+def test_missing_values_stay_missing_and_infinity_is_refused(server):
+    def radius(table):
+        return server.api.predict(table, model="sample").radius
+
+    expected = radius([[None, 2, 3]])
+    assert radius(np.array([[np.nan, 2, 3]])) == radius([[pd.NA, 2, 3]]) == expected
+    assert radius(io.StringIO("a,b,c\n,2,3\n")) == expected
+    with pytest.raises(tailwise.InvalidInputError, match=r"(?i)inf"):
+        radius(np.array([[np.inf, 2, 3]]))
+    with pytest.raises(tailwise.InvalidInputError, match="'tall'"):
+        radius(pd.DataFrame({"a": [1.5, "tall"], "b": 2, "c": 3}))
+
+
+def test_labels_and_weights_may_be_arrays_or_series(server, name):
+    labels = pd.Series(Y, dtype="Int64").mask(np.arange(400) < 5)
+    card = server.api.fit(FRAME, labels, weights=np.ones(400), model=name, **QUICK)
+    assert (card.n_rows, card.n_unlabelled, card.classes) == (395, 5, [0, 1])
+
+
+def test_versions(api, name, tmp_path):
+    content = api.models.download("sample", path=tmp_path / "file")
+    assert api.models.upload(name, tmp_path / "file").version == 1
+    assert api.models.upload(name, content, promote=False).version == 2
+    assert api.models.get(name).live == 1
+    assert api.models.promote(name, 2).live == 2
+    api.models.delete(name, 1)
+    (listed,) = (model for model in api.models.list() if model.name == name)
+    assert [summary.version for summary in listed.versions] == [2]
+    with pytest.raises(tailwise.ConflictError):
+        api.models.delete(name)
+    api.models.delete(name, force=True)
+    with pytest.raises(tailwise.NotFoundError):
+        api.models.get(name)
+
+
+def test_jobs(api, name):
+    slow = api.fit(*sample(40_000), model=name, wait=False, **SLOW)
+    with pytest.raises(tailwise.UnavailableError, match="still") as caught:
+        api.jobs.wait(slow, timeout=0.1)
+    assert caught.value.code == "timeout"
+    assert api.jobs.cancel(slow.job).status == api.jobs.get(slow).status == "cancelled"
+    assert slow.job in [job.job for job in api.jobs.list()]
+    with pytest.raises(tailwise.ConflictError, match="cancelled"):
+        api.jobs.wait(slow)
+
+
+def test_diagnostics(api):
+    assert api.loss_ratio("cauchy", t=np.array([1e6])).ratio == [pytest.approx(2)]
+    path = api.margin_path([[0.5], [1.5], [5.5]], [0, 0, 1], lambdas=[0.1])
+    assert path.max_margin.margin == pytest.approx(2)
+    assert path.path[0]["lambda"] == path.to_dict()["path"][0]["lambda"] == 0.1
+
+
+def test_errors_are_typed_and_carry_the_servers_code(api, name):
+    with pytest.raises(tailwise.InvalidInputError, match="999") as caught:
+        api.fit(X, Y, model=name, **QUICK, k=999)
+    assert caught.value.status == 422
+    with pytest.raises(tailwise.NotFoundError) as caught:
+        api.predict(X, model=name)
+    assert caught.value.code == "unknown_model"
+    with pytest.raises(tailwise.InvalidInputError, match=r"absent\.csv"):
+        api.predict("absent.csv")
+    with pytest.raises(tailwise.InvalidInputError, match="cannot name"):
+        api.models.delete("sample/versions/1")

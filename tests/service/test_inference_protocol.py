@@ -1,0 +1,79 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.serving import sample
+
+X = sample(5, seed=1)[0]
+X[0, 1], X[1, 0] = np.nan, 1e6
+ROWS = np.where(np.isnan(X), None, X).tolist()
+URL = "/v2/models/sample/infer"
+
+
+def tensor(**changes):
+    return {"name": "rows", "shape": [5, 3], "datatype": "FP64", "data": ROWS} | changes
+
+
+def test_a_json_tensor_flat_or_nested_gives_the_outputs_of_predict(server):
+    expected = server.predict("sample", ROWS, explain=True, cutoff=0.2)
+    for data in (ROWS, [value for row in ROWS for value in row]):
+        parameters = {"explain": True, "cutoff": 0.2}
+        body = {"id": "7", "inputs": [tensor(data=data)], "parameters": parameters}
+        reply = server.http.post(URL, json=body).json()
+        assert (reply["id"], reply["model_name"], reply["model_version"]) == ("7", "sample", "1")
+        assert len(reply["outputs"]) == 8
+        for output in reply["outputs"]:
+            assert np.reshape(output["data"], output["shape"]).tolist() == expected[output["name"]]
+
+
+def test_a_binary_tensor_with_no_content_type(server):
+    head = {
+        "inputs": [tensor(data=None, parameters={"binary_data_size": X.nbytes})],
+        "outputs": [{"name": "radius", "parameters": {"binary_data": True}}],
+    }
+    head = json.dumps(head).encode()
+    headers = {"inference-header-content-length": str(len(head))}
+    response = server.http.post(URL, content=head + X.tobytes(), headers=headers)
+    binary = response.content[int(response.headers["inference-header-content-length"]) :]
+    assert np.frombuffer(binary).tolist() == server.predict("sample", ROWS)["radius"]
+    cut = server.http.post(URL, content=head + X.tobytes()[:-1], headers=headers)
+    assert cut.json()["code"] == "invalid_tensor"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"inputs": []},
+        {"inputs": [tensor(name="x")]},
+        {"inputs": [tensor(shape=[3, 5])]},
+        {"inputs": [tensor(shape=[10**12, 3])]},
+        {"inputs": [tensor(shape=[0, 0], data=[[]])]},
+        {"inputs": [tensor(datatype="FP128")]},
+        {"inputs": [tensor(data=None)]},
+        {"inputs": [tensor()], "outputs": [{"name": "score"}]},
+    ],
+)
+def test_a_bad_request_is_an_error_object(server, body):
+    response = server.http.post(URL, json=body)
+    assert (response.status_code, response.json()["code"]) == (422, "invalid_tensor")
+
+
+@pytest.mark.skipif(
+    "PROTOCOL_CLIENTS_PYTHON" not in os.environ,
+    reason="PROTOCOL_CLIENTS_PYTHON does not name a Python with tritonclient and kserve",
+)
+def test_the_real_triton_and_kserve_clients(server):
+    script = Path(__file__).with_name("protocol_clients.py")
+    command = [os.environ["PROTOCOL_CLIENTS_PYTHON"], script, server.url, json.dumps(X.tolist())]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 0, ended.stderr
+    expected = server.predict("sample", ROWS)
+    seen = json.loads(ended.stdout.splitlines()[-1])
+    assert len(seen) == 5
+    for client, outputs in seen.items():
+        assert outputs == {name: expected[name] for name in outputs}, client
+        assert set(outputs) == {"prediction", "probability", "region", "radius"}

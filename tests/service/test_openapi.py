@@ -1,0 +1,32 @@
+import pytest
+
+from tailwise import _replies
+
+
+@pytest.fixture(scope="module")
+def operations(server):
+    paths = server.http.get("/openapi.json").json()["paths"]
+    return [(verb, path, found) for path, verbs in paths.items() for verb, found in verbs.items()]
+
+
+def test_every_example_works_and_its_reply_has_the_documented_shape(server, operations):
+    tried = []
+    for verb, path, operation in operations:
+        body = operation.get("requestBody", {}).get("content", {}).get("application/json")
+        if verb == "delete" or "{job}" in path or (verb == "post" and not body):
+            continue
+        parameters = operation.get("parameters", [])
+        known = {p["name"]: p["schema"]["examples"][0] for p in parameters if p["in"] == "path"}
+        query = {p["name"]: p["example"] for p in parameters if "example" in p}
+        response = server.http.request(
+            verb, path.format(**known), params=query, json=body and body["example"]
+        )
+        assert response.is_success, (path, response.text)
+        content = operation["responses"][str(response.status_code)]["content"]
+        schema = content[response.headers["content-type"].partition(";")[0]]["schema"]
+        if "$ref" in schema:
+            kind = getattr(_replies, schema["$ref"].rpartition("/")[2])
+            assert kind.model_validate_json(response.content, strict=True).model_extra == {}, path
+        tried.append(path)
+    assert {"/fit", "/predict", "/margin-path", "/v2/models/{name}/infer"} <= set(tried)
+    assert server.http.get("/docs").is_success
