@@ -5,6 +5,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
+from . import _evidence
 from ._base import RadialClassifier
 from ._blend import blend_probability
 from ._compiled import Floats
@@ -67,7 +68,9 @@ class AngularClassifier(RadialClassifier):
         """Learn from X [n, d], in which NaN marks a missing value, and two-valued labels y [n]."""
         self._check_options()
         learner = make_learner(self.estimator, self.seed, self.n_jobs)
-        self._fit_angular(self._prepare(X, y, sample_weight, groups), learner)
+        training = self._prepare(X, y, sample_weight, groups)
+        held_out = self._fit_angular(training, learner)
+        self.evidence_ = _evidence.gather(training, self.threshold_, held_out)
         return self
 
     def _probability(self, rows: Rows) -> Floats:

@@ -1,6 +1,7 @@
 """What the angular and the routed classifier have in common."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,11 +14,16 @@ from sklearn.utils.validation import validate_data
 from tailwise._errors import InvalidInputError
 
 from . import _cautions, _inputs
-from ._choose_k import N_FOLDS, count_k, cross_validate_k
+from ._blend import Blend
+from ._choose_k import count_k, cross_validate_k
 from ._compiled import Floats
 from ._geometry import NORMS, Geometry, Rows
 from ._learners import view_for
+from ._pareto import continue_ranks, fit_tails
 from ._training import Training
+
+# Too few rows lie past this many from the top to learn how the radius matters there.
+_OUTERMOST = 10
 
 
 class RadialClassifier(ClassifierMixin, BaseEstimator):
@@ -31,6 +37,7 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
     cutoff: float
     ordered: bool
     n_jobs: int | None
+    extreme_: Blend
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class [n, 2], in the order of ``classes_``."""
@@ -83,6 +90,8 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None,
         groups: ArrayLike | None,
         columns: Sequence[str] | None = None,
+        *,
+        pareto: bool = False,
     ) -> Training:
         """Check the training data, and learn its classes and its geometry."""
         # If this fit fails, the last one's members must not meet the new geometry.
@@ -104,15 +113,21 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
 
         names = _inputs.column_names(self, columns)
         sides = _inputs.check_tails(self.tails, names)
-        self.geometry_ = Geometry.fit(table, sides, self.norm)
-        self.tail_columns_ = self.geometry_.margins.columns
+        geometry = Geometry.fit(table, sides, self.norm)
+        tails = fit_tails(table, geometry.margins)
+        if pareto:
+            geometry = replace(geometry, margins=continue_ranks(geometry.margins, tails))
+        self.tail_columns_ = geometry.margins.columns
         in_radius = np.isin(np.arange(len(names)), self.tail_columns_)
-        self.warnings_ += _cautions.about_columns(self.geometry_.margins, sides, in_radius, names)
+        self.warnings_ += _cautions.about_columns(geometry.margins, sides, in_radius, names)
 
-        rows = self.geometry_.place(table)
+        rows = geometry.place(table)
         largest = np.argsort(-rows.radius, kind="stable")
+        reach = rows.radius[largest[min(_OUTERMOST, len(largest) // 10)]]
+        self.geometry_ = replace(geometry, reach=max(1.0, float(reach)))
         is_positive = np.asarray(labels == self.positive_)
-        return Training(self.geometry_, rows, is_positive, weights, codes, names, largest)
+        facts = rows, is_positive, weights, codes, names, largest, tails
+        return Training(self.geometry_, *facts, self.ordered, self.seed, self.cutoff)
 
     def _learn_classes(self, labels: NDArray[Any]) -> None:
         self.classes_ = _inputs.check_classes(labels)
@@ -131,20 +146,18 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         rows = training.rows
         self.k_ = k
         self.threshold_ = float(rows.radius[training.largest[k - 1]])
+        self.geometry_ = self.geometry_.with_floor(2 * self.threshold_)
         self.extreme_share_ = float(np.mean(rows.radius > self.threshold_))
         self.warnings_ += _cautions.about_region(self.geometry_.margins, rows, k, self.threshold_)
 
-    def _fit_angular(self, training: Training, learner: BaseEstimator) -> None:
-        """Steps 2 and 3 of Algorithm 1: fit the learner to the angles of the k largest rows."""
-        view = view_for(learner, "extreme")
-        self.evidence_: dict[str, Any] = {
-            "verdict": "The angular method was not compared with the plain model while fitting; "
-            "evaluate it on new rows to see whether it helps."
-        }
+    def _fit_angular(self, training: Training, learner: BaseEstimator) -> dict[str, Any]:
+        """Steps 2 and 3 of Algorithm 1: fit the learner to the angles of the k largest rows.
+
+        Returns what evidence the choice of k left.
+        """
+        view, curve = view_for(learner, "extreme"), None
         if self.k == "cv":
-            folds = training.folds(N_FOLDS, ordered=self.ordered, seed=self.seed)
-            k, curve = cross_validate_k(training, learner, view, folds, self.n_jobs)
-            self.evidence_["k_curve"] = curve
+            k, curve = cross_validate_k(training, learner, view, self.n_jobs)
         else:
             k = count_k(self.k, self.n_rows_)
         self._set_region(training, k)
@@ -153,6 +166,7 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         top = training.largest[:k] if len(self.tail_columns_) else training.largest
         self.extreme_ = (training.fit(learner, view, top),)
         self.warnings_ += _cautions.about_extreme_model(self.extreme_, training.y[top])
+        return {"k_curve": curve}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "extreme_")

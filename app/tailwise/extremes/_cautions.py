@@ -25,10 +25,14 @@ def about_columns(
         for column, value, count in _caps(margins)
         if in_radius[column]
     ):
+        effect = (
+            "The radius leaps for a value just past a cap"
+            if margins.laws is None
+            else "Rows at a cap share one rank, however large they really were"
+        )
         yield (
             f"Some columns look capped, since their most extreme value is much repeated: {capped}. "
-            "The radius leaps for a value just past a cap; if that is unwanted, set the column's "
-            'tails to "none".'
+            f'{effect}; if that is unwanted, set the tails of that column to "none".'
         )
 
 
@@ -58,7 +62,7 @@ def about_region(margins: Margins, rows: Rows, k: int, threshold: float) -> Iter
         )
     counts = margins.upto[margins.starts[1:] - 1]
     reach = ((counts + 1) / np.where(margins.sides == BOTH, 2, 1)).max()
-    if threshold > reach:
+    if threshold > reach and margins.laws is None:
         yield (
             f"The threshold of {threshold:,.6g} exceeds {reach:,.6g}, the most that one column can "
             "add to the radius, so no single column can make a row extreme. "

@@ -12,9 +12,10 @@ from tailwise._errors import InvalidInputError
 
 from ._blend import blend_probability
 from ._compiled import Flags, Floats, Integers
+from ._intervals import Estimate
 from ._training import Training
 
-N_FOLDS = 5
+_FOLDS = 5
 _MULTIPLES = (0.5, 1, 2, 4, 8)
 _FEWEST_SCORED = 50
 
@@ -41,7 +42,7 @@ def count_k(k: Any, n: int) -> int:
 
 
 def cross_validate_k(
-    training: Training, learner: BaseEstimator, view: str, folds: Integers, n_jobs: int | None
+    training: Training, learner: BaseEstimator, view: str, n_jobs: int | None
 ) -> tuple[int, dict[str, Any]]:
     """The multiple of √n with the least held-out Brier score, and the scores of them all.
 
@@ -52,15 +53,30 @@ def cross_validate_k(
     half = max(1, n // 2)
     candidates = sorted({min(half, math.ceil(m * math.isqrt(n))) for m in _MULTIPLES})
     scored = training.largest[: min(half, max(math.isqrt(n), _FEWEST_SCORED))]
+    folds = training.folds(_FOLDS)
     held_out = [folds == fold for fold in np.unique(folds[scored])]
-    losses = Parallel(n_jobs)(
+    by_fold = Parallel(n_jobs)(
         delayed(_fold_losses)(training, learner, view, candidates, scored[held[scored]], held)
         for held in held_out
     )
-    total = len(scored) if training.weights is None else training.weights[scored].sum()
-    brier = np.sum(losses, axis=0) / total
-    curve = {"k": candidates, "brier": brier.tolist(), "n": len(scored)}
-    return candidates[brier.argmin()], curve
+    sample = training.sample.take(np.concatenate([scored[held[scored]] for held in held_out]))
+    estimates = [sample.mean(losses) for losses in np.hstack(by_fold)]
+    curve = k_curve(candidates, estimates, None, len(scored))
+    return candidates[np.argmin(curve["brier"])], curve
+
+
+def k_curve(
+    ks: list[int], estimates: list[Estimate], plain_brier: float | None, n: int
+) -> dict[str, Any]:
+    """The evidence's Brier score for each k, all on the same n rows."""
+    brier, intervals = map(list, zip(*estimates, strict=True))
+    return {
+        "k": ks,
+        "brier": brier,
+        "brier_interval": intervals,
+        "plain_brier": plain_brier,
+        "n": n,
+    }
 
 
 def _fold_losses(
@@ -71,14 +87,13 @@ def _fold_losses(
     scored: Integers,
     held: Flags,
 ) -> Floats:
-    """Each candidate's weighted sum of squared errors on one fold's scored rows."""
+    """Each candidate's squared errors on one fold's scored rows, [candidates, rows]."""
     kept = training.largest[~held[training.largest]]
     rows = training.rows.take(scored)
-    weights = 1.0 if training.weights is None else training.weights[scored]
     losses = []
     for k in candidates:
         # The same share of the rows as k is of the whole table.
         member = training.fit(learner, view, kept[: math.ceil(k * len(kept) / len(held))])
         probability = blend_probability((member,), training.geometry, rows)
-        losses.append(np.sum(weights * (probability - training.y[scored]) ** 2))
+        losses.append((probability - training.y[scored]) ** 2)
     return np.array(losses)

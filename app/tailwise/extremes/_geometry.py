@@ -1,6 +1,6 @@
 """Where a row lies: its ranks, its radius and its angle."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numba
@@ -43,13 +43,15 @@ class Geometry:
     """All that is learnt from the training rows without their labels.
 
     ``margins`` covers the columns in the radius. ``centre`` and ``spread`` [d] are the median of
-    every column and its typical distance from that median.
+    every column and its typical distance from that median. ``reach`` is the radius past
+    which training rows are too few to learn from.
     """
 
     margins: Margins
     norm: str
     centre: Floats
     spread: Floats
+    reach: float = CLIP
 
     @classmethod
     def fit(cls, X: Floats, sides: Integers, norm: str) -> Self:
@@ -65,6 +67,13 @@ class Geometry:
         radius = np.empty(len(X))
         _measure(ranks, NORMS.index(self.norm), radius)
         return Rows(X, ranks, radius, beyond_training, n_missing)
+
+    def with_floor(self, floor: float) -> Self:
+        """The same, except that a value far past the training range has at least this rank."""
+        if self.margins.laws is None:
+            return self
+        laws = replace(self.margins.laws, floor=floor)
+        return replace(self, margins=replace(self.margins, laws=laws))
 
 
 def has_tail(X: Floats) -> Flags:

@@ -88,6 +88,12 @@ def _named(name: object, **parameters: Any) -> BaseEstimator:
     return LEARNERS[name](**parameters)
 
 
+def name_of(learner: BaseEstimator) -> str:
+    """The learner's name among ``LEARNERS``, or else that of its class."""
+    names = {type(make()): name for name, make in LEARNERS.items()}
+    return names.get(type(learner), type(learner).__name__)
+
+
 def view_for(learner: BaseEstimator, region: Region) -> str:
     """The view that suits a learner.
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._compiled import Flags, Floats, Integers, inlined, kernel, reads, writes
+from ._laws import Laws
 
 NONE, UPPER, LOWER, BOTH = range(4)  # BOTH == UPPER | LOWER
 SIDES = {"upper": UPPER, "lower": LOWER, "both": BOTH, "none": NONE}
@@ -24,7 +25,8 @@ class Margins:
 
     Column ``columns[c]`` has its extremes on side ``sides[c]``, and owns the slice
     ``starts[c]:starts[c + 1]`` of the other arrays. ``knots`` are its distinct training values in
-    ascending order; ``below`` and ``upto`` count the training values < and ≤ each knot.
+    ascending order; ``below`` and ``upto`` count the training values < and ≤ each knot. Any
+    ``laws`` take over from these counts in the tails.
     """
 
     columns: Integers
@@ -33,6 +35,7 @@ class Margins:
     knots: Floats
     below: Counts
     upto: Counts
+    laws: Laws | None = None
 
     @classmethod
     def fit(cls, X: Floats, sides: Integers) -> Self:
@@ -56,7 +59,23 @@ class Margins:
         n_missing = np.zeros(len(X), np.int64)
         tables = self.columns, self.sides, self.starts, self.knots, self.below, self.upto
         _rank(X, *tables, ranks, beyond, n_missing)
+        if self.laws is not None:
+            self.laws.carry(X, self.columns, ranks)
         return ranks, beyond, n_missing
+
+    def rank_of(self, c: int, value: float) -> float:
+        """The empirical V of one value of column ``columns[c]``."""
+        place = np.zeros(1, np.int64), self.sides[c : c + 1], self.starts[c : c + 2]
+        column = Margins(*place, self.knots, self.below, self.upto)
+        return float(column.rank(np.array([[value]]))[0].item())
+
+    def survival(self, c: int, sign: int) -> tuple[Floats, Floats]:
+        """Column c's knots times ``sign``, ascending, and the share of values at or past each."""
+        own = slice(self.starts[c], self.starts[c + 1])
+        knots, n = self.knots[own], self.upto[own][-1]
+        if sign > 0:
+            return knots, (n - self.below[own]) / n
+        return -knots[::-1], self.upto[own][::-1] / n
 
 
 def _tabulate(column: Floats, side: int) -> tuple[Floats, Integers, Integers]:

@@ -13,6 +13,7 @@ from ._compiled import Floats
 from ._geometry import has_tail
 from ._inputs import TABLE, Tails, check_choice, check_new_rows, check_tails, column_names, refusing
 from ._margins import NONE, Margins
+from ._pareto import continue_ranks, fit_tails
 
 
 class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -25,8 +26,12 @@ class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    tail : "empirical"
-        Every value past the training range gets V = n + 1.
+    tail : "empirical" or "pareto"
+        With "empirical", every value past the training range gets V = n + 1. With "pareto", a
+        fitted power law takes over for about the outer tenth of each column, and continues past
+        the training range, monotone and continuous, up to V = 1e100. Columns whose tail indices
+        cannot be told apart share one. Where no power law fits (a bounded, capped or discrete
+        column), the ranks hold up to the last training value and the law starts there.
     tails : side, sequence of sides, or dict by column name or position
         Where a column's extremes lie: "upper" (the default), "lower", "both" or "none". "both"
         takes half the larger V of the two sides, and "none" drops the column.
@@ -36,6 +41,9 @@ class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     in_radius_ : bool array of shape (n_features,)
         The columns that a classifier would put in its radius. Constant and two-valued columns
         are ranked here like any other, but have no tail.
+    tail_index_ : array of shape (n_features,)
+        With tail="pareto", each column's α in P(X > x) ∝ x^−α: the smaller of a two-sided
+        column's, large for a light tail, and NaN for a column that is not ranked.
     warnings_ : list of str
 
     Examples
@@ -50,12 +58,18 @@ class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Tabulate the columns of X [n, d], in which NaN marks a missing value."""
-        check_choice("tail", self.tail, ["empirical"])
+        check_choice("tail", self.tail, ["empirical", "pareto"])
         with refusing("invalid_table"):
             table = validate_data(self, X, **TABLE)
         names = column_names(self)
         sides = check_tails(self.tails, names)
         self.margins_ = Margins.fit(table, sides)
+        if self.tail == "pareto":
+            tails = fit_tails(table, self.margins_)
+            self.margins_ = continue_ranks(self.margins_, tails)
+            self.tail_index_ = np.full(len(names), np.nan)
+            columns = self.margins_.columns[[tail.slot for tail in tails]]
+            np.fmin.at(self.tail_index_, columns, [1 / tail.xi for tail in tails])
         self.in_radius_ = has_tail(table) & (sides != NONE)
         self.warnings_ = list(about_columns(self.margins_, sides, self.in_radius_, names))
         return self

@@ -3,20 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
 
 from tailwise._errors import InvalidInputError
 
-KAPPAS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
-_QUANTILE = 0.975
-_FEW_ROWS = 30
+from ._intervals import Interval, Sample
 
-Interval = list[float] | None
+KAPPAS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
+FEW_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -112,28 +109,51 @@ def risk_curve(
             "invalid_labels",
         )
 
+    sample = Sample.independent(len(y))
+    return weighted_risk_curve(
+        y, probability, plain_probability, radius, extreme, sample, cutoff, shares
+    )
+
+
+def weighted_risk_curve(
+    y: NDArray[np.bool_],
+    probability: NDArray[np.float64],
+    plain_probability: NDArray[np.float64],
+    radius: NDArray[np.float64],
+    extreme: NDArray[np.bool_],
+    sample: Sample,
+    cutoff: float,
+    kappas: Sequence[float] = KAPPAS,
+) -> TailRisk:
+    """As ``risk_curve``, for rows that have the weights and the clusters of ``sample``."""
     models = {"": probability, "plain_": plain_probability}
     largest = np.flatnonzero(extreme)[np.argsort(-radius[extreme], kind="stable")]
-    counts = [math.floor(round(kappa * len(largest), 6)) for kappa in shares]
-    curve = [_losses(y, models, largest[:count], cutoff) for count in counts]
+    counts = [math.floor(round(kappa * len(largest), 6)) for kappa in kappas]
+    curve = [_losses(y, models, sample, largest[:count], cutoff) for count in counts]
     regions = {
-        name: _losses(y, models, rows, cutoff) | _mistakes(y, models, rows, cutoff)
+        name: _losses(y, models, sample, rows, cutoff) | _mistakes(y, models, rows, cutoff)
         for name, rows in (("extreme", largest), ("bulk", np.flatnonzero(~extreme)))
     }
     figures: dict[str, Any] = {name: [point[name] for point in curve] for name in curve[0]}
-    return TailRisk(shares, **figures, regions=regions, warnings=_warnings(len(largest), len(y)))
+    warnings = _warnings(len(largest), len(y))
+    return TailRisk(list(kappas), **figures, regions=regions, warnings=warnings)
 
 
 def _losses(
-    y: NDArray[np.bool_], models: dict[str, Any], rows: NDArray[np.intp], cutoff: float
+    y: NDArray[np.bool_],
+    models: dict[str, Any],
+    sample: Sample,
+    rows: NDArray[np.intp],
+    cutoff: float,
 ) -> dict[str, Any]:
+    sample = sample.take(rows)
     figures: dict[str, Any] = {"n": len(rows)}
     squares = {prefix: (p[rows] - y[rows]) ** 2 for prefix, p in models.items()}
     for prefix, probability in models.items():
         wrong = (probability[rows] > cutoff) != y[rows]
-        figures[f"{prefix}error"], figures[f"{prefix}error_interval"] = _rate(wrong)
-        figures[f"{prefix}brier"], figures[f"{prefix}brier_interval"] = _mean(squares[prefix], 0.0)
-    figures["gain"], figures["gain_interval"] = _mean(squares["plain_"] - squares[""], -1.0)
+        figures[f"{prefix}error"], figures[f"{prefix}error_interval"] = sample.rate(wrong)
+        figures[f"{prefix}brier"], figures[f"{prefix}brier_interval"] = sample.mean(squares[prefix])
+    figures["gain"], figures["gain_interval"] = sample.mean(squares["plain_"] - squares[""], -1.0)
     return figures
 
 
@@ -148,31 +168,10 @@ def _mistakes(
     return counts
 
 
-def _rate(events: NDArray[np.bool_]) -> tuple[float | None, Interval]:
-    """A proportion and its Wilson interval."""
-    if not (n := len(events)):
-        return None, None
-    rate, z = float(events.mean()), NormalDist().inv_cdf(_QUANTILE)
-    centre = (n * rate + z**2 / 2) / (n + z**2)
-    half = z * math.sqrt(n * rate * (1 - rate) + z**2 / 4) / (n + z**2)
-    return rate, [centre - half if rate > 0 else 0.0, centre + half if rate < 1 else 1.0]
-
-
-def _mean(values: NDArray[np.float64], least: float) -> tuple[float | None, Interval]:
-    """The mean of values that lie between ``least`` and 1, and its Student interval."""
-    if not (n := len(values)):
-        return None, None
-    mean = float(values.mean())
-    if n == 1:
-        return mean, None
-    half = float(stdtrit(n - 1, _QUANTILE) * values.std(ddof=1) / math.sqrt(n))
-    return mean, [max(least, mean - half), min(1.0, mean + half)]
-
-
 def _warnings(n_extreme: int, n: int) -> list[str]:
     if not n_extreme:
         return [f"None of the {n:,} rows is extreme, so the tail is unscored; add larger rows."]
-    if n_extreme < _FEW_ROWS:
+    if n_extreme < FEW_ROWS:
         return [
             f"The extreme region holds only {n_extreme} of the {n:,} rows, "
             "so its figures and their intervals are rough."

@@ -1,19 +1,24 @@
 """The routed classifier: one model for the extreme rows, another for the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
+from . import _evidence
+from ._auto import fit_auto
 from ._base import RadialClassifier
 from ._blend import blend_probability, routed_probability
 from ._cautions import about_precision
 from ._compiled import Floats
 from ._geometry import Rows
+from ._held_out import Progress, has_bags
 from ._inputs import Tails, check_choice
 from ._learners import Learner, make_learner, view_for
+from ._training import Training
 
-METHODS = ("angular",)
+METHODS = ("auto", "angular")
 
 
 class TailClassifier(RadialClassifier):
@@ -26,16 +31,21 @@ class TailClassifier(RadialClassifier):
 
     Parameters
     ----------
-    method : "angular"
-        Algorithm 1 of Jalalzai, Clémençon and Sabourin (2018): the extreme model sees only the
-        angles of the k largest rows.
+    method : "auto" or "angular"
+        "angular" is Algorithm 1 of Jalalzai, Clémençon and Sabourin (2018): the extreme model sees
+        only the angles of the k largest rows. "auto" continues the ranks past the training range,
+        and weighs learners of the angle, of the radius too, and of the raw columns by their
+        held-out Brier score on the largest rows.
     k : int, float, "cv" or None
-        A count of rows, a share of them, a choice by cross-validation, or ⌊√n⌋.
+        The size of the extreme region: a count of rows, a share of them, or a choice by
+        cross-validation. None is "cv" for "auto", and ⌊√n⌋ for "angular".
     norm : "l1", "l2" or "max"
-    extreme, bulk : name, dict or scikit-learn classifier, default "forest"
+    extreme, bulk : name, dict or scikit-learn classifier
         "forest" (200 trees), "knn" (5 neighbours), "boosting" or "margin"; or one of those with
         parameters, as in ``{"name": "margin", "loss": "student_t", "df": 2}``. Learners see
-        values rounded to float32 and clipped to ±1e30.
+        values rounded to float32 and clipped to ±1e30. For "angular", both are "forest" by
+        default. For "auto", ``bulk`` replaces the blend of a forest, boosting and a linear model;
+        ``extreme`` replaces the two learners of the angle, and must still earn its weight.
     seed : int or None
         Seeds the folds, and any learner that has no ``random_state`` of its own.
     tails : side, sequence of sides, or dict by column name or position
@@ -56,19 +66,19 @@ class TailClassifier(RadialClassifier):
     extreme_share_ : the share of training rows that are extreme
     tail_columns_ : the positions of the columns in the radius
     warnings_ : list of str
-    evidence_ : a JSON-ready dict with a "verdict"; with ``k="cv"``, also "k_curve"
+    evidence_ : a JSON-ready dict, whose "verdict" says whether the tail model helped
 
     Examples
     --------
     >>> from tailwise import simulate_logistic
     >>> X, y = simulate_logistic(1000)
-    >>> TailClassifier("angular").fit(X, y).region([[1, 1, 1, 1], [1e6, 1, 1, 1]]).tolist()
+    >>> TailClassifier().fit(X, y).region([[1, 1, 1, 1], [1e6, 1, 1, 1]]).tolist()
     ['bulk', 'extreme']
     """
 
     def __init__(
         self,
-        method: str = "angular",
+        method: str = "auto",
         *,
         k: float | str | None = None,
         norm: str = "l1",
@@ -101,7 +111,7 @@ class TailClassifier(RadialClassifier):
         groups: ArrayLike | None = None,
         *,
         columns: Sequence[str] | None = None,
-        progress: Callable[[float, str], None] | None = None,
+        progress: Progress | None = None,
     ) -> Self:
         """Learn from X [n, d], in which NaN marks a missing value, and two-valued labels y [n].
 
@@ -113,16 +123,20 @@ class TailClassifier(RadialClassifier):
         report = progress or (lambda share, step: None)
         check_choice("method", self.method, METHODS)
         self._check_options()
-        extreme = make_learner(self.extreme, self.seed, self.n_jobs)
-        bulk = make_learner(self.bulk, self.seed, self.n_jobs)
+        is_auto = self.method == "auto"
+        extreme, bulk = (
+            None if is_auto and learner is None else make_learner(learner, self.seed, self.n_jobs)
+            for learner in (self.extreme, self.bulk)
+        )
 
         report(0.0, "ranking the columns")
-        training = self._prepare(X, y, sample_weight, groups, columns)
+        training = self._prepare(X, y, sample_weight, groups, columns, pareto=is_auto)
         self.warnings_ += about_precision(self.geometry_, training.rows.X, training.names)
-        report(0.05, "fitting the extreme model")
-        self._fit_angular(training, extreme)
-        report(0.5 if self.k == "cv" else 0.15, "fitting the bulk model")
-        self.bulk_ = (training.fit(bulk, view_for(bulk, "bulk")),)
+        fit_regions = self._fit_auto if is_auto else self._fit_algorithm_1
+        held_out = fit_regions(
+            training, extreme, bulk, lambda share, step: report(0.05 + 0.9 * share, step)
+        )
+        self.evidence_ = _evidence.gather(training, self.threshold_, held_out)
         report(1.0, "fitted")
         return self
 
@@ -130,6 +144,30 @@ class TailClassifier(RadialClassifier):
         """As ``predict_proba``, but from the bulk model on every row."""
         rows = self._place(X)
         return self._by_class(blend_probability(self.bulk_, self.geometry_, rows))
+
+    def _fit_auto(
+        self,
+        training: Training,
+        extreme: BaseEstimator | None,
+        bulk: BaseEstimator | None,
+        progress: Progress,
+    ) -> dict[str, Any]:
+        auto = fit_auto(training, self.k, extreme, bulk, self.n_jobs, progress)
+        self._set_region(training, auto.k)
+        self.extreme_, self.bulk_ = auto.extreme, auto.bulk
+        return auto.evidence
+
+    def _fit_algorithm_1(
+        self, training: Training, extreme: BaseEstimator, bulk: BaseEstimator, progress: Progress
+    ) -> dict[str, Any]:
+        progress(0.0, "fitting the extreme model")
+        held_out = self._fit_angular(training, extreme)
+        progress(0.5 if self.k == "cv" else 0.1, "fitting the bulk model")
+        self.bulk_ = (training.fit(bulk, view_for(bulk, "bulk")),)
+        if self.extreme_share_ and has_bags(training, extreme) and has_bags(training, bulk):
+            forests, top = (self.extreme_[0], self.bulk_[0]), training.largest[: self.k_]
+            held_out |= _evidence.compare_forests(training, *forests, top, self.threshold_)
+        return held_out
 
     def _probability(self, rows: Rows) -> Floats:
         far = rows.radius > self.threshold_

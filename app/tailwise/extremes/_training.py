@@ -1,6 +1,8 @@
 """The training rows of a fit, once checked and placed, and their folds."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -10,7 +12,9 @@ from tailwise._errors import InvalidInputError
 from ._blend import Member
 from ._compiled import Flags, Floats, Integers
 from ._geometry import Geometry, Rows
+from ._intervals import Sample
 from ._learners import fit_member
+from ._pareto import Tail
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,29 @@ class Training:
     groups: Integers | None
     names: list[str]
     largest: Integers
+    tails: list[Tail]
+    ordered: bool
+    seed: int | None
+    cutoff: float
+
+    @property
+    def is_exchangeable(self) -> bool:
+        """Whether any row is as good as another: none has a weight, a group or a place in time."""
+        return self.weights is None and self.groups is None and not self.ordered
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The rows' weights, and as clusters their groups or else √n stretches of time."""
+        n = len(self.y)
+        stretches = np.arange(n) // (math.isqrt(n) if self.ordered else 1)
+        return Sample(
+            np.ones(n) if self.weights is None else self.weights,
+            stretches if self.groups is None else self.groups,
+        )
+
+    def some_rows(self, most: int) -> Integers:
+        """The indices of all rows, or of ``most`` drawn at random, in ascending order."""
+        return np.sort(np.random.default_rng(self.seed).permutation(len(self.y))[:most])
 
     def fit(self, learner: BaseEstimator, view: str, which: Integers | None = None) -> Member:
         """Fit a copy of the learner to a view of some rows, by default all."""
@@ -33,7 +60,7 @@ class Training:
         rows = self.rows.take(which)
         return fit_member(learner, view, self.geometry, rows, self.y[which], weights)
 
-    def folds(self, n_folds: int, *, ordered: bool, seed: int | None) -> Integers:
+    def folds(self, n_folds: int) -> Integers:
         """The fold of each row [n].
 
         A group is never split. Ordered rows are cut into unbroken stretches, so that a held-out
@@ -47,6 +74,6 @@ class Training:
                 "give at least two groups, or leave groups out.",
                 "invalid_groups",
             )
-        if not ordered:
-            units = np.random.default_rng(seed).permutation(n_units)[units]
+        if not self.ordered:
+            units = np.random.default_rng(self.seed).permutation(n_units)[units]
         return units * min(n_folds, n_units) // n_units

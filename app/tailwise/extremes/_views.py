@@ -11,6 +11,9 @@ filled     d      the columns, with the training median where a value is missing
 standard   d      (filled - median) / spread, growing only as a logarithm past ±100
 angle      t      V / radius
 log_angle  t      log(V / radius)
+log_odds   d + 1  standard, but log(V - 1) for the columns in the radius; then the log radius
+polar      more   the same with log V; four summaries of the log angle; the angle
+gaps       more   those summaries; the centred log angle; the gaps between up to 200 pairs
 =========  =====  ==========================================================================
 """
 
@@ -22,6 +25,7 @@ import numpy as np
 
 from ._compiled import Floats, Singles, kernel, reads, writes
 from ._geometry import CLIP, Geometry, Rows
+from ._rank_views import MOST_PAIRS, N_SUMMARIES, write_direction, write_gaps, write_ranks
 
 _RAW, _FILLED, _STANDARD = range(3)
 
@@ -41,12 +45,37 @@ def _angle_view(in_logs: bool, geometry: Geometry, rows: Rows) -> Singles:
     return view
 
 
+def _rank_view(as_odds: bool, n_spare: int, geometry: Geometry, rows: Rows) -> Singles:
+    X, columns = rows.X, geometry.margins.columns
+    view = np.zeros((len(X), X.shape[1] + 1 + n_spare), np.float32)
+    if len(columns) < X.shape[1]:
+        _write_columns(X, geometry.centre, geometry.spread, _STANDARD, view)
+    write_ranks(X, columns, rows.ranks, rows.radius, geometry.reach, as_odds, view)
+    return view
+
+
+def _polar_view(geometry: Geometry, rows: Rows) -> Singles:
+    view = _rank_view(False, N_SUMMARIES + rows.ranks.shape[1], geometry, rows)
+    write_direction(rows.ranks, rows.radius, view)
+    return view
+
+
+def _gap_view(geometry: Geometry, rows: Rows) -> Singles:
+    n, t = rows.ranks.shape
+    view = np.zeros((n, N_SUMMARIES + t + min(t * (t - 1) // 2, MOST_PAIRS)), np.float32)
+    write_gaps(rows.ranks, rows.radius, view)
+    return view
+
+
 VIEWS: dict[str, Callable[[Geometry, Rows], Singles]] = {
     "raw": partial(_column_view, _RAW),
     "filled": partial(_column_view, _FILLED),
     "standard": partial(_column_view, _STANDARD),
     "angle": partial(_angle_view, False),
     "log_angle": partial(_angle_view, True),
+    "log_odds": partial(_rank_view, True, 0),
+    "polar": _polar_view,
+    "gaps": _gap_view,
 }
 
 

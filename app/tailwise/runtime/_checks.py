@@ -14,6 +14,7 @@ import numpy as np
 from tailwise.extremes._blend import Blend
 from tailwise.extremes._compiled import Integers
 from tailwise.extremes._geometry import CLIP, NORMS, Geometry
+from tailwise.extremes._laws import MAX_RANK, Laws
 from tailwise.extremes._margins import BOTH, UPPER, Margins
 from tailwise.extremes._views import VIEWS
 from tailwise.extremes._vote import Vote
@@ -60,7 +61,10 @@ def _check_geometry(geometry: Geometry) -> None:
     _require(centre.shape == spread.shape, "centres and spreads differ in number")
     _require(abs(centre) <= CLIP, "a column's centre is out of range")
     _require((spread >= 1 / CLIP) & (spread <= 2 * CLIP), "a column's spread is out of range")
+    _require(1 <= geometry.reach < math.inf, "the reach is not a radius")
     _check_margins(geometry.margins, len(centre))
+    if geometry.margins.laws is not None:
+        _check_laws(geometry.margins.laws, len(geometry.margins.columns))
 
 
 def _check_margins(margins: Margins, n_features: int) -> None:
@@ -77,6 +81,17 @@ def _check_margins(margins: Margins, n_features: int) -> None:
     same_column = np.diff(np.repeat(columns, np.diff(starts))) == 0
     ascending = (knots[:-1] < knots[1:]) & (upto[:-1] <= below[1:])
     _require(ascending[same_column], "a rank table is out of order")
+
+
+def _check_laws(laws: Laws, n_ranked: int) -> None:
+    _require(laws.table.shape == (len(laws.slots), 7), "the power laws have the wrong shape")
+    _require((laws.slots >= 0) & (laws.slots < n_ranked), "a power law's column does not exist")
+    _require(np.bincount(laws.slots) <= 2, "a column has more than two power laws")
+    _require(np.isfinite(laws.table), "a power law is not finite")
+    sign, _, offset, index, rank, _, span = laws.table.T
+    _require(abs(sign) == 1, "a power law's side is unknown")
+    _require((offset > 0) & (index > 0) & (span > 0) & (rank >= 1), "a power law does not rise")
+    _require(0 <= laws.floor <= 2 * MAX_COLUMNS * MAX_RANK, "the floor is not a rank")
 
 
 def _check_blend(blend: Blend, geometry: Geometry) -> None:

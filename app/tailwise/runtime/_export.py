@@ -15,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tailwise._errors import InvalidInputError
 from tailwise.extremes import TailClassifier
+from tailwise.extremes._candidates import ScaledLogistic
 from tailwise.extremes._learners import Fitted
 from tailwise.losses import Link, MarginClassifier
 
@@ -32,10 +33,12 @@ def export(estimator: TailClassifier) -> Predictor:
             "not_exportable",
         )
     regions = {"extreme": estimator.extreme_, "bulk": estimator.bulk_}
+    plain = [member.scorer for member in estimator.bulk_]
+    own = {"extreme": [s for _, _, s in estimator.extreme_ if s not in plain], "bulk": plain}
     losses = {
         region: (scorer.estimator.loss, scorer.estimator.df_)
-        for region, blend in regions.items()
-        for _, _, scorer in blend
+        for region, scorers in own.items()
+        for scorer in scorers
         if isinstance(scorer, Fitted) and isinstance(scorer.estimator, MarginClassifier)
     }
     try:
@@ -66,7 +69,7 @@ def _arrays(learner: BaseEstimator) -> Trees | Linear:
         # scikit-learn has no public view of these trees.
         trees = [_boosted_tree(tree.nodes) for (tree,) in learner._predictors]
         return pack(trees, learner.n_features_in_, learner._baseline_prediction.item())
-    if kind in (MarginClassifier, LogisticRegression):
+    if kind in (MarginClassifier, LogisticRegression, ScaledLogistic):
         link = getattr(learner, "link_", Link("logistic"))
         return Linear(np.array(learner.coef_[0], np.float64), float(learner.intercept_[0]), link)
     if kind is DummyClassifier and learner.strategy == "prior":

@@ -11,7 +11,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, PlainValidator, ValidationInfo
 
 from tailwise.extremes._blend import Blend, Member
-from tailwise.extremes._geometry import Geometry
+from tailwise.extremes._geometry import CLIP, Geometry
+from tailwise.extremes._laws import Laws
 from tailwise.extremes._margins import Margins
 from tailwise.extremes._vote import Vote
 from tailwise.losses._link import Link
@@ -45,6 +46,12 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, from_attributes=True)
 
 
+class _Laws(_Part):
+    slots: _Integers
+    table: Annotated[Any, _array("float64", 2)]
+    floor: float
+
+
 class _Margins(_Part):
     columns: _Integers
     sides: _Integers
@@ -52,6 +59,13 @@ class _Margins(_Part):
     knots: _Floats
     below: _Counts
     upto: _Counts
+    laws: _Laws | None = None
+
+    def build(self) -> Margins:
+        laws = None if self.laws is None else Laws(**dict(self.laws))
+        return Margins(
+            self.columns, self.sides, self.starts, self.knots, self.below, self.upto, laws
+        )
 
 
 class _Geometry(_Part):
@@ -59,9 +73,10 @@ class _Geometry(_Part):
     norm: str
     centre: _Floats
     spread: _Floats
+    reach: float = CLIP
 
     def build(self) -> Geometry:
-        return Geometry(Margins(**dict(self.margins)), self.norm, self.centre, self.spread)
+        return Geometry(self.margins.build(), self.norm, self.centre, self.spread, self.reach)
 
 
 class _Trees(_Part):

@@ -1,0 +1,122 @@
+"""``method="auto"``: a blend that leans on the angle as far as held-out rows support it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from . import _evidence
+from ._blend import Blend, Member
+from ._candidates import Candidate, plain_candidates, tail_candidates
+from ._choose_k import count_k, k_curve
+from ._compiled import Floats, Integers
+from ._held_out import Progress, Trial, run_trials
+from ._intervals import Estimate
+from ._stacking import Stack
+from ._training import Training
+
+_FOLDS = 3
+_CHOICE_FOLDS = 10
+# Tail members train on this many times the rows that weigh them.
+_DEPTH = 2.5
+_MOST_TYPICAL = 20_000
+# In a longer table, one fold has rows enough to score on, and saves two fits in four.
+_ONE_FOLD_ABOVE = 100_000
+
+
+class Auto(NamedTuple):
+    """The two regions' models, k, and the held-out part of the evidence."""
+
+    extreme: Blend
+    bulk: Blend
+    k: int
+    evidence: dict[str, Any]
+
+
+def fit_auto(
+    training: Training,
+    k: Any,
+    extreme: BaseEstimator | None,
+    bulk: BaseEstimator | None,
+    n_jobs: int | None,
+    progress: Progress,
+) -> Auto:
+    """Fit every candidate, weigh them, and choose k unless it is given."""
+    n, radius = len(training.y), training.rows.radius
+    widest = min(n // 2, max(100, min(n // 10, 20 * math.isqrt(n))))
+    halvings = sorted({math.ceil(widest / 2**step) for step in range(4)}, reverse=True)
+    ks = halvings if k is None or k == "cv" else [count_k(k, n)]
+    n_large = max(widest, ks[0])
+
+    folds = training.folds(_FOLDS)
+    large, typical = np.sort(training.largest[:n_large]), training.some_rows(_MOST_TYPICAL)
+    if n > _ONE_FOLD_ABOVE:
+        fold = np.bincount(folds[large]).argmax()
+        large, typical = large[folds[large] == fold], typical[folds[typical] == fold]
+    scored = np.union1d(large, typical)
+
+    trials = [Trial(c, np.arange(n), scored) for c in plain_candidates(training, bulk)]
+    n_plain = len(trials)
+    if len(training.geometry.margins.columns):
+        top = np.sort(training.largest[: math.ceil(_DEPTH * n_large)])
+        trials += [Trial(c, top, large) for c in tail_candidates(training, extreme, len(top))]
+    members, probabilities = run_trials(training, trials, folds, scored, n_jobs, progress)
+
+    progress(1.0, "weighing the models")
+    stack = Stack(
+        probabilities,
+        n_plain,
+        training.y[scored],
+        training.sample.weights[scored],
+        typical=np.isin(scored, typical),
+        large=np.isin(scored, large),
+        regions=radius[scored] > radius[training.largest[np.array(ks) - 1], None],
+    )
+    choice = stack.choose(np.ones(len(scored), np.bool_))
+    candidates = [trial.candidate for trial in trials]
+    # A learner that the user gave stays in the model even with no weight, so that it can be seen.
+    given = [c.given and j >= n_plain for j, c in enumerate(candidates)]
+    return Auto(
+        _blend(members, choice.extreme, given),
+        _blend(members, choice.bulk, given),
+        ks[choice.region],
+        _held_out_evidence(training, scored, stack, candidates, choice.extreme, ks),
+    )
+
+
+def _blend(members: Sequence[Member], weights: Floats, keep: Sequence[bool]) -> Blend:
+    return tuple(
+        member._replace(weight=float(weight))
+        for member, weight, kept in zip(members, weights, keep, strict=False)
+        if weight or kept
+    )
+
+
+def _held_out_evidence(
+    training: Training,
+    scored: Integers,
+    stack: Stack,
+    candidates: Sequence[Candidate],
+    weights: Floats,
+    ks: list[int],
+) -> dict[str, Any]:
+    """Every figure is on the widest region, which was fixed before any label was looked at."""
+    plain, extreme, routed = stack.cross_fit(training.folds(_CHOICE_FOLDS)[scored])
+    widest = stack.regions[0]
+    sample = training.sample.take(scored[widest])
+
+    def brier(probability: Floats) -> Estimate:
+        return sample.mean((probability - stack.y)[widest] ** 2)
+
+    by_k = [brier(np.where(region, extreme, plain)) for region in stack.regions[::-1]]
+    curve = k_curve(ks[::-1], by_k, brier(plain)[0], len(sample.weights))
+    scores = map(brier, stack.probabilities.T)
+    return _evidence.compare(training, scored, routed, plain, widest) | {
+        "candidates": [
+            _evidence.candidate(candidate.name, candidate.sees, score, weight)
+            for candidate, score, weight in zip(candidates, scores, weights, strict=True)
+        ],
+        "k_curve": curve if widest.any() else None,
+    }

@@ -1,0 +1,129 @@
+"""Fitting candidates, and asking each about rows that it has not seen."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+from ._blend import Member, blend_probability
+from ._candidates import Candidate
+from ._compiled import Floats, Integers
+from ._training import Training
+from ._views import VIEWS
+
+Progress = Callable[[float, str], None]
+
+# With fewer trees, too few of them leave out a given row to speak for the whole forest.
+_FEWEST_TREES = 50
+
+
+class Trial(NamedTuple):
+    """A candidate, the rows that it trains on, and those of them that it is asked about.
+
+    Both are indices of training rows, in ascending order.
+    """
+
+    candidate: Candidate
+    taught: Integers
+    asked: Integers
+
+
+class _Task(NamedTuple):
+    """One fit: of a trial's final member, or without the fold that ``asked`` lies in."""
+
+    trial: int
+    final: bool
+    taught: Integers
+    asked: Integers
+
+
+def run_trials(
+    training: Training,
+    trials: Sequence[Trial],
+    folds: Integers,
+    scored: Integers,
+    n_jobs: int | None,
+    progress: Progress,
+) -> tuple[list[Member], Floats]:
+    """Each trial's member, and its held-out probabilities [len(scored), len(trials)].
+
+    ``scored`` holds every row that is asked about, in ascending order. Where a trial was not asked
+    about a row, the probability is zero.
+    """
+    tasks = [task for j, trial in enumerate(trials) for task in _tasks(training, j, trial, folds)]
+    candidates = [trials[task.trial].candidate for task in tasks]
+    costs = [_cost(c.learner, len(task.taught)) for c, task in zip(candidates, tasks, strict=True)]
+    results = Parallel(n_jobs, prefer="threads", return_as="generator")(
+        delayed(_run)(training, candidate, task)
+        for candidate, task in zip(candidates, tasks, strict=True)
+    )
+    members, probabilities = [], np.zeros((len(scored), len(trials)))
+    for i, task in enumerate(tasks):
+        step = "fitting" if task.final else "cross-validating"
+        progress(sum(costs[:i]) / sum(costs), f"{step} the {candidates[i].name} model")
+        member, probability = next(results)
+        probabilities[scored.searchsorted(task.asked), task.trial] = probability
+        members += [member] if task.final else []
+    next(results, None)  # which lets joblib release its workers
+    return members, probabilities
+
+
+def has_bags(training: Training, learner: BaseEstimator) -> bool:
+    """Whether the trees that did not draw a row are a fair stand-in for a held-out fit."""
+    return (
+        training.is_exchangeable
+        and type(learner) in (RandomForestClassifier, ExtraTreesClassifier)
+        and learner.bootstrap
+        and learner.class_weight is None
+        and learner.n_estimators >= _FEWEST_TREES
+    )
+
+
+def out_of_bag(training: Training, member: Member, taught: Integers, asked: Integers) -> Floats:
+    """The mean answer about each asked row of those trees of a forest that did not draw it."""
+    forest: Any = getattr(member.scorer, "estimator", None)
+    rows = training.rows.take(asked)
+    if not hasattr(forest, "estimators_"):  # its rows were of one class
+        return blend_probability((member,), training.geometry, rows)
+    features = VIEWS[member.view](training.geometry, rows)
+    total, count = np.zeros(len(asked)), np.zeros(len(asked))
+    for tree, draws in zip(forest.estimators_, forest.estimators_samples_, strict=True):
+        unseen = np.ones(len(training.y), np.bool_)
+        unseen[taught[draws]] = False
+        total += unseen[asked] * tree.predict_proba(features, check_input=False)[:, 1]
+        count += unseen[asked]
+    return total / np.maximum(count, 1)
+
+
+def _tasks(training: Training, j: int, trial: Trial, folds: Integers) -> Iterator[_Task]:
+    candidate, taught, asked = trial
+    if has_bags(training, candidate.learner):
+        yield _Task(j, True, taught, asked)
+        return
+    yield _Task(j, True, taught, asked[:0])
+    for fold in np.unique(folds[asked]):
+        others = taught[folds[taught] != fold]
+        if not len(others):  # all the largest rows lie in this fold
+            others = np.flatnonzero(folds != fold)
+        yield _Task(j, False, others, asked[folds[asked] == fold])
+
+
+def _cost(learner: BaseEstimator, n_rows: int) -> float:
+    """Roughly how long a fit takes, in any unit."""
+    if hasattr(learner, "n_estimators"):
+        return min(n_rows, getattr(learner, "max_samples", None) or n_rows) + 200
+    return n_rows / 100 if isinstance(learner, LogisticRegression) else n_rows / 40 + 500
+
+
+def _run(training: Training, candidate: Candidate, task: _Task) -> tuple[Member | None, Floats]:
+    everyone = len(task.taught) == len(training.y)
+    member = training.fit(candidate.learner, candidate.view, None if everyone else task.taught)
+    if not task.final:
+        return None, blend_probability((member,), training.geometry, training.rows.take(task.asked))
+    if len(task.asked):
+        return member, out_of_bag(training, member, task.taught, task.asked)
+    return member, np.empty(0)
