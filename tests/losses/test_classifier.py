@@ -196,6 +196,13 @@ def test_extreme_penalties_and_rows_give_probabilities(loss, df, alpha):
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_coefficient_beyond_floating_point_is_an_error():
+    X, y = separable_data(0)
+    with pytest.raises(InvalidInputError, match="standardise"):
+        MarginClassifier("student_t", df=0.01, alpha=0).fit(X * 1e-299, y)
+
+
 def test_with_no_signal_the_probability_is_the_base_rate():
     model = MarginClassifier("cauchy").fit(np.ones((10, 2)), [1] + [0] * 9)
     assert model.predict_proba([[5, 5]])[0] == pytest.approx([0.9, 0.1])

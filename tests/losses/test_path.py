@@ -146,6 +146,31 @@ def test_rounding_does_not_separate_a_wide_table():
     assert not margin_path(X, [0, 0, *[1] * 8]).separable
 
 
+@pytest.mark.parametrize("p", [1, 2])
+@pytest.mark.parametrize("shape", [(1, 6), (12, 1)])
+def test_wildly_uneven_sizes_give_a_true_answer_or_an_error(p, shape):
+    outcomes = set()
+    for seed in range(12):
+        X, y = separable_data(seed, n=12, d=6)
+        X *= 10 ** np.random.default_rng(seed).uniform(-25 * seed, 25 * seed, shape)
+        try:
+            result = margin_path(X, y, p=p, lambdas=1e-50, intercept=False)
+        except InvalidInputError as error:
+            outcomes.add(error.code)
+            continue
+        if result.separable:
+            outcomes.add("separated")
+            assert (y * (X @ result.max_margin.direction)).min() > 0
+    assert "separated" in outcomes
+    assert outcomes <= {"separated", "ill_conditioned", "invalid_lambdas"}
+
+
+def test_a_hairline_gap_is_not_called_an_overlap():
+    X = [[-3], [-2], [-1], [-1e-12], [1e-12], [1], [2], [3]]
+    widest = margin_path(X, [0] * 4 + [1] * 4, intercept=False, lambdas=1e-50).max_margin
+    assert widest.margin * 1e12 == pytest.approx(1)
+
+
 def test_a_long_table_lists_only_the_nearest_rows():
     result = margin_path(*separable_data(0, n=3000), lambdas=1e-8)
     assert len(result.alpha_rows) == len(result.path[0].alpha) == 1000

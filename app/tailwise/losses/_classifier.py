@@ -139,6 +139,12 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
                 stacklevel=3,
             )
         coef, intercept = problem.hyperplane(solution.theta)
+        if not np.isfinite([*coef, intercept]).all():
+            raise InvalidInputError(
+                "A coefficient is too large for floating point; standardise the columns, or "
+                "raise alpha.",
+                "ill_conditioned",
+            )
         self.coef_, self.intercept_ = coef[None, :], np.array([intercept])
         self.objective_, self.n_iter_, self.df_ = solution.objective, solution.n_iter, loss.df
         if isinstance(loss, Exponential):

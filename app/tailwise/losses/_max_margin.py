@@ -1,5 +1,6 @@
 """The exact Lp max-margin hyperplane: the least ‖β‖ₚ for which every margin is at least 1."""
 
+from dataclasses import replace
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy import linalg, optimize
 
 from tailwise._errors import InvalidInputError
 
+from ._loss import Logistic
+from ._newton import newton
 from ._problem import Problem
 from ._values import Floats
 
@@ -23,25 +26,17 @@ class Separator(NamedTuple):
 
 def max_margin(problem: Problem) -> Separator | None:
     """Return the max-margin θ in the problem's norm, or None if no hyperplane separates."""
-    solution = _least_l1(problem.rows, np.ones(len(problem.scale)))
-    if solution is None:
+    theta = _any_separator(problem)
+    if theta is None:
         return None
-    theta = solution[0]
-    # Costs in the user's units, scaled so that the solver's absolute tolerances act as relative.
-    if problem.p == 1:
-        for _ in range(2):
-            costs = problem.scale.min() / problem.scale
-            costs /= costs @ np.abs(theta[: len(costs)])
-            theta, duals = _least_l1(problem.rows, np.minimum(costs, 1e12)) or _give_up()
-    else:
-        theta, duals = _least_l2(problem, theta)
+    theta, duals = (_least_l1 if problem.p == 1 else _least_l2)(problem, theta)
     least = (problem.rows @ theta).min()
     if not (abs(least - 1) < 1e-4 and duals.sum() > 0):
-        _give_up()
+        give_up()
     return Separator(theta / least, duals / duals.sum())
 
 
-def _give_up() -> NoReturn:
+def give_up() -> NoReturn:
     raise InvalidInputError(
         "Floating point cannot place a max-margin hyperplane among values that differ so much "
         "in size; standardise the columns, or take their logs.",
@@ -49,7 +44,33 @@ def _give_up() -> NoReturn:
     )
 
 
-def _least_l1(rows: Floats, costs: Floats) -> tuple[Floats, Floats] | None:
+def _any_separator(problem: Problem) -> Floats | None:
+    if solution := _programme(problem.rows, np.ones(len(problem.scale))):
+        return solution[0]
+    # The programme cannot see a gap under a billionth of the data's width; Newton's method can.
+    zero = np.zeros(problem.rows.shape[1])
+    theta = newton(replace(problem, alpha=0), Logistic(), zero, tol=1e-4, max_iter=100).theta
+    rounding = 1e-12 * (np.abs(problem.rows) @ np.abs(theta))
+    return theta if (problem.rows @ theta > rounding).all() else None
+
+
+def _least_l1(problem: Problem, theta: Floats) -> tuple[Floats, Floats]:
+    """Minimise ‖β‖₁ in the user's units, from a separating θ.
+
+    The solver's tolerances are absolute, so the costs are rescaled until the optimum is near 1.
+    """
+    d = len(problem.scale)
+    for _ in range(20):
+        costs = np.minimum(1 / problem.scale / np.abs(theta[:d] / problem.scale).sum(), 1e12)
+        if not np.isfinite(costs).all():
+            break
+        theta, duals = _programme(problem.rows, costs) or give_up()
+        if costs @ np.abs(theta[:d]) > 0.1:
+            return theta, duals
+    give_up()
+
+
+def _programme(rows: Floats, costs: Floats) -> tuple[Floats, Floats] | None:
     """Solve the linear programme on a few rows, adding those it gets wrong until none is left."""
     n, m = rows.shape
     costs = np.tile(np.append(costs, np.zeros(m - len(costs))), 2)
@@ -63,7 +84,7 @@ def _least_l1(rows: Floats, costs: Floats) -> tuple[Floats, Floats] | None:
         if result.status == _INFEASIBLE:
             return None
         if not result.success:
-            _give_up()
+            give_up()
         theta = result.x[:m] - result.x[m:]
         margins = rows @ theta
         margins[working] = np.inf
@@ -92,7 +113,7 @@ def _least_l2(problem: Problem, start: Floats) -> tuple[Floats, Floats]:
     point = (start / units)[order]
     margins = rows @ point
     if not (margins.min() > 0 and np.isfinite(point).all()):
-        _give_up()
+        give_up()
     point /= margins.min()
     active = [int(margins.argmin())]
     q, r = linalg.qr(rows[active].T)
@@ -115,13 +136,13 @@ def _least_l2(problem: Problem, start: Floats) -> tuple[Floats, Floats]:
             duals = np.zeros(n)
             duals[active] = np.maximum(multipliers, 0)
             return target[np.argsort(order)] * units, duals
-    _give_up()
+    give_up()
 
 
 def _shortest(q: Floats, r: Floats, free: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     """Return the θ with (QR)ᵀθ = 1 that is shortest but for its free entry, and its multipliers."""
     if not np.diag(r).all():
-        _give_up()
+        give_up()
     z = linalg.solve_triangular(r, np.ones(len(r)), trans="T", check_finite=False)
     intercept = 0.0
     if free.any():

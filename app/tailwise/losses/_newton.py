@@ -51,7 +51,7 @@ def newton(problem: Problem, loss: Loss, start: Floats, *, tol: float, max_iter:
         if following is None:
             break
         point = following
-        if problem.alpha == 0 and point.objective < 1e-12 * problem.weights.min():
+        if problem.alpha == 0 and point.margins.min() > 30:
             break  # The rows are separated, and θ would grow for ever.
     return Solution(point.theta, point.objective, point.loss.slope, iteration, False)
 

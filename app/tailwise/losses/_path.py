@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from tailwise._errors import InvalidInputError
 
 from ._loss import Hinge, Loss, get_loss
-from ._max_margin import Separator, max_margin
+from ._max_margin import Separator, give_up, max_margin
 from ._minimise import is_global, minimise
 from ._newton import Solution, newton
 from ._path_result import MarginPath, MaxMargin, PathPoint
@@ -124,6 +124,8 @@ def _trace(
     for lambda_ in lambdas.tolist():
         solution = _solve(replace(problem, alpha=lambda_), loss, separator, listed)
         direction, intercept, margin = _normalised(problem, solution.theta)
+        if margin > widest.margin * (1 + 1e-4):
+            give_up()
         alpha = solution.slopes[listed] / solution.slopes.sum()
         angle = _angle(direction, widest.direction)
         path.append(
