@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
-from ._compiled import Flags, Floats, Singles
+from ._compiled import Flags, Floats, Singles, kernel, reads, writes
 from ._geometry import Geometry, Rows
 from ._views import VIEWS
 
@@ -29,11 +30,14 @@ def blend_probability(blend: Blend, geometry: Geometry, rows: Rows) -> Floats:
     """The probability of the positive class [n], from members whose weights sum to one."""
     if len(blend) == 1:
         return blend[0].scorer(VIEWS[blend[0].view](geometry, rows))
-    views = {name: VIEWS[name](geometry, rows) for name in {member.view for member in blend}}
+    views: dict[str, Singles] = {}
     total = np.zeros(len(rows.X))
     for weight, view, scorer in blend:
-        total += weight * scorer(views[view])
-    return np.minimum(total, 1.0)
+        if weight:
+            if view not in views:
+                views[view] = VIEWS[view](geometry, rows)
+            _add(weight, scorer(views[view]), total)
+    return total
 
 
 def routed_probability(
@@ -47,3 +51,9 @@ def routed_probability(
     probability[far] = blend_probability(extreme, geometry, rows.take(far))
     probability[~far] = blend_probability(bulk, geometry, rows.take(~far))
     return probability
+
+
+@kernel(numba.float64, reads("float64"), writes("float64"))
+def _add(weight: float, probability: Floats, total: Floats) -> None:
+    for i in range(len(total)):
+        total[i] = min(total[i] + weight * probability[i], 1.0)

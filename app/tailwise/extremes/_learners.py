@@ -48,7 +48,7 @@ class Fitted:
         if hasattr(estimator, "predict_proba"):
             return estimator.predict_proba(features) @ estimator.classes_.astype(np.float64)
         if hasattr(estimator, "decision_function"):
-            return expit(estimator.decision_function(features))
+            return expit(estimator.decision_function(features).astype(np.float64))
         return estimator.predict(features).astype(np.float64)
 
 
