@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from tailwise.runtime import export
+from tailwise import runtime
 from tailwise.tables import Schema
 
 from ._model import Model
@@ -26,7 +26,7 @@ def to_model(
     fingerprint: str | None = None,
 ) -> Model:
     """Export the estimator. The keyword arguments tell of the table that it was fitted on."""
-    predictor = export(estimator)
+    predictor = runtime.export(estimator)
     card = {
         "columns": list(schema.columns),
         "classes": list(schema.classes),

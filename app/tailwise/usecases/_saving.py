@@ -100,7 +100,7 @@ def _exported(estimator: TailClassifier) -> Model:
     if not isinstance(estimator, TailClassifier) or not estimator.__sklearn_is_fitted__():
         raise InvalidInputError(
             f"save takes a fitted TailClassifier, which this {type(estimator).__name__} is not.",
-            "cannot_export",
+            "not_exportable",
         )
     names = as_plain(getattr(estimator, "feature_names_in_", None))
     classes, positive = as_plain(estimator.classes_), as_plain(estimator.positive_)
