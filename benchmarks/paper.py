@@ -118,7 +118,7 @@ def draw_regions():
     cones.contourf(levels, levels, classes, [-0.5, 0.5, 1.5], colors=[BLUE, ORANGE], alpha=0.2)
     cones.axline((0, model.threshold_), slope=-1, color="black", linewidth=1, label="threshold")
     cones.set(xlim=(0, edge), ylim=(0, edge), xlabel="$V_1$", ylabel="$V_2$")
-    cones.set_title("Their ranks, and the class that k-NN gives each direction")
+    cones.set_title("Their ranks, and the cones of k-NN")
     cones.legend(loc="upper left")
     figure.savefig(FIGURES / "paper-regions.png", dpi=90)
 
