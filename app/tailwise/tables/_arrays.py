@@ -18,6 +18,9 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+# Arrow's own allocator wastes a third more where lasting arrays lie among passing ones.
+LASTING = pa.system_memory_pool()
+
 
 def is_text(cells: Cells) -> bool:
     return cells.type in (pa.string(), pa.large_string())

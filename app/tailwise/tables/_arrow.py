@@ -1,4 +1,4 @@
-"""Arrow and Parquet data as tables."""
+"""Arrow data as tables."""
 
 import json
 import struct
@@ -21,7 +21,7 @@ from tailwise.tables._table import Table, no_rows
 from tailwise.tables._text import damaged
 from tailwise.tables._wording import listed
 
-CELLS_PER_BATCH = 2**19
+_CELLS_PER_BATCH = 2**18
 _VIEWS = (pa.string_view(), pa.binary_view())
 _BYTES = (pa.binary(), pa.large_binary())
 _TEXTS = (pa.string(), pa.large_string(), *_BYTES)
@@ -36,7 +36,7 @@ def table_from_arrow(data: Any, options: ReadOptions, limits: Limits) -> Table:
         data.validate(full=True)
         names, columns = data.schema.names, data.columns
         if others := [j for j, cells in enumerate(columns) if not is_number(cells)]:
-            limits.check_bytes(sum(_expanded_size(columns[j]) for j in others))
+            limits.check_bytes(sum(expanded_size(columns[j]) for j in others))
             for j in others:
                 columns[j] = _simplified(columns[j])
     if options.columns:
@@ -72,6 +72,11 @@ def reading(kind: str) -> Iterator[None]:
         raise damaged(kind, error) from None
 
 
+def batch_rows(n_columns: int) -> int:
+    """How many rows to take at once: a power of two, since Arrow's buffers grow by doubling."""
+    return 1 << (_CELLS_PER_BATCH // max(n_columns, 1)).bit_length()
+
+
 def arrow_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
     """Each batch of an Arrow file or stream, with the share that has been read."""
     with reading("Arrow"):
@@ -89,47 +94,7 @@ def arrow_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
                 yield batch, source.tell() / source.size()
 
 
-def parquet_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
-    """Each batch of a Parquet file, with the share that has been read."""
-    import pyarrow.parquet as pq
-
-    with reading("Parquet"):
-        metadata = pq.read_metadata(source)
-        limits.check_shape(metadata.num_rows, metadata.num_columns)
-        texts = []
-        if limits.max_unpacked_bytes is not None:
-            limits.check_bytes(_parquet_size(metadata))
-            # Repeated text stays a dictionary until its expanded size has been checked.
-            texts = [c.path for c in metadata.schema if c.physical_type == "BYTE_ARRAY"]
-        file = pq.ParquetFile(
-            source,
-            metadata=metadata,
-            read_dictionary=texts,
-            buffer_size=2**16,
-            pre_buffer=False,
-            page_checksum_verification=True,
-        )
-        size, done = max(CELLS_PER_BATCH // max(metadata.num_columns, 1), 1), 0
-        for group in range(metadata.num_row_groups):
-            for batch in file.iter_batches(size, row_groups=[group], use_threads=False):
-                done += batch.num_rows
-                limits.check_shape(done, metadata.num_columns)
-                yield batch, done / max(metadata.num_rows, done, 1)
-        if done != metadata.num_rows:
-            raise damaged("Parquet", f"it has {done} of its {metadata.num_rows} rows")
-
-
-def _parquet_size(metadata: Any) -> int:
-    widths = [max(column.length or 0, 8) for column in metadata.schema]
-    size = 0
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for j, width in enumerate(widths):
-            chunk = group.column(j)
-            size += max(chunk.total_uncompressed_size, width * chunk.num_values, 0)
-    return size
-
-
-def _expanded_size(cells: Cells) -> int:
+def expanded_size(cells: Cells) -> int:
     """The bytes of a column once each cell has its own copy of a shared value."""
     size = 0
     for chunk in filter(len, chunks(cells)):
@@ -141,7 +106,11 @@ def _expanded_size(cells: Cells) -> int:
             if values.type in _TEXTS:
                 size += pc.sum(pc.binary_length(values).take(chunk.indices)).as_py() or 0
             else:
-                size += len(chunk) * _expanded_size(values)  # views, at their worst
+                size += len(chunk) * expanded_size(values)  # views, at their worst
+        elif isinstance(chunk, pa.StructArray):
+            size += sum(map(expanded_size, chunk.flatten()))
+        elif isinstance(chunk, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
+            size += expanded_size(chunk.values)
     return size
 
 

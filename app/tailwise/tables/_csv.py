@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tailwise._errors import InvalidInputError
 from tailwise._table_options import LabelOptions, ReadOptions
-from tailwise.tables._arrays import Cells, chunks
+from tailwise.tables._arrays import LASTING, Cells, chunks
 from tailwise.tables._layout import read_layout
 from tailwise.tables._limits import Limits
 from tailwise.tables._notation import Notation, notation_of
@@ -21,7 +21,7 @@ from tailwise.tables._table import Table, no_rows
 from tailwise.tables._text import text_blocks
 from tailwise.tables._wording import counted, listed
 
-MAX_TEXT_BYTES = 2**24  # a larger table holds its long numbers as numbers
+MAX_TEXT_BYTES = 2**23  # a larger table holds its long numbers as numbers
 
 
 def csv_parts(file: BinaryIO, options: ReadOptions, limits: Limits) -> Iterator[Table]:
@@ -102,8 +102,8 @@ def _without_empty_end(table: Table) -> Table:
     n_rows = table.n_rows - n_empty
     if not n_rows and table.skipped_lines:
         raise InvalidInputError(
-            f"No row has the {counted(len(table.names), 'cell')} of the header; if a title is above "
-            "it, set `skip_rows`, and check `delimiter`.",
+            f"No row has the {counted(len(table.names), 'cell')} of the header; if a title is "
+            "above it, set `skip_rows`, and check `delimiter`.",
             "ragged_rows",
         )
     if not n_rows:
@@ -130,7 +130,7 @@ def _parse(parts: list[Table], parsed: set[int]) -> list[int]:
             failed += [j] if parts[0].first_row else []
         else:
             for part, cells in zip(parts, numbers, strict=True):
-                part.columns[j] = cells
+                part.columns[j] = pa.concat_arrays(chunks(cells), LASTING)
     return failed
 
 

@@ -89,7 +89,7 @@ def _stated_delimiter(option: str | None) -> str | None:
 
 
 def _split(lines: list[str], delimiters: str, width: int = 0) -> tuple[list[str], str, int]:
-    """The first row's cells, the delimiter that gives this width or else the most, and its height."""
+    """The first row's cells, the delimiter that gives this many or else most, and its height."""
     splits = []
     for delimiter in delimiters:
         source = (line.rstrip(" \n") + "\n" for line in lines)

@@ -1,6 +1,7 @@
 """Any file as a table. Formats are told apart by their first bytes."""
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -79,7 +80,7 @@ def _batch_parts(
             limits.check_shape(n_rows + batch.num_rows, batch.num_columns)
             with _arrow.reading("Arrow"):
                 batch.validate()
-            size = max(_arrow.CELLS_PER_BATCH // max(batch.num_columns, 1), 1)
+            size = _arrow.batch_rows(batch.num_columns)
             for start in range(0, batch.num_rows, size):
                 table = _arrow.table_from_arrow(batch.slice(start, size), options, limits)
                 notation = notation or table.notation
@@ -90,8 +91,10 @@ def _batch_parts(
 
 
 def _batch_reader(start: bytes) -> Batches | None:
-    if start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
-        return _arrow.parquet_batches  # and not a header that starts with the name PAR1
+    if start.startswith(b"PAR1") and not re.fullmatch(rb"[\s -~]*", start):  # nor a header's name
+        from tailwise.tables._parquet import parquet_batches
+
+        return parquet_batches
     return _arrow.arrow_batches if start.startswith((b"ARROW1\0", b"\xff" * 4)) else None
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import chain, starmap
+from itertools import chain, compress, starmap
 from operator import itemgetter
 from struct import Struct
 from struct import error as StructError
@@ -72,10 +72,8 @@ class RowPacker:
         if len(rows) == 1:
             is_clean = _NUMBERS.issuperset(map(type, rows[0])) and math.isfinite(sum(rows[0]))
         else:  # struct takes true and false for 1 and 0
-            suspects = np.flatnonzero(((X == 0) | (X == 1)).any(axis=0)).tolist()
-            is_clean = not np.isinf(X).any() and not any(
-                bool in set(map(type, map(itemgetter(k), rows))) for k in suspects
-            )
+            suspects = compress(rows, ((X == 0) | (X == 1)).any(axis=1).tolist())
+            is_clean = bool not in set(map(type, chain(*suspects))) and not np.isinf(X).any()
         return self._mark_missing(X) if is_clean else None
 
     def _pack_any(self, rows: list[Any]) -> Floats | None:

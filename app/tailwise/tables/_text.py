@@ -14,7 +14,7 @@ from tailwise._errors import InvalidInputError
 from tailwise.tables._limits import Limits
 from tailwise.tables._wording import shown
 
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**20
 MAX_LINE_LENGTH = 2**24
 
 _OTHER_FORMATS = {

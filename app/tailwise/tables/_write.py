@@ -70,7 +70,7 @@ class TableWriter:
         if is_first:
             self._schema, self._sink = table.schema, self._open_sink(table.schema)
         if self._suffix in (".parquet", ".arrow"):
-            self._sink.write_table(table.cast(self._schema))
+            self._sink.write_table(self._conformed(table))
         else:
             _write_csv(self._sink, table, "\t" if "tsv" in self._suffix else ",", is_first)
 
@@ -86,6 +86,16 @@ class TableWriter:
                 self._draft.replace(self._path)
         finally:
             self._draft.unlink(missing_ok=True)
+
+    def _conformed(self, table: Any) -> Any:
+        try:
+            return table.cast(self._schema)
+        except pa.ArrowInvalid as error:
+            raise InvalidInputError(
+                f"A column changed type on the way ({error}), which {self._suffix} cannot hold; "
+                "write a .csv file.",
+                "invalid_column",
+            ) from None
 
     def _open_sink(self, schema: Any) -> Any:
         if self._suffix == ".parquet":

@@ -1,0 +1,75 @@
+"""Labels: their types, their spellings and their absence."""
+
+import pytest
+
+from tailwise._table_options import LabelOptions
+from tests.tables.helpers import as_csv, fit, in_every_format, read, refused
+
+
+def labelled(labels, save=as_csv):
+    return save([["a", "y"], *([i + 0.5, label] for i, label in enumerate(labels))])
+
+
+@in_every_format
+@pytest.mark.parametrize("pair", [[0, 1], [-1, 1], [2, 10], [False, True], [0.5, 1.5], ["a", "b"]])
+def test_labels_keep_their_type(save, pair):
+    training = fit(labelled([pair[1], None, pair[0]], save))
+    assert repr(training.schema.classes) == repr(pair)
+    assert (training.schema.negative, training.schema.positive) == tuple(pair)
+    assert (training.y.tolist(), training.n_unlabelled) == ([True, False], 1)
+
+
+@pytest.mark.parametrize("pair", [["0", "1"], [0.0, 1.0], ["false", "true"]])
+def test_a_list_of_labels_keeps_its_type(pair):
+    assert repr(fit([[1.5], [2.5]], labels=pair).schema.classes) == repr(pair)
+
+
+def test_spellings_are_one_class():
+    training = fit(labelled(["Yes", " yes", "Yes", "no"]), positive="YES")
+    assert training.schema.classes == ["Yes", "no"]
+    assert training.y.tolist() == [True, True, True, False]
+    assert fit(labelled(["1", "1.0", "TRUE", "0"]), positive="0").y.tolist() == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "y"),
+    [
+        (["EU", "NA"], {}, [0, 1]),
+        (["fraud", "None"], {"positive": "fraud"}, [1, 0]),
+        (["yes", "no", "NA", "None"], {}, [1, 0]),
+        (["major", "minor", "none"], {"positive": "major"}, [1, 0, 0]),
+        (["EU", "AS", "NA"], {"positive": "NA"}, [0, 0, 1]),
+        (["EU", "AS", "NA"], {"positive": "EU"}, [1, 0]),
+        (["EU", "AS", "NA"], {"positive": "EU", "na": {"y": []}}, [1, 0, 0]),
+        ([0, 1, -1], {"na": {"y": -1}}, [0, 1]),
+    ],
+)
+def test_na_may_be_a_class(labels, options, y):
+    table = labelled(labels)
+    training = fit(table, **options)
+    assert training.y.tolist() == y
+    assert bool(training.warnings) == (len(y) < len(labels))
+    again, has_label = training.schema.read_labels(read(table), LabelOptions(), None)
+    assert again[has_label].tolist() == y
+
+
+def test_one_against_the_rest():
+    schema = fit(labelled("abc"), positive="b").schema
+    assert (schema.positive, schema.negative) == ("b", "not b")
+    y, has_label = schema.read_labels(read([[1], [2], [3]]), LabelOptions(), ["B", "new", None])
+    assert (y.tolist(), has_label.tolist()) == ([True, False, False], [True, True, False])
+
+
+def test_refusals():
+    with refused("one_class"):
+        fit(labelled([1, 1, "NA"]))
+    with refused("too_many_classes", "'yse', is in row 4.*`positive`"):
+        fit(labelled(["yes", "no", "yes", "yse", "no"]))
+    with refused("unknown_label"):
+        fit(labelled("ab"), positive="c")
+    with refused("label_count"):
+        fit([[1], [2]], labels=[1])
+    with refused("missing_labels", "`target`"):
+        fit(labelled("ab"), target=None)
+    with refused("unknown_label", "row 2 .*'c'"):
+        fit(labelled("ab")).schema.read_labels(read(labelled("ac")), LabelOptions(), None)
