@@ -99,6 +99,14 @@ def test_damage_is_the_callers_fault(name):
     assert n_refused >= 60
 
 
+def test_a_damaged_parquet_footer_does_not_abort_the_process():
+    whole = as_parquet(pa.table({"a": [1.5, None]}), store_schema=False)
+    optional, required = b"\x25\x02\x18\x01a", b"\x25\x00\x18\x01a"
+    assert optional in whole
+    with refused("damaged_file"):
+        read(whole.replace(optional, required))
+
+
 def test_sheets():
     book = as_xlsx(Cover=[["Claims"], ["Exported today"]], Data=[HEADER, *ROWS], Old=[["a", "b"]])
     training = fit(book)
@@ -146,7 +154,6 @@ SWELLING = {
     "cells": lambda: b"a\n" + b"0\n" * 200_000,
     "xlsx": lambda: as_xlsx([["0" * 2000]] * 1000),
     "parquet": lambda: as_parquet(ZEROS),
-    "parquet lists": lambda: as_parquet(pa.table({"a": [["0" * 2000]] * 1000})),
     "parquet rows": lambda: as_parquet(pa.table({"a": np.zeros(200_000)})),
     "stream": lambda: as_arrow(ZEROS, compression="zstd"),
     "file": lambda: as_arrow(ZEROS, pa.ipc.new_file, compression="lz4"),

@@ -22,6 +22,7 @@ from tailwise.tables._text import damaged
 from tailwise.tables._wording import listed
 
 _CELLS_PER_BATCH = 2**18
+_DAMAGE = pa.ArrowException, OSError, EOFError, LookupError, ValueError, OverflowError, struct.error
 _VIEWS = (pa.string_view(), pa.binary_view())
 _BYTES = (pa.binary(), pa.large_binary())
 _TEXTS = (pa.string(), pa.large_string(), *_BYTES)
@@ -68,7 +69,7 @@ def reading(kind: str) -> Iterator[None]:
         yield
     except TailwiseError:
         raise
-    except (pa.ArrowException, OSError, EOFError, ValueError, OverflowError, struct.error) as error:
+    except _DAMAGE as error:
         raise damaged(kind, error) from None
 
 
@@ -102,15 +103,12 @@ def expanded_size(cells: Cells) -> int:
             views = np.frombuffer(chunk.buffers()[1], np.uint32, 4 * len(chunk), 16 * chunk.offset)
             size += int(views[::4].sum(dtype=np.int64))
         elif pa.types.is_dictionary(chunk.type):
+            chunk.validate(full=True)
             values = chunk.dictionary
             if values.type in _TEXTS:
                 size += pc.sum(pc.binary_length(values).take(chunk.indices)).as_py() or 0
             else:
                 size += len(chunk) * expanded_size(values)  # views, at their worst
-        elif isinstance(chunk, pa.StructArray):
-            size += sum(map(expanded_size, chunk.flatten()))
-        elif isinstance(chunk, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
-            size += expanded_size(chunk.values)
     return size
 
 

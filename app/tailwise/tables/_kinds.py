@@ -121,7 +121,7 @@ def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) 
         return "date"
     if len(values) < 20:
         return "number"
-    is_counter = is_first and np.ptp(values) < 2 * len(values)  # measurements this close would tie
+    is_counter = is_first and np.ptp(values / 2) < len(values)  # measurements this close would tie
     start = [] if is_number(cells) else cells.slice(0, 1000).to_pylist()
     is_padded = any(ZERO_PADDED.fullmatch(cell or "") for cell in start)
     is_serial = is_counter or is_padded or bool(_SERIAL_WORDS & last)

@@ -1,4 +1,7 @@
-"""A Parquet file as Arrow batches."""
+"""A Parquet file as Arrow batches.
+
+Nothing here asks for a column chunk's metadata: where that is damaged, pyarrow aborts the process.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,41 +14,62 @@ from tailwise.tables._arrow import batch_rows, expanded_size, reading
 from tailwise.tables._limits import Limits
 from tailwise.tables._text import damaged
 
+_UNREAD = pa.list_(pa.null())
+
 
 def parquet_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
-    """Each batch, with the share of the file that has been read."""
+    """Each batch, with the share of the file that has been read.
+
+    Nested columns are of no use and of any size, so they keep only their names.
+    """
     with reading("Parquet"):
         file = pq.ParquetFile(
             source, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
         )
-        n_rows, n_columns = file.metadata.num_rows, file.metadata.num_columns
-        limits.check_shape(n_rows, n_columns)
+        schema, n_rows = file.schema_arrow, file.metadata.num_rows
+        limits.check_shape(n_rows, len(schema))
+        flat = [field.name for field in schema if not _is_nested(field.type)]
         if limits.max_unpacked_bytes is not None:
-            _check_size(source, file.metadata, limits)
+            _check_size(source, file.metadata, set(flat), limits)
+        wanted = None if len(flat) == len(schema) else flat
         done = n_bytes = 0
         for group in range(file.num_row_groups):
-            for batch in file.iter_batches(batch_rows(n_columns), [group], use_threads=False):
+            for batch in file.iter_batches(batch_rows(len(schema)), [group], wanted, False):
                 done, n_bytes = done + batch.num_rows, n_bytes + batch.nbytes
-                limits.check_shape(done, n_columns)  # in case the metadata is wrong
+                limits.check_shape(done, len(schema))  # in case the metadata is wrong
                 limits.check_bytes(n_bytes)
-                yield pa.concat_batches([batch], LASTING), done / max(n_rows, 1)
+                batch.validate()
+                yield _completed(pa.concat_batches([batch], LASTING), schema), done / max(n_rows, 1)
         if done != n_rows:
             raise damaged("Parquet", f"it has {done} of its {n_rows} rows")
 
 
-def _check_size(source: Any, metadata: Any, limits: Limits) -> None:
-    """Check the stated sizes, and then the size of repeated text, which is stored only once."""
-    widths = [max(column.length or 0, 8) for column in metadata.schema]
-    size, repeated = 0, []
-    for group in range(metadata.num_row_groups):
-        for j, width in enumerate(widths):
-            chunk = metadata.row_group(group).column(j)
-            size += max(chunk.total_uncompressed_size, width * chunk.num_values, 0)
-            is_delta = any("DELTA" in encoding for encoding in chunk.encodings)
-            if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page and not is_delta:
-                repeated.append((group, chunk.path_in_schema))
+def _is_nested(kind: Any) -> bool:
+    return bool(pa.types.is_nested(getattr(kind, "storage_type", kind)))
+
+
+def _completed(batch: Any, schema: Any) -> Any:
+    for j, field in enumerate(schema):
+        if _is_nested(field.type):
+            batch = batch.add_column(j, field.name, pa.nulls(batch.num_rows, _UNREAD))
+    return batch
+
+
+def _check_size(source: Any, metadata: Any, flat: set[str], limits: Limits) -> None:
+    """Check the stated sizes, and then the size of text, in which repeats are stored only once."""
+    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+    limits.check_bytes(sum(max(group.total_byte_size, 0) for group in groups))
+    columns = [column for column in metadata.schema if column.path in flat]
+    row_bytes = sum(max(column.length or 0, 8) for column in columns)
+    size = row_bytes * sum(max(group.num_rows, 0) for group in groups)
     limits.check_bytes(size)
-    file = pq.ParquetFile(source, metadata=metadata, read_dictionary={path for _, path in repeated})
-    for group, path in repeated:
-        size += sum(map(expanded_size, file.read_row_group(group, [path], False).columns))
-        limits.check_bytes(size)
+    texts = [column.path for column in columns if column.physical_type == "BYTE_ARRAY"]
+    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=texts)
+    for path in texts:
+        try:
+            for i in range(len(groups)):
+                size += sum(map(expanded_size, file.read_row_group(i, [path], False).columns))
+                limits.check_bytes(size)
+        except OSError as error:
+            if "Not yet implemented" not in str(error):  # delta-encoded, so checked as it is read
+                raise

@@ -57,7 +57,11 @@ def prepare(table: Table, options: ColumnOptions, labels: list[Any] | None = Non
     schema = Schema(
         inputs=list(inputs.values()),
         named=table.named,
-        layout=[name for j, name in enumerate(table.names) if j not in plan.special.values()],
+        layout=[
+            name
+            for j, name in enumerate(table.names)
+            if j not in plan.special.values() or j in inputs
+        ],
         target=None if target is None else table.names[target],
         target_na=[] if target is None else plan.markers[target],
         classes=classes.labels,

@@ -73,7 +73,7 @@ class RowPacker:
             is_clean = _NUMBERS.issuperset(map(type, rows[0])) and math.isfinite(sum(rows[0]))
         else:  # struct takes true and false for 1 and 0
             suspects = compress(rows, ((X == 0) | (X == 1)).any(axis=1).tolist())
-            is_clean = bool not in set(map(type, chain(*suspects))) and not np.isinf(X).any()
+            is_clean = bool not in map(type, chain(*suspects)) and not np.isinf(X).any()
         return self._mark_missing(X) if is_clean else None
 
     def _pack_any(self, rows: list[Any]) -> Floats | None:

@@ -65,8 +65,8 @@ class Table:
         cells = self.columns[j]
         if not is_plain(cells):
             raise InvalidInputError(
-                f"Column {shown(self.names[j])} holds {shown(str(cells.type))}, and tailwise reads "
-                "numbers, text, booleans and dates; convert it or leave it out.",
+                f"Column {shown(self.names[j])} holds something other than numbers, text, booleans "
+                "or dates, such as lists; convert it or leave it out.",
                 "invalid_column",
             )
         return self.reread(j) if self.reread and not is_text(cells) else cells
