@@ -215,12 +215,17 @@ class Inspection(Reply):
 class LossRatio(Reply):
     """The curve ℓ(at)/ℓ(t), and what its limit says of the loss."""
 
+    loss: str
+    df: float | None
+    a: float
     t: list[float]
     ratio: list[float | None]
     log_ratio: list[float | None]
     limit: float | None
     tail_index: float | None
     margin_maximising: bool | None = Field(description="Null when inconclusive.")
+    vanishes_at: float | None = Field(description="The margin T at which the loss reaches zero.")
+    estimated: bool = Field(description="Whether the tail was judged from values.")
     verdict: str
 
 
@@ -228,7 +233,16 @@ class Hyperplane(Reply):
     """A unit direction, and the smallest margin that it leaves."""
 
     direction: list[float | None]
+    intercept: float | None
     margin: float | None
+    alpha: list[float | None] = Field(description="The weights of Proposition 1.")
+
+
+class MaxMargin(Hyperplane):
+    """The hyperplane with the widest margin."""
+
+    support_vectors: list[int] = Field(description="Up to 1,000 of the rows on the margin.")
+    n_support_vectors: int
 
 
 class PathPoint(Hyperplane):
@@ -238,6 +252,7 @@ class PathPoint(Hyperplane):
 
     lambda_: float = Field(alias="lambda")
     angle: float | None = Field(description="Degrees from the max-margin direction.")
+    converged: bool
 
     def __getitem__(self, name: str) -> Any:
         return super().__getitem__("lambda_" if name == "lambda" else name)
@@ -246,9 +261,14 @@ class PathPoint(Hyperplane):
 class MarginPath(Reply):
     """The regularised solutions as λ falls, beside the max-margin hyperplane."""
 
+    loss: str
+    df: float | None
+    p: int
     columns: list[str]
+    classes: list[Label] = Field(description="The negative class, then the positive one.")
     separable: bool
-    max_margin: Hyperplane | None
+    max_margin: MaxMargin | None
+    alpha_rows: list[int] = Field(description="The rows that each `alpha` refers to.")
     path: list[PathPoint]
     verdict: str
     warnings: list[str]

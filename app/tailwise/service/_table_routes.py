@@ -29,6 +29,7 @@ _EXAMPLE = {
     "rows": [[120, 3], [80, 9], [9400, 2], [310, 30], [45, 1], [27000, 4], [150, 75], [5200, 1]],
 }
 _LABELLED = _EXAMPLE | {"labels": [0, 0, 1, 0, 0, 1, 0, 1]}
+_PATIENCE_SECONDS = 1
 
 
 @router.post("/fit", tags=["models"])
@@ -124,7 +125,13 @@ async def _await_card(job: str, state: State) -> dict[str, Any]:
         try:
             found = await asyncio.to_thread(state.job, job)
         except UnavailableError as error:
-            raise UnavailableError(f"{error} The fit is job {job}.", error.code) from error
-        if not (pause := next_pause(found, time.monotonic() - started)):
+            raise _left_waiting(job, error) from error
+        if not (pause := next_pause(found, waited := time.monotonic() - started)):
             return card_of(found)
+        if waited > _PATIENCE_SECONDS and (outage := state.runner.outage):
+            raise _left_waiting(job, outage)
         await asyncio.sleep(pause)
+
+
+def _left_waiting(job: str, outage: UnavailableError) -> UnavailableError:
+    return UnavailableError(f"{outage} This fit stays in the queue as job {job}.", outage.code)

@@ -24,9 +24,13 @@ _log = logging.getLogger("tailwise")
 
 
 class Runner:
-    """One for each server process. Any runner on the same registry may take any job."""
+    """One for each server process. Any runner on the same registry may take any job.
+
+    ``outage`` is what keeps it from working just now, such as a database that is down or full.
+    """
 
     def __init__(self, store: Store, catalog: Catalog) -> None:
+        self.outage: UnavailableError | None = None
         self._store = store
         self._catalog = catalog
         self._worker = Worker(store.settings, "max_fit_seconds")
@@ -50,11 +54,14 @@ class Runner:
 
     def _work(self) -> None:
         while not self._stopping:
-            # A job that cannot be marked while the database is down is claimed again later.
-            with suppress(UnavailableError):
-                if claim := self._store.queue.claim(self._store.settings.job_lease_seconds):
+            try:
+                claim = self._store.queue.claim(self._store.settings.job_lease_seconds)
+                self.outage = None
+                if claim:
                     self._run(claim)
                     continue
+            except UnavailableError as error:
+                self.outage = error  # a job that could not be marked is claimed again later
             self._wake.wait(_IDLE_SECONDS)
             self._wake.clear()
 
@@ -67,8 +74,8 @@ class Runner:
             _log.info("fit stopped", extra={"fields": fields | {"code": error.code}})
             if self._stopping or error.code == "database_unavailable":
                 queue.release(claim)
-            else:
-                queue.fail(claim, error)
+                raise UnavailableError(error.message, error.code) from error
+            queue.fail(claim, error)
         except Exception as error:
             _log.error("fit failed", extra={"fields": fields | fault_fields(error)})
             reason = error.strerror if isinstance(error, OSError) else type(error).__name__
