@@ -10,7 +10,6 @@ import sys
 import tempfile
 import time
 import tracemalloc
-import venv
 from functools import partial
 from pathlib import Path
 
@@ -20,26 +19,17 @@ import sklearn
 from numpy.testing import assert_allclose
 
 from benchmarks._kernel_timing import SIZES, best_times
+from benchmarks._peers import peer_bin
 from benchmarks._report import Targets, table
 from tailwise import TailClassifier, simulate_logistic
 from tailwise.runtime import export
 
 ROOT = Path(__file__).parents[1]
-PEER = ROOT / "benchmarks" / ".peers" / f"onnx-for-sklearn-{sklearn.__version__}"
+ONNX = ("onnxruntime", "skl2onnx", f"scikit-learn=={sklearn.__version__}")
 
 # Classes that overlap grow larger trees, whose walks miss the cache more often.
 TABLES = {"distinct classes": (0.1, 0.5), "overlapping classes": (0.5, 0.6)}
 SPEED_UPS = {1: 100, 1000: 7}
-
-
-def peer_python():
-    python = PEER / "bin" / "python"
-    if not (PEER / "installed").exists():
-        venv.create(PEER, with_pip=True, clear=True)
-        packages = ["onnxruntime", "skl2onnx", f"scikit-learn=={sklearn.__version__}"]
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
-        (PEER / "installed").touch()
-    return python
 
 
 def run_onnx(forest, rows):
@@ -49,7 +39,7 @@ def run_onnx(forest, rows):
         folder = Path(name)
         joblib.dump(forest, folder / "forest.joblib")
         np.save(folder / "rows.npy", rows)
-        command = [peer_python(), "-m", "benchmarks._kernel_timing", folder]
+        command = [peer_bin("onnx", *ONNX) / "python", "-m", "benchmarks._kernel_timing", folder]
         subprocess.run(command, cwd=ROOT, check=True)
         return dict(np.load(folder / "onnx.npz"))
 

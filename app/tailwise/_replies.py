@@ -202,6 +202,8 @@ class ColumnReport(Reply):
     use: str
     reason: str | None
     n_missing: int
+    n_distinct: int
+    values: list[Any] = Field(description="A few of its values.")
 
 
 class Inspection(Reply):

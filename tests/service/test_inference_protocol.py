@@ -1,11 +1,11 @@
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.outside_clients import OUTSIDE_CLIENTS, needs_outside_clients
 from tests.serving import sample
 
 X = sample(5, seed=1)[0]
@@ -62,13 +62,10 @@ def test_a_bad_request_is_an_error_object(server, body):
     assert (response.status_code, response.json()["code"]) == (422, "invalid_tensor")
 
 
-@pytest.mark.skipif(
-    "PROTOCOL_CLIENTS_PYTHON" not in os.environ,
-    reason="PROTOCOL_CLIENTS_PYTHON does not name a Python with tritonclient and kserve",
-)
+@needs_outside_clients
 def test_the_real_triton_and_kserve_clients(server):
     script = Path(__file__).with_name("protocol_clients.py")
-    command = [os.environ["PROTOCOL_CLIENTS_PYTHON"], script, server.url, json.dumps(X.tolist())]
+    command = [OUTSIDE_CLIENTS / "python", script, server.url, json.dumps(X.tolist())]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert ended.returncode == 0, ended.stderr
     expected = server.predict("sample", ROWS)

@@ -1,6 +1,11 @@
+import os
+import subprocess
+
 import pytest
 
 from tailwise import _replies
+from tests.outside_clients import OUTSIDE_CLIENTS, needs_outside_clients
+from tests.serving import Server
 
 
 @pytest.fixture(scope="module")
@@ -30,3 +35,18 @@ def test_every_example_works_and_its_reply_has_the_documented_shape(server, oper
         tried.append(path)
     assert {"/fit", "/predict", "/margin-path", "/v2/models/{name}/infer"} <= set(tried)
     assert server.http.get("/docs").is_success
+
+
+@needs_outside_clients
+def test_schemathesis_finds_no_server_error_and_no_untrue_reply(tmp_path):
+    """EXAMPLES=200 makes it a long run."""
+    checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
+    with Server(tmp_path) as server:
+        server.fit("default")
+        command = [OUTSIDE_CLIENTS / "schemathesis", "run", f"{server.url}/openapi.json"]
+        command += ["--checks", checks, "--phases", "examples,fuzzing", "--seed", "0"]
+        command += ["--max-examples", os.environ.get("EXAMPLES", "5"), "--no-color"]
+        command += ["--suppress-health-check", "all", "--request-timeout", "100"]
+        ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert ended.returncode == 0, ended.stdout
+        assert [record for record in server.records() if record["level"] == "error"] == []
