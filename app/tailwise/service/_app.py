@@ -15,7 +15,7 @@ import tailwise
 from tailwise._errors import InvalidInputError, TailwiseError
 from tailwise._settings import load_settings
 
-from . import _inference_routes, _store_routes, _table_routes
+from . import _inference_routes, _page, _store_routes, _table_routes
 from ._answers import JSON, error_answer
 from ._gate import Gate
 from ._metrics import Metrics
@@ -57,6 +57,7 @@ def create_app() -> FastAPI:
     )
     for routes in (_table_routes.router, _store_routes.router, _probes, _inference_routes.router):
         app.include_router(routes)
+    app.include_router(_page.router)
     app.add_middleware(Gate, settings=settings, metrics=metrics)
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
     return app

@@ -1,0 +1,34 @@
+"""The web page: static files that call only the public routes."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from starlette.staticfiles import StaticFiles
+
+router = APIRouter(include_in_schema=False)
+
+_FILES = StaticFiles(directory=Path(__file__).with_name("static"))
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    # The browser asks each time, so that an upgrade never mixes old modules with new.
+    "cache-control": "no-cache",
+    "referrer-policy": "no-referrer",
+}
+
+
+@router.get("/")
+async def page(request: Request) -> Response:
+    """Give the page."""
+    return await static_file(request, "index.html")
+
+
+@router.get("/static/{name:path}")
+async def static_file(request: Request, name: str) -> Response:
+    """Give one of the page's files."""
+    response = await _FILES.get_response(name, request.scope)
+    response.headers.update(_HEADERS)
+    return response

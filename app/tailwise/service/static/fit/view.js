@@ -1,0 +1,125 @@
+// From a file to a fitted model.
+
+import { get, post } from "../common/api.js";
+import { addressOf, visit } from "../common/chosen-model.js";
+import { el, fill, heading, outlet, panel, warnings } from "../common/dom.js";
+import { field, form, suggest } from "../common/fields.js";
+import { counted } from "../common/format.js";
+import { BAD_ROWS, tableFile } from "../common/table-file.js";
+import { Choices } from "./choices.js";
+import { columnTable, targetFields } from "./columns.js";
+import { follow } from "./job.js";
+import { methodOptions } from "./method.js";
+
+// After a change to one of these, the columns may have other names.
+const LAYOUT = ["file", "delimiter", "encoding", "skip_rows", "columns", "sheet"];
+
+const ABOUT =
+  "A model trained the usual way is at its worst on the largest claims, floods or flows. " +
+  "tailwise treats those rows separately, and shows you whether that helped.";
+
+export async function fitView() {
+  const { models } = await get("models");
+  let choices;
+
+  const source = tableFile("Drop a table here, or choose a file", BAD_ROWS, (changed) => {
+    if (changed === "file") name.value = nameFor(source.values().file);
+    if (LAYOUT.includes(changed)) {
+      choices = new Choices(inspect);
+      later.hidden = true;
+      fill(result);
+    }
+    inspect();
+  });
+  const [reading, target, columns, result] = Array.from({ length: 4 }, () => el("div.stack"));
+  const name = el("input", { required: true, maxlength: 64 });
+  const method = methodOptions();
+  const start = el("button.primary", "Fit the model");
+  const later = el(
+    "div.stack",
+    { hidden: true },
+    panel(
+      "2. What to predict",
+      "A row is extreme when its values in the tail columns are large; check how each is used.",
+      target,
+      columns,
+    ),
+    panel(
+      "3. Fit",
+      null,
+      form(
+        fit,
+        el(
+          "div.fields",
+          field("Model name", name, { option: "model", hint: "A name in use gets a new version." }),
+        ),
+        method.node,
+        el("div.row", start),
+      ),
+      result,
+    ),
+  );
+  const view = el(
+    "div.stack",
+    heading("h1", "Fit a model that holds in the tail", ABOUT),
+    panel(
+      "1. Your table",
+      "One row for each case, with columns of numbers and one column that holds the outcome.",
+      source.box,
+      reading,
+      source.options,
+    ),
+    later,
+    models.some((model) => model.name === "demo") &&
+      el("p.says", "No table at hand? ", el("a", { href: "#/models/demo" }, "See the demo model"), "."),
+  );
+
+  const showCure = (error) => suggest(view, error.message);
+  const read = outlet(reading, showCure);
+  const run = outlet(result, showCure);
+
+  function inspect() {
+    const work = async (signal) => {
+      const report = await post("inspect", { ...source.values(), ...choices.options() }, signal);
+      if (choices.settle(report.columns)) return work(signal);
+      const faults = report.columns.filter(({ use }) => use === "error" || use === "target");
+      const reasons = faults.map(({ reason }) => reason).filter(Boolean);
+      fill(target, targetFields(report.columns, choices));
+      fill(columns, columnTable(report.columns, choices));
+      later.hidden = false;
+      suggest(view, ...reasons);
+      return [
+        el(
+          "p",
+          { role: "status" },
+          `Read ${counted(report.n_rows, "row")} and ${counted(report.columns.length, "column")}.`,
+        ),
+        warnings(report.warnings),
+      ];
+    };
+    read(work, later.hidden && "Reading the file…");
+  }
+
+  async function fit() {
+    start.disabled = true;
+    await run(async () => {
+      if (choices.target === undefined) throw new Error("Choose the `target`, in step 2.");
+      const options = { ...source.values(), ...choices.options(), ...method.values() };
+      const job = await post("fit", { ...options, model: name.value, wait: false });
+      const card = await follow(job, result);
+      if (!card) return el("p", { role: "status" }, "The fit was cancelled.");
+      const href = addressOf("models", card);
+      if (view.isConnected) visit(href);
+      return el("p.notice.green", "Fitted ", el("a", { href }, `${card.model}, version ${card.version}`), ".");
+    }, "Sending the file…");
+    start.disabled = false;
+  }
+
+  return view;
+}
+
+/** A model's name, from that of its file. */
+function nameFor(file) {
+  const stem = file.name.split(".")[0].normalize("NFD").replace(/\p{M}/gu, "");
+  return stem.match(/[A-Za-z0-9][\w-]*/g)?.join("-").slice(0, 64) ?? "default";
+}

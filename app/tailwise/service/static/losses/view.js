@@ -1,0 +1,69 @@
+// What a loss assumes about the tail, and where that takes a linear classifier.
+
+import { el, heading, outlet, panel } from "../common/dom.js";
+import { field, form } from "../common/fields.js";
+import { pathPanels } from "./path.js";
+import { ratioContent } from "./ratio.js";
+
+const LOSSES = [
+  { loss: "exponential", label: "Exponential", tone: "purple" },
+  { loss: "logistic", label: "Logistic", tone: "blue", checked: true },
+  { loss: "hinge", label: "Hinge", tone: "grey" },
+  { loss: "probit", label: "Probit", tone: "teal", checked: true },
+  { loss: "cauchy", label: "Cauchy", tone: "red", checked: true },
+  { loss: "student_t", label: "Student-t", tone: "orange", checked: true },
+];
+
+const ABOUT =
+  "A classifier’s loss is an assumption about the noise: a light-tailed loss heeds only the " +
+  "rows nearest the boundary, and a fat-tailed one keeps listening to them all.";
+
+export function lossesView() {
+  const boxes = LOSSES.map(({ checked }) => el("input", { type: "checkbox", checked }));
+  const numeric = (value, min, max) =>
+    el("input", { type: "number", required: true, step: "any", value, min, max });
+  const [a, df] = [numeric(0.5, 0.0001, 0.99), numeric(2, 0.01, 1e6)];
+  const [ratio, path] = [el("div.stack"), el("div.stack")];
+  const [showRatio, showPath] = [outlet(ratio), outlet(path)];
+
+  const checks = LOSSES.map(({ label }, i) => el("label.check", boxes[i], label));
+  const controls = form(
+    update,
+    el("fieldset", el("legend", "Losses"), el("div.row", checks)),
+    el(
+      "div.fields",
+      field("Factor a", a, { hint: "How much the margin is shrunk; below 1." }),
+      field("Degrees of freedom ν", df, { hint: "Of Student-t; fewer is fatter." }),
+    ),
+  );
+  controls.addEventListener("change", () => controls.requestSubmit());
+
+  function update() {
+    const chosen = LOSSES.filter((_, i) => boxes[i].checked).map((one) =>
+      one.loss === "student_t"
+        ? { ...one, df: df.valueAsNumber, label: `${one.label}, ν = ${df.value}` }
+        : one,
+    );
+    showRatio(async (signal) =>
+      panel(
+        "The loss ratio",
+        "How many times larger the loss is when a margin t shrinks to at: the ratio of a light " +
+          "tail grows without end, and that of a fat tail levels off.",
+        chosen.length
+          ? await ratioContent(chosen, a.valueAsNumber, signal)
+          : el("p.notice.grey", "Tick a loss to see its curve."),
+      ),
+    );
+    const waiting = !path.firstChild && "Following the margin path…";
+    showPath(async (signal) => chosen.length > 0 && pathPanels(chosen, signal), waiting);
+  }
+
+  update();
+  return el(
+    "div.stack",
+    heading("h1", "Does your loss assume thin tails?", ABOUT),
+    el("div.card", controls),
+    ratio,
+    path,
+  );
+}

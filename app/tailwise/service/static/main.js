@@ -1,0 +1,52 @@
+// Shows the view that the address names: #/VIEW, or #/VIEW/MODEL/VERSION.
+
+import { el, problem } from "./common/dom.js";
+import { fitView } from "./fit/view.js";
+import { lossesView } from "./losses/view.js";
+import { modelView } from "./model/view.js";
+import { tryView } from "./try/view.js";
+
+const VIEWS = new Map([
+  ["fit", kept(fitView)],
+  ["models", modelView],
+  ["try", tryView],
+  ["losses", kept(lossesView)],
+]);
+
+const main = document.querySelector("main");
+let visits = 0;
+
+/** A view that is built once, so that a file or a running fit is still there on return. */
+function kept(build) {
+  let view;
+  return async () => (view ??= await build());
+}
+
+async function show() {
+  const visit = ++visits;
+  const [, wanted, model, version] = location.hash.split("/");
+  const name = VIEWS.has(wanted) ? wanted : "fit";
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.dataset.view === name ? "page" : null;
+    if (link.ariaCurrent) document.title = `${link.text} · tailwise`;
+  }
+  const view = await VIEWS.get(name)(model, version).catch(failed);
+  if (visit !== visits) return;
+  main.replaceChildren(view);
+  if (visit > 1) main.focus();
+  scrollTo(0, 0);
+}
+
+function failed(error) {
+  const again = el("button", { onclick: show }, "Try again");
+  return el("div.stack", problem(error), el("div.row", again));
+}
+
+addEventListener("hashchange", show);
+// A file dropped beside its box would otherwise replace the page.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => {
+    if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+  });
+}
+show();

@@ -1,0 +1,52 @@
+// The share of extreme rows among those being scored, from the server's metrics.
+
+import { request } from "../common/api.js";
+import { bar, el, facts, fill, panel, problem } from "../common/dom.js";
+import { count, percent } from "../common/format.js";
+
+const PAUSE_MS = 5000;
+
+export function livePanel(model) {
+  const body = el("div.stack");
+
+  async function refresh() {
+    try {
+      fill(body, shares(await (await request("metrics")).text(), model));
+    } catch (error) {
+      fill(body, problem(error));
+      if (error.status < 500) return;
+    }
+    setTimeout(() => body.isConnected && refresh(), PAUSE_MS);
+  }
+
+  refresh();
+  return panel(
+    "The tail today",
+    "If far more of the rows being scored are extreme than training led you to expect, the " +
+      "world has moved and it is time to refit.",
+    body,
+  );
+}
+
+function shares(metrics, model) {
+  const own = metrics.split("\n").filter((line) => line.includes(`model="${model}"`));
+  const total = (name) =>
+    own
+      .filter((line) => line.startsWith(`tailwise_${name}{`))
+      .reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
+  const rows = total("rows_total");
+  if (!rows) return el("p.notice.grey", "This model has scored no rows since the server started.");
+
+  const [live, expected] = [total("extreme_share"), total("expected_extreme_share")];
+  const longest = Math.min(1, 1.25 * Math.max(live, expected)) || 1;
+  return [
+    bar("orange", "Extreme now", live / longest, percent(live)),
+    bar("grey", "Expected", expected / longest, percent(expected)),
+    facts([
+      ["Rows scored", count(rows)],
+      ["Beyond training range", count(total("rows_beyond_training_total"))],
+      ["With missing values", count(total("incomplete_rows_total"))],
+    ]),
+    el("small", "Over all versions of this model, since the server started."),
+  ];
+}

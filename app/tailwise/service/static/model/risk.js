@@ -1,0 +1,63 @@
+// The loss on ever more extreme rows, beside the plain model's.
+
+import { panel, table } from "../common/dom.js";
+import { figure } from "../common/figure.js";
+import { count, number, score, withInterval } from "../common/format.js";
+
+export const BRIER = { title: "Brier score (lower is better)", min: 0 };
+
+export const riskPanel = ({ risk }) =>
+  risk &&
+  panel(
+    "Loss in the tail",
+    "The squared error of the probabilities on held-out rows, which grow more extreme to the " +
+      "right; shading shows 95% intervals.",
+    riskFigure(risk),
+  );
+
+/** `risk` is a card's, or an evaluation. */
+export function riskFigure(risk) {
+  const series = (label, tone, key) => ({
+    label,
+    tone,
+    x: risk.kappa,
+    y: risk[key],
+    interval: risk[`${key}_interval`],
+    band: true,
+    dots: true,
+  });
+  const cell = (key, i) => withInterval(score, risk[key][i], risk[`${key}_interval`][i]);
+  return figure({
+    alt:
+      `Brier score by κ. At κ = 1 the tail model has ${score(risk.brier[0])} ` +
+      `and the plain model ${score(risk.plain_brier[0])}.`,
+    x: { title: "κ, the share of the largest rows kept", reverse: true },
+    y: BRIER,
+    series: [series("Tail model", "blue", "brier"), series("Plain model", "grey", "plain_brier")],
+    head: ["κ", "Rows", "Tail model", "Plain model", "Gain"],
+    rows: risk.kappa.map((kappa, i) => [
+      number(kappa),
+      count(risk.n[i]),
+      ...["brier", "plain_brier", "gain"].map((key) => cell(key, i)),
+    ]),
+  });
+}
+
+export function mistakesTable({ regions: { extreme, bulk } }) {
+  const row = (name, region, of) => [
+    name,
+    count(region.n),
+    score(region[`${of}brier`]),
+    count(region[`${of}misses`]),
+    count(region[`${of}false_alarms`]),
+  ];
+  return table(
+    "Mistakes",
+    ["Region", "Rows", "Brier score", "Misses", "False alarms"],
+    [
+      row("Extreme, tail model", extreme, ""),
+      row("Extreme, plain model", extreme, "plain_"),
+      row("Bulk", bulk, ""),
+    ],
+  );
+}

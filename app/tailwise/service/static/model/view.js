@@ -1,0 +1,52 @@
+// One version of a model: the verdict, then the evidence for it.
+
+import { addressOf, withModel } from "../common/chosen-model.js";
+import { el, facts, warnings } from "../common/dom.js";
+import { count, number, percent } from "../common/format.js";
+import { candidatesPanel, kPanel } from "./blend.js";
+import { directionsPanel, radiusPanel } from "./directions.js";
+import { evaluatePanel } from "./evaluate.js";
+import { livePanel } from "./live.js";
+import { riskPanel } from "./risk.js";
+import { tailsPanel } from "./tails.js";
+import { versionsPanel } from "./versions.js";
+
+const TONES = new Map([["gain", "green"], ["no_gain", "blue"], ["loss", "red"]]);
+
+export const modelView = (name, version) =>
+  withModel("models", name, version, (card) => ({
+    title: card.model,
+    link: el("a.button.primary", { href: addressOf("try", card) }, "Try this model"),
+    content: [
+      verdict(card),
+      el("div.halves", riskPanel(card.evidence), directionsPanel(card)),
+      tailsPanel(card.evidence),
+      el(
+        "div.halves",
+        kPanel(card),
+        radiusPanel(card),
+        candidatesPanel(card.evidence),
+        livePanel(card.model),
+      ),
+      evaluatePanel(card),
+      versionsPanel(card),
+    ],
+  }));
+
+function verdict(card) {
+  const { outcome, verdict: sentence, risk } = card.evidence;
+  return el(
+    `section.card.verdict.${TONES.get(outcome) ?? "grey"}`,
+    { "aria-label": "Verdict" },
+    el("h2", sentence ?? "This model comes with no evidence."),
+    facts([
+      ["Training rows", count(card.n_rows)],
+      ["Extreme rows, k", `${count(card.k)} (${percent(card.k / card.n_rows)})`],
+      ["Extreme above radius", number(card.threshold)],
+      ["Columns", count(card.columns.length)],
+      ["Class of interest", String(card.positive)],
+      ["Method", card.method],
+    ]),
+    warnings([...new Set([...card.warnings, ...(risk?.warnings ?? [])])]),
+  );
+}
