@@ -24,12 +24,14 @@ def expected_failures(estimator):
 @parametrize_with_checks(
     [
         RankTransformer(),
+        RankTransformer("pareto"),
+        TailClassifier(),
         AngularClassifier(FOREST),
         TailClassifier("angular", extreme="knn", bulk=FOREST),
     ],
     expected_failed_checks=expected_failures,
 )
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, few_trees):
     check(estimator)
 
 

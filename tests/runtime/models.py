@@ -1,24 +1,27 @@
 """Small models and awkward rows for the runtime's tests."""
 
 import io
+from unittest.mock import patch
 
 import numpy as np
 
 from tailwise import TailClassifier, simulate_logistic
+from tailwise.extremes import _candidates
 from tailwise.runtime import write_model
 
 FOREST = {"name": "forest", "n_estimators": 8}
 BOOSTING = {"name": "boosting", "max_iter": 15}
 
 
-def fit(extreme, bulk, n=600, *, missing=False, **options):
+def fit(extreme, bulk, n=600, *, method="angular", missing=False, **options):
     X, y = simulate_logistic(n, dependence=(0.3, 0.6))
     X[:, 3] = X[:, 3].round()
     X[0, 1] = 1e300
     if missing:
         X[(y == 1) & (np.arange(n) % 3 == 0), 0] = np.nan
     options = {"extreme": extreme, "bulk": bulk, "k": 0.2, **options}
-    return TailClassifier("angular", **options).fit(X, y)
+    with patch.object(_candidates, "TREES", 6):
+        return TailClassifier(method, **options).fit(X, y)
 
 
 def awkward_rows(n):

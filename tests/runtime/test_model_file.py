@@ -16,14 +16,16 @@ from tests.runtime.models import BOOSTING, FOREST, awkward_rows, fit, to_bytes
 ROWS = awkward_rows(80)
 METADATA = {"card": {"name": "café", "classes": [False, True], "k": 3, "gain": None}, "schema": {}}
 ODD_VALUES = [
-    *(None, True, "", "raw", "log_angle", "student_t", "linear", "arrays/0", "arrays/8", "uint32"),
+    *(None, True, "", "raw", "gaps", "student_t", "linear", "arrays/0", "arrays/8", "uint32"),
     *(-1, 0, 1, 2, 0.5, 1e-320, 1e308, -1e308, 2**31, 2**63, 2**70, float("nan")),
     *([], {}, [0], [2**39, 0], [[]]),
 ]
 
 
-@pytest.fixture(scope="module", params=["trees", "others"])
+@pytest.fixture(scope="module", params=["trees", "others", "auto"])
 def content(request):
+    if request.param == "auto":
+        return to_bytes(export(fit(None, None, n=80, method="auto", norm="l2")), METADATA)
     margin = {"name": "margin", "loss": "student_t", "df": 2}
     learners = (FOREST, BOOSTING) if request.param == "trees" else (margin, "knn")
     return to_bytes(export(fit(*learners, n=80)), METADATA)

@@ -70,6 +70,15 @@ def test_every_learner_agrees_with_its_estimator(learner, missing):
 )
 def test_every_option_agrees_with_its_estimator(options):
     assert_agrees(fit(FOREST, BOOSTING, **options), ROWS)
+    assert_agrees(fit(None, None, method="auto", missing=True, **options), ROWS)
+
+
+@pytest.mark.parametrize("region", ["extreme", "bulk"])
+def test_a_margin_learner_given_to_auto_shows_among_the_losses(region):
+    learners = {"extreme": None, "bulk": None, region: {"name": "margin", "loss": "cauchy"}}
+    model = fit(**learners, method="auto", tails={0: "none"})
+    assert_agrees(model, ROWS)
+    assert export(model).losses == {region: ("cauchy", 1)}
 
 
 @pytest.mark.parametrize("learner", [FOREST, BOOSTING], ids=str)
@@ -87,9 +96,13 @@ def test_a_tree_with_more_crowded_splits_than_a_sweep_can_hold():
     assert_agrees(model.fit(X, np.arange(600) % 2), np.r_[X, np.full((900, 1), 500.0)])
 
 
-@pytest.mark.parametrize(("extreme", "bulk"), [("margin", FOREST), ("knn", BOOSTING)], ids=str)
-def test_a_row_scores_the_same_in_any_batch(extreme, bulk):
-    predictor, X = export(fit(extreme, bulk)), awkward_rows(20_000)
+@pytest.mark.parametrize(
+    ("method", "extreme", "bulk"),
+    [("angular", "margin", FOREST), ("angular", "knn", BOOSTING), ("auto", None, None)],
+    ids=str,
+)
+def test_a_row_scores_the_same_in_any_batch(method, extreme, bulk):
+    predictor, X = export(fit(extreme, bulk, method=method)), awkward_rows(20_000)
     whole = predictor.score(X, explain=True, plain=True)
     threaded = predictor.score(np.asfortranarray(X), explain=True, plain=True, threads=2)
     for part, same in zip(whole, threaded, strict=True):

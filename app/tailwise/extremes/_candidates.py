@@ -24,8 +24,9 @@ from ._views import VIEWS
 PLAIN, ANGLE, RADIAL = "columns", "angle", "angle and radius"
 
 TREES = 100
-# The most rows that one tree draws. Past these, the time and the size of a forest stop growing.
-_PLAIN_DRAWS, _TAIL_DRAWS = 30_000, 8_000
+# The most rows that one tree draws. On a longer table the plain forest also thins out, down to a
+# fifth of its trees, so that boosting sets the cost of the fit.
+_PLAIN_DRAWS, _TAIL_DRAWS = 40_000, 5_000
 
 
 class Candidate(NamedTuple):
@@ -54,8 +55,12 @@ def plain_candidates(training: Training, given: BaseEstimator | None) -> list[Ca
     """The members of the bulk model, which train on every row."""
     if given is not None:
         return [Candidate(f"plain {name_of(given)}", PLAIN, view_for(given, "bulk"), given, True)]
-    draws = _draws(len(training.y), _PLAIN_DRAWS)
-    forest = RandomForestClassifier(TREES, max_samples=draws, random_state=training.seed)
+    n = len(training.y)
+    forest = RandomForestClassifier(
+        round(TREES * np.clip(_PLAIN_DRAWS / n, 0.2, 1)),
+        max_samples=_draws(n, _PLAIN_DRAWS),
+        random_state=training.seed,
+    )
     boosting = HistGradientBoostingClassifier(max_iter=TREES, random_state=training.seed)
     return [
         Candidate("plain forest", PLAIN, "raw", forest),

@@ -1,5 +1,6 @@
 """Fitting candidates, and asking each about rows that it has not seen."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -17,8 +18,9 @@ from ._views import VIEWS
 
 Progress = Callable[[float, str], None]
 
-# With fewer trees, too few of them leave out a given row to speak for the whole forest.
-_FEWEST_TREES = 50
+# The trees that left out a row are noisier than their forest. This much more of one tree's
+# variance is tolerated, which is what 50 trees on full bootstrap samples give.
+_MOST_NOISE = 0.035
 
 
 class Trial(NamedTuple):
@@ -72,15 +74,13 @@ def run_trials(
     return members, probabilities
 
 
-def has_bags(training: Training, learner: BaseEstimator) -> bool:
+def has_bags(training: Training, learner: BaseEstimator, n_taught: int) -> bool:
     """Whether the trees that did not draw a row are a fair stand-in for a held-out fit."""
-    return (
-        training.is_exchangeable
-        and type(learner) in (RandomForestClassifier, ExtraTreesClassifier)
-        and learner.bootstrap
-        and learner.class_weight is None
-        and learner.n_estimators >= _FEWEST_TREES
-    )
+    is_forest = type(learner) in (RandomForestClassifier, ExtraTreesClassifier)
+    if not (training.is_exchangeable and is_forest and learner.bootstrap) or learner.class_weight:
+        return False
+    drawn = _rows_drawn(learner, n_taught) / n_taught
+    return math.expm1(drawn) / learner.n_estimators <= _MOST_NOISE
 
 
 def out_of_bag(training: Training, member: Member, taught: Integers, asked: Integers) -> Floats:
@@ -101,7 +101,7 @@ def out_of_bag(training: Training, member: Member, taught: Integers, asked: Inte
 
 def _tasks(training: Training, j: int, trial: Trial, folds: Integers) -> Iterator[_Task]:
     candidate, taught, asked = trial
-    if has_bags(training, candidate.learner):
+    if has_bags(training, candidate.learner, len(taught)):
         yield _Task(j, True, taught, asked)
         return
     yield _Task(j, True, taught, asked[:0])
@@ -112,11 +112,16 @@ def _tasks(training: Training, j: int, trial: Trial, folds: Integers) -> Iterato
         yield _Task(j, False, others, asked[folds[asked] == fold])
 
 
+def _rows_drawn(forest: BaseEstimator, n_rows: int) -> float:
+    draws = getattr(forest, "max_samples", None) or n_rows
+    return draws * n_rows if isinstance(draws, float) else draws
+
+
 def _cost(learner: BaseEstimator, n_rows: int) -> float:
-    """Roughly how long a fit takes, in any unit."""
+    """Roughly how long a fit takes, in units of one row in one tree."""
     if hasattr(learner, "n_estimators"):
-        return min(n_rows, getattr(learner, "max_samples", None) or n_rows) + 200
-    return n_rows / 100 if isinstance(learner, LogisticRegression) else n_rows / 40 + 500
+        return learner.n_estimators * (_rows_drawn(learner, n_rows) + 200)
+    return n_rows / 10 if isinstance(learner, LogisticRegression) else n_rows + 70_000
 
 
 def _run(training: Training, candidate: Candidate, task: _Task) -> tuple[Member | None, Floats]:

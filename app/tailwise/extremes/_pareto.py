@@ -110,7 +110,7 @@ def _outermost(slot: int, sign: int, column: Floats) -> _Sample:
     depth = int(min(np.clip(n / 10, 3 * math.sqrt(n), 10 * math.sqrt(n)), n // 3))
     start = np.partition(values, -depth - 1)[-depth - 1]
     if np.count_nonzero(values == start) > 1 and start < values.max():
-        start = values[values > start].min()  # past the zeros of a mostly-zero column, say
+        start = start / 2 + values[values > start].min() / 2  # a continuity correction
     rows = np.flatnonzero(column > start)
     excess = np.minimum(column[rows] - start, HUGE)
     unit = np.clip(np.median(excess) if len(rows) else start - values.min(), 1 / HUGE, HUGE)

@@ -164,7 +164,8 @@ class TailClassifier(RadialClassifier):
         held_out = self._fit_angular(training, extreme)
         progress(0.5 if self.k == "cv" else 0.1, "fitting the bulk model")
         self.bulk_ = (training.fit(bulk, view_for(bulk, "bulk")),)
-        if self.extreme_share_ and has_bags(training, extreme) and has_bags(training, bulk):
+        bagged = has_bags(training, extreme, self.k_) and has_bags(training, bulk, self.n_rows_)
+        if bagged and self.extreme_share_:
             forests, top = (self.extreme_[0], self.bulk_[0]), training.largest[: self.k_]
             held_out |= _evidence.compare_forests(training, *forests, top, self.threshold_)
         return held_out
