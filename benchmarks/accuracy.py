@@ -1,0 +1,161 @@
+"""The default model against its targets and its peers: python -m benchmarks.accuracy [SECTION...]
+
+The sections are logistic, families, real, honesty, small and large; by default all of them run.
+It needs the bench extra, and for the real tables the folder ../shared/data.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import _fit_cost
+from benchmarks._contenders import contenders
+from benchmarks._families import FAMILIES, PAPER, optimal_rule
+from benchmarks._report import Targets, table
+from tailwise import AngularClassifier, TailClassifier, simulate_logistic, tail_risk
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+SHUFFLED = ("htru2", "polish_bankruptcy", "nsl_kdd", "software_defects_jm1", "mammography")
+ORDERED = ("danish_fire", "auto_injury_claims", "mine_injuries", "danube_flood", "air_quality_no2")
+
+K = 100
+SETTINGS = ("κ = 1", "κ = 0.3", "rows × 100")
+PLAIN = ["forest", "boosting"]
+
+
+def simulated_errors(family, seed):
+    """Each model's error in each setting, on the test rows that Algorithm 1 calls extreme."""
+    rng = np.random.default_rng(seed)
+    (X, y), (rows, labels) = family.sample(rng, 5_000), family.sample(rng, 50_000)
+    X = family.distort(X)
+    referee = AngularClassifier("knn", k=K).fit(X, y)
+    radius = referee.radius(family.distort(rows))
+    far = np.argsort(-radius, kind="stable")[: np.sum(radius > referee.threshold_)]
+    cases = [(far, 1), (far[: int(0.3 * len(far))], 1), (far, 100)]
+
+    rules = {name: fit(X, y) for name, fit in contenders(K, seed).items()}
+    if family is PAPER:
+        rules["optimal"] = optimal_rule
+    errors = {
+        name: [np.mean((rule(family.distort(by * rows[i])) > 0.5) != labels[i]) for i, by in cases]
+        for name, rule in rules.items()
+    }
+    return pd.DataFrame(errors, SETTINGS)
+
+
+def logistic(targets):
+    errors = sum(simulated_errors(PAPER, seed) for seed in range(10)) / 10
+    show("error", errors.T)
+    for setting, excess in (errors["auto"] - errors["optimal"]).items():
+        targets.at_most(f"logistic, {setting}: error above the optimal rule's", excess, 0.015)
+
+
+def families(targets):
+    errors = pd.concat(
+        {
+            name: sum(simulated_errors(family, seed) for seed in range(3)) / 3
+            for name, family in FAMILIES.items()
+        }
+    )
+    for setting in SETTINGS:
+        part = errors.xs(setting, level=1)
+        show(f"error, {setting}", part)
+        ratio = part["auto"] / part[["Algorithm 1", *PLAIN]].min(axis=1)
+        name = f"other families, {setting}: worst error over the best of Algorithm 1 and plain"
+        targets.at_most(name, ratio.max(), 1)
+
+
+def real_scores(name, seed):
+    """Train on at most the last 8,000 rows of the first half of a table; score the second half."""
+    cells = pd.read_csv(DATA / f"{name}.csv.gz").to_numpy(float)
+    if name in SHUFFLED:
+        cells = np.random.default_rng(seed).permutation(cells)
+    train, test = cells[: len(cells) // 2][-8000:], cells[len(cells) // 2 :]
+    X, y, rows, labels = train[:, :-1], train[:, -1] == 1, test[:, :-1], test[:, -1] == 1
+    k = len(y) // 20
+    far = AngularClassifier("knn", k=k).fit(X, y).region(rows) == "extreme"
+
+    scores = {}
+    for model, fit in contenders(k, seed, name in ORDERED).items():
+        probability = fit(X, y)(rows)
+        squares, wrong = (probability - labels) ** 2, (probability > 0.5) != labels
+        scores[model] = [squares[far].mean(), wrong[far].mean(), squares.mean()]
+    return pd.DataFrame(scores, ["tail", "error", "all"])
+
+
+def real(targets):
+    names = sorted(SHUFFLED + ORDERED)
+    scores = pd.concat({n: sum(real_scores(n, seed) for seed in range(3)) / 3 for n in names})
+    tail, error, everywhere = (scores.xs(part, level=1) for part in ("tail", "error", "all"))
+    everywhere = everywhere[["auto", *PLAIN, "LightGBM"]]  # the others are for the tail alone
+    means = pd.DataFrame({"mean": tail.mean(), "mean error": error.mean()}).T
+    show("Brier score, tail", pd.concat([tail, means]))
+    show("Brier score, all rows", pd.concat([everywhere, everywhere.mean().to_frame("mean").T]))
+
+    def over_plain(figures):
+        return figures["auto"] / np.minimum(*(figures[name] for name in PLAIN))
+
+    worst = ((tail["auto"] - 0.003) / tail["forest"]).max()
+    for name, measured, bound in (
+        ("tail: mean Brier score over the better plain model's", over_plain(tail.mean()), 0.97),
+        ("tail: worst Brier score, less 0.003, over the forest's", worst, 1.1),
+        ("all rows: mean over the better plain model's", over_plain(everywhere.mean()), 1.02),
+        ("all rows: the same on the worst table", over_plain(everywhere).max(), 1.02),
+    ):
+        targets.at_most(f"real tables, {name}", measured, bound)
+
+
+def honesty(targets):
+    """The gain that the evidence reports, beside the gain on 20,000 new rows."""
+    chances = {
+        "coin flips": lambda X, label: np.full(len(X), 0.3),
+        "one column's size": lambda X, label: X[:, 0] / (X[:, 0] + 20),
+        "the angle": lambda X, label: label,
+    }
+    rows = []
+    for name, chance in chances.items():
+        runs = []
+        for seed in range(20):
+            rng = np.random.default_rng(seed)
+            X, label = simulate_logistic(22_000, dependence=(0.3, 0.6), seed=rng)
+            y = rng.random(len(X)) < chance(X, label)
+            model = TailClassifier(seed=seed).fit(X[:2000], y[:2000])
+            said, found = model.evidence_["risk"], tail_risk(model, X[2000:], y[2000:])
+            # The evidence scores the widest region, and nothing is gained outside the chosen one.
+            gain = found.gain[0] * model.k_ / max(model.evidence_["k_curve"]["k"])
+            low, high = said["gain_interval"][0]
+            helps = model.evidence_["outcome"] == "gain"
+            runs.append((said["gain"][0], gain, low <= gain <= high, helps))
+        (reported, true), counts = np.mean(runs, axis=0)[:2], np.sum(runs, axis=0, dtype=int)[2:]
+        rows.append((name, f"{reported:.4f}", f"{true:.4f}", *counts))
+        targets.at_most(f"label from {name}: reported gain less true gain", reported - true, 0.003)
+    table(["label from", "reported gain", "true gain", "covered, of 20", '"helps", of 20'], rows)
+
+
+def show(title, frame):
+    rows = ([name, *(f"{value:.3f}" for value in row)] for name, row in frame.iterrows())
+    table([title, *frame.columns], rows)
+
+
+SECTIONS = {
+    section.__name__: section
+    for section in (logistic, families, real, honesty, _fit_cost.small, _fit_cost.large)
+}
+
+
+def main(names):
+    if unknown := set(names) - set(SECTIONS):
+        sys.exit(f"There is no section {unknown.pop()!r}; choose from {', '.join(SECTIONS)}.")
+    targets = Targets()
+    for name in names or SECTIONS:
+        if name == "real" and not DATA.is_dir():
+            print(f"The real tables are left out, since there is no {DATA}.\n")
+        else:
+            SECTIONS[name](targets)
+    targets.show()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
