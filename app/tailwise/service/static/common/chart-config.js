@@ -90,7 +90,7 @@ function scale(axis, reach) {
       callback: (value) => format(log ? 10 ** value : value),
     },
     afterBuildTicks(built) {
-      const values = ticks?.map(placed) ?? (log && roundLogs(built.min, built.max));
+      const values = ticks?.map(placed) ?? (log ? roundLogs(built.min, built.max) : []);
       if (values.length) built.ticks = values.map((value) => ({ value }));
       if (values.length && reverse) built.ticks.reverse();
     },
