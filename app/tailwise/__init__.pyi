@@ -1,3 +1,4 @@
+from . import plots as plots
 from ._errors import AuthError as AuthError
 from ._errors import ConflictError as ConflictError
 from ._errors import InvalidInputError as InvalidInputError

@@ -1,0 +1,70 @@
+"""The directions of the extreme rows, by class."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ._sources import Fields, card_of, nothing_to_draw
+from ._style import BLUE, GREY, ORANGE, figure_of, floats, literal, styled
+
+
+def directions(model: Any, *, ax: Axes | None = None) -> Figure:
+    """The extreme training rows, each drawn toward the columns that make it large.
+
+    A row lies near a corner when that column alone is large, and in the middle when several are
+    large together. With two columns, the second axis is the radius.
+    """
+    card = card_of(model)
+    if not has_directions(card["evidence"]):
+        raise nothing_to_draw("a direction needs extreme rows and two columns with a tail")
+    rows = card["evidence"]["directions"]
+    names, shares = [literal(name, 18) for name in rows["columns"]], floats(rows["angle"])
+    if card["evidence"]["n_tail_columns"] > len(names):
+        names.append("all others")
+        shares = np.column_stack([shares, (1 - shares.sum(axis=1)).clip(min=0)])
+
+    ax = styled(ax, title="Directions of the extreme rows")
+    if len(names) > 2:
+        places = shares @ _draw_corners(ax, names)
+    else:
+        places = np.column_stack([shares[:, 1], rows["radius"]])
+        xlabel = f"← {names[0]} alone  ·  {names[1]} alone →"
+        ax.set(xlim=(-0.02, 1.02), xlabel=xlabel, ylabel="Radius", yscale="log")
+
+    is_positive = np.array(rows["positive"])
+    negative = next(label for label in card["classes"] if label != card["positive"])
+    for label, own, colour, marker in (
+        (card["positive"], is_positive, ORANGE, "^"),
+        (negative, ~is_positive, BLUE, "o"),
+    ):
+        look: dict[str, Any] = {
+            "color": colour,
+            "marker": marker,
+            "s": 18,
+            "alpha": 0.65,
+            "linewidth": 0,
+        }
+        # The rarer class is drawn on top.
+        ax.scatter(*places[own].T, label=f"Class {literal(label)}", zorder=3 - own.mean(), **look)
+    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
+    return figure_of(ax)
+
+
+def has_directions(evidence: Fields) -> bool:
+    rows = evidence.get("directions")
+    return bool(rows and rows["angle"] and len(rows["columns"]) > 1)
+
+
+def _draw_corners(ax: Axes, names: list[str]) -> Any:
+    """Set the columns around a ring, and give their places [d, 2]."""
+    turns = 2 * np.pi * np.arange(len(names) + 1) / len(names)
+    ring = np.column_stack([np.sin(turns), np.cos(turns)])
+    ax.plot(*ring.T, "--", color=GREY, linewidth=0.8)
+    for name, (x, y) in zip(names, ring[:-1], strict=True):
+        side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
+        ax.text(1.08 * x, 1.12 * y, name, ha=side, va="center")
+    ax.set(aspect="equal", xlim=(-1.3, 1.3), ylim=(-1.25, 1.25))
+    ax.set_axis_off()
+    return ring[:-1]

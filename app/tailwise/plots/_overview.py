@@ -1,0 +1,39 @@
+"""A model's evidence on one sheet."""
+
+import math
+import textwrap
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ._directions import directions, has_directions
+from ._risk import k_curve, risk
+from ._sources import card_of
+from ._style import new_figure
+from ._tails import ACROSS, HEIGHT, draw_tails
+
+_MOST_TAILS = 8
+
+
+def overview(model: Any) -> Figure:
+    """The verdict, over each plot that this model's evidence allows, with the first 8 tails."""
+    card = card_of(model)
+    evidence = card["evidence"]
+    offered = (
+        (risk, evidence.get("risk")),
+        (k_curve, evidence.get("k_curve")),
+        (directions, has_directions(evidence)),
+    )
+    plots = [plot for plot, is_there in offered if is_there]
+    tails = evidence.get("tails", [])[:_MOST_TAILS]
+    heights = [3.6 if plots else 0.1, HEIGHT * math.ceil(len(tails) / ACROSS) or 0.1]
+
+    figure = new_figure(13, sum(heights) + 0.6)
+    verdict = textwrap.fill(evidence.get("verdict", "This model comes with no evidence."), 120)
+    figure.suptitle(verdict, fontweight="bold", parse_math=False)
+    grid = figure.add_gridspec(2, 1, height_ratios=heights, hspace=0.04)
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+    for i, plot in enumerate(plots):
+        plot(card, ax=top.add_subplot(1, len(plots), i + 1))
+    draw_tails(bottom, tails)
+    return figure

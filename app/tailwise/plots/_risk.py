@@ -1,0 +1,60 @@
+"""The loss in the tail, against κ and against k."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ._sources import A_MODEL, as_fields, card_of, fields_with, nothing_to_draw
+from ._style import BLUE, BRIER, GREY, ORANGE, bounds, figure_of, floats, styled
+
+
+def risk(source: Any, *, ax: Axes | None = None) -> Figure:
+    """The Brier score on ever more extreme rows, beside the plain model's, with 95% intervals.
+
+    ``source`` is a model or its card, for its held-out training rows; or an evaluation, from the
+    SDK or from ``tail_risk``. The version that it was made ``against`` is drawn too.
+    """
+    if "evidence" not in (fields := as_fields(source)):
+        curve = fields_with("kappa", source, f"an evaluation, {A_MODEL}")
+    elif not (curve := fields["evidence"].get("risk")):
+        raise nothing_to_draw("this fit held out no rows; plot an evaluation on new ones")
+    if not any(curve["n"]):
+        raise nothing_to_draw("none of these rows is extreme; evaluate on more")
+
+    lines = [
+        ("Tail model", curve, "brier", BLUE, "o-"),
+        ("Plain model", curve, "plain_brier", GREY, "o--"),
+    ]
+    if other := curve.get("against"):
+        lines.append((f"Version {other['version']}", other, "brier", ORANGE, "o:"))
+    ax = styled(
+        ax, title="Loss in the tail", xlabel="κ, the share of the largest rows kept", ylabel=BRIER
+    )
+    for label, figures, key, colour, style in lines:
+        ax.plot(curve["kappa"], floats(figures[key]), style, color=colour, ms=3.5, label=label)
+        low, high = bounds(figures[f"{key}_interval"])
+        ax.fill_between(curve["kappa"], low, high, color=colour, alpha=0.15, linewidth=0)
+    ax.xaxis.set_inverted(True)
+    ax.set_ylim(0, auto=None)
+    ax.legend(frameon=False)
+    return figure_of(ax)
+
+
+def k_curve(model: Any, *, ax: Axes | None = None) -> Figure:
+    """The held-out Brier score for each number k of extreme rows that the fit tried."""
+    card = card_of(model)
+    if not (curve := card["evidence"].get("k_curve")):
+        raise nothing_to_draw('this fit compared no values of k; fit with k="cv" on enough rows')
+    title = f"Loss on the {curve['n']:,} largest rows"
+    ax = styled(ax, title=title, xlabel=f"k (this model uses {card['k']:,})", ylabel=BRIER)
+    ax.plot(curve["k"], floats(curve["brier"]), "o-", color=BLUE, ms=3.5, label="Tail model")
+    ax.vlines(curve["k"], *bounds(curve["brier_interval"]), color=BLUE, alpha=0.3, linewidth=4)
+    if curve["plain_brier"] is not None:
+        ax.axhline(curve["plain_brier"], color=GREY, linestyle="--", label="Plain model")
+    ax.set_xscale("log")
+    ax.set_xticks(curve["k"], [f"{k:,}" for k in curve["k"]])
+    ax.minorticks_off()
+    ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+    ax.legend(frameon=False)
+    return figure_of(ax)

@@ -1,0 +1,46 @@
+"""Replies, library results and models, all as the plain values that the server sends."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tailwise._errors import InvalidInputError
+
+Fields = Mapping[str, Any]
+
+A_MODEL = "a card, a fitted TailClassifier or a loaded model"
+
+
+def as_fields(source: Any) -> Fields:
+    """A model gives its card. What is none of these things gives no fields."""
+    if isinstance(source, Mapping):
+        return source
+    if hasattr(source, "evidence_"):
+        return {
+            "evidence": source.evidence_,
+            "k": source.k_,
+            "classes": source.classes_.tolist(),
+            "positive": source.positive_,
+        }
+    if hasattr(source, "card"):
+        return as_fields(source.card)
+    return source.to_dict() if hasattr(source, "to_dict") else {}
+
+
+def fields_with(key: str, source: Any, wanted: str) -> Fields:
+    """The fields of ``source``, which ``key`` shows to be of the ``wanted`` kind."""
+    fields = as_fields(source)
+    if key not in fields:
+        raise InvalidInputError(
+            f"This plot takes {wanted}, which this {type(source).__name__} is not.",
+            "not_plottable",
+        )
+    return fields
+
+
+def card_of(model: Any) -> Fields:
+    """The card, or as much of one as the plots need."""
+    return fields_with("evidence", model, A_MODEL)
+
+
+def nothing_to_draw(reason: str) -> InvalidInputError:
+    return InvalidInputError(f"There is nothing to draw: {reason}.", "nothing_to_draw")
