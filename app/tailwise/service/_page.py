@@ -31,4 +31,6 @@ async def static_file(request: Request, name: str) -> Response:
     """Give one of the page's files."""
     response = await _FILES.get_response(name, request.scope)
     response.headers.update(_HEADERS)
+    if name.endswith(".js"):  # Windows may call it text/plain, which no browser will run
+        response.headers["content-type"] = "text/javascript; charset=utf-8"
     return response

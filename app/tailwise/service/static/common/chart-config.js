@@ -53,11 +53,11 @@ function dataset({ tone, style = "line", x, y, interval, dots }, xAxis, yAxis) {
     showLine: isLine,
     borderColor: colour(tone),
     backgroundColor: faded(tone, isLine ? 1 : 0.65),
-    borderWidth: isLine ? (style === "line" ? 2 : 1.25) : 0,
+    borderWidth: isLine ? (style === "line" ? 2 : 1.5) : 0,
     borderDash: style === "dashed" ? [5, 4] : [],
     pointStyle: isLine ? "circle" : style,
     pointRadius: isLine ? (dots ? 2.5 : 0) : style === "circle" ? 3 : 4,
-    order: isLine ? 0 : 1,
+    order: { dashed: 0, line: 1 }[style] ?? 2,
   };
 }
 
@@ -79,7 +79,7 @@ function scale(axis, reach) {
     min: placed(min),
     max: placed(max),
     ...(reach.length && { suggestedMin: Math.min(...reach), suggestedMax: Math.max(...reach) }),
-    ...(log && { bounds: "data", grace: "4%" }),
+    ...(log && { bounds: "data", afterDataLimits: (built) => widen(built, axis) }),
     title: { display: true, text: title },
     grid: { color: colour("line") },
     border: { color: colour("line") },
@@ -97,16 +97,28 @@ function scale(axis, reach) {
   };
 }
 
-/** Logarithms of round numbers from 10^low to 10^high, or none if the range is too narrow. */
+/** Leave room around the points, at each end that the axis does not fix. */
+function widen(built, { min, max }) {
+  const room = 0.05 * (built.max - built.min);
+  if (min === undefined) built.min -= room;
+  if (max === undefined) built.max += room;
+}
+
+/** Logarithms of a few round numbers from 10^low to 10^high. */
 function roundLogs(low, high) {
-  const step = [1, 2, 5, 10, 20, 50, 100].find((size) => (high - low) / size <= 6) ?? 200;
-  const digits = high - low < 2.1 ? [1, 2, 5] : [1];
-  const values = [];
-  for (let power = step * Math.floor(low / step); power <= high; power += step) {
-    values.push(...digits.map((digit) => power + Math.log10(digit)));
-  }
-  const inside = values.filter((value) => value >= low && value <= high);
-  return inside.length > 1 ? inside : [];
+  if (high - low < 0.9) return multiples(10 ** low, 10 ** high, 4).map(Math.log10);
+  if (high - low > 2.1) return multiples(low, high, 6).filter(Number.isInteger);
+  return [0, 1, 2, 3]
+    .flatMap((decade) => [1, 2, 5].map((digit) => Math.floor(low) + decade + Math.log10(digit)))
+    .filter((value) => value >= low && value <= high);
+}
+
+/** The multiples of a round step that lie from low to high, with at most `most` steps between. */
+function multiples(low, high, most) {
+  const unit = 10 ** Math.floor(Math.log10((high - low) / most));
+  const step = unit * [1, 2, 5, 10].find((digit) => (high - low) / (digit * unit) <= most);
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
 }
 
 /** An axis with no marks, on which a unit is as long as on the other. */

@@ -65,18 +65,18 @@ export function bar(tone, label, share, text) {
   return el("div.bar", el("span", label), track, el("span", text));
 }
 
-/** Fill `node` with what `work` gives, or its error. A later call drops an earlier one. */
-export function outlet(node, onError = () => {}) {
+/**
+ * Fill `node` with what `work` gives, or with its error and what `cures` gives for that sentence.
+ * A later call drops an earlier one.
+ */
+export function outlet(node, cures = () => null) {
   let controller;
   return async (work, waiting) => {
     controller?.abort();
     const { signal } = (controller = new AbortController());
     if (waiting) fill(node, busy(waiting));
     node.ariaBusy = "true";
-    const content = await work(signal).catch((error) => {
-      if (!signal.aborted) onError(error);
-      return problem(error);
-    });
+    const content = await work(signal).catch((error) => !signal.aborted && [problem(error), cures(error.message)]);
     if (!signal.aborted) fill(node, content).ariaBusy = null;
   };
 }

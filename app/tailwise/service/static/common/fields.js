@@ -51,14 +51,19 @@ export function optionGroup(title, specs, onChange = () => {}) {
   };
 }
 
-/** Unfold and mark the controls under `root` that these sentences name as the cure. */
+/** Unfold and mark the controls under `root` that these sentences name. Gives a way to each. */
 export function suggest(root, ...sentences) {
+  const buttons = [];
   for (const node of root.querySelectorAll("[data-option]")) {
     const { option } = node.dataset;
     const named = sentences.some((text) => new RegExp(`\`${option}\`|\\b${option}=`).test(text));
     node.classList.toggle("suggested", named);
-    if (named) node.closest("details")?.setAttribute("open", "");
+    if (!named) continue;
+    node.closest("details")?.setAttribute("open", "");
+    const onclick = () => node.firstChild.control.focus();
+    buttons.push(el("button", { onclick }, "Set ", el("code", option)));
   }
+  return el("div.row", buttons);
 }
 
 /** A form that calls `onSubmit` and stays on the page. */

@@ -15,10 +15,12 @@ export async function follow(job, node) {
   const onclick = () => request(path, { method: "DELETE" }).catch(report);
   const cancel = el("button", { onclick }, "Cancel the fit");
   fill(node, progress, el("div.row.spread", stage, cancel), trouble);
+  node.ariaBusy = null; // or a screen reader would hold back the stages
+  node.scrollIntoView({ block: "nearest" });
 
   while (job.status === "queued" || job.status === "running") {
     progress.value = job.progress;
-    const text = job.status === "queued" ? "Waiting for its turn…" : `Now ${job.stage}…`;
+    const text = job.status === "queued" ? "Waiting for its turn" : `Step: ${job.stage}`;
     if (stage.textContent !== text) fill(stage, text);
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     try {

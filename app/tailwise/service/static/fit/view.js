@@ -27,11 +27,12 @@ export async function fitView() {
     if (LAYOUT.includes(changed)) {
       choices = new Choices(inspect);
       later.hidden = true;
-      fill(result);
+      if (!start.ariaDisabled) fill(result);
     }
     inspect();
   });
-  const [reading, target, columns, result] = Array.from({ length: 4 }, () => el("div.stack"));
+  const [reading, target, columns] = [el("div.stack"), el("div.stack"), el("div.stack")];
+  const result = el("div.card");
   const name = el("input", { required: true, maxlength: 64 });
   const method = methodOptions();
   const start = el("button.primary", "Fit the model");
@@ -51,12 +52,11 @@ export async function fitView() {
         fit,
         el(
           "div.fields",
-          field("Model name", name, { option: "model", hint: "A name in use gets a new version." }),
+          field("Model name", name, { option: "model", hint: "One in use gets a new version." }),
         ),
         method.node,
         el("div.row", start),
       ),
-      result,
     ),
   );
   const view = el(
@@ -70,13 +70,14 @@ export async function fitView() {
       source.options,
     ),
     later,
+    result,
     models.some((model) => model.name === "demo") &&
       el("p.says", "No table at hand? ", el("a", { href: "#/models/demo" }, "See the demo model"), "."),
   );
 
-  const showCure = (error) => suggest(view, error.message);
-  const read = outlet(reading, showCure);
-  const run = outlet(result, showCure);
+  const cures = (sentence) => suggest(view, sentence);
+  const read = outlet(reading, cures);
+  const run = outlet(result, cures);
 
   function inspect() {
     const work = async (signal) => {
@@ -87,7 +88,6 @@ export async function fitView() {
       fill(target, targetFields(report.columns, choices));
       fill(columns, columnTable(report.columns, choices));
       later.hidden = false;
-      suggest(view, ...reasons);
       return [
         el(
           "p",
@@ -95,13 +95,15 @@ export async function fitView() {
           `Read ${counted(report.n_rows, "row")} and ${counted(report.columns.length, "column")}.`,
         ),
         warnings(report.warnings),
+        suggest(view, ...reasons),
       ];
     };
     read(work, later.hidden && "Reading the file…");
   }
 
   async function fit() {
-    start.disabled = true;
+    if (start.ariaDisabled) return;
+    start.ariaDisabled = "true";
     await run(async () => {
       if (choices.target === undefined) throw new Error("Choose the `target`, in step 2.");
       const options = { ...source.values(), ...choices.options(), ...method.values() };
@@ -112,7 +114,8 @@ export async function fitView() {
       if (view.isConnected) visit(href);
       return el("p.notice.green", "Fitted ", el("a", { href }, `${card.model}, version ${card.version}`), ".");
     }, "Sending the file…");
-    start.disabled = false;
+    start.ariaDisabled = null;
+    result.scrollIntoView({ block: "nearest" });
   }
 
   return view;

@@ -7,7 +7,7 @@ import { figure } from "../common/figure.js";
 import { number } from "../common/format.js";
 import { above, below } from "./sample.js";
 
-const LAMBDAS = Array.from({ length: 21 }, (_, i) => Number(`1e-${i}`));
+const LAMBDAS = Array.from({ length: 25 }, (_, i) => 10 ** (-i / 2));
 const SAMPLE = {
   rows: [...below, ...above],
   labels: [...below.map(() => 0), ...above.map(() => 1)],
@@ -64,13 +64,13 @@ function boundaryPanel(paths) {
       { label: "Widest margin", tone: "ink", style: "dashed", plane: paths[0].max_margin },
       ...paths.map(({ label, tone, path }) => ({ label, tone, plane: path[step] })),
     ];
-    const axis = (title) => ({ title, min: -EDGE, max: EDGE });
+    const axis = (title, edge) => ({ title, min: -edge, max: edge });
     fill(
       chart,
       figure({
         alt: `The sample, and each loss’s boundary at λ = ${number(LAMBDAS[step])}.`,
-        x: axis("First column"),
-        y: axis("Second column"),
+        x: axis("First column", EDGE),
+        y: axis("Second column", EDGE / 2),
         series: [...lines.map(boundary), points(below, "circle"), points(above, "triangle")],
         head: ["Line", "Margin", "Angle"],
         rows: lines.map(({ label, plane }) => [label, number(plane.margin), degrees(plane.angle ?? 0)]),

@@ -29,11 +29,14 @@ export function lossesView() {
   const checks = LOSSES.map(({ label }, i) => el("label.check", boxes[i], label));
   const controls = form(
     update,
-    el("fieldset", el("legend", "Losses"), el("div.row", checks)),
     el(
-      "div.fields",
-      field("Factor a", a, { hint: "How much the margin is shrunk; below 1." }),
-      field("Degrees of freedom ν", df, { hint: "Of Student-t; fewer is fatter." }),
+      "div.halves",
+      el("fieldset", el("legend", "Losses"), el("div.row", checks)),
+      el(
+        "div.fields",
+        field("Factor a", a, { hint: "Shrinks the margin; below 1." }),
+        field("Degrees of freedom ν", df, { hint: "Of Student-t; fewer is fatter." }),
+      ),
     ),
   );
   controls.addEventListener("change", () => controls.requestSubmit());
@@ -47,7 +50,7 @@ export function lossesView() {
     showRatio(async (signal) =>
       panel(
         "The loss ratio",
-        "How many times larger the loss is when a margin t shrinks to at: the ratio of a light " +
+        "How many times larger the loss is when a margin t shrinks to a·t: the ratio of a light " +
           "tail grows without end, and that of a fat tail levels off.",
         chosen.length
           ? await ratioContent(chosen, a.valueAsNumber, signal)

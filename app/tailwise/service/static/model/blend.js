@@ -13,7 +13,7 @@ export function kPanel({ k: chosen, evidence: { k_curve: curve } }) {
   return panel(
     "How many rows count as extreme?",
     `The loss on the same ${count(n)} largest rows, when the tail model answers for the top k ` +
-      `and the plain model for the rest; this model uses k = ${count(chosen)}.`,
+      `and the plain model for the rest; this one uses ${count(chosen)}.`,
     figure({
       alt: `Brier score against k, for k from ${count(k[0])} to ${count(k.at(-1))}.`,
       x: { title: "k", log: true, min: ends[0], max: ends[1], ticks: k, format: whole },

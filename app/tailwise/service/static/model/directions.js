@@ -30,7 +30,7 @@ export function directionsPanel({ evidence, classes, positive }) {
   const { says, locate, guides = [], ...frame } = (columns.length > 2 ? star : strip)(columns);
   const series = groups.map(({ name, rows: own, ...look }) => ({
     ...look,
-    label: `Class ${name} (${count(own.length)})`,
+    label: `Class ${name}`,
     x: own.map((row) => locate(row).x),
     y: own.map((row) => locate(row).y),
     tip: (i) => describe(own[i], columns),
@@ -42,7 +42,8 @@ export function directionsPanel({ evidence, classes, positive }) {
     figure({
       ...frame,
       alt: `The directions of ${count(rows.length)} extreme rows, by class.`,
-      series: [...series.reverse(), ...guides],
+      // The rarer class is drawn on top.
+      series: [...series.sort((a, b) => a.x.length - b.x.length), ...guides],
       head: ["Mean share of", ...groups.map(({ name }) => `Class ${name}`)],
       rows: [
         ...columns.map((column, j) => [column, ...means((row) => row.shares[j])]),

@@ -12,7 +12,7 @@ const TARGET = {
 
 export function evaluatePanel({ model, version }) {
   const result = el("div.stack");
-  const run = outlet(result, (error) => suggest(source.options, error.message));
+  const run = outlet(result, (sentence) => suggest(source.options, sentence));
   const source = tableFile("Drop a table with known outcomes", { ...BAD_ROWS, ...TARGET }, () =>
     run(evaluate, "Scoring…"),
   );

@@ -5,6 +5,7 @@ import { bar, el, facts, fill, panel, problem } from "../common/dom.js";
 import { count, percent } from "../common/format.js";
 
 const PAUSE_MS = 5000;
+const FEW_ROWS = 10;
 
 export function livePanel(model) {
   const body = el("div.stack");
@@ -47,6 +48,10 @@ function shares(metrics, model) {
       ["Beyond training range", count(total("rows_beyond_training_total"))],
       ["With missing values", count(total("incomplete_rows_total"))],
     ]),
-    el("small", "Over all versions of this model, since the server started."),
+    el(
+      "small",
+      "Over all versions of this model, since the server started.",
+      rows * expected < FEW_ROWS && " So few rows say little as yet.",
+    ),
   ];
 }

@@ -10,16 +10,17 @@ export const riskPanel = ({ risk }) =>
   risk &&
   panel(
     "Loss in the tail",
-    "The squared error of the probabilities on held-out rows, which grow more extreme to the " +
-      "right; shading shows 95% intervals.",
+    "How far off the probabilities are on held-out rows, which grow more extreme to the " +
+      "right; the shading shows 95% intervals.",
     riskFigure(risk),
   );
 
 /** `risk` is a card's, or an evaluation. */
 export function riskFigure(risk) {
-  const series = (label, tone, key) => ({
+  const series = (label, tone, style, key) => ({
     label,
     tone,
+    style,
     x: risk.kappa,
     y: risk[key],
     interval: risk[`${key}_interval`],
@@ -31,9 +32,9 @@ export function riskFigure(risk) {
     alt:
       `Brier score by κ. At κ = 1 the tail model has ${score(risk.brier[0])} ` +
       `and the plain model ${score(risk.plain_brier[0])}.`,
-    x: { title: "κ, the share of the largest rows kept", reverse: true },
+    x: { title: "κ, the share of the largest rows kept", reverse: true, min: Math.min(...risk.kappa) - 0.02, max: 1.02, ticks: risk.kappa },
     y: BRIER,
-    series: [series("Tail model", "blue", "brier"), series("Plain model", "grey", "plain_brier")],
+    series: [series("Tail model", "blue", "line", "brier"), series("Plain model", "grey", "dashed", "plain_brier")],
     head: ["κ", "Rows", "Tail model", "Plain model", "Gain"],
     rows: risk.kappa.map((kappa, i) => [
       number(kappa),

@@ -5,6 +5,7 @@ import { figure } from "../common/figure.js";
 import { count, number, withInterval } from "../common/format.js";
 
 const AT_FIRST = 8;
+const STEPS = 24;
 
 export function tailsPanel({ tails, n_tail_columns }) {
   if (!tails?.length) return null;
@@ -21,8 +22,8 @@ export function tailsPanel({ tails, n_tail_columns }) {
   const shown = new Set(tails.map(({ column }) => column)).size;
   return panel(
     "Each column’s tail",
-    "A heavy tail runs straight on these log-log axes, and the smaller its index α, the " +
-      "heavier it is; the line is the fitted tail.",
+    "On these log-log axes a heavy tail ends straight and a light one keeps bending down; the " +
+      "line is the fit, and a smaller index α means a heavier tail.",
     grid,
     shown < n_tail_columns &&
       el("small", `These ${shown} of ${count(n_tail_columns)} columns most often drive an extreme row.`),
@@ -31,33 +32,56 @@ export function tailsPanel({ tails, n_tail_columns }) {
 }
 
 function tailFigure(tail) {
-  const { column, side, shape, points, line, own_index, own_index_interval } = tail;
+  const { column, side, shape } = tail;
   const name = side === "lower" ? `${column} (low side)` : column;
-  const index = `α = ${number(tail.tail_index)}`;
-  const own = `alone ${withInterval(number, own_index, own_index_interval)}`;
-  const caption =
-    shape === "irregular" ? "Bounded, capped or discrete: no line fits" : `${index}; ${own}`;
-  const x = { title: distance(tail), log: true };
-  const y = { title: "Share beyond", log: true, min: Math.min(...points.survival) / 3, max: 1 };
+  const { origin, points, fit } = fromZero(tail);
+  const x = { title: distance(side, origin), log: true };
+  const y = { title: "Share of rows beyond", log: true, min: Math.min(...points.y) / 2, max: 1 };
   return el(
     "div.tight",
     el("div.row", el("h3", name), badge(shape === "heavy" ? "blue" : "grey", shape)),
-    el("small", caption),
+    el("small", caption(tail)),
     figure({
-      alt: `The tail of ${name} is ${shape}, with ${index}.`,
+      alt: `The tail of ${name} is ${shape}. ${caption(tail)}.`,
       x,
       y,
       series: [
-        { tone: "blue", style: "circle", x: points.x, y: points.survival },
-        { tone: "orange", x: line.x, y: line.survival },
+        { tone: "blue", style: "circle", ...points },
+        { tone: "orange", ...fit },
       ],
       head: [x.title, y.title],
-      rows: points.x.map((value, i) => [number(value), number(points.survival[i])]),
+      rows: points.x.map((value, i) => [number(value), number(points.y[i])]),
     }),
   );
 }
 
-function distance({ side, origin }) {
+/**
+ * The fit is straight in the distance from its own origin, where even a light tail looks heavy.
+ * So measure from zero, in the column's own values, unless the tail starts on the other side.
+ */
+function fromZero({ side, origin, points, line }) {
+  const offset = side === "lower" ? -origin : origin;
+  const isPastZero = line.x[0] + offset > 0;
+  const moved = (x, y) => {
+    const shifted = x.map((value) => value + (isPastZero ? offset : 0));
+    return { x: shifted.filter((value) => value > 0), y: y.filter((_, i) => shifted[i] > 0) };
+  };
+  const along = ([from, to]) =>
+    Array.from({ length: STEPS + 1 }, (_, i) => from ** (1 - i / STEPS) * to ** (i / STEPS));
+  return {
+    origin: isPastZero ? 0 : origin,
+    points: moved(points.x, points.survival),
+    fit: moved(along(line.x), along(line.survival)),
+  };
+}
+
+function caption({ shape, tail_index, own_index, own_index_interval }) {
+  if (shape === "irregular") return "Bounded, capped or discrete";
+  if (shape === "light") return "No clear sign of a power law";
+  return `α = ${number(tail_index)}; unpooled ${withInterval(number, own_index, own_index_interval)}`;
+}
+
+function distance(side, origin) {
   if (side === "lower") return `Distance below ${number(origin)}`;
   return origin === 0 ? "Value" : `Distance above ${number(origin)}`;
 }

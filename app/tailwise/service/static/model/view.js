@@ -12,6 +12,9 @@ import { tailsPanel } from "./tails.js";
 import { versionsPanel } from "./versions.js";
 
 const TONES = new Map([["gain", "green"], ["no_gain", "blue"], ["loss", "red"]]);
+const TERMS =
+  "The plain model treats all rows alike. The Brier score is the mean squared error of a " +
+  "probability. A row’s radius measures how rare its values are: a 1-in-100 value counts 100.";
 
 export const modelView = (name, version) =>
   withModel("models", name, version, (card) => ({
@@ -24,8 +27,8 @@ export const modelView = (name, version) =>
       el(
         "div.halves",
         kPanel(card),
-        radiusPanel(card),
         candidatesPanel(card.evidence),
+        radiusPanel(card),
         livePanel(card.model),
       ),
       evaluatePanel(card),
@@ -47,6 +50,7 @@ function verdict(card) {
       ["Class of interest", String(card.positive)],
       ["Method", card.method],
     ]),
+    el("small", TERMS),
     warnings([...new Set([...card.warnings, ...(risk?.warnings ?? [])])]),
   );
 }

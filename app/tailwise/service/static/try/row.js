@@ -28,7 +28,7 @@ export function rowForm({ columns, evidence: { tails = [] } }, onRow) {
       "div.row",
       el("button.primary", "Predict"),
       example("A middling row", 0.5),
-      example("A 1-in-100 row", 0.01),
+      example("A large row", 0.01),
     ),
   );
 }

@@ -11,8 +11,9 @@ const regionBadge = (region) => badge(region === "extreme" ? "orange" : "grey", 
 
 export function oneScore(reply, { threshold }) {
   const { prediction, probability, region, radius, driver, angle, angle_columns } = reply;
+  const total = angle[0].reduce((sum, part) => sum + part, 0);
   const shares = angle_columns
-    .map((column, j) => ({ column, share: angle[0][j] }))
+    .map((column, j) => ({ column, share: angle[0][j] / total }))
     .sort((a, b) => b.share - a.share)
     .slice(0, MOST_SHARES);
   const [side, answerer] = region[0] === "extreme" ? ["above", "tail"] : ["not above", "plain"];
@@ -28,7 +29,7 @@ export function oneScore(reply, { threshold }) {
       `The row’s radius, ${number(radius[0])}, is ${side} ${number(threshold)}, so the ` +
         `${answerer} model answered.`,
       reply.beyond_training[0] && " It lies beyond the range of the training rows.",
-      shares.length > 0 && " Each column’s share of the radius:",
+      shares.length > 0 && " Each column’s part in it:",
     ),
     el("div.tight", shares.map(({ column, share }) => bar("blue", column, share, percent(share)))),
   ];

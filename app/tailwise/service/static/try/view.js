@@ -28,7 +28,7 @@ export const tryView = (name, version) =>
 function scoring(card) {
   const result = el("div.stack", { "aria-live": "polite" });
   const code = el("div.stack");
-  const run = outlet(result, (error) => suggest(source.options, error.message));
+  const run = outlet(result, (sentence) => suggest(source.options, sentence));
   const source = tableFile("Drop a table to score", KEEP, () => score(source.values));
 
   async function score(table) {
