@@ -1,7 +1,7 @@
 """What the figures share: their size, colours and treatment of users' text."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from matplotlib import pyplot
@@ -28,7 +28,7 @@ def styled(ax: Axes | None, **labels: Any) -> Axes:
 
 def figure_of(ax: Axes) -> Figure:
     """The whole figure, even of axes in a subfigure."""
-    return cast(Figure, ax.figure.figure)
+    return ax.figure.figure
 
 
 def literal(name: object, most: int = 32) -> str:

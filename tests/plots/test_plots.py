@@ -1,0 +1,168 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+
+import tailwise
+from tailwise import InvalidInputError, TailClassifier, plots
+from tests.serving import QUICK, sample
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+FORMULA = r"$\frac{ and $"
+
+
+def fitted(X, y, **options):
+    return TailClassifier(**QUICK | options).fit(X, y)
+
+
+@pytest.fixture(scope="module")
+def model():
+    X, y = sample(800)
+    frame = pd.DataFrame(X, columns=[FORMULA, "_b", "c"])
+    return TailClassifier(positive=FORMULA).fit(frame, np.where(y, FORMULA, "_no"))
+
+
+def lines(figure):
+    return {line.get_label(): line for line in figure.axes[0].lines}
+
+
+def drawn(figure):
+    """The coordinates of every line and point."""
+    return [
+        [line.get_xydata().tolist() for line in ax.lines]
+        + [points.get_offsets().tolist() for points in ax.collections]
+        for ax in figure.axes
+    ]
+
+
+def test_a_model_its_file_and_its_card_give_one_picture(model, tmp_path):
+    tailwise.save(model, tmp_path / "model")
+    loaded = tailwise.load(tmp_path / "model")
+    figure = plots.overview(model)
+    assert len(figure.axes) == 3 + 3
+    assert figure.get_suptitle().split() == model.evidence_["verdict"].split()
+    for source in (loaded, json.loads(json.dumps(loaded.card))):
+        assert drawn(plots.overview(source)) == drawn(figure)
+
+
+def test_names_are_never_formulas(model):
+    figure = plots.overview(model)
+    figure.canvas.draw()  # a broken formula would raise here
+    legend = [text.get_text().replace(r"\$", "$") for text in figure.axes[2].get_legend().texts]
+    assert legend == [f"Class {FORMULA}", "Class _no"]
+
+
+def test_risk_draws_an_evaluation_with_its_intervals():
+    risk = tailwise.tail_risk(fitted(*sample(), k=80), *sample(2000, seed=1))
+    figure = plots.risk(risk)
+    assert lines(figure)["Tail model"].get_ydata().tolist() == risk.brier
+    assert lines(figure)["Plain model"].get_ydata().tolist() == risk.plain_brier
+    band = figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
+    assert set(band) == set(np.ravel(risk.brier_interval))
+
+
+def test_the_replies_of_the_sdk(server):
+    X, y = sample(1000, seed=1)
+    evaluation = server.api.evaluate(X, y, model="sample", against=1)
+    assert lines(plots.risk(evaluation))["Version 1"].get_ydata().tolist() == evaluation.brier
+    assert len(plots.tails(server.api.models.get("sample")).axes) == 3
+    ratio = plots.loss_ratio(server.api.loss_ratio("cauchy"))
+    assert drawn(ratio) == drawn(plots.loss_ratio(tailwise.loss_ratio("cauchy")))
+    path = server.api.margin_path([[0, 1], [1, 3], [2, 0], [4, 1]], [0, 0, 1, 1], loss="cauchy")
+    angles = lines(plots.margin_path(path))["cauchy"].get_ydata()
+    assert angles.tolist() == [point.angle for point in path.path]
+
+
+@pytest.mark.parametrize(("side", "sign"), [("upper", 1), ("lower", -1)])
+def test_a_tail_is_drawn_in_the_columns_own_values(side, sign):
+    rng = np.random.default_rng(0)
+    values = np.column_stack([rng.pareto(2, 4000) + 1, rng.exponential(100, 4000)])
+    figure = plots.tails(fitted(sign * values, rng.integers(2, size=4000), tails=side))
+    for ax, column in zip(figure.axes, values.T, strict=True):
+        points, fit = (line.get_xydata() for line in ax.lines)
+        assert points[:, 1] == pytest.approx([(column >= x).mean() for x in points[:, 0]], abs=1e-3)
+        assert fit[0, 1] == pytest.approx((column >= fit[0, 0]).mean(), rel=0.05)
+    assert ["heavy" in ax.get_title() for ax in figure.axes] == [True, False]
+
+
+def test_tails_of_chosen_columns(model):
+    assert [ax.get_title()[:2] for ax in plots.tails(model, ["c", "_b"]).axes] == ["c\n", "_b"]
+    assert len(plots.tails(model, "_b").axes) == 1
+    with pytest.raises(InvalidInputError, match="no tail of 'd'"):
+        plots.tails(model, "d")
+
+
+def card_with(angle, n_tail_columns):
+    columns = list("abcdefgh"[: len(angle[0])])
+    rows = {"columns": columns, "angle": angle, "radius": [90, 80], "positive": [True, False]}
+    evidence = {"directions": rows, "n_tail_columns": n_tail_columns}
+    return {"classes": [0, 1], "positive": 1, "evidence": evidence}
+
+
+@pytest.mark.parametrize(
+    ("angle", "n_columns", "expected"),
+    [
+        ([[1, 0, 0], [1 / 3, 1 / 3, 1 / 3]], 3, [[0, 1], [0, 0]]),
+        ([[0, 1, 0], [0, 0, 0]], 20, [[1, 0], [-1, 0]]),  # the fourth corner is "all others"
+        ([[0.9, 0.1], [0.5, 0.5]], 2, [[0.1, 90], [0.5, 80]]),
+    ],
+)
+def test_a_row_is_drawn_toward_its_large_columns(angle, n_columns, expected):
+    ax = plots.directions(card_with(angle, n_columns)).axes[0]
+    places = np.vstack([points.get_offsets().data for points in ax.collections])
+    assert places == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize("a", [1e-4, 0.5, 3])
+def test_a_fat_ratio_levels_off_in_the_frame_and_a_light_one_leaves_it(a):
+    t = np.logspace(-1, 9, 30)
+    fat, light = tailwise.loss_ratio("student_t", df=2, a=a, t=t), tailwise.loss_ratio(a=a, t=t)
+    figure = plots.loss_ratio(fat, light.to_dict())
+    figure.canvas.draw()
+    low, high = figure.axes[0].get_ylim()
+    assert lines(figure)["student_t, ν = 2"].get_ydata()[-1] == pytest.approx(a**-2)
+    assert low < a**-2 < high
+    assert not low < lines(figure)["logistic"].get_ydata()[-1] < high
+
+
+def test_a_plot_draws_on_the_axes_that_it_is_given(model):
+    figure, axes = pyplot.subplots(1, 2)
+    assert plots.k_curve(model, ax=axes[1]) is figure
+    assert not axes[0].lines
+    assert axes[1].lines[0].get_ydata().tolist() == model.evidence_["k_curve"]["brier"]
+
+
+def test_the_overview_leaves_out_what_a_fit_lacks():
+    X, y = sample(60)
+    model = fitted(X[:, :1], y, extreme="knn")
+    figure = plots.overview(model)
+    figure.canvas.draw()
+    assert len(figure.axes) == 1
+    for plot in (plots.risk, plots.k_curve, plots.directions):
+        with pytest.raises(InvalidInputError, match="nothing to draw"):
+            plot(model)
+
+
+def test_what_cannot_be_drawn_is_named(model):
+    with pytest.raises(InvalidInputError, match="a fitted TailClassifier"):
+        plots.overview(TailClassifier())
+    with pytest.raises(InvalidInputError, match="a result of loss_ratio"):
+        plots.loss_ratio(model)
+    with pytest.raises(InvalidInputError, match="no hyperplane"):
+        plots.margin_path(tailwise.margin_path([[0], [1], [2]], [0, 1, 0]))
+    assert not pyplot.get_fignums()
+
+
+def test_without_matplotlib_the_error_names_the_extra():
+    code = (
+        "import sys, tailwise; sys.modules['matplotlib'] = None; "
+        "print(tailwise.plots.__name__); tailwise.plots.overview"
+    )
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert run.stdout == "tailwise.plots\n"
+    assert "its `plots` extra" in run.stderr
