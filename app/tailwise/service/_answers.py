@@ -76,7 +76,7 @@ def prediction_answer(accept: bytes, submission: Submission, context: Context) -
 
 
 def _plain(value: Any) -> Any:
-    """A kept column as a list, and a kept value that JSON has no type for as text."""
+    """A coded or kept column as a list, and a kept value that JSON has no type for as text."""
     return value.to_pylist() if hasattr(value, "to_pylist") else str(value)
 
 

@@ -1,6 +1,7 @@
 """The application: its routes, its probes and its life."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache, partial
@@ -32,7 +33,7 @@ options go in the query string. Try `/fit` first: the other examples use the mod
 _probes = APIRouter(tags=["operations"])
 
 
-def create_app() -> FastAPI:
+def create_app() -> Gate:
     """The service, set up from the environment."""
     settings, metrics = load_settings(), Metrics()
 
@@ -40,6 +41,8 @@ def create_app() -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
         state = State(settings, metrics)
         state.start()
+        gc.freeze()  # no later collection pauses a request to scan what the imports made
+        gc.enable()
         try:
             yield {"tailwise": state}
         finally:
@@ -53,14 +56,17 @@ def create_app() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers={HTTPException: _no_route, RequestValidationError: _bad_parameter},
+        exception_handlers={
+            HTTPException: _no_route,
+            RequestValidationError: _bad_parameter,
+            Exception: _leave_to_gate,
+        },
     )
     for routes in (_table_routes.router, _store_routes.router, _probes, _inference_routes.router):
         app.include_router(routes)
     app.include_router(_page.router)
-    app.add_middleware(Gate, settings=settings, metrics=metrics)
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
-    return app
+    return Gate(app, settings, metrics)
 
 
 @_probes.get("/health")
@@ -98,3 +104,7 @@ async def _bad_parameter(request: Request, error: Any) -> Response:
     raise InvalidInputError(
         f"The {problem['loc'][-1]} is not valid: {problem['msg']}.", "invalid_option"
     )
+
+
+async def _leave_to_gate(request: Request, error: Exception) -> Response:
+    raise error

@@ -17,6 +17,7 @@ from tailwise._settings import Settings
 
 from ._access import Access
 from ._answers import Answer, error_answer
+from ._logs import log_request
 from ._metrics import Metrics
 from ._table_routes import answer_prediction
 
@@ -29,7 +30,7 @@ _log = logging.getLogger("tailwise")
 
 
 class Gate:
-    """ASGI middleware."""
+    """The ASGI application, in front of FastAPI's."""
 
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
         self._app = app
@@ -81,8 +82,7 @@ class Gate:
         verb = method if method in _METHODS else "other"
         self._metrics.count_request(verb, route, fields["status"], seconds)
         fields["ms"] = round(1000 * seconds, 2)
-        level = logging.DEBUG if route in _QUIET_ROUTES else logging.INFO
-        _log.log(level, "request", extra={"fields": fields})
+        log_request(fields, "debug" if route in _QUIET_ROUTES else "info")
 
 
 def _as_problem(error: BaseException, request_id: str) -> TailwiseError:

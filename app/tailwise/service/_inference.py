@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 
 from tailwise._errors import InvalidInputError
 from tailwise._options import PredictOptions, parse
+from tailwise.tables import Coded
 from tailwise.usecases import Context, Model, Submission, parse_json, score
 
 from ._answers import Answer, to_json
@@ -79,7 +80,9 @@ def inference_answer(
     outputs, blobs = [], []
     for choice in choices:
         datatype = datatypes[choice.name]
-        values = np.asarray(reply[choice.name], _DTYPES.get(datatype, object))
+        column = reply[choice.name]
+        column = column.to_pylist() if isinstance(column, Coded) else column
+        values = np.asarray(column, _DTYPES.get(datatype, object))
         output: dict[str, Any] = {"name": choice.name, "datatype": datatype, "shape": values.shape}
         data = _texts(values) if datatype == "BYTES" else values.ravel()
         if choice.parameter("binary_data", request.parameter("binary_data_output")):

@@ -22,8 +22,8 @@ T = TypeVar("T")
 
 _INLINE_BYTES = 4096
 _THREAD_UNPACKED_BYTES = 4 * MIB
-# Workbooks and Parquet files can take long to open, however small they are.
-_SLOW_FORMATS = (b"PK", b"PAR1", b"\xd0\xcf")
+# However small, a workbook, Parquet or gzip file can be slow to open, or can crash its reader.
+_PACKED_FORMATS = (b"PK", b"PAR1", b"\x1f\x8b")
 _PROCESSES = 2
 
 
@@ -64,7 +64,7 @@ class Lanes:
     async def run(self, task: Task[T], submission: Submission) -> T:
         """Run a task whose work is in proportion to its table, in the cheapest safe lane."""
         body = submission.body
-        if isinstance(body, bytes) and not body.startswith(_SLOW_FORMATS):
+        if isinstance(body, bytes) and not body.startswith(_PACKED_FORMATS):
             if len(body) <= _INLINE_BYTES and submission.is_json():
                 try:
                     return task(self._inline)

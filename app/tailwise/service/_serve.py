@@ -1,5 +1,6 @@
 """Starting the server."""
 
+import gc
 import ipaddress
 import logging
 import logging.config
@@ -23,6 +24,7 @@ def serve(
     *, host: str, port: int, workers: int, store: str | None, demo: bool, no_auth: bool
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in hand."""
+    gc.disable()  # until the server has started: importing makes many objects and no garbage
     if store is not None:
         os.environ["TAILWISE_STORE"] = store  # each worker reads its settings afresh
     settings = load_settings()
@@ -40,6 +42,7 @@ def serve(
 
     with ExitStack() as stack:
         if workers > 1:
+            gc.enable()
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tailwise-metrics-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         uvicorn.run(

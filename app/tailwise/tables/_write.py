@@ -4,15 +4,16 @@ import gzip
 import io
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from tailwise._errors import InvalidInputError
 from tailwise.tables._arrays import Cells, from_numpy, from_strings, from_values, is_text, matches
@@ -25,8 +26,18 @@ _SIGNED_NUMBER = r"[+-](\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?"
 _NEEDS_NO_QUOTES = r"[\w.:+-][\w .:+-]*"
 
 
+class Coded(NamedTuple):
+    """A column with few distinct values: each code, or flag, picks one of the levels."""
+
+    levels: Sequence[Any]
+    codes: NDArray[Any]
+
+    def to_pylist(self) -> list[Any]:
+        return [self.levels[code] for code in self.codes.tolist()]
+
+
 def encode_table(columns: Columns, format: Literal["csv", "arrow"]) -> bytes:
-    """NumPy arrays, lists or Arrow arrays as CSV or as an Arrow stream."""
+    """NumPy arrays, lists, coded columns or Arrow arrays as CSV or as an Arrow stream."""
     table, file = _table(columns), io.BytesIO()
     if format == "csv":
         _write_csv(file, table, ",", with_header=True)
@@ -114,6 +125,8 @@ def _table(columns: Columns) -> Any:
 
 
 def _cells(values: Any) -> Cells:
+    if isinstance(values, Coded):  # its type is that of all the levels, whichever occur
+        return from_values(values.levels).take(from_numpy(values.codes.astype(np.int32)))
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return (
             values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values

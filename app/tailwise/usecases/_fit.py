@@ -8,6 +8,7 @@ import numpy as np
 from tailwise._errors import InvalidInputError
 from tailwise._options import FitOptions, MethodOptions, parse
 from tailwise._settings import Settings
+from tailwise._table_options import ColumnOptions, LabelOptions
 from tailwise.tables import prepare
 
 from ._card import to_model
@@ -15,8 +16,8 @@ from ._context import Context
 from ._submission import Submission, as_table
 
 # What a card records and `like` reuses. How one file was saved says nothing of the next.
-_REUSED = {"target", "positive", "features", "ignore", "tails", "weights", "groups", "na"}
-_REUSED |= set(MethodOptions.model_fields)
+_REUSED = {"target", "na", *MethodOptions.model_fields}
+_REUSED |= ColumnOptions.model_fields.keys() - LabelOptions.model_fields.keys()
 
 # Stating the first option sets aside the second, if `like` brought it.
 _REPLACES = {"labels": "target", "features": "ignore", "ignore": "features"}

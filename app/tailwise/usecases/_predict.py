@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tailwise._options import Format, PredictOptions, parse
-from tailwise.tables import Table
+from tailwise.tables import Coded, Table
 
 from ._context import Context
 from ._model import Model
@@ -25,7 +25,7 @@ class Tally(NamedTuple):
 
 
 class Scored(NamedTuple):
-    """The fields of the reply, as lists and NumPy arrays."""
+    """The fields of the reply, with arrays and coded columns among them."""
 
     reply: dict[str, Any]
     tally: Tally
@@ -41,7 +41,10 @@ def predict(submission: Submission, context: Context) -> Scored:
 
 def score(model: Model, data: Data | Table, options: PredictOptions, context: Context) -> Scored:
     """Score every row, in order."""
-    kept = {}
+    kept, columns = {}, model.schema.columns
+    first = data[0] if isinstance(data, list) and data else None
+    if options.columns is None and isinstance(first, list) and len(first) == len(columns):
+        options = options.model_copy(update={"columns": columns})  # for errors and `keep` to use
     if isinstance(data, list) and not options.keep:
         X, warnings = model.schema.encode_rows(data, options, context.limits)
     else:
@@ -58,25 +61,23 @@ def score(model: Model, data: Data | Table, options: PredictOptions, context: Co
         int(np.count_nonzero(scores.n_missing)),
     )
     cutoff = model.card["cutoff"] if options.cutoff is None else options.cutoff
-    labels = model.labels
     reply = {
         "model": model.name,
         "version": model.version,
-        "positive": labels[1],
+        "positive": model.labels[1],
         "warnings": [*warnings, *missing_warnings(tally.incomplete, tally.rows)],
-        "prediction": [labels[p > cutoff] for p in scores.probability.tolist()],
+        "prediction": Coded(model.labels, scores.probability > cutoff),
         "probability": scores.probability,
-        "region": [_REGIONS[far] for far in scores.extreme.tolist()],
+        "region": Coded(_REGIONS, scores.extreme),
         "radius": scores.radius,
     }
     if kept:
         reply["keep"] = kept
     if scores.angle is not None and scores.driver is not None:
-        drivers = [*model.tail_names, None]  # a model with no radius has the driver -1
         reply |= {
             "angle_columns": model.tail_names,
             "angle": np.ascontiguousarray(scores.angle),
-            "driver": [drivers[column] for column in scores.driver.tolist()],
+            "driver": Coded([None, *model.tail_names], scores.driver + 1),  # -1: there is no radius
             "beyond_training": scores.beyond_training,
             "n_missing": scores.n_missing,
         }
