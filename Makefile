@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint constraints
+.PHONY: run test lint outside-clients constraints
 
 run: .venv/installed
 	$(BIN)/tailwise serve --demo $(ARGS)
@@ -15,6 +15,11 @@ lint: .venv/installed-lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Clients that tests point at a server. Their pins would fight tailwise's own.
+outside-clients: | $(BIN)/python
+	$(PYTHON) -m venv .venv/outside-clients
+	.venv/outside-clients/bin/pip install --quiet --requirement tests/outside-clients.txt
 
 # Pins every dependency at its latest release. Needs uv.
 constraints:
