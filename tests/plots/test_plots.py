@@ -90,6 +90,14 @@ def test_a_tail_is_drawn_in_the_columns_own_values(side, sign):
     assert ["heavy" in ax.get_title() for ax in figure.axes] == [True, False]
 
 
+def test_low_flows_fall_toward_zero_on_a_linear_axis():
+    tail = {"column": "flow", "side": "lower", "shape": "light", "origin": 100.0}
+    tail["points"] = tail["line"] = {"x": [80.0, 99.0], "survival": [0.1, 0.001]}
+    (ax,) = plots.tails({"evidence": {"tails": [tail]}}).axes
+    assert ax.lines[0].get_xdata().tolist() == [20, 1]
+    assert (ax.get_xscale(), ax.xaxis_inverted()) == ("linear", True)
+
+
 def test_tails_of_chosen_columns(model):
     assert [ax.get_title()[:2] for ax in plots.tails(model, ["c", "_b"]).axes] == ["c\n", "_b"]
     assert len(plots.tails(model, "_b").axes) == 1

@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
+from matplotlib.ticker import (
+    LogLocator,
+    MaxNLocator,
+    NullLocator,
+    ScalarFormatter,
+    StrMethodFormatter,
+)
 
 from ._sources import Fields, card_of, nothing_to_draw
 from ._style import BLUE, ORANGE, floats, literal, new_figure, styled
@@ -44,25 +50,32 @@ def draw_tails(figure: FigureBase, found: Sequence[Fields]) -> None:
 
 
 def _draw(ax: Axes, tail: Fields) -> None:
-    is_lower, origin, line = tail["side"] == "lower", tail["origin"], tail["line"]
-    # The fit is straight in the distance from its own origin, where even a light tail looks heavy.
-    # So measure from zero, in the column's own values, unless the tail starts on the other side.
-    offset = -origin if is_lower else origin
-    offset, origin = (offset, 0) if line["x"][0] + offset > 0 else (0, origin)
+    # The fit is straight in the distance from its own origin, where even a light tail looks heavy,
+    # so draw it in the column's own values. A tail that runs toward zero cannot have a log axis.
+    sign, origin, line = -1 if tail["side"] == "lower" else 1, tail["origin"], tail["line"]
+    is_log = sign * origin + line["x"][0] > 0
 
-    x, share = floats(tail["points"]["x"]) + offset, floats(tail["points"]["survival"])
-    ax.loglog(x[x > 0], share[x > 0], "o", color=BLUE, alpha=0.65, ms=4, mew=0)
+    def draw(distances: Any, shares: Any, style: str, **look: Any) -> None:
+        x = (origin + sign * floats(distances)) * (sign if is_log else 1)
+        shown = (x > 0) | (not is_log)
+        ax.semilogy(x[shown], floats(shares)[shown], style, **look)
+
+    shares = tail["points"]["survival"]
+    draw(tail["points"]["x"], shares, "o", color=BLUE, alpha=0.65, ms=4, mew=0)
     start, end = np.transpose([line["x"], line["survival"]])
-    fit_x, fit_share = np.geomspace(start, end, 25).T
-    ax.loglog(fit_x + offset, fit_share, color=ORANGE)
-    ax.set_ylim(share.min() / 2, 1)
-    _mark_round_values(ax)
+    fit = np.geomspace(start, end, 25)
+    draw(fit[:, 0], fit[:, 1], "-", color=ORANGE)
+    ax.set_ylim(min(shares) / 2, 1)
+    if is_log:
+        ax.set(xscale="log", xlabel="Distance below 0" if sign < 0 else "Value")
+        _mark_round_values(ax)
+    else:
+        ax.set_xlabel("Value (linear scale)")
+        ax.xaxis.set_inverted(sign < 0)
 
-    name = literal(tail["column"], 24) + (" (low side)" if is_lower else "")
+    name = literal(tail["column"], 24) + (" (low side)" if sign < 0 else "")
     shape = f"heavy, α = {tail['tail_index']:.3g}" if tail["shape"] == "heavy" else tail["shape"]
     ax.set_title(f"{name}\n{shape}", fontsize="medium")
-    side = "below" if is_lower else "above"
-    ax.set_xlabel(f"Distance {side} {origin:.4g}" if origin or is_lower else "Value")
 
 
 def _mark_round_values(ax: Axes) -> None:
@@ -75,5 +88,7 @@ def _mark_round_values(ax: Axes) -> None:
             else LogLocator(subs=(1, 2, 5), numticks=99)
         )
         ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        ax.xaxis.set_major_formatter(
+            StrMethodFormatter("{x:g}") if high - low > 0.01 else ScalarFormatter()
+        )
     ax.xaxis.set_minor_locator(NullLocator())

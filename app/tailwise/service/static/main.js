@@ -1,6 +1,6 @@
 // Shows the view that the address names: #/VIEW, or #/VIEW/MODEL/VERSION.
 
-import { el, problem } from "./common/dom.js";
+import { el, fill, problem } from "./common/dom.js";
 import { fitView } from "./fit/view.js";
 import { lossesView } from "./losses/view.js";
 import { modelView } from "./model/view.js";
@@ -32,8 +32,8 @@ async function show() {
   }
   const view = await VIEWS.get(name)(model, version).catch(failed);
   if (visit !== visits) return;
-  main.replaceChildren(view);
-  if (visit > 1) main.focus();
+  fill(main, view);
+  if (visit > 1 && !main.contains(document.activeElement)) main.focus();
   scrollTo(0, 0);
 }
 

@@ -1,6 +1,6 @@
 // From a plain description of a chart to the configuration that Chart.js takes.
 
-import { number, shortened, withInterval } from "./format.js";
+import { number, precise, shortened, withInterval } from "./format.js";
 
 const colour = (tone) => getComputedStyle(document.body).getPropertyValue(`--${tone}`);
 const faded = (tone, alpha) => Chart.helpers.color(colour(tone)).alpha(alpha).rgbString();
@@ -71,7 +71,7 @@ function tip({ label, x, y, interval, tip: own }, i, xAxis, yAxis) {
 
 /** `reach` holds values that the axis must take in, besides its points. */
 function scale(axis, reach) {
-  const { title, log, reverse = false, min, max, ticks, format = number } = axis;
+  const { title, log, reverse = false, min, max, ticks, format = precise } = axis;
   const placed = (value) => (value === undefined ? value : place(axis, value));
   return {
     type: "linear",

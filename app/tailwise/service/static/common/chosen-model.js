@@ -17,10 +17,15 @@ export async function withModel(view, name, version, build) {
     return el("div.stack", heading("h1", "No models yet", "Start with a table."), el("p", fit));
   }
   name ||= (models.find((model) => model.name === lastShown) ?? newest(models)).name;
-  const picker = select(models.map((model) => [model.name, model.name]), name, {
-    "aria-label": "Model",
-    onchange: () => (location.hash = `#/${view}/${picker.value}`),
-  });
+  const picker = select(
+    models.map((model) => [model.name, model.name]),
+    name,
+    {
+      id: "model-picker",
+      "aria-label": "Model",
+      onchange: () => (location.hash = `#/${view}/${picker.value}`),
+    },
+  );
   const path = ["models", name, ...(version ? ["versions", version] : [])];
   let card;
   try {
@@ -52,6 +57,10 @@ export function visit(hash) {
 }
 
 function newest(models) {
-  const fitted = (model) => model.versions.map((version) => version.created_at).sort().at(-1);
+  const fitted = (model) =>
+    model.versions
+      .map((version) => version.created_at)
+      .sort()
+      .at(-1);
   return models.reduce((best, model) => (fitted(model) > fitted(best) ? model : best));
 }

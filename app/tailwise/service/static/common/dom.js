@@ -4,7 +4,7 @@
 export function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
-  node.classList.add(...classes);
+  if (classes.length) node.classList.add(...classes);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
@@ -38,21 +38,38 @@ export const busy = (text) => el("p.says", { role: "status" }, text);
 
 export const warnings = (texts) =>
   texts.length > 0 &&
-  el("ul.notice.orange", { "aria-label": "Warnings" }, texts.map((text) => el("li", text)));
+  el(
+    "ul.notice.orange",
+    { "aria-label": "Warnings" },
+    texts.map((text) => el("li", text)),
+  );
 
 export const facts = (pairs) =>
-  el("dl.facts", pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))));
+  el(
+    "dl.facts",
+    pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
+  );
 
 /** A table whose first column names its rows. It scrolls, by keyboard too, if it must. */
 export function table(label, head, rows) {
   const line = ([name, ...cells]) =>
-    el("tr", el("th", { scope: "row" }, name), cells.map((cell) => el("td", cell)));
+    el(
+      "tr",
+      el("th", { scope: "row" }, name),
+      cells.map((cell) => el("td", cell)),
+    );
   return el(
     "div.scroll",
     { tabindex: 0, role: "group", "aria-label": label },
     el(
       "table",
-      el("thead", el("tr", head.map((name) => el("th", { scope: "col" }, name)))),
+      el(
+        "thead",
+        el(
+          "tr",
+          head.map((name) => el("th", { scope: "col" }, name)),
+        ),
+      ),
       el("tbody", rows.map(line)),
     ),
   );
@@ -76,7 +93,9 @@ export function outlet(node, cures = () => null) {
     const { signal } = (controller = new AbortController());
     if (waiting) fill(node, busy(waiting));
     node.ariaBusy = "true";
-    const content = await work(signal).catch((error) => !signal.aborted && [problem(error), cures(error.message)]);
+    const content = await work(signal).catch(
+      (error) => !signal.aborted && [problem(error), cures(error.message)],
+    );
     if (!signal.aborted) fill(node, content).ariaBusy = null;
   };
 }

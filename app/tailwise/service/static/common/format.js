@@ -9,17 +9,28 @@ export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 export const score = orDash((value) => value.toFixed(4));
 
+export const hundredths = orDash((value) => value.toFixed(2));
+
 export const percent = orDash((share) => `${(100 * share).toFixed(1)}%`);
 
-/** Three significant digits, with a power of ten for the very large and the very small. */
-export const number = orDash((value) => {
-  const size = Math.abs(value);
-  if (size === 0 || (size >= 0.000999 && size < 999500)) {
-    return value.toLocaleString("en", { maximumSignificantDigits: 3 });
-  }
-  const [digits, exponent] = value.toExponential(2).split("e").map(Number);
-  return `${digits === 1 ? "" : `${digits}×`}10${superscript(exponent)}`;
-});
+/** So many significant digits, with a power of ten for the very large and the very small. */
+const significant = (most) =>
+  orDash((value) => {
+    const size = Math.abs(value);
+    if (size === 0 || (size >= 0.000999 && size < 999500)) {
+      return value.toLocaleString("en", { maximumSignificantDigits: most });
+    }
+    const [digits, exponent] = value
+      .toExponential(most - 1)
+      .split("e")
+      .map(Number);
+    return `${digits === 1 ? "" : `${digits}×`}10${superscript(exponent)}`;
+  });
+
+export const number = significant(3);
+
+/** For round values, which may differ only in a late digit. */
+export const precise = significant(10);
 
 export const withInterval = (format, value, interval) =>
   interval ? `${format(value)} (${interval.map(format).join(" to ")})` : format(value);

@@ -14,7 +14,13 @@ const ENCODINGS = [
   ["gb18030", "Chinese (GB 18030)"],
   ["utf-16-le", "UTF-16 (utf-16-le)"],
 ];
-const DELIMITERS = [[",", "Comma"], [";", "Semicolon"], ["tab", "Tab"], ["space", "Spaces"], ["|", "Bar"]];
+const DELIMITERS = [
+  [",", "Comma"],
+  [";", "Semicolon"],
+  ["tab", "Tab"],
+  ["space", "Spaces"],
+  ["|", "Bar"],
+];
 
 const READING = {
   decimal: {
@@ -24,7 +30,7 @@ const READING = {
   delimiter: { label: "Separator", control: () => select([GUESS, ...DELIMITERS]) },
   encoding: { label: "Encoding", control: () => select(ENCODINGS) },
   skip_rows: {
-    label: "Lines above the header",
+    label: "Lines above header",
     control: () => el("input", { type: "number", min: 0 }),
     parse: Number,
   },
@@ -46,8 +52,12 @@ const READING = {
 /** For the routes that read labels, which may leave a row out. */
 export const BAD_ROWS = {
   bad_rows: {
-    label: "A line of the wrong length",
-    control: () => select([["", "Is an error"], ["skip", "Is left out"]]),
+    label: "Uneven lines",
+    control: () =>
+      select([
+        ["", "Are an error"],
+        ["skip", "Are left out"],
+      ]),
   },
 };
 

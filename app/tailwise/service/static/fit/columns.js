@@ -54,10 +54,14 @@ function positivePicker({ values, n_distinct }, choices) {
 }
 
 function indexPicker(id, values, chosen, onPick) {
-  const picker = select(values.map((value, i) => [i, String(value)]), values.indexOf(chosen), {
-    id,
-    onchange: () => onPick(Number(picker.value)),
-  });
+  const picker = select(
+    values.map((value, i) => [i, String(value)]),
+    values.indexOf(chosen),
+    {
+      id,
+      onchange: () => onPick(Number(picker.value)),
+    },
+  );
   if (!values.includes(chosen)) {
     picker.prepend(el("option", { disabled: true, selected: true }, "Choose…"));
     picker.selectedIndex = 0;
@@ -70,7 +74,7 @@ export function columnTable(columns, choices) {
     name,
     [
       badge(...(BADGES.get(use) ?? ["grey", use])),
-      reason && use !== "target" && el("small.prose", reason),
+      reason && use !== "target" && el(use === "error" ? "small.prose" : "small.reason", reason),
     ],
     use !== "target" &&
       select(USES, choices.uses.get(name), {

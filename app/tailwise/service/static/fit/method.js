@@ -9,7 +9,11 @@ export const methodOptions = () =>
   optionGroup("More options", {
     method: {
       label: "Method",
-      control: () => select([["", "Blend (recommended)"], ["angular", "Direction only"]]),
+      control: () =>
+        select([
+          ["", "Blend (recommended)"],
+          ["angular", "Direction only"],
+        ]),
     },
     k: {
       label: "Extreme rows",
@@ -19,7 +23,11 @@ export const methodOptions = () =>
     ordered: {
       label: "Order of the rows",
       hint: "Time order keeps the held-out check honest.",
-      control: () => select([["", "None in particular"], ["true", "In time order"]]),
+      control: () =>
+        select([
+          ["", "None in particular"],
+          ["true", "In time order"],
+        ]),
       parse: isTrue,
     },
     cutoff: {
@@ -31,7 +39,11 @@ export const methodOptions = () =>
     promote: {
       label: "Once fitted",
       control: () =>
-        select([["", "As the server is set"], ["true", "Make it live"], ["false", "Hold it back"]]),
+        select([
+          ["", "As the server is set"],
+          ["true", "Make it live"],
+          ["false", "Hold it back"],
+        ]),
       parse: isTrue,
     },
   });

@@ -72,7 +72,12 @@ export async function fitView() {
     later,
     result,
     models.some((model) => model.name === "demo") &&
-      el("p.says", "No table at hand? ", el("a", { href: "#/models/demo" }, "See the demo model"), "."),
+      el(
+        "p.says",
+        "No table at hand? ",
+        el("a", { href: "#/models/demo" }, "See the demo model"),
+        ".",
+      ),
   );
 
   const cures = (sentence) => suggest(view, sentence);
@@ -83,22 +88,29 @@ export async function fitView() {
     const work = async (signal) => {
       const report = await post("inspect", { ...source.values(), ...choices.options() }, signal);
       if (choices.settle(report.columns)) return work(signal);
-      const faults = report.columns.filter(({ use }) => use === "error" || use === "target");
-      const reasons = faults.map(({ reason }) => reason).filter(Boolean);
-      fill(target, targetFields(report.columns, choices));
-      fill(columns, columnTable(report.columns, choices));
-      later.hidden = false;
-      return [
-        el(
-          "p",
-          { role: "status" },
-          `Read ${counted(report.n_rows, "row")} and ${counted(report.columns.length, "column")}.`,
-        ),
-        warnings(report.warnings),
-        suggest(view, ...reasons),
-      ];
+      return present(report);
     };
     read(work, later.hidden && "Reading the file…");
+  }
+
+  /** Fill in step 2, and give what is left to say of the file under step 1. */
+  function present(report) {
+    fill(target, targetFields(report.columns, choices));
+    fill(columns, columnTable(report.columns, choices));
+    later.hidden = false;
+    const reasons = (wanted) =>
+      report.columns
+        .filter(({ use, reason }) => reason && use === wanted)
+        .map(({ reason }) => reason);
+    const ways = suggest(view, ...reasons("error"));
+    suggest(target, ...reasons("target"));
+    const inStepTwo = [...reasons("target"), ...reasons("left out")];
+    const size = `${counted(report.n_rows, "row")} and ${counted(report.columns.length, "column")}`;
+    return [
+      el("p", { role: "status" }, `Read ${size}.`),
+      warnings(report.warnings.filter((text) => !inStepTwo.some((said) => text.includes(said)))),
+      ways,
+    ];
   }
 
   async function fit() {
@@ -112,7 +124,12 @@ export async function fitView() {
       if (!card) return el("p", { role: "status" }, "The fit was cancelled.");
       const href = addressOf("models", card);
       if (view.isConnected) visit(href);
-      return el("p.notice.green", "Fitted ", el("a", { href }, `${card.model}, version ${card.version}`), ".");
+      return el(
+        "p.notice.green",
+        "Fitted ",
+        el("a", { href }, `${card.model}, version ${card.version}`),
+        ".",
+      );
     }, "Sending the file…");
     start.ariaDisabled = null;
     result.scrollIntoView({ block: "nearest" });
@@ -124,5 +141,10 @@ export async function fitView() {
 /** A model's name, from that of its file. */
 function nameFor(file) {
   const stem = file.name.split(".")[0].normalize("NFD").replace(/\p{M}/gu, "");
-  return stem.match(/[A-Za-z0-9][\w-]*/g)?.join("-").slice(0, 64) ?? "default";
+  return (
+    stem
+      .match(/[A-Za-z0-9][\w-]*/g)
+      ?.join("-")
+      .slice(0, 64) ?? "default"
+  );
 }

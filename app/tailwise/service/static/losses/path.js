@@ -48,7 +48,10 @@ const anglePanel = (paths) =>
         y: path.map(({ angle }) => angle),
       })),
       head: ["λ", ...paths.map(({ label }) => label)],
-      rows: LAMBDAS.map((lambda, i) => [number(lambda), ...paths.map(({ path }) => degrees(path[i].angle))]),
+      rows: LAMBDAS.map((lambda, i) => [
+        number(lambda),
+        ...paths.map(({ path }) => degrees(path[i].angle)),
+      ]),
     }),
   );
 
@@ -73,7 +76,11 @@ function boundaryPanel(paths) {
         y: axis("Second column", EDGE / 2),
         series: [...lines.map(boundary), points(below, "circle"), points(above, "triangle")],
         head: ["Line", "Margin", "Angle"],
-        rows: lines.map(({ label, plane }) => [label, number(plane.margin), degrees(plane.angle ?? 0)]),
+        rows: lines.map(({ label, plane }) => [
+          label,
+          number(plane.margin),
+          degrees(plane.angle ?? 0),
+        ]),
       }),
     );
   }

@@ -8,7 +8,12 @@ const uniform = () => (seed = (seed * 16807) % 2147483647) / 2147483647;
 /** A crowd that leans away from the gap, and a few rows at its edge, on one side of y = 0. */
 function side(sign) {
   const crowd = Array.from({ length: 36 }, () => [-3 + 3 * uniform(), 0.6 + 0.9 * uniform()]);
-  const edge = [[-2.2, 0.5], [2.4, 0.5], [1.2, 1.2], [2.5, 1.4]];
+  const edge = [
+    [-2.2, 0.5],
+    [2.4, 0.5],
+    [1.2, 1.2],
+    [2.5, 1.4],
+  ];
   return [...crowd, ...edge].map((row) => row.map((value) => Number((sign * value).toFixed(2))));
 }
 

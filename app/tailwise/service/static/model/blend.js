@@ -6,7 +6,7 @@ import { count, percent, score, withInterval } from "../common/format.js";
 import { BRIER } from "./risk.js";
 
 export function kPanel({ k: chosen, evidence: { k_curve: curve } }) {
-  if (!curve) return null;
+  if (!curve || curve.k.length < 2) return null;
   const { k, brier, brier_interval: interval, plain_brier: plain, n } = curve;
   const ends = [Math.min(...k) / 1.25, Math.max(...k) * 1.25];
   const level = { label: "Plain model", tone: "grey", style: "dashed", x: ends, y: [plain, plain] };
@@ -16,19 +16,28 @@ export function kPanel({ k: chosen, evidence: { k_curve: curve } }) {
       `and the plain model for the rest; this one uses ${count(chosen)}.`,
     figure({
       alt: `Brier score against k, for k from ${count(k[0])} to ${count(k.at(-1))}.`,
-      x: { title: "k", log: true, min: ends[0], max: ends[1], ticks: k, format: whole },
+      x: { title: "k", log: true, min: ends[0], max: ends[1], ticks: k },
       y: BRIER,
       series: [
-        { label: "Tail model, with 95% intervals", tone: "blue", x: k, y: brier, interval, dots: true },
+        {
+          label: "Tail model, with 95% intervals",
+          tone: "blue",
+          x: k,
+          y: brier,
+          interval,
+          dots: true,
+        },
         ...(plain === null ? [] : [level]),
       ],
       head: ["k", "Tail model", "Plain model"],
-      rows: k.map((value, i) => [count(value), withInterval(score, brier[i], interval[i]), score(plain)]),
+      rows: k.map((value, i) => [
+        count(value),
+        withInterval(score, brier[i], interval[i]),
+        score(plain),
+      ]),
     }),
   );
 }
-
-const whole = (value) => count(Math.round(value));
 
 export function candidatesPanel({ candidates }) {
   if (!candidates?.length) return null;

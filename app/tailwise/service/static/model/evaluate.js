@@ -7,7 +7,11 @@ import { BAD_ROWS, tableFile } from "../common/table-file.js";
 import { mistakesTable, riskFigure } from "./risk.js";
 
 const TARGET = {
-  target: { label: "Column of outcomes", hint: "As in the fit, if blank.", control: () => el("input") },
+  target: {
+    label: "Column of outcomes",
+    hint: "As in the fit, if blank.",
+    control: () => el("input"),
+  },
 };
 
 export function evaluatePanel({ model, version }) {

@@ -32,9 +32,18 @@ export function riskFigure(risk) {
     alt:
       `Brier score by κ. At κ = 1 the tail model has ${score(risk.brier[0])} ` +
       `and the plain model ${score(risk.plain_brier[0])}.`,
-    x: { title: "κ, the share of the largest rows kept", reverse: true, min: Math.min(...risk.kappa) - 0.02, max: 1.02, ticks: risk.kappa },
+    x: {
+      title: "κ, the share of the largest rows kept",
+      reverse: true,
+      min: Math.min(...risk.kappa) - 0.02,
+      max: 1.02,
+      ticks: risk.kappa,
+    },
     y: BRIER,
-    series: [series("Tail model", "blue", "line", "brier"), series("Plain model", "grey", "dashed", "plain_brier")],
+    series: [
+      series("Tail model", "blue", "line", "brier"),
+      series("Plain model", "grey", "dashed", "plain_brier"),
+    ],
     head: ["κ", "Rows", "Tail model", "Plain model", "Gain"],
     rows: risk.kappa.map((kappa, i) => [
       number(kappa),

@@ -2,7 +2,7 @@
 
 import { badge, el, fill, panel } from "../common/dom.js";
 import { figure } from "../common/figure.js";
-import { count, number, withInterval } from "../common/format.js";
+import { count, hundredths, number, withInterval } from "../common/format.js";
 
 const AT_FIRST = 8;
 const STEPS = 24;
@@ -26,7 +26,10 @@ export function tailsPanel({ tails, n_tail_columns }) {
       "line is the fit, and a smaller index α means a heavier tail.",
     grid,
     shown < n_tail_columns &&
-      el("small", `These ${shown} of ${count(n_tail_columns)} columns most often drive an extreme row.`),
+      el(
+        "small",
+        `These ${shown} of ${count(n_tail_columns)} columns most often drive an extreme row.`,
+      ),
     more,
   );
 }
@@ -34,8 +37,7 @@ export function tailsPanel({ tails, n_tail_columns }) {
 function tailFigure(tail) {
   const { column, side, shape } = tail;
   const name = side === "lower" ? `${column} (low side)` : column;
-  const { origin, points, fit } = fromZero(tail);
-  const x = { title: distance(side, origin), log: true };
+  const { x, points, fit } = ownValues(tail);
   const y = { title: "Share of rows beyond", log: true, min: Math.min(...points.y) / 2, max: 1 };
   return el(
     "div.tight",
@@ -56,32 +58,29 @@ function tailFigure(tail) {
 }
 
 /**
- * The fit is straight in the distance from its own origin, where even a light tail looks heavy.
- * So measure from zero, in the column's own values, unless the tail starts on the other side.
+ * The fit is straight in the distance from its own origin, where even a light tail looks heavy, so
+ * draw it in the column's own values. A tail that runs toward zero cannot have a log axis.
  */
-function fromZero({ side, origin, points, line }) {
-  const offset = side === "lower" ? -origin : origin;
-  const isPastZero = line.x[0] + offset > 0;
-  const moved = (x, y) => {
-    const shifted = x.map((value) => value + (isPastZero ? offset : 0));
-    return { x: shifted.filter((value) => value > 0), y: y.filter((_, i) => shifted[i] > 0) };
+function ownValues({ side, origin, points, line }) {
+  const sign = side === "lower" ? -1 : 1;
+  const log = sign * origin + line.x[0] > 0;
+  const placed = (distances, shares) => {
+    const x = distances.map((distance) => (origin + sign * distance) * (log ? sign : 1));
+    const isShown = (_, i) => !log || x[i] > 0;
+    return { x: x.filter(isShown), y: shares.filter(isShown) };
   };
   const along = ([from, to]) =>
-    Array.from({ length: STEPS + 1 }, (_, i) => from ** (1 - i / STEPS) * to ** (i / STEPS));
+    Array.from({ length: STEPS + 1 }, (_, i) => from * (to / from) ** (i / STEPS));
+  const title = !log ? "Value (linear scale)" : sign < 0 ? "Distance below 0" : "Value";
   return {
-    origin: isPastZero ? 0 : origin,
-    points: moved(points.x, points.survival),
-    fit: moved(along(line.x), along(line.survival)),
+    x: { title, log, reverse: !log && sign < 0 },
+    points: placed(points.x, points.survival),
+    fit: placed(along(line.x), along(line.survival)),
   };
 }
 
 function caption({ shape, tail_index, own_index, own_index_interval }) {
   if (shape === "irregular") return "Bounded, capped or discrete";
   if (shape === "light") return "No clear sign of a power law";
-  return `α = ${number(tail_index)}; unpooled ${withInterval(number, own_index, own_index_interval)}`;
-}
-
-function distance(side, origin) {
-  if (side === "lower") return `Distance below ${number(origin)}`;
-  return origin === 0 ? "Value" : `Distance above ${number(origin)}`;
+  return `α = ${hundredths(tail_index)}; unpooled ${withInterval(hundredths, own_index, own_index_interval)}`;
 }

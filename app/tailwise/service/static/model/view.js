@@ -11,7 +11,11 @@ import { riskPanel } from "./risk.js";
 import { tailsPanel } from "./tails.js";
 import { versionsPanel } from "./versions.js";
 
-const TONES = new Map([["gain", "green"], ["no_gain", "blue"], ["loss", "red"]]);
+const TONES = new Map([
+  ["gain", "green"],
+  ["no_gain", "blue"],
+  ["loss", "red"],
+]);
 const TERMS =
   "The plain model treats all rows alike. The Brier score is the mean squared error of a " +
   "probability. A row’s radius measures how rare its values are: a 1-in-100 value counts 100.";

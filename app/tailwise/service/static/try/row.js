@@ -23,7 +23,10 @@ export function rowForm({ columns, evidence: { tails = [] } }, onRow) {
 
   return form(
     submit,
-    el("div.fields.compact", columns.map((column, j) => field(column, inputs[j]))),
+    el(
+      "div.fields.compact",
+      columns.map((column, j) => field(column, inputs[j])),
+    ),
     el(
       "div.row",
       el("button.primary", "Predict"),
@@ -41,5 +44,5 @@ function cell(text) {
 /** About the value that this share of the training rows reach. */
 function quantile({ points: { x, survival }, origin, side }, share) {
   const distance = x.at(survival.findIndex((beyond) => beyond <= share));
-  return Number((origin + (side === "lower" ? -distance : distance)).toPrecision(5));
+  return Number((origin + (side === "lower" ? -distance : distance)).toPrecision(6));
 }

@@ -31,7 +31,10 @@ export function oneScore(reply, { threshold }) {
       reply.beyond_training[0] && " It lies beyond the range of the training rows.",
       shares.length > 0 && " Each column’s part in it:",
     ),
-    el("div.tight", shares.map(({ column, share }) => bar("blue", column, share, percent(share)))),
+    el(
+      "div.tight",
+      shares.map(({ column, share }) => bar("blue", column, share, percent(share))),
+    ),
   ];
 }
 

@@ -81,5 +81,9 @@ function copyable(language, text) {
   }
 
   const button = el("button.link", { onclick }, `Copy ${language}`);
-  return el("div.tight", el("div.row.spread", el("h3", language), el("div.row", status, button)), code);
+  return el(
+    "div.tight",
+    el("div.row.spread", el("h3", language), el("div.row", status, button)),
+    code,
+  );
 }

@@ -28,10 +28,12 @@ export const tryView = (name, version) =>
 function scoring(card) {
   const result = el("div.stack", { "aria-live": "polite" });
   const code = el("div.stack");
-  const run = outlet(result, (sentence) => suggest(source.options, sentence));
+  let isFile;
+  const run = outlet(result, (sentence) => isFile && suggest(source.options, sentence));
   const source = tableFile("Drop a table to score", KEEP, () => score(source.values));
 
   async function score(table) {
+    isFile = table === source.values;
     code.replaceChildren();
     await run(async (signal) => {
       const call = { ...table(), model: card.model, version: card.version, explain: true };
@@ -41,7 +43,7 @@ function scoring(card) {
       return panel(
         "Result",
         null,
-        call.file ? manyScores(reply) : oneScore(reply, card),
+        isFile ? manyScores(reply) : oneScore(reply, card),
         warnings(reply.warnings),
         download(call),
       );
