@@ -78,11 +78,6 @@ def copy(page, language):
 def fits_a_phone(page):
     size = page.viewport_size
     page.set_viewport_size({"width": 360, "height": 700})
-    overflow = page.evaluate(
-        """async () => {
-            for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
-            return document.documentElement.scrollWidth - innerWidth;
-        }"""
-    )
+    overflow = page.evaluate("document.documentElement.scrollWidth - innerWidth")
     page.set_viewport_size(size)
     return overflow <= 0
