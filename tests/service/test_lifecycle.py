@@ -82,7 +82,7 @@ def test_versions_and_accepted_jobs_survive_a_kill_and_a_restart(tmp_path):
             eventually(lambda: len(server.api.jobs.list()) == 2)
             slow = server.fit("m", n=40_000, wait=False, **SLOW)["job"]
             assert server.stop() == []
-        assert waiting.result().status_code == 201
+        assert (waiting.result().status_code, server.process.returncode) == (201, 0)
         server.start()
         assert status(server, slow) in ("queued", "running")
 

@@ -5,6 +5,8 @@ import ipaddress
 import logging
 import logging.config
 import os
+import signal
+import sys
 import tempfile
 from contextlib import ExitStack, closing
 
@@ -25,6 +27,8 @@ def serve(
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in hand."""
     gc.disable()  # until the server has started: importing makes many objects and no garbage
+    # uvicorn drains and then raises the signal again, which should be a clean exit.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     if store is not None:
         os.environ["TAILWISE_STORE"] = store  # each worker reads its settings afresh
     settings = load_settings()
