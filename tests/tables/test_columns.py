@@ -130,7 +130,7 @@ def test_weights_and_groups_follow_the_labelled_rows():
 
 
 def test_inspect_reports_what_would_stop_a_fit():
-    table = read("id,a,b,c,y\n7,1.5,1,u,no\n8,,x,v,yes\n9,2,3,u,no\n")
+    table = read("id,a,b,c,y,d\n7,1.5,1,u,no,4\n8,,x,v,yes,4\n9,2,3,u,no,5\n10,6,3,v,no,5\n")
     report = Inspection.model_validate(inspect(table, ColumnOptions(target="y")))
     assert [(c.type, c.use, c.n_missing) for c in report.columns] == [
         ("id", "left out", 0),
@@ -138,6 +138,7 @@ def test_inspect_reports_what_would_stop_a_fit():
         ("mixed", "error", 0),
         ("category", "bulk", 0),
         ("category", "target", 0),
+        ("number", "bulk", 0),
     ]
     assert "row 2" in report.columns[2].reason
     assert (report.columns[4]["values"], report.columns[4]["n_distinct"]) == (["no", "yes"], 2)

@@ -68,8 +68,9 @@ def _describe(training: Training, tail: Tail) -> dict[str, Any]:
         "own_index": None if tail.error is None else 1 / tail.own_xi,
         "own_index_interval": [1 / high, 1 / low] if low > 0 else None,
         "origin": tail.sign * origin + 0.0,
-        "points": {"x": _rounded(x[points]), "survival": _rounded(shares[points])},
-        "line": {"x": _rounded(ends), "survival": _rounded(np.maximum(line, 1e-300))},
+        # x is not rounded, since a light tail's origin can lie millions of its widths away.
+        "points": {"x": x[points].tolist(), "survival": _rounded(shares[points])},
+        "line": {"x": ends.tolist(), "survival": _rounded(np.maximum(line, 1e-300))},
     }
 
 

@@ -59,7 +59,7 @@ def tail_risk(
     ``model`` is a ``TailClassifier``, compared with its own bulk model unless ``plain`` gives
     another fitted classifier; or an ``AngularClassifier``, which needs ``plain``.
     """
-    if not hasattr(model, "radius") or (plain is None and not hasattr(model, "bulk")):
+    if not hasattr(model, "predict_plain_proba" if plain is None else "radius"):
         raise InvalidInputError(
             f"tail_risk cannot score a {type(model).__name__} on its own; give a TailClassifier, "
             "or an AngularClassifier with a fitted classifier as plain.",

@@ -24,18 +24,20 @@ def inspect(table: Table, options: ColumnOptions) -> dict[str, Any]:
     warnings = list(table.warnings)
     columns = []
     for j, name in enumerate(table.names):
+        contents = _contents(plan, j)
         try:
             use = plan.use(j)
             role, reason = use.role, use.reason
             if use.column:
-                role = "bulk" if use.column.tail == "none" else "radius"
+                has_tail = use.column.tail != "none" and contents["n_distinct"] > 2
+                role = "radius" if has_tail else "bulk"
             warnings += use.warnings
             if role == "target":
                 warnings += read_classes(plan, options, None).warnings
         except InvalidInputError as error:
             role, reason = "target" if plan.roles.get(j) == "target" else "error", error.message
             warnings.append(reason)
-        columns.append({"name": name, "use": role, "reason": reason, **_contents(plan, j)})
+        columns.append({"name": name, "use": role, "reason": reason, **contents})
     return {"n_rows": table.n_rows, "columns": columns, "warnings": list(dict.fromkeys(warnings))}
 
 
