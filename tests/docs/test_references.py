@@ -1,5 +1,6 @@
 """The manual leaves nothing public out, and links to nothing that is missing."""
 
+import doctest
 import re
 from pathlib import Path
 
@@ -56,3 +57,11 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             slugs = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
             assert anchor in slugs, f"{path}#{anchor}"
+
+
+def test_docstring_examples():
+    runner = doctest.DocTestRunner()
+    for name in tailwise.__all__:
+        for examples in doctest.DocTestFinder().find(getattr(tailwise, name)):
+            runner.run(examples)
+    assert (runner.failures, runner.tries > 10) == (0, True)
