@@ -108,6 +108,14 @@ def test_dependent_rows_do_not_leak_into_their_own_score(option, few_trees):
     assert scores[0] > 0.22 > 0.1 > scores[1]
 
 
+def test_ordered_rows_are_scored_without_their_future(few_trees):
+    """The label flips for good after the first quarter, which only the future could tell."""
+    model = TailClassifier(ordered=True, bulk="knn").fit(X, np.arange(600) >= 150)
+    bulk = model.evidence_["risk"]["regions"]["bulk"]
+    assert bulk["n"] + model.evidence_["k_curve"]["n"] == 450
+    assert bulk["plain_misses"] > 150
+
+
 def test_weights_pull_both_regions_towards_the_heavier_class(few_trees):
     flips = rng.random(600) < 0.5
     model = TailClassifier().fit(X, flips, sample_weight=np.where(flips, 9, 1))
@@ -115,11 +123,11 @@ def test_weights_pull_both_regions_towards_the_heavier_class(few_trees):
         assert model.predict_proba(NEW)[model.region(NEW) == region, 1].mean() > 0.75
 
 
-def test_a_long_table_is_scored_on_one_fold(few_trees, monkeypatch):
+@pytest.mark.parametrize(("ordered", "n_scored"), [(False, 200), (True, 150)])
+def test_a_long_table_is_scored_on_one_fold(ordered, n_scored, few_trees, monkeypatch):
     monkeypatch.setattr(_auto, "_ONE_FOLD_ABOVE", 500)
-    model = TailClassifier().fit(X, y)
-    assert 33 <= model.evidence_["k_curve"]["n"] < 50
-    assert model.k_ == 100
+    regions = TailClassifier(ordered=ordered).fit(X, y).evidence_["risk"]["regions"]
+    assert regions["extreme"]["n"] + regions["bulk"]["n"] == n_scored
 
 
 def test_the_seed_alone_decides_the_model(few_trees):

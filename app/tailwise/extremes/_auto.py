@@ -11,7 +11,7 @@ from . import _evidence
 from ._blend import Blend, Member
 from ._candidates import Candidate, plain_candidates, tail_candidates
 from ._choose_k import count_k, k_curve
-from ._compiled import Floats, Integers
+from ._compiled import Flags, Floats, Integers
 from ._held_out import Progress, Trial, run_trials
 from ._intervals import Estimate
 from ._stacking import Stack
@@ -50,11 +50,9 @@ def fit_auto(
     ks = halvings if k is None or k == "cv" else [count_k(k, n)]
     n_large = max(widest, ks[0])
 
-    folds = training.folds(_FOLDS)
     large, typical = np.sort(training.largest[:n_large]), training.some_rows(_MOST_TYPICAL)
-    if n > _ONE_FOLD_ABOVE:
-        fold = np.bincount(folds[large]).argmax()
-        large, typical = large[folds[large] == fold], typical[folds[typical] == fold]
+    folds, held = _folds(training, large)
+    large, typical = large[held[large]], typical[held[typical]]
     scored = np.union1d(large, typical)
 
     trials = [Trial(c, np.arange(n), scored) for c in plain_candidates(training, bulk)]
@@ -84,6 +82,16 @@ def fit_auto(
         ks[choice.region],
         _held_out_evidence(training, scored, stack, candidates, choice.extreme, ks),
     )
+
+
+def _folds(training: Training, large: Integers) -> tuple[Integers, Flags]:
+    """Each row's fold, and whether that fold is scored."""
+    is_long = len(training.y) > _ONE_FOLD_ABOVE
+    if training.ordered:  # the first stretch has no past to learn from
+        folds = training.folds(_FOLDS + 1)
+        return folds, folds == folds.max() if is_long else folds > 0
+    folds = training.folds(_FOLDS)
+    return folds, folds == np.bincount(folds[large]).argmax() if is_long else folds >= 0
 
 
 def _blend(members: Sequence[Member], weights: Floats, keep: Sequence[bool]) -> Blend:

@@ -106,9 +106,8 @@ def _tasks(training: Training, j: int, trial: Trial, folds: Integers) -> Iterato
         return
     yield _Task(j, True, taught, asked[:0])
     for fold in np.unique(folds[asked]):
-        others = taught[folds[taught] != fold]
-        if not len(others):  # all the largest rows lie in this fold
-            others = np.flatnonzero(folds != fold)
+        known = folds < fold if training.ordered else folds != fold  # never the future
+        others = taught[known[taught]] if known[taught].any() else np.flatnonzero(known)
         yield _Task(j, False, others, asked[folds[asked] == fold])
 
 

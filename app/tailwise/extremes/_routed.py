@@ -55,7 +55,8 @@ class TailClassifier(RadialClassifier):
     cutoff : float
         ``predict`` gives the positive class where its probability is strictly above this.
     ordered : bool
-        The rows are in time order, so folds are unbroken stretches of them.
+        The rows are in time order, so folds are unbroken stretches of them. "auto" scores each
+        stretch with models of its past.
     n_jobs : int or None
         Workers for the folds and the forests.
 
