@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,14 +69,22 @@ class Local:
     def jobs(self) -> Any:
         return self.store.jobs
 
-    def fit(self, table: Path, *, progress: usecases.Report, **given: Any) -> dict[str, Any]:
+    def fit(
+        self, table: Path, *, progress: usecases.Report, scheduler: str | None = None, **given: Any
+    ) -> dict[str, Any]:
         """Fit in this process, or else leave a job for a server on the same store."""
         submission = usecases.Submission(table, given)
         options = parse(FitOptions, submission.split()[1])
         plan = self.store.plan_fit(submission, options)
         if not options.wait:
             return self.jobs.get(self.jobs.submit(table, plan, None))
-        content, card = usecases.fit(submission, plan.inherited, context_for(self, progress))
+        context = context_for(self, progress)
+        with ExitStack() as stack:
+            if scheduler:
+                cluster = stack.enter_context(usecases.open_cluster(scheduler))
+                stack.enter_context(cluster.as_joblib_backend())
+                context = context._replace(threads=max(2, context.threads))  # one would stay here
+            content, card = usecases.fit(submission, plan.inherited, context)
         return self.models.add(plan.model, content, card, plan.promote)
 
     def evaluate(self, table: Path, **given: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from tailwise import service
 from tailwise._errors import InvalidInputError, TailwiseError
 
 from . import _store_commands, _table_commands
+from ._copy_command import copy_store
 from ._show import printable
 
 
@@ -50,5 +51,5 @@ def serve(**arguments: Any) -> None:
     service.serve(**arguments)
 
 
-for _command in (*_table_commands.COMMANDS, *_store_commands.COMMANDS):
+for _command in (*_table_commands.COMMANDS, *_store_commands.COMMANDS, copy_store):
     main.add_command(_command)

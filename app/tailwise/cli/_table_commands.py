@@ -10,7 +10,7 @@ from tailwise import usecases
 from tailwise._progress import progress_bar
 
 from . import _show
-from ._doors import context_for, open_door
+from ._doors import Local, context_for, open_door
 from ._flags import option_flags, stated
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -18,28 +18,41 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 @click.command()
 @click.argument("file", type=_FILE)
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster to cross-validate on.")
 @option_flags(options.FitOptions)
-def fit(file: Path, **flags: Any) -> None:
+def fit(file: Path, scheduler: str | None, **flags: Any) -> None:
     """Fit a new version of a model on FILE."""
-    given = stated(options.FitOptions, flags)
+    door, given = open_door(), stated(options.FitOptions, flags)
+    if scheduler:
+        if not (isinstance(door, Local) and given.get("wait", True)):
+            raise click.UsageError("--scheduler is for a fit run here, not by --url or --no-wait.")
+        given["scheduler"] = scheduler
     with progress_bar() as report:
-        result = open_door().fit(file, progress=report, **given)
+        result = door.fit(file, progress=report, **given)
     _show.show(result, _show.card if given.get("wait", True) else _show.job)
 
 
 @click.command()
-@click.argument("input", type=_FILE)
+@click.argument("input", type=click.Path(exists=True, path_type=Path))
 @click.argument("output", type=click.Path(path_type=Path))
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster to score a folder on.")
 @option_flags(options.PredictOptions, without=("format",))
-def score(input: Path, output: Path, **flags: Any) -> None:
-    """Score INPUT, of any size, into OUTPUT.
+def score(input: Path, output: Path, scheduler: str | None, **flags: Any) -> None:
+    """Score INPUT, a file or a folder of any size, into OUTPUT.
 
-    OUTPUT ends in .csv, .csv.gz, .tsv, .parquet or .arrow, and is written whole or not at all.
-    With --url the model is downloaded, and the rows are scored here.
+    For a file, OUTPUT ends in .csv, .csv.gz, .tsv, .parquet or .arrow. For a folder, it is a new
+    folder with one Parquet file for each file. It is written whole or not at all.
+    With --url the model is downloaded, and the server scores no rows.
     """
-    submission = usecases.Submission(input, stated(options.PredictOptions, flags))
+    if scheduler and not input.is_dir():
+        raise click.UsageError("--scheduler shares out the files of a folder; give one as INPUT.")
+    given = stated(options.PredictOptions, flags)
     with progress_bar() as report:
-        summary = usecases.score_file(submission, output, context_for(open_door(), report))
+        context = context_for(open_door(), report)
+        if input.is_dir():
+            summary = usecases.score_folder(input, output, given, context, scheduler)
+        else:
+            summary = usecases.score_file(input, output, given, context)
     _show.show(summary, _show.scored)
 
 

@@ -8,7 +8,10 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from tailwise._errors import ConflictError, InvalidInputError, UnavailableError
+from tailwise.registry._breaker import Breaker
 from tailwise.registry._tables import REVISION, changes
+
+EMBEDDED_NAME = "registry.db"
 
 _MIGRATION_LOCK = int.from_bytes(b"tailwise")
 
@@ -18,25 +21,26 @@ class Database:
 
     def __init__(self, url: str | sa.URL) -> None:
         self._engine = _create_engine(url)
-        self._migrate()
+        self._breaker = Breaker(self._probe, "database_unavailable")
+        try:
+            with self.connect() as connection:
+                revision = _revision(connection)
+            if revision != REVISION:  # the usual start writes nothing, and does not import Alembic
+                self._migrate(url)
+        except BaseException:
+            self.close()
+            raise
 
     @classmethod
     def embedded(cls, folder: Path) -> "Database":
         """The SQLite registry inside a store's folder."""
-        return cls(sa.URL.create("sqlite", database=str(folder / "registry.db")))
+        return cls(sa.URL.create("sqlite", database=str(folder / EMBEDDED_NAME)))
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
         """A transaction for reads, or for a write that is one statement."""
-        try:
-            with self._engine.begin() as connection:
-                yield connection
-        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
-            reason = str(getattr(error, "orig", error)).splitlines()[0]
-            raise UnavailableError(
-                f"The registry's database failed ({reason}); try again once it is back.",
-                "database_unavailable",
-            ) from error
+        with self._reporting(), self._engine.begin() as connection:
+            yield connection
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
@@ -51,16 +55,31 @@ class Database:
             return connection.execute(sa.select(changes.c.count)).scalar_one()
 
     def close(self) -> None:
+        self._breaker.close()
         self._engine.dispose()
 
-    def _migrate(self) -> None:
-        with self.connect() as connection:
-            if _revision(connection) == REVISION:
-                return  # the usual start: it writes nothing, and does not import Alembic
+    def _probe(self) -> None:
+        with self._engine.connect() as connection:
+            connection.execute(sa.select(1))
 
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        self._breaker.check()
+        try:
+            yield
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError, TimeoutError) as error:
+            reason = str(getattr(error, "orig", error)).partition("\n")[0]
+            message = f"The registry's database failed ({reason}); try again once it is back."
+            if self._engine.name == "sqlite":
+                raise UnavailableError(message, "database_unavailable") from error
+            raise self._breaker.trip(message) from error
+
+    def _migrate(self, url: str | sa.URL) -> None:
         from alembic import command, config, util
 
-        with self.connect() as connection:
+        engine = _create_engine(url, patient=True)
+        with self._reporting(), engine.begin() as connection:
+            connection.detach()  # so that it closes, and does not wait in a pool
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
@@ -88,7 +107,8 @@ def _revision(connection: sa.Connection) -> str | None:
     return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
 
 
-def _create_engine(address: str | sa.URL) -> sa.Engine:
+def _create_engine(address: str | sa.URL, *, patient: bool = False) -> sa.Engine:
+    """No error here quotes the address, which may hold a password."""
     try:
         url = sa.make_url(address)
         if url.get_backend_name() == "sqlite":
@@ -96,14 +116,14 @@ def _create_engine(address: str | sa.URL) -> sa.Engine:
             # EXTRA also syncs the folder, so a commit outlives a power cut.
             sa.event.listen(engine, "connect", lambda c, _: c.execute("PRAGMA synchronous=EXTRA"))
             return engine
-        if url.get_backend_name() in ("postgres", "postgresql"):
-            return sa.create_engine(
-                url.set(drivername="postgresql+psycopg"),
-                pool_pre_ping=True,
-                pool_timeout=5,
-                connect_args={"connect_timeout": 5, "tcp_user_timeout": 10_000},
-            )
-        problem = "must start with postgresql:// or sqlite://"
+        if url.get_backend_name() not in ("postgres", "postgresql"):
+            problem = "must start with postgresql:// or sqlite://"
+        elif str(address).count("@") > 1:  # part of the password would be taken for the host
+            problem = "has more than one @; write those in the user or the password as %40"
+        else:
+            from tailwise.registry._postgres import postgres_engine
+
+            return postgres_engine(url, patient=patient)
     except (sa.exc.ArgumentError, ValueError):
         problem = "is not a URL such as postgresql://user:password@host/database"
     except ImportError:

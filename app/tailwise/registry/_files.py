@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,13 +21,26 @@ class Files(Protocol):
     def put(self, key: str, source: BinaryIO) -> None: ...
     def get(self, key: str, destination: BinaryIO) -> None: ...
     def delete(self, key: str) -> None: ...
+    def close(self) -> None: ...
 
 
 def open_files(store: str) -> Files:
-    """The files of a store."""
-    if "://" in store:
-        raise InvalidInputError(f"The store {store!r} is not a folder.", "invalid_setting")
-    return FolderFiles(Path(store))
+    """The files of a store: a folder, or a place in an S3 bucket."""
+    if "://" not in store:
+        return FolderFiles(Path(store))
+    if not re.fullmatch(r"s3://[\w.-]+(/[^?@]*)?", store):  # not quoted: it may hold a password
+        raise InvalidInputError(
+            "The store must be a folder, or s3://BUCKET/PREFIX with its endpoint and "
+            "credentials in the AWS_* variables.",
+            "invalid_setting",
+        )
+    try:
+        from tailwise.registry._s3 import S3Files
+    except ImportError:
+        raise InvalidInputError(
+            f"The store {store} needs tailwise's `s3` extra; install it.", "invalid_setting"
+        ) from None
+    return S3Files(store)
 
 
 class FolderFiles:
@@ -66,6 +80,9 @@ class FolderFiles:
     def delete(self, key: str) -> None:
         with self._reporting():
             (self._root / key).unlink(missing_ok=True)
+
+    def close(self) -> None:
+        """A folder holds nothing open."""
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -7,7 +7,6 @@ most one version, whatever the runners' clocks say.
 
 import time
 import uuid
-from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 import sqlalchemy as sa
@@ -15,11 +14,14 @@ import sqlalchemy as sa
 from tailwise._errors import ConflictError, NotFoundError, TailwiseError, UnavailableError
 from tailwise.registry._database import Database, timestamp
 from tailwise.registry._files import Files
+from tailwise.registry._ledger import Ledger
 from tailwise.registry._tables import jobs
+
+OPEN_STATUSES = ("queued", "running")
 
 _MAX_INTERRUPTIONS = 3
 _KEPT_SECONDS = 7 * 24 * 3600
-_OPEN = jobs.c.status.in_(["queued", "running"])
+_OPEN = jobs.c.status.in_(OPEN_STATUSES)
 _SHOWN = [column for column in jobs.c if column.name != "options"]
 
 
@@ -37,6 +39,7 @@ class Jobs:
     def __init__(self, database: Database, files: Files) -> None:
         self._database = database
         self._files = files
+        self._ledger = Ledger(database, files)
 
     def submit(
         self,
@@ -52,31 +55,29 @@ class Jobs:
             if earlier := _admit(connection, key, fingerprint, max_open):
                 return earlier
         job, now = uuid.uuid4().hex, time.time()
-        self._files.put(table_key(job), table)
-        with self._database.write() as connection:
-            try:  # again, now that no other writer can come between the check and the insert
-                earlier = _admit(connection, key, fingerprint, max_open)
-            except TailwiseError:
-                self._discard(job)
-                raise
-            if earlier:
-                self._discard(job)
-                return earlier
-            connection.execute(jobs.delete().where(~_OPEN, jobs.c.heartbeat < now - _KEPT_SECONDS))
-            connection.execute(
-                jobs.insert().values(
-                    id=job,
-                    model=options["model"],
-                    created_at=now,
-                    idempotency_key=key,
-                    fingerprint=fingerprint,
-                    options=options,
-                    attempt=0,
-                    interruptions=0,
-                    **_state("queued"),
+        with self._ledger.adding(table_key(job), table) as connection:
+            # Again, now that no other writer can come between the check and the insert.
+            if earlier := _admit(connection, key, fingerprint, max_open):
+                self._ledger.loosen(connection, table_key(job))
+            else:
+                expired = ~_OPEN & (jobs.c.heartbeat < now - _KEPT_SECONDS)
+                connection.execute(jobs.delete().where(expired))
+                connection.execute(
+                    jobs.insert().values(
+                        id=job,
+                        model=options["model"],
+                        created_at=now,
+                        idempotency_key=key,
+                        fingerprint=fingerprint,
+                        options=options,
+                        attempt=0,
+                        interruptions=0,
+                        **_state("queued"),
+                    )
                 )
-            )
-        return job
+        if earlier:
+            self._ledger.discard(table_key(job))
+        return earlier or job
 
     def get(self, job: str) -> dict[str, Any]:
         with self._database.connect() as connection:
@@ -123,7 +124,17 @@ class Jobs:
         return self.claim(lease)
 
     def read_table(self, claim: Claim, destination: BinaryIO) -> None:
-        self._files.get(table_key(claim.id), destination)
+        """Write the job's table over whatever ``destination`` holds."""
+        destination.seek(0)
+        destination.truncate()
+        try:
+            self._files.get(table_key(claim.id), destination)
+        except FileNotFoundError:
+            raise ConflictError(
+                "The job's table is not in this server's store; give every replica the same "
+                "TAILWISE_STORE, and send the fit again.",
+                "missing_table",
+            ) from None
 
     def beat(self, claim: Claim, progress: float, stage: str) -> bool:
         """Record progress. False means that the job was cancelled or taken over."""
@@ -141,26 +152,26 @@ class Jobs:
         done = _state("done") | {"progress": 1.0, "version": version, "options": {}}
         if not connection.execute(jobs.update().where(_held(claim)).values(done)).rowcount:
             raise ConflictError("The job was cancelled or taken over.", "job_lost")
+        self._ledger.loosen(connection, table_key(claim.id))
 
     def tidy(self, claim: Claim) -> None:
         """Delete the table of a job that is done."""
-        self._discard(claim.id)
+        self._ledger.discard(table_key(claim.id))
 
     def _abandon(
         self, job: str, where: Any, status: str, error: TailwiseError | None = None
     ) -> None:
         problem = error and {"error": error.message, "code": error.code, "status": error.status}
         # No version came of it, so its key is free for another try.
-        if self._update(where, error=problem, idempotency_key=None, options={}, **_state(status)):
-            self._discard(job)
+        ended = _state(status) | {"error": problem, "idempotency_key": None, "options": {}}
+        with self._database.connect() as connection:
+            if connection.execute(jobs.update().where(where).values(ended)).rowcount:
+                self._ledger.loosen(connection, table_key(job))
+        self._ledger.discard(table_key(job))
 
     def _update(self, where: Any, **values: Any) -> bool:
         with self._database.connect() as connection:
             return connection.execute(jobs.update().where(where).values(values)).rowcount > 0
-
-    def _discard(self, job: str) -> None:
-        with suppress(UnavailableError):
-            self._files.delete(table_key(job))
 
 
 def table_key(job: str) -> str:

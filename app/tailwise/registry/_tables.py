@@ -12,7 +12,7 @@ from sqlalchemy import (
     Table,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -57,4 +57,12 @@ jobs = Table(
     Column("stage", String, nullable=False),
     Column("version", Integer),
     Column("error", JSON),
+)
+
+# Files on their way into the store or out of it.
+loose_files = Table(
+    "loose_files",
+    metadata,
+    Column("key", String, primary_key=True),
+    Column("since", Double, nullable=False),
 )

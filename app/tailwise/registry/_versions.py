@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tailwise._errors import ConflictError, NotFoundError, UnavailableError
+from tailwise._errors import ConflictError, NotFoundError
 from tailwise.registry._database import Database, timestamp
 from tailwise.registry._files import Files
+from tailwise.registry._ledger import Ledger
 from tailwise.registry._tables import models, versions
 
 
@@ -47,11 +48,12 @@ def find(index: Index, model: str, version: int | None) -> Entry:
 
 
 class Versions:
-    """The file is written before its row and deleted after it, so a row always has its file."""
+    """Each version is a row and a file."""
 
     def __init__(self, database: Database, files: Files) -> None:
         self._database = database
         self._files = files
+        self._ledger = Ledger(database, files)
 
     def index(self) -> Index:
         with self._database.connect() as connection:
@@ -68,29 +70,23 @@ class Versions:
     ) -> int:
         """Store a model file as the next version.
 
-        ``also`` runs in the same transaction, and may call it off by raising ConflictError.
+        ``also`` runs in the same transaction, and may call it off by raising.
         """
         file = f"versions/{model}-{uuid.uuid4().hex}.tailwise"
         summary = {name: card[name] for name in ("method", "n_rows", "k")}
         summary["verdict"] = str(card["evidence"].get("verdict", ""))
         row = {"file": file, "sha256": hashlib.sha256(content).hexdigest(), "summary": summary}
-        self._files.put(file, io.BytesIO(content))
-        # After any other failure the commit may have gone through, so the file has to stay.
-        try:
-            with self._database.write() as connection:
-                version = _next_version(connection, model)
-                connection.execute(
-                    versions.insert().values(
-                        model=model, version=version, created_at=time.time(), card=card, **row
-                    )
+        with self._ledger.adding(file, io.BytesIO(content)) as connection:
+            version = _next_version(connection, model)
+            connection.execute(
+                versions.insert().values(
+                    model=model, version=version, created_at=time.time(), card=card, **row
                 )
-                if promote:
-                    _set_live(connection, model, version)
-                if also:
-                    also(connection, version)
-        except ConflictError:
-            self._discard([file])
-            raise
+            )
+            if promote:
+                _set_live(connection, model, version)
+            if also:
+                also(connection, version)
         return version
 
     def read(self, entry: Entry) -> bytes:
@@ -131,7 +127,7 @@ class Versions:
                 model["versions"].append(
                     {"version": row.version, "created_at": timestamp(row.created_at)} | row.summary
                 )
-        return found
+        return dict(sorted(found.items()))  # whatever the database's collation
 
     def promote(self, model: str, version: int) -> None:
         with self._database.write() as connection:
@@ -148,7 +144,8 @@ class Versions:
                     "live_version",
                 )
             connection.execute(versions.delete().where(versions.c.file == entry.file))
-        self._discard([entry.file])
+            self._ledger.loosen(connection, entry.file)
+        self._ledger.discard(entry.file)
 
     def delete_model(self, model: str, *, force: bool) -> None:
         with self._database.write() as connection:
@@ -164,12 +161,10 @@ class Versions:
                 )
             connection.execute(versions.delete().where(versions.c.model == model))
             _set_live(connection, model, None)
-        self._discard(files)
-
-    def _discard(self, files: list[str]) -> None:
-        with suppress(UnavailableError):  # a file that no row names only wastes space
             for file in files:
-                self._files.delete(file)
+                self._ledger.loosen(connection, file)
+        for file in files:
+            self._ledger.discard(file)
 
 
 def _listing(*columns: sa.Column[Any]) -> Any:

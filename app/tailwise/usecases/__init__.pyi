@@ -1,9 +1,11 @@
 from ._catalog import Catalog as Catalog
+from ._cluster import open_cluster as open_cluster
 from ._context import Context as Context
 from ._context import Report as Report
 from ._context import Task as Task
 from ._context import ignore_progress as ignore_progress
 from ._context import limits_of as limits_of
+from ._copy_store import copy_store as copy_store
 from ._demo import ensure_demo as ensure_demo
 from ._diagnose import inspect as inspect
 from ._diagnose import loss_ratio as loss_ratio
@@ -24,6 +26,7 @@ from ._saving import LoadedModel as LoadedModel
 from ._saving import load as load
 from ._saving import save as save
 from ._score_file import score_file as score_file
+from ._score_folder import score_folder as score_folder
 from ._store import Store as Store
 from ._submission import Submission as Submission
 from ._submission import merged as merged

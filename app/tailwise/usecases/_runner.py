@@ -1,24 +1,30 @@
 """The thread that takes fits from the queue and runs them in a worker process."""
 
 import logging
+import math
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from tailwise._errors import ConflictError, TailwiseError, UnavailableError
-from tailwise.registry import Claim
+from tailwise.registry import Claim, OutageError
 
 from ._catalog import Catalog
+from ._context import T
 from ._fit import FitPlan, fit
 from ._store import Store
 from ._worker import Worker, fault_fields
 
 _IDLE_SECONDS = 0.5
 _BEAT_SECONDS = 0.25
+_SWEEP_SECONDS = 3600
+# How long a job in hand waits for the database or the store to come back.
+_OUTAGE_SECONDS = 60
 
 _log = logging.getLogger("tailwise")
 
@@ -53,15 +59,23 @@ class Runner:
         self._thread.join(timeout=5)
 
     def _work(self) -> None:
+        lease = self._store.settings.job_lease_seconds
+        failed_at = swept_at = -math.inf
         while not self._stopping:
             try:
-                claim = self._store.queue.claim(self._store.settings.job_lease_seconds)
+                if time.monotonic() - swept_at > _SWEEP_SECONDS:
+                    self._store.ledger.sweep()
+                    swept_at = time.monotonic()
+                # An outage silences every runner, so after one they all get time to be heard.
+                is_settled = time.monotonic() - failed_at > lease
+                claim = self._store.queue.claim(lease if is_settled else math.inf)
                 self.outage = None
                 if claim:
                     self._run(claim)
                     continue
             except UnavailableError as error:
                 self.outage = error  # a job that could not be marked is claimed again later
+                failed_at = time.monotonic()
             self._wake.wait(_IDLE_SECONDS)
             self._wake.clear()
 
@@ -88,16 +102,24 @@ class Runner:
     def _fit(self, claim: Claim, heartbeat: "_Heartbeat") -> int:
         plan = FitPlan(**claim.options)
         with tempfile.NamedTemporaryFile(prefix="tailwise-") as table:
-            self._store.queue.read_table(claim, cast(BinaryIO, table))
+            self._outlast(partial(self._store.queue.read_table, claim, cast(BinaryIO, table)))
             table.flush()
             task = partial(fit, plan.submission(Path(table.name)), plan.inherited)
             content, card = self._worker.run(
                 task, self._catalog.find, heartbeat.report, heartbeat.check
             )
         finish = partial(self._store.queue.finish, claim)
-        return self._store.versions.add(
-            plan.model, content, card, promote=plan.promote, also=finish
-        )
+        add = partial(self._store.versions.add, promote=plan.promote, also=finish)
+        return self._outlast(partial(add, plan.model, content, card))
+
+    def _outlast(self, step: Callable[[], T]) -> T:
+        """Take a step, again and again through a short outage, so that no fit is wasted."""
+        deadline = time.monotonic() + _OUTAGE_SECONDS
+        while not self._stopping and time.monotonic() < deadline:
+            with suppress(OutageError):
+                return step()
+            time.sleep(_IDLE_SECONDS)
+        return step()
 
 
 class _Heartbeat:
@@ -128,6 +150,7 @@ class _Heartbeat:
         sent, sent_at = None, 0.0
         while self._held and not self._done.wait(_BEAT_SECONDS):
             if sent != self._progress or time.monotonic() - sent_at > self._longest_silence:
-                sent, sent_at = self._progress, time.monotonic()
+                progress = self._progress
                 with suppress(UnavailableError):
-                    self._held = self._beat(*sent)
+                    self._held = self._beat(*progress)
+                    sent, sent_at = progress, time.monotonic()

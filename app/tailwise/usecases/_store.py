@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from tailwise._errors import ConflictError, InvalidInputError, NotFoundError
 from tailwise._options import FitOptions, ModelName, parse
 from tailwise._settings import Settings
-from tailwise.registry import Database, Entry, Jobs, Versions, find, open_files
+from tailwise.registry import Database, Entry, Jobs, Ledger, Versions, find, open_files
 
 if TYPE_CHECKING:
     from ._fit import FitPlan
@@ -25,12 +25,18 @@ class Store:
     """The registry and the files that the settings name."""
 
     def __init__(self, settings: Settings) -> None:
-        files = open_files(settings.store)
         url = settings.database_url
+        if settings.store.startswith("s3://") and not url:
+            raise InvalidInputError(
+                "A store in S3 cannot hold the registry; set TAILWISE_DATABASE_URL as well.",
+                "invalid_setting",
+            )
         self.settings = settings
+        self.files = open_files(settings.store)
         self.database = Database(url) if url else Database.embedded(Path(settings.store))
-        self.versions = Versions(self.database, files)
-        self.queue = Jobs(self.database, files)
+        self.ledger = Ledger(self.database, self.files)
+        self.versions = Versions(self.database, self.files)
+        self.queue = Jobs(self.database, self.files)
         self.models = StoredModels(self.versions, settings)
         self.jobs = StoredJobs(self.queue, self.versions, settings)
 
@@ -49,6 +55,7 @@ class Store:
 
     def close(self) -> None:
         self.database.close()
+        self.files.close()
 
 
 class StoredModels:

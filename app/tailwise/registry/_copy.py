@@ -1,0 +1,115 @@
+"""Copying one registry, with its files, into an empty one."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable
+from typing import Any, BinaryIO, cast
+
+import sqlalchemy as sa
+
+from tailwise._errors import ConflictError, UnavailableError
+from tailwise.registry._database import Database
+from tailwise.registry._files import Files
+from tailwise.registry._jobs import OPEN_STATUSES, table_key
+from tailwise.registry._tables import jobs, models, versions
+
+Rows = dict[sa.Table, list[dict[str, Any]]]
+
+
+def copy_registry(
+    source: tuple[Database, Files],
+    target: tuple[Database, Files],
+    report: Callable[[float, str], None],
+) -> dict[str, int]:
+    """Copy the files, then every row in one transaction. Returns the counts.
+
+    So an interrupted copy leaves the target empty, and the next keeps the files that arrived.
+    """
+    (old, old_files), (new, new_files) = source, target
+    with old.connect() as connection:
+        rows = _read(connection)
+    with new.connect() as connection:
+        _is_copied(connection, rows)
+
+    wanted = {row["file"]: row["sha256"] for row in rows[versions]}
+    wanted |= {table_key(row["id"]): None for row in rows[jobs] if row["status"] in OPEN_STATUSES}
+    sent = 0
+    for done, (key, sha256) in enumerate(wanted.items()):
+        report(done / len(wanted), f"copying {key}")
+        sent += _copy_file(key, sha256, old_files, new_files)
+
+    with old.connect() as connection:
+        if _read(connection) != rows:
+            raise ConflictError(
+                "The source changed during the copy; stop its server, and copy again.",
+                "source_changed",
+            )
+    with new.write() as connection:
+        if not _is_copied(connection, rows):
+            for table in filter(rows.get, rows):
+                connection.execute(table.insert(), rows[table])
+    return {
+        "n_models": len({row["model"] for row in rows[versions]}),
+        "n_versions": len(rows[versions]),
+        "n_jobs": len(rows[jobs]),
+        "n_files_sent": sent,
+    }
+
+
+def _read(connection: sa.Connection) -> Rows:
+    """Every row, parents first, in an order that owes nothing to the database's collation."""
+    return {
+        table: sorted(
+            map(dict, connection.execute(table.select()).mappings()),
+            key=lambda row: [row[column.name] for column in table.primary_key],
+        )
+        for table in (models, versions, jobs)
+    }
+
+
+def _is_copied(connection: sa.Connection, rows: Rows) -> bool:
+    """True if the target has these very rows, and False if it has none."""
+    present = _read(connection)
+    if present != rows and any(present.values()):
+        raise ConflictError(
+            "The target already has models or jobs of its own; copy into an empty registry.",
+            "target_not_empty",
+        )
+    return present == rows
+
+
+def _copy_file(key: str, sha256: str | None, source: Files, target: Files) -> bool:
+    """See that the target has this file, and say whether it had to be sent."""
+    with _scratch() as content:
+        found = _fetch(source, key, content)
+        if found is None or sha256 not in (None, found):
+            raise ConflictError(
+                f"The source's file {key} is damaged or missing; restore it from a backup, or "
+                "delete its version or cancel its job, and copy again.",
+                "damaged_model",
+            )
+        with _scratch() as earlier:
+            if _fetch(target, key, earlier) == found:
+                return False
+        content.seek(0)
+        target.put(key, content)
+    with _scratch() as arrived:
+        if _fetch(target, key, arrived) != found:
+            raise UnavailableError(
+                f"The file {key} changed on its way to the target; copy again.", "store_unavailable"
+            )
+    return True
+
+
+def _fetch(files: Files, key: str, into: BinaryIO) -> str | None:
+    """Read a file, and give its checksum, or None if it is absent."""
+    try:
+        files.get(key, into)
+    except FileNotFoundError:
+        return None
+    into.seek(0)
+    return hashlib.file_digest(cast(Any, into), "sha256").hexdigest()
+
+
+def _scratch() -> BinaryIO:
+    return tempfile.TemporaryFile(prefix="tailwise-")

@@ -1,0 +1,82 @@
+"""Two servers on PostgreSQL and S3, through outages and a kill."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.engines import PASSWORD, environment, postgres, s3  # noqa: F401
+from tests.serving import Server, eventually, fit_body, sample
+
+# Sized for the event loop, a thread and a worker process.
+TABLES = [sample(n, seed=1)[0].tolist() for n in (2, 500, 60_000)]
+
+
+@pytest.fixture(scope="module")
+def engines(postgres, s3):  # noqa: F811
+    return {"database": postgres, "store": s3}
+
+
+@pytest.fixture(scope="module")
+def replicas(engines, tmp_path_factory):
+    settings = {"store": engines["store"].new_store(), "job_lease_seconds": 2, "threads": 2}
+    settings["database_url"] = engines["database"].new_database()
+    with environment(engines["store"].environment):
+        a, b = (Server(tmp_path_factory.mktemp("replica"), **settings) for _ in range(2))
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(Server.start, (a, b)))
+        a.fit("m")
+        yield a, b
+    finally:
+        a.__exit__()
+        b.__exit__()
+    assert PASSWORD not in a.log() + b.log()
+
+
+def test_a_model_fitted_through_one_is_served_by_both(replicas):
+    a, b = replicas
+    assert b.predict("m", TABLES[1]) == a.predict("m", TABLES[1])
+
+
+@pytest.mark.parametrize("how", ["refusing", "hanging"])
+@pytest.mark.parametrize("part", ["database", "store"])
+def test_an_outage_stops_only_writes(replicas, engines, part, how):
+    server = replicas[1]
+    before = [server.predict("m", rows) for rows in TABLES]
+    file = server.api.models.download("m", 1)
+    unloaded = {"model": "m", "rows": TABLES[0], "version": 99}
+    if part == "store":
+        unloaded["version"] = server.api.models.upload("m", file, promote=False).version
+
+    def upload():
+        return server.http.post("/models/m/versions?promote=false", content=file)
+
+    with getattr(engines[part], how)(), ThreadPoolExecutor(8) as pool:
+        first = pool.submit(server.http.post, "/fit", json=fit_body("m"))
+        assert [server.predict("m", rows) for rows in TABLES] == before
+        refused = [first.result(), upload(), server.http.post("/models/m/promote?version=99")]
+        refused = refused[: 3 if part == "database" else 2]
+        refused += pool.map(lambda _: server.http.post("/predict", json=unloaded), range(8))
+        answers = {(reply.status_code, reply.json().get("code")) for reply in refused}
+        assert answers == {(503, f"{part}_unavailable")}
+        assert not any(PASSWORD in reply.text for reply in refused)
+        assert [server.predict("m", rows) for rows in TABLES] == before
+        assert all(server.http.get(probe).is_success for probe in ("/health", "/ready", "/metrics"))
+
+    eventually(lambda: upload().status_code == 201)
+    eventually(lambda: server.http.get("/ready").json()["registry"] == "ok")
+
+
+def test_the_job_of_a_killed_replica_gives_one_version(replicas):
+    a, b = replicas
+    b.process.suspend()  # so that the job is a's
+    try:
+        forest = {"name": "forest", "n_estimators": 100}
+        job = a.fit("taken", n=3000, bulk=forest, wait=False)["job"]
+        eventually(lambda: a.api.jobs.get(job).status == "running")
+        a.stop(signal.SIGKILL)
+    finally:
+        b.process.resume()
+    assert b.api.jobs.wait(job, timeout=60).card.version == 1
+    assert len(b.api.models.get("taken").versions) == 1
