@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-import httpx
 import psutil
 import pytest
 
@@ -20,6 +19,10 @@ from tests.serving import clean_environment, eventually, free_port
 
 PASSWORD = "not-a-real-password"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# The gateway's two, then the rest.
+_WEED_PORTS = [
+    f"{part}port{kind}" for part in ("", "master.", "volume.", "filer.") for kind in ("", ".grpc")
+]
 
 
 class Engine:
@@ -130,7 +133,7 @@ class Postgres(Engine):
 
 
 class S3(Engine):
-    """SeaweedFS. ``environment`` is all that a client needs, and keeps it from looking further."""
+    """SeaweedFS. Only its S3 gateway is stopped and hung, since the rest is slow to start."""
 
     def __init__(self):
         _need_extra("s3fs", "s3")
@@ -138,24 +141,33 @@ class S3(Engine):
             pytest.skip("SeaweedFS (`weed`) is not on PATH")
         super().__init__()
         self.environment = s3_environment(self.port)
-        kinds = [f"{part}.port{grpc}" for part in _WEED_PARTS for grpc in ("", ".grpc")]
         ports = {self.port}
-        while len(ports) < len(kinds):
+        while len(ports) < len(_WEED_PORTS):
             ports.add(free_port())
-        self._ports = dict(zip(kinds, [self.port, *ports - {self.port}], strict=True))
+        self._ports = dict(zip(_WEED_PORTS, [self.port, *ports - {self.port}], strict=True))
+        self._backend = None
         keys = [{"accessKey": "tailwise", "secretKey": PASSWORD}]
         identity = {"name": "tailwise", "credentials": keys, "actions": ["Admin"]}
         (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
 
     def start(self):
-        flags = {"ip": "127.0.0.1", "ip.bind": "127.0.0.1", "dir": self.folder, "s3": "true"}
-        flags |= {"s3.config": "s3.json", "s3.port.iceberg": 0, "master.telemetry": "false"}
-        flags |= {"master.volumeSizeLimitMB": 256, "volume.max": 32, "volume.minFreeSpace": 0}
-        flags |= {"master.raftHashicorp": "true", "master.electionTimeout": "1s"}
-        flags |= {"filer.localSocket": "filer.sock", "s3.localSocket": "s3.sock"} | self._ports
-        command = ["weed", "-logtostderr", "server", *(f"-{k}={v}" for k, v in flags.items())]
-        self.process = self._spawn(command, env={"PATH": os.environ["PATH"]})
-        self._await(self._takes_files)
+        ports = self._ports
+        if not self._backend:
+            flags = {"ip": "127.0.0.1", "dir": self.folder, "master.telemetry": "false"}
+            flags |= {"master.raftHashicorp": "true", "master.electionTimeout": "1s"}
+            flags |= {"master.volumeSizeLimitMB": 256, "volume.max": 32, "volume.minFreeSpace": 0}
+            flags |= {"filer": "true", "filer.localSocket": "filer.sock"}
+            self._backend = self._weed("server", flags | {k: ports[k] for k in _WEED_PORTS[2:]})
+        flags = {"filer": f"127.0.0.1:{ports['filer.port']}.{ports['filer.port.grpc']}"}
+        flags |= {"config": "s3.json", "localSocket": "s3.sock", "port.iceberg": 0}
+        self.process = self._weed("s3", flags | {k: ports[k] for k in _WEED_PORTS[:2]})
+        self._await(self._has_bucket)
+
+    def await_writes(self):
+        """SeaweedFS takes one file, and then holds the next until it is 15 seconds old."""
+        with environment(self.environment):
+            for _ in range(2):
+                self.filesystem().pipe_file("tailwise/ready", b"ready")
 
     def new_store(self):
         return f"s3://tailwise/{uuid.uuid4().hex}"
@@ -170,12 +182,26 @@ class S3(Engine):
             use_listings_cache=False,
         )
 
-    def _takes_files(self):
-        with suppress(httpx.TransportError, OSError), environment(self.environment):
-            httpx.get(self.environment["AWS_ENDPOINT_URL"], trust_env=False)
-            self.filesystem().makedirs("tailwise", exist_ok=True)
-            self.filesystem().pipe_file("tailwise/ready", b"ready" * 1000)
-            return True
+    def _weed(self, role, flags):
+        words = (f"-{name}={value}" for name, value in flags.items())
+        command = ["weed", "-logtostderr", role, "-ip.bind=127.0.0.1", *words]
+        return self._spawn(command, env={"PATH": os.environ["PATH"]})
+
+    def _has_bucket(self):
+        if _listens(self.port):
+            with suppress(OSError), environment(self.environment):
+                self.filesystem().makedirs("tailwise", exist_ok=True)
+                return True
+        return False
+
+    def __exit__(self, *_):
+        if self._backend:
+            self._backend.kill()
+            self._backend.wait()
+        super().__exit__()
+        for port in self._ports.values():  # it puts these in /tmp, whatever it is told
+            for leftover in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                leftover.unlink()
 
 
 class Dask(Engine):
@@ -220,9 +246,6 @@ class Dask(Engine):
         return self._spawn(command, env=clean_environment() | ONE_THREAD)
 
 
-_WEED_PARTS = ("s3", "master", "volume", "filer")
-
-
 def s3_environment(port):
     """Dummy credentials and a loopback endpoint, with every other source of either turned off."""
     return {
@@ -263,6 +286,7 @@ def s3():
 @pytest.fixture
 def shared(postgres, s3):
     """The settings of an empty store on PostgreSQL and S3."""
+    s3.await_writes()
     with environment(s3.environment):
         yield {"store": s3.new_store(), "database_url": postgres.new_database()}
 

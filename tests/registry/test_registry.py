@@ -181,7 +181,8 @@ def test_a_copy_is_whole_after_an_interruption(old, store, place):
     settings = {"TAILWISE_DATABASE_URL": place["database_url"]}
     assert "versions: 3" in run(env=settings).output
     assert (store.models.list(), store.jobs.list()) == (old.models.list(), old.jobs.list())
-    assert submit(store, "key") == (claim := store.queue.claim(60)).id
+    claim = store.queue.claim(60)
+    assert submit(store, "key") == claim.id
     store.queue.read_table(claim, table := io.BytesIO())
     assert (table.getvalue(), store.models.download("Z")) == (b"table", b"Z")
     assert (add(store), add(store, "gone")) == (4, 2)

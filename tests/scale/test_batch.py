@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from tailwise import usecases
 from tailwise.cli import main
 from tests.engines import Dask, environment
 from tests.serving import COLUMNS, eventually, sample
@@ -98,6 +99,18 @@ def test_an_output_that_would_do_harm_is_refused():
     for output in ("out", "in", "in/scores", "scores.csv", "no/such"):
         assert run("score", "in", output, fails=True)["code"] == "unwritable_file"
     assert listing(".") == ["in/a.parquet", "out/a.parquet"]
+
+
+def test_each_worker_gets_one_copy_of_what_is_common(cluster):
+    def is_first_use(seen, item):
+        seen.append(item)
+        return len(seen) == 1
+
+    with (
+        usecases.open_cluster(cluster.address) as opened,
+        opened.mapping(is_first_use, [], range(20)) as results,
+    ):
+        assert sum(results) in (1, 2)
 
 
 def test_a_fit_on_the_cluster_equals_one_here(cluster, store):

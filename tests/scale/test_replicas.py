@@ -1,6 +1,7 @@
 """Two servers on PostgreSQL and S3, through outages and a kill."""
 
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from tests.engines import PASSWORD, environment, postgres, s3  # noqa: F401
 from tests.serving import Server, eventually, fit_body, sample
 
+FOREST = {"name": "forest", "n_estimators": 100}
 # Sized for the event loop, a thread and a worker process.
 TABLES = [sample(n, seed=1)[0].tolist() for n in (2, 500, 60_000)]
 
@@ -26,6 +28,7 @@ def replicas(engines, tmp_path_factory):
     try:
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(Server.start, (a, b)))
+        engines["store"].await_writes()
         a.fit("m")
         yield a, b
     finally:
@@ -68,12 +71,22 @@ def test_an_outage_stops_only_writes(replicas, engines, part, how):
     eventually(lambda: server.http.get("/ready").json()["registry"] == "ok")
 
 
+def test_a_fit_in_hand_outlasts_an_outage(replicas, engines):
+    server = replicas[0]
+    job = server.fit("patient", n=3000, bulk=FOREST, wait=False)["job"]
+    eventually(lambda: server.api.jobs.get(job).status == "running")
+    with engines["database"].refusing():
+        time.sleep(2.5)  # longer than the lease
+    eventually(lambda: server.http.get(f"/jobs/{job}").json().get("status") == "done")
+    assert len(server.api.models.get("patient").versions) == 1
+    assert not any("fit stopped" in replica.log() for replica in replicas)
+
+
 def test_the_job_of_a_killed_replica_gives_one_version(replicas):
     a, b = replicas
     b.process.suspend()  # so that the job is a's
     try:
-        forest = {"name": "forest", "n_estimators": 100}
-        job = a.fit("taken", n=3000, bulk=forest, wait=False)["job"]
+        job = a.fit("taken", n=3000, bulk=FOREST, wait=False)["job"]
         eventually(lambda: a.api.jobs.get(job).status == "running")
         a.stop(signal.SIGKILL)
     finally:

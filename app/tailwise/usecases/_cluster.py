@@ -1,5 +1,6 @@
 """Running work on a Dask cluster: a batch of tasks, or whatever joblib is asked to do."""
 
+import logging
 import pickle
 import time
 import uuid
@@ -29,6 +30,8 @@ _DESERTED_SECONDS = 60
 @contextmanager
 def open_cluster(address: str) -> Iterator["Cluster"]:
     """Connect to a scheduler whose workers have this release of tailwise."""
+    # Dask would print a traceback for each failure that is explained here.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
