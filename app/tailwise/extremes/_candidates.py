@@ -25,7 +25,7 @@ PLAIN, ANGLE, RADIAL = "columns", "angle", "angle and radius"
 
 TREES = 100
 # The most rows that one tree draws. On a longer table the plain forest also thins out, down to a
-# fifth of its trees, so that boosting sets the cost of the fit.
+# tenth of its trees, so that boosting sets the cost of the fit.
 _PLAIN_DRAWS, _TAIL_DRAWS = 40_000, 5_000
 
 
@@ -57,7 +57,7 @@ def plain_candidates(training: Training, given: BaseEstimator | None) -> list[Ca
         return [Candidate(f"plain {name_of(given)}", PLAIN, view_for(given, "bulk"), given, True)]
     n = len(training.y)
     forest = RandomForestClassifier(
-        round(TREES * np.clip(_PLAIN_DRAWS / n, 0.2, 1)),
+        round(TREES * np.clip(_PLAIN_DRAWS / n, 0.1, 1)),
         max_samples=_draws(n, _PLAIN_DRAWS),
         random_state=training.seed,
     )
