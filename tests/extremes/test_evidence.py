@@ -14,7 +14,7 @@ X, y = simulate_logistic(400)
 rng = np.random.default_rng(0)
 KEYS = {
     *("verdict", "outcome", "risk", "candidates", "k_curve"),
-    *("n_tail_columns", "tails", "directions", "radius_dependence"),
+    *("n_tail_columns", "tails", "directions", "radius_dependence", "df_estimates"),
 }
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -96,3 +96,9 @@ def test_the_margin_path_finds_the_midpoint_between_two_classes(server):
     assert result["path"][-1]["angle"] < 0.1
     mixed = post(server, "/margin-path", rows=[[0.5], [1.5], [2.5]], labels=[0, 1, 0])
     assert (mixed["separable"], mixed["max_margin"]) == (False, None)
+
+
+def test_an_estimated_df_is_on_the_card_and_in_the_models_loss(server, name):
+    card = server.fit(name, bulk={"name": "margin", "loss": "student_t", "df": "auto"})
+    estimate = card["evidence"]["df_estimates"]["bulk"]
+    assert server.http.get(f"/loss-ratio?model={name}").json()["tail_index"] == estimate["df"]

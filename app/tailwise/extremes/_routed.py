@@ -6,6 +6,8 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from tailwise.losses import MarginClassifier
+
 from . import _evidence
 from ._auto import fit_auto
 from ._base import RadialClassifier
@@ -15,7 +17,7 @@ from ._compiled import Floats
 from ._geometry import Rows
 from ._held_out import Progress, has_bags
 from ._inputs import Tails, check_choice
-from ._learners import Learner, make_learner, view_for
+from ._learners import Fitted, Learner, make_learner, view_for
 from ._training import Training
 
 METHODS = ("auto", "angular")
@@ -138,6 +140,8 @@ class TailClassifier(RadialClassifier):
             training, extreme, bulk, lambda share, step: report(0.05 + 0.9 * share, step)
         )
         self.evidence_ = _evidence.gather(training, self.threshold_, held_out)
+        margins = self._margin_learners().items()
+        self.evidence_["df_estimates"] = {r: m.df_estimate_ for r, m in margins if m.df_estimate_}
         report(1.0, "fitted")
         return self
 
@@ -170,6 +174,17 @@ class TailClassifier(RadialClassifier):
             forests, top = (self.extreme_[0], self.bulk_[0]), training.largest[: self.k_]
             held_out |= _evidence.compare_forests(training, *forests, top, self.threshold_)
         return held_out
+
+    def _margin_learners(self) -> dict[str, MarginClassifier]:
+        """The fitted margin classifier of each region that has one of its own."""
+        plain = [member.scorer for member in self.bulk_]
+        own = {"extreme": [s for _, _, s in self.extreme_ if s not in plain], "bulk": plain}
+        return {
+            region: scorer.estimator
+            for region, scorers in own.items()
+            for scorer in scorers
+            if isinstance(scorer, Fitted) and isinstance(scorer.estimator, MarginClassifier)
+        }
 
     def _probability(self, rows: Rows) -> Floats:
         far = rows.radius > self.threshold_

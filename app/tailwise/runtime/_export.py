@@ -33,14 +33,7 @@ def export(estimator: TailClassifier) -> Predictor:
             "not_exportable",
         )
     regions = {"extreme": estimator.extreme_, "bulk": estimator.bulk_}
-    plain = [member.scorer for member in estimator.bulk_]
-    own = {"extreme": [s for _, _, s in estimator.extreme_ if s not in plain], "bulk": plain}
-    losses = {
-        region: (scorer.estimator.loss, scorer.estimator.df_)
-        for region, scorers in own.items()
-        for scorer in scorers
-        if isinstance(scorer, Fitted) and isinstance(scorer.estimator, MarginClassifier)
-    }
+    losses = {region: (m.loss, m.df_) for region, m in estimator._margin_learners().items()}
     try:
         # A scorer that serves both regions is stored once.
         scorers = dict.fromkeys(member.scorer for blend in regions.values() for member in blend)
