@@ -1,0 +1,42 @@
+"""What a release stored still opens. The fixtures hold simulated data, and are never remade."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tailwise import load
+from tests.serving import Server
+
+FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
+
+
+@pytest.fixture(params=FIXTURES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param, json.loads((request.param / "expected.json").read_text("utf-8"))
+
+
+def test_a_model_file(release):
+    folder, expected = release
+    found = load(folder / "model.tailwise").predict_proba(expected["model_file"]["rows"])
+    np.testing.assert_allclose(found[:, 1], expected["model_file"]["probability"], atol=1e-6)
+
+
+def test_a_store_with_its_versions_and_a_waiting_job(release, tmp_path):
+    folder, expected = release
+    shutil.copytree(folder / "store", tmp_path / "store")
+    with Server(tmp_path) as server:
+        for version, reply in expected["replies"].items():
+            found = server.predict("claims", expected["rows"], version=int(version), explain=True)
+            for name in ("probability", "radius", "angle"):
+                np.testing.assert_allclose(found[name], reply[name], rtol=1e-9, atol=1e-6)
+            for name in ("prediction", "region", "driver", "beyond_training", "n_missing"):
+                assert found[name] == reply[name]
+            card = server.api.models.get("claims", int(version))
+            assert (card.live, card.evidence["verdict"]) == (2, expected["verdicts"][version])
+
+        refit = server.api.jobs.wait(expected["queued_job"], timeout=60).card
+        assert refit.version == 5  # version 4 was deleted
+        assert refit.options == server.api.models.get("claims", 1).options
