@@ -17,18 +17,42 @@ def as_payload(table: Any) -> list[Any] | bytes | Path:
     if hasattr(table, "read"):
         content = table.read()
         return content.encode() if isinstance(content, str) else content
+    try:
+        return _from_container(table)
+    except InvalidInputError:
+        raise
+    except (ValueError, TypeError) as error:  # as Arrow's errors are
+        raise InvalidInputError(
+            f"This {type(table).__name__} cannot be read as a table: {error}", "invalid_table"
+        ) from error
+
+
+def _from_container(table: Any) -> list[Any] | bytes:
     if hasattr(table, "iloc") and hasattr(table, "columns"):
         return _from_pandas(table)
     if hasattr(table, "__arrow_c_stream__") or isinstance(table, Mapping):
         return _arrow_bytes(table)
-    rows = as_plain(table)
+    rows = list(table) if _field_names(table) and hasattr(table, "ndim") else as_plain(table)
     if not isinstance(rows, list):
         raise InvalidInputError(
             f"A {type(table).__name__} is not a table; give a list of rows, an array, "
             "a data frame or the path of a file.",
             "invalid_table",
         )
-    return [as_plain(row) for row in rows]
+    return [row if type(row) is list else _row(row) for row in rows]
+
+
+def _row(row: Any) -> Any:
+    """A row's values, by name if it has names, since its order may not be the model's."""
+    names = _field_names(row)
+    return dict(zip(names, as_plain(row), strict=True)) if names else as_plain(row)
+
+
+def _field_names(value: Any) -> Any:
+    """The names in a named tuple, a NumPy record or a pandas series, if it has any."""
+    if hasattr(value, "iloc"):
+        return [*value.index] if all(isinstance(name, str) for name in value.index) else None
+    return getattr(value, "_fields", None) or getattr(getattr(value, "dtype", None), "names", None)
 
 
 def as_plain(value: Any) -> Any:
@@ -46,6 +70,8 @@ def _from_pandas(frame: Any) -> list[Any] | bytes:
 
     if list(frame.columns) == list(range(frame.shape[1])):  # an array in all but name
         return as_plain(frame)
+    periods = [name for name, kind in frame.dtypes.items() if str(kind).startswith("period")]
+    frame = frame.astype(dict.fromkeys(periods, str)) if periods else frame  # else Arrow has counts
     try:
         named_index = any(name not in (None, *frame.columns) for name in frame.index.names)
         return _arrow_bytes(pyarrow.Table.from_pandas(frame, preserve_index=named_index))

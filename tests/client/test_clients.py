@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import io
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -146,3 +147,41 @@ def test_errors_are_typed_and_carry_the_servers_code(api, name):
         api.predict("absent.csv")
     with pytest.raises(tailwise.InvalidInputError, match="cannot name"):
         api.models.delete("sample/versions/1")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        lambda frame: frame.to_records(index=False),
+        lambda frame: list(frame.itertuples()),
+        lambda frame: [row for _, row in frame.iterrows()],
+    ],
+    ids=["records", "named tuples", "series"],
+)
+def test_rows_that_have_names_are_matched_by_them(server, rows):
+    found = server.api.predict(rows(FRAME[["c", "b", "a"]]), model="sample")
+    assert found.radius == server.predict("sample", X.tolist())["radius"]
+
+
+@pytest.mark.parametrize("table", [{"a": [1, 2], "b": [1]}, FRAME[["a", "a", "b"]], {"a": 1}, 7])
+def test_what_is_no_table_is_a_typed_error(server, table):
+    with pytest.raises(tailwise.InvalidInputError):
+        server.api.predict(table, model="sample")
+
+
+def test_kept_decimals_and_dates_come_back_exactly(server):
+    kept = {
+        "sum": pa.array([Decimal("12345678901234567890.10")]),
+        "until": pa.array([3_000_000], pa.date32()),
+    }
+    result = server.api.predict(kept | {"a": [1], "b": [2], "c": [3]}, model="sample", keep=[*kept])
+    assert result.keep == {"sum": ["12345678901234567890.10"], "until": ["10183-09-21"]}
+    month = FRAME.head(1).assign(month=pd.Period("2020-01", "M"))
+    assert server.api.predict(month, model="sample", keep=["month"]).keep == {"month": ["2020-01"]}
+
+
+def test_a_refit_with_listed_labels_neither_learns_from_the_old_target_nor_from_na(server, name):
+    table = FRAME.assign(y=Y)
+    server.api.fit(table, target="y", na=[-1], model=name, **QUICK)
+    card = server.api.fit(table, np.append([-1, -1], Y[2:]), like=1, model=name)
+    assert (card.columns, card.classes, card.n_unlabelled) == (COLUMNS, [0, 1], 2)

@@ -56,6 +56,7 @@ def test_heavy_tailed_whole_numbers_are_measurements(name):
 
 def test_distinct_whole_numbers_are_no_id_without_another_sign():
     assert fit_column(SERIAL, "salary").schema.columns == ["salary", "z"]
+    assert fit_column(SERIAL, "paid_to_date").schema.columns == ["paid_to_date", "z"]
 
 
 def test_a_date_that_is_asked_for_counts_days():

@@ -55,7 +55,7 @@ def cross_validate_k(
     scored = training.largest[: min(half, max(math.isqrt(n), _FEWEST_SCORED))]
     folds = training.folds(_FOLDS)
     held_out = [folds == fold for fold in np.unique(folds[scored])]
-    by_fold = Parallel(n_jobs)(
+    by_fold = Parallel(n_jobs, prefer="threads")(
         delayed(_fold_losses)(training, learner, view, candidates, scored[held[scored]], held)
         for held in held_out
     )

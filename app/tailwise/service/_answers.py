@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 import orjson
+import pyarrow as pa
 
 from tailwise._errors import TailwiseError
 from tailwise._options import Format
@@ -76,8 +77,10 @@ def prediction_answer(accept: bytes, submission: Submission, context: Context) -
 
 
 def _plain(value: Any) -> Any:
-    """A coded or kept column as a list, and a kept value that JSON has no type for as text."""
-    return value.to_pylist() if hasattr(value, "to_pylist") else str(value)
+    """A coded or kept column as a list, with dates and times as text."""
+    if isinstance(value, pa.Array) and pa.types.is_temporal(value.type):
+        value = value.cast(pa.string())  # Python's own dates end sooner than Arrow's
+    return value.to_pylist()
 
 
 def _header(values: list[Any]) -> str:

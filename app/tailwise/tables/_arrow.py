@@ -48,7 +48,14 @@ def table_from_arrow(data: Any, options: ReadOptions, limits: Limits) -> Table:
         limits,
         notation_of(columns, options.decimal),
         index_columns=_pandas_index(data.schema),
+        reread=lambda j: _digits(data.column(j)) or columns[j],
     )
+
+
+def _digits(cells: Cells) -> Cells | None:
+    """The text of decimal fractions that may have more digits than a float."""
+    is_long = pa.types.is_decimal(cells.type) and cells.type.scale and cells.type.precision > 15
+    return cells.cast(pa.string()) if is_long else None
 
 
 def _check_renaming(names: list[str], given: list[str]) -> None:

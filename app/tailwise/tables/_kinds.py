@@ -82,7 +82,8 @@ def _is_mostly(cells: Cells, pattern: str, markers: Sequence[Marker]) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return words[:-1] if words[1:][-2:] == ["to", "date"] else words  # "paid to date" is an amount
 
 
 def _text_kind(cells: Cells, words: list[str], markers: Sequence[Marker]) -> Kind:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from tailwise._errors import InvalidInputError
-from tailwise._table_options import Label, Marker
+from tailwise._table_options import Label, Marker, ReadOptions
 from tailwise.tables._arrays import Mask, from_values, is_text
 from tailwise.tables._levels import Levels, key_of, read_levels, require_few_levels
 from tailwise.tables._missing import NO_NUMBER
@@ -49,6 +49,11 @@ def label_source(table: Table, target: str | None, labels: list[Any] | None) -> 
         )
     columns = [from_values(labels)]
     return replace(table, names=["labels"], columns=columns, typed=True, reread=None), 0
+
+
+def label_markers(options: ReadOptions) -> list[Marker]:
+    """The spellings of "missing" that apply to a list of labels: those for every column."""
+    return options.na if isinstance(options.na, list) else []
 
 
 def find_classes(

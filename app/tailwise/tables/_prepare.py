@@ -10,7 +10,7 @@ from tailwise._errors import InvalidInputError
 from tailwise._table_options import ColumnOptions
 from tailwise.tables._arrays import Floats, Integers, Mask, to_floats, without
 from tailwise.tables._column import Column
-from tailwise.tables._labels import Classes, find_classes, label_source
+from tailwise.tables._labels import Classes, find_classes, label_markers, label_source
 from tailwise.tables._levels import as_text
 from tailwise.tables._missing import NO_VALUE
 from tailwise.tables._numbers import is_missing, read_numbers, tidied
@@ -63,7 +63,7 @@ def prepare(table: Table, options: ColumnOptions, labels: list[Any] | None = Non
             if j not in plan.special.values() or j in inputs
         ],
         target=None if target is None else table.names[target],
-        target_na=[] if target is None else plan.markers[target],
+        target_na=label_markers(options) if target is None else plan.markers[target],
         classes=classes.labels,
         positive=classes.positive,
         rest=classes.rest,
@@ -85,7 +85,7 @@ def prepare(table: Table, options: ColumnOptions, labels: list[Any] | None = Non
 
 def read_classes(plan: Plan, options: ColumnOptions, labels: list[Any] | None) -> Classes:
     source, j = label_source(plan.table, options.target, labels)
-    markers = plan.markers[j] if labels is None else []
+    markers = plan.markers[j] if labels is None else label_markers(options)
     cleared = (
         [n for n, na in options.na.items() if na == []] if isinstance(options.na, dict) else []
     )

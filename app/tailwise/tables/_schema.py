@@ -11,7 +11,7 @@ from tailwise._errors import InvalidInputError
 from tailwise._table_options import Label, LabelOptions, Marker, ReadOptions, Side
 from tailwise.tables._arrays import Floats, Mask
 from tailwise.tables._column import Column
-from tailwise.tables._labels import label_source
+from tailwise.tables._labels import label_markers, label_source
 from tailwise.tables._levels import key_of, read_levels
 from tailwise.tables._limits import Limits
 from tailwise.tables._missing import NO_NUMBER, markers_by_column
@@ -128,9 +128,15 @@ class Schema(BaseModel):
     ) -> tuple[Mask, Mask]:
         """Which rows are positive, and which have a label at all."""
         source, j = label_source(table, options.target or self.target, labels)
-        markers = [*self.target_na, *markers_by_column(table, options)[j]] if labels is None else []
-        levels = read_levels(source.written(j), markers)
+        given = markers_by_column(table, options)[j] if labels is None else label_markers(options)
+        levels = read_levels(source.written(j), [*self.target_na, *given])
         positive = key_of(self.positive)
+        if positive == key_of(self.negative):  # only an estimator fitted in Python can be so
+            raise InvalidInputError(
+                f"In a table, the classes {listed(self.classes)} read as one label; "
+                "fit the model with labels that differ by more than case or spaces.",
+                "unknown_label",
+            )
         known = {positive, key_of(self.negative), *self.rest}
         for key in levels.keys:
             if key not in known and key not in NO_NUMBER:

@@ -66,8 +66,16 @@ def fit(
     data, stated = submission.split()
     replaced = {_REPLACES.get(name) for name, value in stated.items() if value is not None}
     options = parse(FitOptions, {k: v for k, v in inherited.items() if k not in replaced} | stated)
-    training = prepare(as_table(data, options, context.limits), options, options.labels)
-    del data, stated
+    table, old_target = as_table(data, options, context.limits), inherited.get("target")
+    if (
+        old_target
+        and not (options.target or options.features)
+        and table.look_up(old_target) is not None
+    ):
+        # Labels came as a list this time, and their old column must not become a feature.
+        options.ignore = [*(options.ignore or []), old_target]
+    training = prepare(table, options, options.labels)
+    del data, stated, table
 
     from tailwise.extremes import TailClassifier
 
