@@ -241,6 +241,10 @@ def _reason(problem: Mapping[str, Any]) -> str:
             return "a name is up to 64 letters, digits, '_', '.' or '-', and starts with no sign"
         case "union_tag_invalid" | "union_tag_not_found", _:
             return "the learners are forest, knn, boosting and margin"
+        case "list_type", ("labels",):
+            return "it has one label for each row; to name a column, use `target`"
+        case "string_type", ("groups",):
+            return "it names a column, so add the groups to the table"
         case "extra_forbidden", (_, learner, parameter):
             return f"{learner} has no parameter {parameter!r:.80}"
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")

@@ -1,6 +1,7 @@
 """From a table in Python to what the reader takes: JSON rows, Arrow bytes or a file's path."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,19 @@ def _from_container(table: Any) -> list[Any] | bytes:
             "a data frame or the path of a file.",
             "invalid_table",
         )
-    return [row if type(row) is list else _row(row) for row in rows]
+    rows = [row if type(row) is list else _row(row) for row in rows]
+    return _without_nat(rows) if "pandas" in sys.modules else rows
+
+
+def _without_nat(rows: list[Any]) -> list[Any]:
+    """Rows with None for pandas' missing date, which passes for a date but cannot be written."""
+    nat = sys.modules["pandas"].NaT
+    for i, row in enumerate(rows):
+        if type(row) is dict and type(nat) in map(type, row.values()):
+            rows[i] = {name: None if cell is nat else cell for name, cell in row.items()}
+        elif type(row) is list and type(nat) in map(type, row):
+            rows[i] = [None if cell is nat else cell for cell in row]
+    return rows
 
 
 def _row(row: Any) -> Any:

@@ -185,3 +185,35 @@ def test_a_refit_with_listed_labels_neither_learns_from_the_old_target_nor_from_
     server.api.fit(table, target="y", na=[-1], model=name, **QUICK)
     card = server.api.fit(table, np.append([-1, -1], Y[2:]), like=1, model=name)
     assert (card.columns, card.classes, card.n_unlabelled) == (COLUMNS, [0, 1], 2)
+
+
+def test_a_refit_with_listed_weights_does_not_learn_from_the_old_ones(server, name):
+    table = FRAME.assign(y=Y, w=1 + np.arange(len(Y)) % 7 / 2)
+    server.api.fit(table, target="y", weights="w", model=name, **QUICK)
+    assert server.api.fit(table, weights=np.ones(len(Y)), like=1, model=name).columns == COLUMNS
+
+
+def test_one_value_will_do_for_a_list(server, name):
+    card = server.api.fit(FRAME, Y, ignore="b", na=-200, model=name, **QUICK)
+    assert (card.columns, card.options["na"]) == (["a", "c"], [-200])
+    assert server.api.predict(FRAME[:1], model=name, keep="b").keep == {"b": [X[0, 1]]}
+
+
+def test_a_missing_date_in_a_row_is_missing(server):
+    rows = FRAME[:2].assign(day=pd.to_datetime(["2020-01-31", None])).to_dict("records")
+    kept = server.api.predict(rows, model="sample", keep=["day"]).keep
+    assert kept == {"day": ["2020-01-31T00:00:00", None]}
+
+
+def test_periods_in_a_file_are_not_read_as_counts(server):
+    content = FRAME.assign(when=pd.period_range("2020-01", periods=len(X), freq="M")).to_parquet()
+    with pytest.raises(tailwise.InvalidInputError, match=r"'when'.*convert it"):
+        server.api.predict(content, model="sample", keep=["when"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cure"), [({"labels": "y"}, "use `target`"), ({"groups": Y}, "add the groups")]
+)
+def test_a_name_mistaken_for_values_gets_the_cure(server, options, cure):
+    with pytest.raises(tailwise.InvalidInputError, match=cure):
+        server.api.fit(FRAME, **{"labels": Y} | options)

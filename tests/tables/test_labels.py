@@ -49,15 +49,19 @@ def test_na_may_be_a_class(labels, options, y):
     training = fit(table, **options)
     assert training.y.tolist() == y
     assert bool(training.warnings) == (len(y) < len(labels))
-    again, has_label = training.schema.read_labels(read(table), LabelOptions(), None)
+    again, has_label, _ = training.schema.read_labels(read(table), LabelOptions(), None)
     assert again[has_label].tolist() == y
 
 
 def test_one_against_the_rest():
     schema = fit(labelled("abc"), positive="b").schema
     assert (schema.positive, schema.negative) == ("b", "not b")
-    y, has_label = schema.read_labels(read([[1], [2], [3]]), LabelOptions(), ["B", "new", None])
+    table = read([[1], [2], [3]])
+    y, has_label, warnings = schema.read_labels(table, LabelOptions(), ["B", "new", None])
     assert (y.tolist(), has_label.tolist()) == ([True, False, False], [True, True, False])
+    assert warnings == ["Labels not seen in training count as not b: 'new'."]
+    with refused("unknown_label"):
+        schema.read_labels(table, LabelOptions(), [0, 1, 1])
 
 
 def test_refusals():

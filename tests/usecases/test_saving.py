@@ -39,6 +39,7 @@ def test_a_loaded_model_matches_columns_by_name_and_can_be_scored(tmp_path):
     [
         (lambda: TailClassifier(**QUICK | {"bulk": GaussianNB()}).fit(X, Y), "GaussianNB"),
         (TailClassifier, "fitted"),
+        (lambda: TailClassifier(**QUICK).fit(X, np.datetime64("2020-01-01") + Y), "labels"),
         (lambda: GaussianNB().fit(X, Y), "TailClassifier"),
     ],
 )
@@ -47,3 +48,12 @@ def test_what_cannot_be_saved_is_named_and_overwrites_nothing(make, named, tmp_p
     with pytest.raises(InvalidInputError, match=named):
         save(make(), tmp_path / "model")
     assert (tmp_path / "model").read_text() == "old"
+
+
+@pytest.mark.parametrize("edit", [{"classes": [7, 1]}, {"threshold": 1.0}, {"columns": ["a"]}])
+def test_a_card_that_misdescribes_its_model_is_refused(edit, tmp_path):
+    save(TailClassifier(**QUICK).fit(X, Y), path := tmp_path / "model")
+    (model := load(path)).card.update(edit)
+    save(model, path)
+    with pytest.raises(InvalidInputError, match="card does not describe"):
+        load(path)

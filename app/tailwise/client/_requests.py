@@ -20,12 +20,17 @@ from ._flow import Call, Flow
 
 R = TypeVar("R", bound=Reply)
 
+_LISTS = ("features", "ignore", "categorical", "keep", "na")  # one value will do for a list of it
+
 
 def send_table(
     path: str, table: Any, options: Mapping[str, Any], kind: type[R], **headers: str
 ) -> Flow[R]:
     """Post rows as JSON, or else a file as it is, in a form beside its options."""
     payload, stated = as_payload(table), without_none(options)
+    for name in _LISTS:
+        if isinstance(stated.get(name), str | int | float):
+            stated[name] = [stated[name]]
     with ExitStack() as stack:
         if isinstance(payload, list):
             arguments = json_body({"rows": payload, **stated})

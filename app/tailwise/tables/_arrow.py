@@ -40,6 +40,9 @@ def table_from_arrow(data: Any, options: ReadOptions, limits: Limits) -> Table:
             limits.check_bytes(sum(expanded_size(columns[j]) for j in others))
             for j in others:
                 columns[j] = _simplified(columns[j])
+        for j, field in enumerate(data.schema):
+            if (field.metadata or {}).get(b"ARROW:extension:name") == b"pandas.period":
+                columns[j] = pc.make_struct(columns[j])  # a count since 1970, which is no number
     if options.columns:
         _check_renaming(names, options.columns)
     return Table(

@@ -125,8 +125,8 @@ class Schema(BaseModel):
 
     def read_labels(
         self, table: Table, options: LabelOptions, labels: list[Any] | None = None
-    ) -> tuple[Mask, Mask]:
-        """Which rows are positive, and which have a label at all."""
+    ) -> tuple[Mask, Mask, list[str]]:
+        """Which rows are positive, which have a label at all, and warnings."""
         source, j = label_source(table, options.target or self.target, labels)
         given = markers_by_column(table, options)[j] if labels is None else label_markers(options)
         levels = read_levels(source.written(j), [*self.target_na, *given])
@@ -138,17 +138,16 @@ class Schema(BaseModel):
                 "unknown_label",
             )
         known = {positive, key_of(self.negative), *self.rest}
-        for key in levels.keys:
-            if key not in known and key not in NO_NUMBER:
-                if not self.rest:
-                    problem = f"is not one of the model's classes, {listed(self.classes)}"
-                    row = int(levels.among({key}).argmax())
-                    raise source.fault(row, j, problem, "unknown_label")
-                known.add(key)
-        labelled = levels.among(known)
+        spellings = zip(levels.keys, levels.spellings, strict=True)
+        unseen = {key: text for key, text in spellings if key not in known and key not in NO_NUMBER}
+        if unseen and (not self.rest or known.isdisjoint(levels.keys)):
+            problem = f"is not one of the model's classes, {listed(self.classes)}"
+            raise source.fault(int(levels.among(unseen).argmax()), j, problem, "unknown_label")
+        labelled = levels.among(known | unseen.keys())
         if not labelled.any():
             raise InvalidInputError("No row has a label; label some.", "missing_labels")
-        return levels.among({positive}), labelled
+        new = f"Labels not seen in training count as {self.negative}: {listed([*unseen.values()])}."
+        return levels.among({positive}), labelled, [new] if unseen else []
 
     @cached_property
     def _packer(self) -> RowPacker:

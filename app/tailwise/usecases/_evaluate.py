@@ -22,9 +22,7 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     options = parse(EvaluateOptions, stated)
     model = context.find(options.model, options.version)
     table = as_table(data, options, context.limits)
-    y, labelled = model.schema.read_labels(table, options, options.labels)
-    if not labelled.any():
-        raise InvalidInputError("No row has a label; send labelled rows.", "missing_labels")
+    y, labelled, about_labels = model.schema.read_labels(table, options, options.labels)
     X, warnings = model.schema.encode(table, options)
     scores = model.predictor.score(X[labelled], plain=True, threads=context.threads)
 
@@ -43,14 +41,14 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
 
     reply = curve(scores.probability, scores.plain_probability, model)
     if n_unlabelled := int(np.count_nonzero(~labelled)):
-        warnings = [*warnings, f"Rows with no label were left out: {n_unlabelled:,}."]
+        about_labels.append(f"Rows with no label were left out: {n_unlabelled:,}.")
     incomplete = missing_warnings(int(np.count_nonzero(scores.n_missing)), len(scores.radius))
     return (
         {"model": model.name, "n_rows": len(scores.radius)}
         | reply
         | {
             "against": against,
-            "warnings": [*warnings, *incomplete, *reply["warnings"]],
+            "warnings": [*warnings, *about_labels, *incomplete, *reply["warnings"]],
         }
     )
 

@@ -9,7 +9,7 @@ from tailwise._errors import InvalidInputError
 from tailwise._options import FitOptions, MethodOptions, parse
 from tailwise._settings import Settings
 from tailwise._table_options import ColumnOptions, LabelOptions
-from tailwise.tables import prepare
+from tailwise.tables import Table, prepare
 
 from ._card import to_model
 from ._context import Context
@@ -66,14 +66,9 @@ def fit(
     data, stated = submission.split()
     replaced = {_REPLACES.get(name) for name, value in stated.items() if value is not None}
     options = parse(FitOptions, {k: v for k, v in inherited.items() if k not in replaced} | stated)
-    table, old_target = as_table(data, options, context.limits), inherited.get("target")
-    if (
-        old_target
-        and not (options.target or options.features)
-        and table.look_up(old_target) is not None
-    ):
-        # Labels came as a list this time, and their old column must not become a feature.
-        options.ignore = [*(options.ignore or []), old_target]
+    table = as_table(data, options, context.limits)
+    if not options.features and (displaced := _displaced(inherited, options, table)):
+        options.ignore = [*(options.ignore or []), *displaced]
     training = prepare(table, options, options.labels)
     del data, stated, table
 
@@ -105,6 +100,14 @@ def fit(
         fingerprint=fingerprint.hexdigest(),
     )
     return model.to_bytes(), model.card
+
+
+def _displaced(inherited: dict[str, Any], options: FitOptions, table: Table) -> list[str]:
+    """Columns that lost their part since the version in `like`, and must not become features."""
+    parts = ("target", "weights", "groups")
+    before = [inherited[part] for part in parts if inherited.get(part)]
+    now = [getattr(options, part) for part in parts]
+    return [name for name in before if name not in now and table.look_up(name) is not None]
 
 
 def _recorded(options: FitOptions) -> dict[str, Any]:

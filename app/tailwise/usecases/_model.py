@@ -42,8 +42,9 @@ class Model:
             raise _refusal(f"{where:.80}: {problem['msg']}") from None
         if len(schema.feature_names) != predictor.n_features:
             raise _refusal("its columns do not match its arrays")
-        if (card.columns, card.positive) != (list(schema.columns), schema.positive):
-            raise _refusal("its card does not match its columns")
+        facts = schema.columns, schema.classes, schema.positive, predictor.threshold
+        if (card.columns, card.classes, card.positive, card.threshold) != facts:
+            raise _refusal("its card does not describe its model")
         fields = card.model_dump(mode="json", include=set(StoredCard.model_fields))
         return cls(predictor, schema, fields, name, version)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tailwise._errors import InvalidInputError
 from tailwise._options import MethodOptions
 from tailwise._payload import as_payload, as_plain
-from tailwise._table_options import ReadOptions
+from tailwise._table_options import Label, ReadOptions
 from tailwise.runtime import Scores
 from tailwise.tables import Limits, Schema
 
@@ -104,6 +104,12 @@ def _exported(estimator: TailClassifier) -> Model:
         )
     names = as_plain(getattr(estimator, "feature_names_in_", None))
     classes, positive = as_plain(estimator.classes_), as_plain(estimator.positive_)
+    if not all(isinstance(label, Label) for label in classes):
+        raise InvalidInputError(
+            f"A model file's labels are text, numbers or booleans, and these are {classes!r:.80}; "
+            "convert them before the fit.",
+            "not_exportable",
+        )
     sides = check_tails(estimator.tails, column_names(estimator, None))
     tails: list[Any] = [{code: side for side, code in SIDES.items()}[code] for code in sides]
     schema = Schema.numeric(names, estimator.n_features_in_, classes, positive, tails)
