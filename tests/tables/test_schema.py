@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from tailwise._errors import TailwiseError
 from tailwise._table_options import ReadOptions
-from tailwise.tables import Schema, table_from_rows
+from tailwise.tables import Schema
 from tests.tables.helpers import (
     FORMATS,
     HEADER,
@@ -137,7 +137,7 @@ def test_the_quick_path_agrees_with_the_general_one(schema, rows, names, as_obje
     options = ReadOptions(columns=names and list(names))
     if as_objects:
         rows, options = [dict(zip(names or "abc", r, strict=False)) for r in rows], ReadOptions()
-    general = outcome(lambda: schema.encode(table_from_rows(rows, options, LIMITS), options))
+    general = outcome(lambda: schema.encode(schema.read_rows(rows, options, LIMITS), options))
     assert outcome(lambda: schema.encode_rows(rows, options, LIMITS)) == general
 
 

@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import parse_qsl
@@ -128,7 +129,12 @@ def query_options(scope: Scope, kind: type[Options]) -> dict[str, Any]:
     """The options in the query string."""
     if not (query := scope["query_string"]):
         return {}
-    return from_text(kind, parse_qsl(query.decode(errors="replace"), keep_blank_values=True))
+    return from_text(kind, _pairs(query))
+
+
+@lru_cache(maxsize=64)
+def _pairs(query: bytes) -> tuple[tuple[str, str], ...]:
+    return tuple(parse_qsl(query.decode(errors="replace"), keep_blank_values=True))
 
 
 async def _pieces(upload: UploadFile) -> AsyncIterator[bytes]:

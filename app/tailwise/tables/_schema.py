@@ -115,13 +115,20 @@ class Schema(BaseModel):
     def encode_rows(
         self, rows: list[Any], options: ReadOptions, limits: Limits
     ) -> tuple[Floats, list[str]]:
-        """As ``encode(table_from_rows(...))``, but quick where the rows are clean."""
+        """As ``encode(read_rows(...))``, but quick where the rows are clean."""
         if type(rows) is list and rows and type(rows[0]) in (list, dict) and not options.na:
             limits.check_shape(len(rows), len(rows[0]))
             limits.check_bytes(8 * len(rows) * len(self.feature_names))
             if (X := self._packer.pack(rows, options.columns)) is not None:
                 return X, []
-        return self.encode(table_from_rows(rows, options, limits), options)
+        return self.encode(self.read_rows(rows, options, limits), options)
+
+    def read_rows(self, rows: list[Any], options: ReadOptions, limits: Limits) -> Table:
+        """JSON rows. Arrays of the model's width take its names, for errors and `keep` to use."""
+        first = rows[0] if rows else None
+        if options.columns is None and isinstance(first, list) and len(first) == len(self.columns):
+            options = options.model_copy(update={"columns": self.columns})
+        return table_from_rows(rows, options, limits)
 
     def read_labels(
         self, table: Table, options: LabelOptions, labels: list[Any] | None = None

@@ -41,16 +41,15 @@ def predict(submission: Submission, context: Context) -> Scored:
 
 def score(model: Model, data: Data | Table, options: PredictOptions, context: Context) -> Scored:
     """Score every row, in order."""
-    kept, columns = {}, model.schema.columns
-    first = data[0] if isinstance(data, list) and data else None
-    if options.columns is None and isinstance(first, list) and len(first) == len(columns):
-        options = options.model_copy(update={"columns": columns})  # for errors and `keep` to use
+    kept, schema = {}, model.schema
     if isinstance(data, list) and not options.keep:
-        X, warnings = model.schema.encode_rows(data, options, context.limits)
+        X, warnings = schema.encode_rows(data, options, context.limits)
     else:
+        if isinstance(data, list):
+            data = schema.read_rows(data, options, context.limits)
         table = data if isinstance(data, Table) else as_table(data, options, context.limits)
         kept = table.keep(options.keep or [])
-        X, warnings = model.schema.encode(table, options)
+        X, warnings = schema.encode(table, options)
 
     scores = model.predictor.score(X, explain=options.explain, threads=context.threads)
     tally = Tally(
