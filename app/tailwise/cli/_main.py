@@ -1,5 +1,7 @@
 """The top command, ``serve``, and the one way that errors are shown."""
 
+import atexit
+import gc
 import json
 from typing import Any
 
@@ -37,6 +39,7 @@ def main() -> None:
 
     Commands work on the local store, or on a server with --url.
     """
+    atexit.register(gc.freeze)  # or else Python spends up to a second collecting what was imported
 
 
 @main.command()

@@ -65,7 +65,8 @@ def score_folder(
                 empty += [] if found.rows else [part]
         if not totals.rows:
             raise InvalidInputError(f"No file in {folder} has any rows to score.", "no_rows")
-        _write_empty(draft, empty, like=next(part for part in parts if part not in empty))
+        if empty:
+            _write_empty(draft, empty, like=next(part for part in parts if part not in empty))
     return summary(model, output, totals) | {"n_files": len(parts)}
 
 
