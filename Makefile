@@ -7,8 +7,9 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/tailwise serve --demo $(ARGS)
 
+# One thread each: the thread pools of processes that share cores spin waiting for one another.
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check
