@@ -1,5 +1,6 @@
 """Each page's `python` and `sh` blocks run in order, against a server started as by `make run`."""
 
+import gzip
 import os
 import re
 import subprocess
@@ -29,9 +30,17 @@ def demo(tmp_path_factory):
         yield running
 
 
+def copy_first_rows(source, folder):
+    """A fit of the whole table would take a tenth of the suite's time."""
+    lines = gzip.decompress(source.read_bytes()).splitlines(keepends=True)
+    folder.mkdir(parents=True)
+    (folder / source.name).write_bytes(gzip.compress(b"".join(lines[:5001])))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, demo, tmp_path, monkeypatch):
-    (tmp_path / "shared").symlink_to(DATA.parent)
+    if DATA.exists():
+        copy_first_rows(DATA / "danube_flood.csv.gz", tmp_path / "shared/data")
     (folder := tmp_path / "clone").mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setenv("TAILWISE_URL", demo.url)
