@@ -39,7 +39,8 @@ def copy_first_rows(source, folder):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, demo, tmp_path, monkeypatch):
-    if DATA.exists():
+    text = page.read_text()
+    if "../shared" in text and DATA.exists():
         copy_first_rows(DATA / "danube_flood.csv.gz", tmp_path / "shared/data")
     (folder := tmp_path / "clone").mkdir()
     monkeypatch.chdir(folder)
@@ -48,7 +49,7 @@ def test_the_examples_run(page, demo, tmp_path, monkeypatch):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment, names = clean_environment(url=demo.url) | {"PATH": path}, {}
 
-    for language, block in BLOCK.findall(page.read_text()):
+    for language, block in BLOCK.findall(text):
         if "../shared" in block and not DATA.exists():
             pytest.skip(f"the later examples of {page.name} need ../shared/data")
         code = block.replace("localhost:8000", f"127.0.0.1:{demo.port}")
