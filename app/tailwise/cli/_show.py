@@ -36,6 +36,8 @@ def card(card: Result) -> None:
     )
     _say(f"A row is extreme above radius {_cell(card['threshold'])} (k = {card['k']:,}).")
     _say(str(card["evidence"].get("verdict", "")))
+    if trial := card["evidence"].get("extrapolation"):
+        _say(str(trial.get("verdict", "")))
 
 
 def scored(summary: Result) -> None:

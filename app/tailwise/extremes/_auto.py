@@ -14,7 +14,8 @@ from ._choose_k import count_k, k_curve
 from ._compiled import Flags, Floats, Integers
 from ._held_out import Progress, Trial, run_trials
 from ._intervals import Estimate
-from ._stacking import Stack
+from ._ramps import Ramps, ramp
+from ._stacking import Choice, Stack
 from ._training import Training
 
 _FOLDS = 3
@@ -23,13 +24,19 @@ _CHOICE_FOLDS = 10
 _DEPTH = 2.5
 _MOST_TYPICAL = 20_000
 # In a longer table, one fold has rows enough to score on, and saves two fits in four.
-_ONE_FOLD_ABOVE = 100_000
+_ONE_FOLD_ABOVE = 50_000
+# The extreme model takes over from the bulk model between the threshold and this many times it.
+_INNER_RAMP = 2.0
+# The outer weights take over from this many rows below the largest, as the radius grows that many
+# times: by about the largest training radius, since the chance of passing r falls as 1 / r.
+_OUTERMOST = 10
 
 
 class Auto(NamedTuple):
     """The two regions' models, k, and the held-out part of the evidence."""
 
     extreme: Blend
+    ramps: Ramps
     bulk: Blend
     k: int
     evidence: dict[str, Any]
@@ -40,7 +47,6 @@ def fit_auto(
     k: Any,
     extreme: BaseEstimator | None,
     bulk: BaseEstimator | None,
-    n_jobs: int | None,
     progress: Progress,
 ) -> Auto:
     """Fit every candidate, weigh them, and choose k unless it is given."""
@@ -60,27 +66,34 @@ def fit_auto(
     if len(training.geometry.margins.columns):
         top = np.sort(training.largest[: math.ceil(_DEPTH * n_large)])
         trials += [Trial(c, top, large) for c in tail_candidates(training, extreme, len(top))]
-    members, probabilities = run_trials(training, trials, folds, scored, n_jobs, progress)
+    members, probabilities = run_trials(training, trials, folds, scored, progress)
 
     progress(1.0, "weighing the models")
+    candidates = [trial.candidate for trial in trials]
+    thresholds = radius[training.largest[np.array(ks) - 1]].tolist()
+    inner_spans = [(threshold, _INNER_RAMP * threshold) for threshold in thresholds]
+    edge = float(radius[training.largest[min(_OUTERMOST, n // 10)]])
+    outer_span = edge, _OUTERMOST * edge
     stack = Stack(
         probabilities,
         n_plain,
+        np.array([candidate.extrapolates for candidate in candidates]),
         training.y[scored],
         training.sample.weights[scored],
         typical=np.isin(scored, typical),
         large=np.isin(scored, large),
-        regions=radius[scored] > radius[training.largest[np.array(ks) - 1], None],
+        regions=np.array([ramp(radius[scored], span) for span in inner_spans]),
+        outer=ramp(radius[scored], outer_span),
     )
     choice = stack.choose(np.ones(len(scored), np.bool_))
-    candidates = [trial.candidate for trial in trials]
     # A learner that the user gave stays in the model even with no weight, so that it can be seen.
-    given = [c.given and j >= n_plain for j, c in enumerate(candidates)]
+    used = np.any([*choice[:3], [candidate.given for candidate in candidates]], axis=0)
     return Auto(
-        _blend(members, choice.extreme, given),
-        _blend(members, choice.bulk, given),
+        _blend(members, choice.extreme, used),
+        Ramps(choice.bulk[used], inner_spans[choice.region], choice.outer[used], outer_span),
+        _blend(members, choice.bulk, choice.bulk > 0),
         ks[choice.region],
-        _held_out_evidence(training, scored, stack, candidates, choice.extreme, ks),
+        _held_out_evidence(training, scored, stack, candidates, choice, ks),
     )
 
 
@@ -94,12 +107,8 @@ def _folds(training: Training, large: Integers) -> tuple[Integers, Flags]:
     return folds, folds == np.bincount(folds[large]).argmax() if is_long else folds >= 0
 
 
-def _blend(members: Sequence[Member], weights: Floats, keep: Sequence[bool]) -> Blend:
-    return tuple(
-        member._replace(weight=float(weight))
-        for member, weight, kept in zip(members, weights, keep, strict=False)
-        if weight or kept
-    )
+def _blend(members: Sequence[Member], weights: Floats, used: Flags) -> Blend:
+    return tuple(members[j]._replace(weight=float(weights[j])) for j in np.flatnonzero(used))
 
 
 def _held_out_evidence(
@@ -107,24 +116,26 @@ def _held_out_evidence(
     scored: Integers,
     stack: Stack,
     candidates: Sequence[Candidate],
-    weights: Floats,
+    choice: Choice,
     ks: list[int],
 ) -> dict[str, Any]:
     """Every figure is on the widest region, which was fixed before any label was looked at."""
-    plain, extreme, routed = stack.cross_fit(training.folds(_CHOICE_FOLDS)[scored])
-    widest = stack.regions[0]
+    plain, by_region, routed = stack.cross_fit(training.folds(_CHOICE_FOLDS)[scored])
+    widest = stack.regions[0] > 0
     sample = training.sample.take(scored[widest])
 
     def brier(probability: Floats) -> Estimate:
         return sample.mean((probability - stack.y)[widest] ** 2)
 
-    by_k = [brier(np.where(region, extreme, plain)) for region in stack.regions[::-1]]
+    by_k = [brier(probability) for probability in by_region[::-1]]
     curve = k_curve(ks[::-1], by_k, brier(plain)[0], len(sample.weights))
     scores = map(brier, stack.probabilities.T)
     return _evidence.compare(training, scored, routed, plain, widest) | {
         "candidates": [
-            _evidence.candidate(candidate.name, candidate.sees, score, weight)
-            for candidate, score, weight in zip(candidates, scores, weights, strict=True)
+            _evidence.candidate(candidate.name, candidate.sees, *figures)
+            for candidate, *figures in zip(
+                candidates, scores, choice.extreme, choice.outer, strict=True
+            )
         ],
         "k_curve": curve if widest.any() else None,
     }

@@ -1,6 +1,6 @@
 """What the angular and the routed classifier have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
@@ -20,10 +20,8 @@ from ._compiled import Floats
 from ._geometry import NORMS, Geometry, Rows
 from ._learners import view_for
 from ._pareto import continue_ranks, fit_tails
+from ._threads import prediction_threads
 from ._training import Training
-
-# Too few rows lie past this many from the top to learn how the radius matters there.
-_OUTERMOST = 10
 
 
 class RadialClassifier(ClassifierMixin, BaseEstimator):
@@ -41,11 +39,11 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class [n, 2], in the order of ``classes_``."""
-        return self._by_class(self._probability(self._place(X)))
+        return self._by_class(self._score(self._probability, X))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The positive class where its probability is strictly above the cutoff, else the other."""
-        is_positive = self._probability(self._place(X)) > self.cutoff
+        is_positive = self._score(self._probability, X) > self.cutoff
         return self.classes_[np.where(is_positive, self._positive_index, 1 - self._positive_index)]
 
     def radius(self, X: ArrayLike) -> Floats:
@@ -62,6 +60,11 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
 
     def _probability(self, rows: Rows) -> Floats:
         raise NotImplementedError
+
+    def _score(self, probability: Callable[[Rows], Floats], X: ArrayLike) -> Floats:
+        rows = self._place(X)
+        with prediction_threads(rows.X.size):
+            return probability(rows)
 
     def _place(self, X: ArrayLike) -> Rows:
         table = _inputs.check_new_rows(self, X)
@@ -91,7 +94,7 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         groups: ArrayLike | None,
         columns: Sequence[str] | None = None,
         *,
-        pareto: bool = False,
+        is_auto: bool = False,
     ) -> Training:
         """Check the training data, and learn its classes and its geometry."""
         # If this fit fails, the last one's members must not meet the new geometry.
@@ -115,19 +118,19 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         sides = _inputs.check_tails(self.tails, names)
         geometry = Geometry.fit(table, sides, self.norm)
         tails = fit_tails(table, geometry.margins)
-        if pareto:
+        is_positive = np.asarray(labels == self.positive_)
+        if is_auto:
             geometry = replace(geometry, margins=continue_ranks(geometry.margins, tails))
+            geometry = geometry.with_imputer(table, is_positive)
         self.tail_columns_ = geometry.margins.columns
         in_radius = np.isin(np.arange(len(names)), self.tail_columns_)
         self.warnings_ += _cautions.about_columns(geometry.margins, sides, in_radius, names)
 
         rows = geometry.place(table)
         largest = np.argsort(-rows.radius, kind="stable")
-        reach = rows.radius[largest[min(_OUTERMOST, len(largest) // 10)]]
-        self.geometry_ = replace(geometry, reach=max(1.0, float(reach)))
-        is_positive = np.asarray(labels == self.positive_)
-        facts = rows, is_positive, weights, codes, names, largest, tails
-        return Training(self.geometry_, *facts, self.ordered, self.seed, self.cutoff)
+        self.geometry_ = geometry
+        facts = table, rows, is_positive, weights, codes, names, largest, tails
+        return Training(geometry, *facts, self.ordered, self.seed, self.cutoff, self.n_jobs)
 
     def _learn_classes(self, labels: NDArray[Any]) -> None:
         self.classes_ = _inputs.check_classes(labels)
@@ -148,7 +151,7 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         self.threshold_ = float(rows.radius[training.largest[k - 1]])
         self.geometry_ = self.geometry_.with_floor(2 * self.threshold_)
         self.extreme_share_ = float(np.mean(rows.radius > self.threshold_))
-        self.warnings_ += _cautions.about_region(self.geometry_.margins, rows, k, self.threshold_)
+        self.warnings_ += _cautions.about_region(self.geometry_, rows, k, self.threshold_)
 
     def _fit_angular(self, training: Training, learner: BaseEstimator) -> dict[str, Any]:
         """Steps 2 and 3 of Algorithm 1: fit the learner to the angles of the k largest rows.
@@ -157,7 +160,7 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         """
         view, curve = view_for(learner, "extreme"), None
         if self.k == "cv":
-            k, curve = cross_validate_k(training, learner, view, self.n_jobs)
+            k, curve = cross_validate_k(training, learner, view)
         else:
             k = count_k(self.k, self.n_rows_)
         self._set_region(training, k)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from ._compiled import Flags, Floats, Singles, kernel, reads, writes
 from ._geometry import Geometry, Rows
+from ._ramps import Ramps
 from ._views import VIEWS
 
 
@@ -26,14 +26,18 @@ class Member(NamedTuple):
 Blend = tuple[Member, ...]
 
 
-def blend_probability(blend: Blend, geometry: Geometry, rows: Rows) -> Floats:
+def blend_probability(
+    blend: Blend, geometry: Geometry, rows: Rows, ramps: Ramps | None = None
+) -> Floats:
     """The probability of the positive class [n], from members whose weights sum to one."""
     if len(blend) == 1:
         return blend[0].scorer(VIEWS[blend[0].view](geometry, rows))
+    weights = np.array([member.weight for member in blend])
+    by_row = weights[:, None] if ramps is None else ramps.weights(weights, rows.radius)
     views: dict[str, Singles] = {}
     total = np.zeros(len(rows.X))
-    for weight, view, scorer in blend:
-        if weight:
+    for weight, (_, view, scorer) in zip(by_row, blend, strict=True):
+        if np.count_nonzero(weight):
             if view not in views:
                 views[view] = VIEWS[view](geometry, rows)
             _add(weight, scorer(views[view]), total)
@@ -41,19 +45,22 @@ def blend_probability(blend: Blend, geometry: Geometry, rows: Rows) -> Floats:
 
 
 def routed_probability(
-    extreme: Blend, bulk: Blend, far: Flags, geometry: Geometry, rows: Rows
+    extreme: Blend, ramps: Ramps | None, bulk: Blend, far: Flags, geometry: Geometry, rows: Rows
 ) -> Floats:
     """Ask ``extreme`` about the rows marked ``far``, and ``bulk`` about the others."""
     n_far = np.count_nonzero(far)
-    if n_far in (0, len(far)):
-        return blend_probability(extreme if n_far else bulk, geometry, rows)
+    if not n_far:
+        return blend_probability(bulk, geometry, rows)
+    if n_far == len(far):
+        return blend_probability(extreme, geometry, rows, ramps)
     probability = np.empty(len(far))
-    probability[far] = blend_probability(extreme, geometry, rows.take(far))
+    probability[far] = blend_probability(extreme, geometry, rows.take(far), ramps)
     probability[~far] = blend_probability(bulk, geometry, rows.take(~far))
     return probability
 
 
-@kernel(numba.float64, reads("float64"), writes("float64"))
-def _add(weight: float, probability: Floats, total: Floats) -> None:
+@kernel(reads("float64"), reads("float64"), writes("float64"))
+def _add(weight: Floats, probability: Floats, total: Floats) -> None:
+    """``weight`` has one entry for each row, or one for all."""
     for i in range(len(total)):
-        total[i] = min(total[i] + weight * probability[i], 1.0)
+        total[i] = min(total[i] + weight[min(i, len(weight) - 1)] * probability[i], 1.0)

@@ -1,7 +1,7 @@
 """The learners that ``method="auto"`` tries.
 
-The plain model blends a forest, boosting and a linear model. Four more train on the largest
-rows: trees and a linear model, each once on the angle alone and once with the radius too.
+The plain model blends two ensembles of trees, which level off past the training range, with two
+linear models, which carry a trend on. Two more train on the largest rows, and see their direction.
 """
 
 import math
@@ -24,19 +24,24 @@ from ._views import VIEWS
 PLAIN, ANGLE, RADIAL = "columns", "angle", "angle and radius"
 
 TREES = 100
-# The most rows that one tree draws. On a longer table the plain forest also thins out, down to a
-# tenth of its trees, so that boosting sets the cost of the fit.
-_PLAIN_DRAWS, _TAIL_DRAWS = 40_000, 5_000
+# A tree draws half of the rows, within these bounds. On a long table the plain forest also thins
+# out, down to a fifth of its trees, so that boosting sets the cost of the fit.
+_LEAST_DRAWS, _MOST_DRAWS = 5_000, 20_000
+_THINNED_ABOVE = 20_000
 
 
 class Candidate(NamedTuple):
-    """A learner and its view. ``given`` marks one that the user asked for."""
+    """A learner and its view. ``given`` marks one that the user asked for.
+
+    One that does not ``extrapolate`` gets no weight far past the training rows.
+    """
 
     name: str
     sees: str
     view: str
     learner: BaseEstimator
     given: bool = False
+    extrapolates: bool = True
 
 
 class ScaledLogistic(LogisticRegression):
@@ -57,15 +62,24 @@ def plain_candidates(training: Training, given: BaseEstimator | None) -> list[Ca
         return [Candidate(f"plain {name_of(given)}", PLAIN, view_for(given, "bulk"), given, True)]
     n = len(training.y)
     forest = RandomForestClassifier(
-        round(TREES * np.clip(_PLAIN_DRAWS / n, 0.1, 1)),
-        max_samples=_draws(n, _PLAIN_DRAWS),
+        math.ceil(TREES * np.clip(_THINNED_ABOVE / n, 0.2, 1)),
+        max_samples=min(n, int(np.clip(n // 2, _LEAST_DRAWS, _MOST_DRAWS))),
         random_state=training.seed,
     )
-    boosting = HistGradientBoostingClassifier(max_iter=TREES, random_state=training.seed)
+    boosting = HistGradientBoostingClassifier(
+        max_iter=TREES,
+        max_leaf_nodes=int(np.clip(math.isqrt(n) // 6, 12, 31)),
+        max_features=0.4,
+        l2_regularization=5,
+        random_state=training.seed,
+    )
     return [
-        Candidate("plain forest", PLAIN, "raw", forest),
-        Candidate("plain boosting", PLAIN, "raw", boosting),
-        Candidate("plain linear", PLAIN, "log_odds", _linear()),
+        Candidate("plain forest", PLAIN, "completed", forest),
+        # Far out, boosting adds up leaves that no training row reached together, and is
+        # confidently wrong. Rows inside the training range cannot show that.
+        Candidate("plain boosting", PLAIN, "completed", boosting, extrapolates=False),
+        Candidate("plain linear", PLAIN, "log_odds", _linear(0.05)),
+        Candidate("plain log-linear", PLAIN, "asinh", _linear(1.0)),
     ]
 
 
@@ -73,36 +87,22 @@ def tail_candidates(
     training: Training, given: BaseEstimator | None, n_rows: int
 ) -> list[Candidate]:
     """The members that train on the ``n_rows`` largest rows. A given one takes the angle."""
-
-    def trees(view: str) -> BaseEstimator:
-        width = VIEWS[view](training.geometry, training.rows.take(np.arange(0))).shape[1]
-        return ExtraTreesClassifier(
-            TREES,
-            min_samples_leaf=3,
-            max_features=math.ceil(min(width / 3, 4 * math.sqrt(width))),
-            bootstrap=True,
-            max_samples=_draws(n_rows, _TAIL_DRAWS),
-            random_state=training.seed,
-        )
-
+    width = VIEWS["polar"](training.geometry, training.rows.take(np.arange(0))).shape[1]
+    trees = ExtraTreesClassifier(
+        TREES,
+        min_samples_leaf=3,
+        max_features=math.ceil(min(width / 3, 4 * math.sqrt(width))),
+        bootstrap=True,
+        max_samples=min(n_rows, _LEAST_DRAWS),
+        random_state=training.seed,
+    )
     if given is None:
-        angular = [
-            Candidate("angular trees", ANGLE, "gaps", trees("gaps")),
-            Candidate("angular linear", ANGLE, "gaps", _linear()),
-        ]
+        angular = Candidate("angular linear", ANGLE, "gaps", _linear(0.05))
     else:
         view = view_for(given, "extreme")
-        angular = [Candidate(f"angular {name_of(given)}", ANGLE, view, given, True)]
-    return [
-        *angular,
-        Candidate("radial trees", RADIAL, "polar", trees("polar")),
-        Candidate("radial linear", RADIAL, "log_odds", _linear()),
-    ]
+        angular = Candidate(f"angular {name_of(given)}", ANGLE, view, given, True)
+    return [angular, Candidate("radial trees", RADIAL, "polar", trees)]
 
 
-def _linear() -> BaseEstimator:
-    return ScaledLogistic(C=0.05, max_iter=1000)
-
-
-def _draws(n: int, most: int) -> int | None:
-    return most if n > most else None
+def _linear(C: float) -> BaseEstimator:
+    return ScaledLogistic(C=C, max_iter=1000)

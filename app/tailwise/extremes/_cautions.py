@@ -47,8 +47,9 @@ def about_precision(geometry: Geometry, X: Floats, names: list[str]) -> Iterator
         )
 
 
-def about_region(margins: Margins, rows: Rows, k: int, threshold: float) -> Iterator[str]:
+def about_region(geometry: Geometry, rows: Rows, k: int, threshold: float) -> Iterator[str]:
     """An extreme region that is empty, out of any one column's reach, or blind to some rows."""
+    margins = geometry.margins
     if not len(margins.columns):
         yield (
             "No column can enter the radius, so the extreme region is empty. "
@@ -69,9 +70,14 @@ def about_region(margins: Margins, rows: Rows, k: int, threshold: float) -> Iter
             "Choose a larger k, or put fewer columns in the radius."
         )
     if n_incomplete := np.count_nonzero(rows.n_missing):
+        effect = (
+            "A missing value adds the least possible"
+            if geometry.imputer is None
+            else "A missing value is estimated from the row's other columns"
+        )
         yield (
             f"{n_incomplete:,} of {len(rows.X):,} training rows miss a value in a column of the "
-            "radius. A missing value adds the least possible, which can hide an extreme row."
+            f"radius. {effect}, which can hide an extreme row."
         )
 
 

@@ -42,7 +42,7 @@ def count_k(k: Any, n: int) -> int:
 
 
 def cross_validate_k(
-    training: Training, learner: BaseEstimator, view: str, n_jobs: int | None
+    training: Training, learner: BaseEstimator, view: str
 ) -> tuple[int, dict[str, Any]]:
     """The multiple of √n with the least held-out Brier score, and the scores of them all.
 
@@ -55,7 +55,7 @@ def cross_validate_k(
     scored = training.largest[: min(half, max(math.isqrt(n), _FEWEST_SCORED))]
     folds = training.folds(_FOLDS)
     held_out = [folds == fold for fold in np.unique(folds[scored])]
-    by_fold = Parallel(n_jobs, prefer="threads")(
+    by_fold = Parallel(training.n_jobs, prefer="threads")(
         delayed(_fold_losses)(training, learner, view, candidates, scored[held[scored]], held)
         for held in held_out
     )

@@ -16,6 +16,12 @@ from ._training import Training
 _LEAST_GAIN = 0.01
 _MOST_BULK_ROWS = 1000
 
+_CONCLUSIONS = {
+    "gain": "The tail model helps",
+    "no_gain": "The tail model brings no gain that stands out from chance",
+    "loss": "The tail model brings no gain, and does worse",
+}
+
 
 def gather(training: Training, threshold: float, held_out: dict[str, Any]) -> dict[str, Any]:
     """The whole of ``evidence_``, given as much as was learnt from held-out rows."""
@@ -27,6 +33,7 @@ def gather(training: Training, threshold: float, held_out: dict[str, Any]) -> di
         "risk": None,
         "candidates": [],
         "k_curve": None,
+        "extrapolation": None,
         **held_out,
         **_portrait.draw(training, extreme),
     }
@@ -55,16 +62,25 @@ def compare_forests(
     return compare(training, scored, routed, plain, far)
 
 
-def candidate(name: str, sees: str, score: Estimate, weight: float) -> dict[str, Any]:
+def candidate(
+    name: str, sees: str, score: Estimate, weight: float, outer_weight: float
+) -> dict[str, Any]:
     """One entry of ``candidates``."""
     brier, interval = score
-    figures = {"brier": brier, "brier_interval": interval, "weight": float(weight)}
-    return {"name": name, "sees": sees, **figures}
+    weights = {"weight": float(weight), "outer_weight": float(outer_weight)}
+    return {"name": name, "sees": sees, "brier": brier, "brier_interval": interval, **weights}
+
+
+def outcome_of(gain: float, interval: list[float], baseline: float) -> str:
+    """Whether a gain over a baseline's score is a "gain", a "loss" or "no_gain"."""
+    if abs(gain) <= _LEAST_GAIN * baseline or interval[0] <= 0 <= interval[1]:
+        return "no_gain"
+    return "gain" if gain > 0 else "loss"
 
 
 def _judge(figures: dict[str, Any], y: Flags) -> tuple[str, str]:
     n, interval = len(y), figures["gain_interval"]
-    rarer = min(np.count_nonzero(y), np.count_nonzero(~y))
+    rarer = _portrait.count_rarer(y)
     too_few = "There are too few extreme rows to tell whether the tail model helps:"
     if n < FEW_ROWS:
         return "too_few", f"{too_few} {n} could be scored, and it takes {FEW_ROWS}."
@@ -77,9 +93,5 @@ def _judge(figures: dict[str, Any], y: Flags) -> tuple[str, str]:
         f"on {n:,} of the largest rows, held out, its Brier score is {figures['brier']:#.3g} "
         f"against the plain model's {figures['plain_brier']:#.3g}"
     )
-    matters = abs(figures["gain"]) > _LEAST_GAIN * figures["plain_brier"]
-    if matters and interval[0] > 0:
-        return "gain", f"The tail model helps: {scores}."
-    if matters and interval[1] < 0:
-        return "loss", f"The tail model brings no gain, and does worse: {scores}."
-    return "no_gain", f"The tail model brings no gain that stands out from chance: {scores}."
+    outcome = outcome_of(figures["gain"], interval, figures["plain_brier"])
+    return outcome, f"{_CONCLUSIONS[outcome]}: {scores}."

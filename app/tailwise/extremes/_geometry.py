@@ -1,12 +1,15 @@
 """Where a row lies: its ranks, its radius and its angle."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numba
 import numpy as np
 
 from ._compiled import Flags, Floats, Integers, kernel, reads, writes
+from ._imputer import Imputer, informative_gaps, sample_rows
+from ._laws import HUGE
 from ._margins import NONE, Margins
 
 NORMS = ("l1", "l2", "max")
@@ -17,16 +20,18 @@ _L1, _L2, _MAX = range(3)
 CLIP = 1e30
 
 _SAMPLE = 100_000
+_NO_COLUMNS = np.empty(0, np.int64)
 
 
 class Rows(NamedTuple):
     """n rows of d columns, placed by the t columns that make up the radius."""
 
-    X: Floats  # [n, d]
+    X: Floats  # [n, d], with any estimates in place of missing values
     ranks: Floats  # [n, t]
     radius: Floats
     beyond_training: Flags
     n_missing: Integers
+    indicators: Flags  # [n, len(indicated)]: which of those columns were missing
 
     def take(self, which: Flags | Integers) -> "Rows":
         """The rows picked by a mask or by their indices."""
@@ -40,18 +45,23 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
-    """All that is learnt from the training rows without their labels.
+    """What is learnt about the training rows before any learner sees them.
 
     ``margins`` covers the columns in the radius. ``centre`` and ``spread`` [d] are the median of
-    every column and its typical distance from that median. ``reach`` is the radius past
-    which training rows are too few to learn from.
+    every column and its typical distance from that median, and ``extent`` [2, d] its least and
+    greatest value. Without an ``imputer``, a missing value stays missing and has the least rank.
+
+    Some stored models have no ``extent``, and a ``reach``: the radius to which the views of their
+    ranks pull a larger row back. No fit sets one.
     """
 
     margins: Margins
     norm: str
     centre: Floats
     spread: Floats
-    reach: float = CLIP
+    reach: float = HUGE
+    extent: Floats | None = None
+    imputer: Imputer | None = None
 
     @classmethod
     def fit(cls, X: Floats, sides: Integers, norm: str) -> Self:
@@ -59,14 +69,53 @@ class Geometry:
         margins = Margins.fit(X, np.where(has_tail(X), sides, NONE))
         sample = X[:: 1 + len(X) // _SAMPLE]
         centre, spread = np.array([_centre_and_spread(column) for column in sample.T]).T.copy()
-        return cls(margins, norm, centre, spread)
+        extent = np.array([np.fmin.reduce(X), np.fmax.reduce(X)])
+        extent[:, np.isnan(extent[0])] = [[-HUGE], [HUGE]]
+        return cls(margins, norm, centre, spread, extent=extent)
+
+    @cached_property
+    def unit(self) -> Floats:
+        """A quarter of each column's typical size, above which asinh(x / unit) is a logarithm."""
+        return np.maximum(abs(self.centre), self.spread) / 4
+
+    @cached_property
+    def limits(self) -> Floats:
+        """The ``extent``, or as much of it as the margins hold."""
+        if self.extent is not None:
+            return self.extent
+        margins, limits = self.margins, np.full((2, len(self.centre)), [[-HUGE], [HUGE]])
+        known = np.diff(margins.starts) > 0
+        ends = np.array([margins.starts[:-1], margins.starts[1:] - 1])
+        limits[:, margins.columns[known]] = margins.knots[ends[:, known]]
+        return limits
+
+    @cached_property
+    def signed(self) -> Integers:
+        """The columns that take both signs."""
+        return np.flatnonzero((self.limits[0] < 0) & (self.limits[1] > 0))
+
+    @property
+    def indicated(self) -> Integers:
+        """The columns whose absence the learners are told of."""
+        return _NO_COLUMNS if self.imputer is None else self.imputer.indicated
 
     def place(self, X: Floats) -> Rows:
         """Place the rows of a C-ordered X [n, d]. With no column in the radius, it is zero."""
-        ranks, beyond_training, n_missing = self.margins.rank(X)
+        indicators = np.zeros((len(X), len(self.indicated)), np.bool_)
+        if self.imputer is not None and np.count_nonzero(missing := np.isnan(X)):
+            X, indicators = self._completed(self.imputer, X, missing), missing[:, self.indicated]
+            ranks, beyond_training, _ = self.margins.rank(X)
+            n_missing = missing[:, self.margins.columns].sum(axis=1)
+        else:
+            ranks, beyond_training, n_missing = self.margins.rank(X)
         radius = np.empty(len(X))
         _measure(ranks, NORMS.index(self.norm), radius)
-        return Rows(X, ranks, radius, beyond_training, n_missing)
+        return Rows(X, ranks, radius, beyond_training, n_missing, indicators)
+
+    def with_imputer(self, X: Floats, y: Flags) -> Self:
+        """The same, but estimating missing values as the training rows X and labels y suggest."""
+        imputer = Imputer.fit(self._logs(sample_rows(X)), informative_gaps(X, y))
+        return replace(self, imputer=imputer)
 
     def with_floor(self, floor: float) -> Self:
         """The same, except that a value far past the training range has at least this rank."""
@@ -74,6 +123,18 @@ class Geometry:
             return self
         laws = replace(self.margins.laws, floor=floor)
         return replace(self, margins=replace(self.margins, laws=laws))
+
+    def _logs(self, X: Floats) -> Floats:
+        return np.arcsinh(np.clip(X, -CLIP, CLIP) / self.unit)
+
+    @np.errstate(all="ignore")
+    def _completed(self, imputer: Imputer, X: Floats, missing: Flags) -> Floats:
+        """An estimate stays within its column's training range."""
+        rows, (low, high) = missing.any(axis=1), self.limits
+        estimates = self.unit * np.sinh(imputer.complete(self._logs(X[rows])))
+        completed = X.copy()
+        completed[missing] = np.fmin(np.fmax(estimates, low), high)[missing[rows]]
+        return completed
 
 
 def has_tail(X: Floats) -> Flags:

@@ -48,7 +48,6 @@ def run_trials(
     trials: Sequence[Trial],
     folds: Integers,
     scored: Integers,
-    n_jobs: int | None,
     progress: Progress,
 ) -> tuple[list[Member], Floats]:
     """Each trial's member, and its held-out probabilities [len(scored), len(trials)].
@@ -59,7 +58,7 @@ def run_trials(
     tasks = [task for j, trial in enumerate(trials) for task in _tasks(training, j, trial, folds)]
     candidates = [trials[task.trial].candidate for task in tasks]
     costs = [_cost(c.learner, len(task.taught)) for c, task in zip(candidates, tasks, strict=True)]
-    results = Parallel(n_jobs, prefer="threads", return_as="generator")(
+    results = Parallel(training.n_jobs, prefer="threads", return_as="generator")(
         delayed(_run)(training, candidate, task)
         for candidate, task in zip(candidates, tasks, strict=True)
     )

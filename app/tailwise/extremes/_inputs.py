@@ -85,6 +85,12 @@ def check_tails(tails: Tails, names: list[str]) -> Integers:
     return sides
 
 
+def side_names(tails: Tails, names: list[str]) -> list[str]:
+    """The side of each column, by name."""
+    by_code = {code: side for side, code in SIDES.items()}
+    return [by_code[code] for code in check_tails(tails, names)]
+
+
 def check_classes(y: NDArray[Any]) -> NDArray[Any]:
     """The two values of y, in sort order."""
     try:

@@ -28,6 +28,7 @@ _LN2 = math.log(2)
 _MISFIT = 2.0  # Kolmogorov's statistic
 _ZERO_DOUBTED, _ZERO_REJECTED = 3.84, 18.0  # χ² with one degree of freedom
 _SPLIT_LEVEL = 1e-4
+_EXPONENTIAL_REJECTED = 3.84  # χ² again; the test is one-sided, so its level is 2.5%
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Tail:
     The law holds above ``start``, which lies ``offset`` past its origin and has a ``share`` of the
     values beyond it. ``own_xi`` is ξ before pooling; its standard ``error`` is None where too few
     values left nothing to estimate. ``fits`` is False for bounded, capped and discrete columns.
+    ``beats_exponential`` says whether a likelihood-ratio test finds the tail heavier than that.
     """
 
     slot: int  # among the ranked columns
@@ -48,6 +50,7 @@ class Tail:
     own_xi: float
     error: float | None
     fits: bool
+    beats_exponential: bool = False
 
 
 class _Sample(NamedTuple):
@@ -154,6 +157,12 @@ def _likeliest_offset(excess: Floats) -> float:
     return float(finer[_deviance(excess, finer).argmin()])
 
 
+def _beats_exponential(sample: _Sample) -> bool:
+    """Hill's estimate cannot tell: with the origin at zero it is positive for any column."""
+    exponential = 2 * len(sample.excess) * math.log(sample.excess.mean())
+    return bool(exponential - _deviance(sample.excess, _OFFSETS).min() > _EXPONENTIAL_REJECTED)
+
+
 def _estimate(sample: _Sample, offset: float, at_zero: bool) -> _Estimate:
     logs = np.log1p(sample.excess / offset)  # exponential with mean ξ, if the law holds
     xi, m = float(logs.mean()), len(logs)
@@ -170,7 +179,7 @@ def _estimate(sample: _Sample, offset: float, at_zero: bool) -> _Estimate:
     fits = bool(misfit < _MISFIT and ascending[0] < ascending[-1] and error > 0)
     slot, sign, start, unit, share, rows, *_ = sample
     offset = start if at_zero else min(offset * unit, HUGE)
-    tail = Tail(slot, sign, start, offset, share, xi, xi, error, fits)
+    tail = Tail(slot, sign, start, offset, share, xi, xi, error, fits, _beats_exponential(sample))
     return _Estimate(tail, at_zero, rows, influence)
 
 

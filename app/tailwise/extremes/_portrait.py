@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._compiled import Floats, Integers
+from ._compiled import Flags, Floats, Integers
 from ._pareto import Tail
 from ._risk import FEW_ROWS
 from ._training import Training
@@ -45,6 +45,11 @@ def draw(training: Training, extreme: Integers) -> dict[str, Any]:
     }
 
 
+def count_rarer(y: Flags) -> int:
+    """The number of rows in the rarer class."""
+    return int(min(np.count_nonzero(y), np.count_nonzero(~y)))
+
+
 @np.errstate(over="ignore")
 def _describe(training: Training, tail: Tail) -> dict[str, Any]:
     values, shares = training.geometry.margins.survival(tail.slot, tail.sign)
@@ -60,7 +65,7 @@ def _describe(training: Training, tail: Tail) -> dict[str, Any]:
     low = high = 0.0
     if tail.error is not None:
         low, high = tail.own_xi - 1.96 * tail.error, tail.own_xi + 1.96 * tail.error
-    is_heavy = low > 0 and tail.xi > _LEAST_HEAVY_XI
+    is_heavy = tail.beats_exponential and low > 0 and tail.xi > _LEAST_HEAVY_XI
     return {
         "side": "upper" if tail.sign > 0 else "lower",
         "shape": "irregular" if not tail.fits else "heavy" if is_heavy else "light",
@@ -87,7 +92,7 @@ def _radius_dependence(training: Training) -> dict[str, Any] | None:
     place, label = (v - np.average(v, weights=sample.weights) for v in (place / len(rows), y))
     _, interval = sample.mean(place * label, -1.0)
     subject = f"Among the {len(rows):,} largest rows, the share of positives"
-    if len(rows) < FEW_ROWS or min(y.sum(), (~y).sum()) < FEW_OF_A_CLASS or interval is None:
+    if len(rows) < FEW_ROWS or count_rarer(y) < FEW_OF_A_CLASS or interval is None:
         depends, verdict = None, "There are too few extreme rows of each class to tell."
     elif interval[0] > 0 or interval[1] < 0:
         trend = "rises" if interval[0] > 0 else "falls"

@@ -1,8 +1,4 @@
-"""The views of a row that ``method="auto"`` builds from its ranks.
-
-Past the geometry's ``reach``, a row is pulled back along its ray. There, as in the theory, these
-views depend on the direction alone.
-"""
+"""The views of a row that ``method="auto"`` builds from its ranks."""
 
 import numba
 import numpy as np
@@ -84,7 +80,7 @@ def write_ranks(
 ) -> None:
     """log V or log(V − 1) in each ranked column's place, and the log radius after the last column.
 
-    A missing value counts as the median, V = 2.
+    A missing value counts as the median, V = 2. A row past ``reach`` is pulled back along its ray.
     """
     for i in range(len(X)):
         pull = min(1.0, reach / radius[i])

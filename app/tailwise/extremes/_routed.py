@@ -1,10 +1,12 @@
 """The routed classifier: one model for the extreme rows, another for the rest."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from tailwise.losses import MarginClassifier
 
@@ -13,14 +15,19 @@ from ._auto import fit_auto
 from ._base import RadialClassifier
 from ._blend import blend_probability, routed_probability
 from ._cautions import about_precision
-from ._compiled import Floats
+from ._compiled import Floats, Integers
+from ._extrapolation import try_extrapolation
 from ._geometry import Rows
 from ._held_out import Progress, has_bags
-from ._inputs import Tails, check_choice
+from ._inputs import Tails, check_choice, side_names
 from ._learners import Fitted, Learner, make_learner, view_for
+from ._ramps import Ramps
+from ._threads import serial_blas
 from ._training import Training
 
 METHODS = ("auto", "angular")
+
+_RANKING_SHARE, _REGIONS_SHARE = 0.04, 0.8
 
 
 class TailClassifier(RadialClassifier):
@@ -79,6 +86,8 @@ class TailClassifier(RadialClassifier):
     ['bulk', 'extreme']
     """
 
+    _ramps: Ramps | None = None  # as in estimators that were pickled without any
+
     def __init__(
         self,
         method: str = "auto",
@@ -124,21 +133,10 @@ class TailClassifier(RadialClassifier):
         step that starts.
         """
         report = progress or (lambda share, step: None)
-        check_choice("method", self.method, METHODS)
-        self._check_options()
-        is_auto = self.method == "auto"
-        extreme, bulk = (
-            None if is_auto and learner is None else make_learner(learner, self.seed, self.n_jobs)
-            for learner in (self.extreme, self.bulk)
-        )
-
-        report(0.0, "ranking the columns")
-        training = self._prepare(X, y, sample_weight, groups, columns, pareto=is_auto)
-        self.warnings_ += about_precision(self.geometry_, training.rows.X, training.names)
-        fit_regions = self._fit_auto if is_auto else self._fit_algorithm_1
-        held_out = fit_regions(
-            training, extreme, bulk, lambda share, step: report(0.05 + 0.9 * share, step)
-        )
+        with serial_blas():
+            training, held_out = self._fit_regions(X, y, sample_weight, groups, columns, report)
+            report(_REGIONS_SHARE, "trying extrapolation")
+            held_out["extrapolation"] = try_extrapolation(training, partial(self._refit, training))
         self.evidence_ = _evidence.gather(training, self.threshold_, held_out)
         margins = self._margin_learners().items()
         self.evidence_["df_estimates"] = {r: m.df_estimate_ for r, m in margins if m.df_estimate_}
@@ -147,8 +145,43 @@ class TailClassifier(RadialClassifier):
 
     def predict_plain_proba(self, X: ArrayLike) -> Floats:
         """As ``predict_proba``, but from the bulk model on every row."""
-        rows = self._place(X)
-        return self._by_class(blend_probability(self.bulk_, self.geometry_, rows))
+        return self._by_class(self._score(self._plain_probability, X))
+
+    def _fit_regions(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+        columns: Sequence[str] | None = None,
+        report: Progress = lambda share, step: None,
+    ) -> tuple[Training, dict[str, Any]]:
+        """Fit both regions' models. Returns the training rows and the held-out evidence."""
+        check_choice("method", self.method, METHODS)
+        self._check_options()
+        is_auto = self.method == "auto"
+        extreme, bulk = (
+            None if is_auto and learner is None else make_learner(learner, self.seed, self.n_jobs)
+            for learner in (self.extreme, self.bulk)
+        )
+
+        def progress(share: float, step: str) -> None:
+            report(_RANKING_SHARE + (_REGIONS_SHARE - 2 * _RANKING_SHARE) * share, step)
+
+        report(0.0, "ranking the columns")
+        training = self._prepare(X, y, sample_weight, groups, columns, is_auto=is_auto)
+        self.warnings_ += about_precision(self.geometry_, training.rows.X, training.names)
+        fit_method = self._fit_auto if is_auto else self._fit_algorithm_1
+        return training, fit_method(training, extreme, bulk, progress)
+
+    def _refit(self, training: Training, train: Integers, test: Integers) -> Floats:
+        """The probabilities of the ``test`` rows, from a like model of the ``train`` rows."""
+        k = self.k if self.k in (None, "cv") else self.k_ / self.n_rows_
+        tails = side_names(self.tails, training.names)
+        model = clone(self).set_params(k=k, tails=tails, positive=None)
+        extras = (None if v is None else v[train] for v in (training.weights, training.groups))
+        model._fit_regions(training.X[train], training.y[train], *extras)
+        return model.predict_proba(training.X[test])[:, 1]
 
     def _fit_auto(
         self,
@@ -157,9 +190,9 @@ class TailClassifier(RadialClassifier):
         bulk: BaseEstimator | None,
         progress: Progress,
     ) -> dict[str, Any]:
-        auto = fit_auto(training, self.k, extreme, bulk, self.n_jobs, progress)
+        auto = fit_auto(training, self.k, extreme, bulk, progress)
         self._set_region(training, auto.k)
-        self.extreme_, self.bulk_ = auto.extreme, auto.bulk
+        self.extreme_, self._ramps, self.bulk_ = auto.extreme, auto.ramps, auto.bulk
         return auto.evidence
 
     def _fit_algorithm_1(
@@ -168,7 +201,7 @@ class TailClassifier(RadialClassifier):
         progress(0.0, "fitting the extreme model")
         held_out = self._fit_angular(training, extreme)
         progress(0.5 if self.k == "cv" else 0.1, "fitting the bulk model")
-        self.bulk_ = (training.fit(bulk, view_for(bulk, "bulk")),)
+        self._ramps, self.bulk_ = None, (training.fit(bulk, view_for(bulk, "bulk")),)
         bagged = has_bags(training, extreme, self.k_) and has_bags(training, bulk, self.n_rows_)
         if bagged and self.extreme_share_:
             forests, top = (self.extreme_[0], self.bulk_[0]), training.largest[: self.k_]
@@ -188,7 +221,10 @@ class TailClassifier(RadialClassifier):
 
     def _probability(self, rows: Rows) -> Floats:
         far = rows.radius > self.threshold_
-        return routed_probability(self.extreme_, self.bulk_, far, self.geometry_, rows)
+        return routed_probability(self.extreme_, self._ramps, self.bulk_, far, self.geometry_, rows)
+
+    def _plain_probability(self, rows: Rows) -> Floats:
+        return blend_probability(self.bulk_, self.geometry_, rows)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "bulk_")

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ._compiled import Flags, Floats, Integers
+from ._ramps import mix
 
 # The data must outweigh about this many rows' worth of trust in the prior weights.
 _PRIOR_ROWS = 100
@@ -17,10 +18,11 @@ _NEGLIGIBLE = 0.04
 
 
 class Choice(NamedTuple):
-    """The plain candidates' weights in the bulk, all weights in the tail, and which region."""
+    """The candidates' weights in the bulk, in the tail and past the training rows; which region."""
 
     bulk: Floats
     extreme: Floats
+    outer: Floats
     region: int
 
 
@@ -28,55 +30,65 @@ class Choice(NamedTuple):
 class Stack:
     """Held-out ``probabilities`` [n, m] from m candidates, of which the first few are plain.
 
-    The bulk weights are learnt on the ``typical`` rows, a uniform sample, and the extreme ones on
-    the ``large`` rows. ``regions`` [r, n] marks the rows of each possible region, widest first.
+    The bulk weights are learnt on the ``typical`` rows, a uniform sample, and the others on the
+    ``large`` rows. ``regions`` [r, n] gives the extreme model's share of each row, for each
+    possible region, widest first. Within that, ``outer`` [n] is the share of the outer weights,
+    which go only to the candidates marked in ``extrapolates`` [m].
     """
 
     probabilities: Floats
     n_plain: int
+    extrapolates: Flags
     y: Flags
     weights: Floats
     typical: Flags
     large: Flags
-    regions: Flags
+    regions: Floats
+    outer: Floats
 
     def choose(self, rows: Flags) -> Choice:
         """Learn the weights and the region from some of the rows."""
-        n_tail = self.probabilities.shape[1] - self.n_plain
-        bulk = self._weigh(rows & self.typical, np.full(self.n_plain, 1 / self.n_plain))
-        if not n_tail:
-            return Choice(bulk, bulk, 0)
-        prior = np.append(_PLAIN_SHARE * bulk, np.full(n_tail, (1 - _PLAIN_SHARE) / n_tail))
-        choice = Choice(bulk, self._weigh(rows & self.large, prior), 0)
+        is_plain = np.arange(self.probabilities.shape[1]) < self.n_plain
+        bulk = self._weigh(rows & self.typical, is_plain, is_plain / self.n_plain)
+        if is_plain.all():
+            return Choice(bulk, bulk, bulk, 0)
+        prior = np.where(is_plain, _PLAIN_SHARE * bulk, (1 - _PLAIN_SHARE) / np.sum(~is_plain))
+        extreme = self._weigh(rows & self.large, np.ones_like(is_plain), prior)
+        outer = extreme
+        if extreme[~self.extrapolates].any():
+            outer = self._weigh(rows & self.large, self.extrapolates, extreme + 1e-6)
+        choice = Choice(bulk, extreme, outer, 0)
 
-        # A narrower region must beat the widest by a standard error, on the rows between them.
-        plain, extreme = self._blends(choice)
-        gains = rows * self.weights * ((plain - self.y) ** 2 - (extreme - self.y) ** 2)
-        given_up = self.regions[0] & ~self.regions
-        merit = -(given_up @ gains) - np.sqrt(given_up @ gains**2)
+        # A narrower region must beat the widest by a standard error, on the rows where they differ.
+        losses = rows * self.weights * (self._blends(choice)[1] - self.y) ** 2
+        gains = losses[0] - losses
+        merit = gains.sum(axis=1) - np.linalg.norm(gains, axis=1)
         return choice._replace(region=int(merit.argmax()))
 
     def cross_fit(self, folds: Integers) -> tuple[Floats, Floats, Floats]:
-        """Each row's plain, extreme and routed probability, as chosen without its fold.
+        """Each row's probability, as chosen without its fold.
 
-        Scoring a choice on the rows that made it would flatter it.
+        Returns the plain model's [n], the routed model's for each region [r, n], and that of the
+        chosen region [n]. Scoring a choice on the rows that made it would flatter it.
         """
-        answers = np.empty((3, len(folds)))
+        plain, routed = np.empty((2, len(folds)))
+        by_region = np.empty(self.regions.shape)
         for fold in np.unique(folds):
             held = folds == fold
             choice = self.choose(~held)
-            plain, extreme = self._blends(choice)
-            routed = np.where(self.regions[choice.region], extreme, plain)
-            answers[:, held] = plain[held], extreme[held], routed[held]
-        return answers[0], answers[1], answers[2]
+            plain[held], by_region[:, held] = (part[..., held] for part in self._blends(choice))
+            routed[held] = by_region[choice.region, held]
+        return plain, by_region, routed
 
     def _blends(self, choice: Choice) -> tuple[Floats, Floats]:
-        plain = self.probabilities[:, : self.n_plain] @ choice.bulk
-        return plain, self.probabilities @ choice.extreme
+        plain, extreme, outer = (self.probabilities @ weights for weights in choice[:3])
+        return plain, mix(plain, mix(extreme, outer, self.outer), self.regions)
 
-    def _weigh(self, rows: Flags, prior: Floats) -> Floats:
-        probabilities = self.probabilities[rows, : len(prior)]
-        return blend_weights(probabilities, self.y[rows], self.weights[rows], prior)
+    def _weigh(self, rows: Flags, among: Flags, prior: Floats) -> Floats:
+        probabilities, weights = self.probabilities[rows][:, among], np.zeros(len(among))
+        prior = prior[among] / prior[among].sum()
+        weights[among] = blend_weights(probabilities, self.y[rows], self.weights[rows], prior)
+        return weights
 
 
 def blend_weights(probabilities: Floats, y: Flags, weights: Floats, prior: Floats) -> Floats:

@@ -15,6 +15,7 @@ from ._geometry import Geometry, Rows
 from ._intervals import Sample
 from ._learners import fit_member
 from ._pareto import Tail
+from ._threads import fit_threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Training:
     """n rows, with ``y`` True for the positive class, and their indices by falling radius."""
 
     geometry: Geometry
+    X: Floats  # as given, with no estimates
     rows: Rows
     y: Flags
     weights: Floats | None
@@ -32,6 +34,7 @@ class Training:
     ordered: bool
     seed: int | None
     cutoff: float
+    n_jobs: int | None
 
     @property
     def is_exchangeable(self) -> bool:
@@ -48,17 +51,19 @@ class Training:
             stretches if self.groups is None else self.groups,
         )
 
-    def some_rows(self, most: int) -> Integers:
-        """The indices of all rows, or of ``most`` drawn at random, in ascending order."""
-        return np.sort(np.random.default_rng(self.seed).permutation(len(self.y))[:most])
+    def some_rows(self, most: int, among: Flags | None = None) -> Integers:
+        """The indices of all rows or all ``among``, or of ``most`` drawn at random, ascending."""
+        rows = np.arange(len(self.y)) if among is None else np.flatnonzero(among)
+        return np.sort(np.random.default_rng(self.seed).permutation(rows)[:most])
 
     def fit(self, learner: BaseEstimator, view: str, which: Integers | None = None) -> Member:
         """Fit a copy of the learner to a view of some rows, by default all."""
-        if which is None:
-            return fit_member(learner, view, self.geometry, self.rows, self.y, self.weights)
-        weights = None if self.weights is None else self.weights[which]
-        rows = self.rows.take(which)
-        return fit_member(learner, view, self.geometry, rows, self.y[which], weights)
+        rows, y, weights = self.rows, self.y, self.weights
+        if which is not None:
+            rows, y = rows.take(which), y[which]
+            weights = None if weights is None else weights[which]
+        with fit_threads(learner, rows.X.size, self.n_jobs):
+            return fit_member(learner, view, self.geometry, rows, y, weights)
 
     def folds(self, n_folds: int) -> Integers:
         """The fold of each row [n].

@@ -11,10 +11,16 @@ filled     d      the columns, with the training median where a value is missing
 standard   d      (filled - median) / spread, growing only as a logarithm past ±100
 angle      t      V / radius
 log_angle  t      log(V / radius)
-log_odds   d + 1  standard, but log(V - 1) for the columns in the radius; then the log radius
-polar      more   the same with log V; four summaries of the log angle; the angle
-gaps       more   those summaries; the centred log angle; the gaps between up to 200 pairs
+gaps       more   four summaries of the log angle; it, centred; the gaps between up to 200 pairs
+completed  d + m  filled
+asinh      more   asinh(filled / unit); then its absolute value for each signed column
+log_odds   more   standard, but log(V - 1) for the columns in the radius; then the log radius
+polar      more   the same with log V; the four summaries; the angle
 =========  =====  ==========================================================================
+
+With an imputer, every view has estimates in place of missing values, and the last four end with
+an indicator for each of its m ``indicated`` columns. ``raw`` keeps NaN in those columns, since a
+learner that the user gives must see as many columns as the table has.
 """
 
 from collections.abc import Callable
@@ -23,9 +29,11 @@ from functools import partial
 import numba
 import numpy as np
 
-from ._compiled import Floats, Singles, kernel, reads, writes
+from ._compiled import Floats, Integers, Singles, kernel, reads, writes
 from ._geometry import CLIP, Geometry, Rows
 from ._rank_views import MOST_PAIRS, N_SUMMARIES, write_direction, write_gaps, write_ranks
+
+View = Callable[[Geometry, Rows], Singles]
 
 _RAW, _FILLED, _STANDARD = range(3)
 
@@ -36,6 +44,21 @@ _LINEAR_REACH = 100.0
 def _column_view(mode: int, geometry: Geometry, rows: Rows) -> Singles:
     view = np.empty(rows.X.shape, np.float32)
     _write_columns(rows.X, geometry.centre, geometry.spread, mode, view)
+    return view
+
+
+def _raw_view(geometry: Geometry, rows: Rows) -> Singles:
+    view = _column_view(_RAW, geometry, rows)
+    if rows.indicators.size:
+        row, column = rows.indicators.nonzero()
+        view[row, geometry.indicated[column]] = np.nan
+    return view
+
+
+def _asinh_view(geometry: Geometry, rows: Rows) -> Singles:
+    n, d = rows.X.shape
+    view = np.empty((n, d + len(geometry.signed)), np.float32)
+    _write_asinh(rows.X, geometry.centre, geometry.unit, geometry.signed, view)
     return view
 
 
@@ -67,15 +90,24 @@ def _gap_view(geometry: Geometry, rows: Rows) -> Singles:
     return view
 
 
-VIEWS: dict[str, Callable[[Geometry, Rows], Singles]] = {
-    "raw": partial(_column_view, _RAW),
+def _with_indicators(view: View, geometry: Geometry, rows: Rows) -> Singles:
+    values = view(geometry, rows)
+    if not rows.indicators.shape[1]:
+        return values
+    return np.ascontiguousarray(np.hstack([values, rows.indicators]))
+
+
+VIEWS: dict[str, View] = {
+    "raw": _raw_view,
     "filled": partial(_column_view, _FILLED),
     "standard": partial(_column_view, _STANDARD),
     "angle": partial(_angle_view, False),
     "log_angle": partial(_angle_view, True),
-    "log_odds": partial(_rank_view, True, 0),
-    "polar": _polar_view,
     "gaps": _gap_view,
+    "completed": partial(_with_indicators, partial(_column_view, _FILLED)),
+    "asinh": partial(_with_indicators, _asinh_view),
+    "log_odds": partial(_with_indicators, partial(_rank_view, True, 0)),
+    "polar": partial(_with_indicators, _polar_view),
 }
 
 
@@ -93,6 +125,18 @@ def _write_columns(X: Floats, centre: Floats, spread: Floats, mode: int, view: S
                 if abs(x) > _LINEAR_REACH:
                     x = np.copysign(_LINEAR_REACH * (1 + np.log(abs(x) / _LINEAR_REACH)), x)
             view[i, j] = x
+
+
+@kernel(reads("float64", 2), *[reads("float64")] * 2, reads("int64"), writes("float32", 2))
+def _write_asinh(X: Floats, centre: Floats, unit: Floats, signed: Integers, view: Singles) -> None:
+    d = X.shape[1]
+    for i in range(len(X)):
+        for j in range(d):
+            x = centre[j] if np.isnan(X[i, j]) else X[i, j]
+            size = min(abs(x), CLIP) / unit[j]
+            view[i, j] = np.copysign(np.log(size + np.sqrt(size * size + 1)), x)  # np.arcsinh is slower
+        for place, j in enumerate(signed):
+            view[i, d + place] = abs(view[i, j])
 
 
 @kernel(reads("float64", 2), reads("float64"), numba.boolean, writes("float32", 2))

@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tailwise.extremes._blend import Blend
-from tailwise.extremes._compiled import Integers
+from tailwise.extremes._compiled import Floats, Integers
 from tailwise.extremes._geometry import CLIP, NORMS, Geometry
+from tailwise.extremes._imputer import MOST_CELLS, MOST_PREDICTORS, Imputer
 from tailwise.extremes._laws import MAX_RANK, Laws
 from tailwise.extremes._margins import BOTH, UPPER, Margins
+from tailwise.extremes._ramps import Ramps
 from tailwise.extremes._views import VIEWS
 from tailwise.extremes._vote import Vote
 
@@ -41,6 +43,8 @@ def check_predictor(predictor: Predictor) -> None:
     _require(0 <= predictor.expected_share <= 1, "the extreme share is not between 0 and 1")
     for blend in (predictor.extreme, predictor.bulk):
         _check_blend(blend, predictor.geometry)
+    if predictor.ramps is not None:
+        _check_ramps(predictor.ramps, len(predictor.extreme))
 
 
 def _require(condition: Any, problem: str) -> None:
@@ -65,6 +69,11 @@ def _check_geometry(geometry: Geometry) -> None:
     _check_margins(geometry.margins, len(centre))
     if geometry.margins.laws is not None:
         _check_laws(geometry.margins.laws, len(geometry.margins.columns))
+    if (extent := geometry.extent) is not None:
+        _require(extent.shape == (2, len(centre)), "the columns' ranges have the wrong shape")
+        _require(np.isfinite(extent) & (extent[0] <= extent[1]), "a column's range is unsound")
+    if geometry.imputer is not None:
+        _check_imputer(geometry.imputer, len(centre))
 
 
 def _check_margins(margins: Margins, n_features: int) -> None:
@@ -94,11 +103,32 @@ def _check_laws(laws: Laws, n_ranked: int) -> None:
     _require(0 <= laws.floor <= 2 * MAX_COLUMNS * MAX_RANK, "the floor is not a rank")
 
 
+def _check_imputer(imputer: Imputer, n_features: int) -> None:
+    """Its numbers need no check, since any estimate is clipped to its column's range."""
+    precision, indicated = imputer.precision, imputer.indicated
+    lengths = {len(imputer.mean), len(imputer.deviation), len(precision)}
+    _require(lengths == {n_features}, "the imputer has the wrong number of columns")
+    is_small = 1 <= precision.shape[1] <= MOST_PREDICTORS and precision.size <= MOST_CELLS
+    _require(is_small, "the imputer's blocks are empty or too large")
+    _require((indicated >= 0) & (indicated < n_features), "an indicated column does not exist")
+    _require(indicated[:-1] < indicated[1:], "the indicated columns are out of order")
+
+
+def _check_ramps(ramps: Ramps, n_members: int) -> None:
+    for weights, (start, end) in ((ramps.inner, ramps.inner_span), (ramps.outer, ramps.outer_span)):
+        _require(len(weights) == n_members, "a ramp's weights and the members differ in number")
+        _check_weights(weights)
+        _require(start == end == 0 or 1 <= start <= end < math.inf, "a ramp's span is not of radii")
+
+
+def _check_weights(weights: Floats) -> None:
+    _require((weights >= 0) & (weights <= 1), "a member's weight is not between 0 and 1")
+    _require(math.isclose(weights.sum(), 1), "the members' weights do not sum to one")
+
+
 def _check_blend(blend: Blend, geometry: Geometry) -> None:
     _require(1 <= len(blend) <= MAX_MEMBERS, f"a region has 1 to {MAX_MEMBERS} members")
-    weights = [member.weight for member in blend]
-    _require([0 <= weight <= 1 for weight in weights], "a member's weight is not between 0 and 1")
-    _require(math.isclose(sum(weights), 1), "the members' weights do not sum to one")
+    _check_weights(np.array([member.weight for member in blend]))
 
     no_rows = geometry.place(np.empty((0, len(geometry.centre))))
     work = 0

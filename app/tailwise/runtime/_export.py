@@ -42,8 +42,9 @@ def export(estimator: TailClassifier) -> Predictor:
             tuple(member._replace(scorer=arrays[member.scorer]) for member in blend)
             for blend in regions.values()
         )
-        share = estimator.extreme_share_
-        return Predictor(estimator.geometry_, estimator.threshold_, extreme, bulk, share, losses)
+        geometry, threshold = estimator.geometry_, estimator.threshold_
+        share, ramps = estimator.extreme_share_, estimator._ramps
+        return Predictor(geometry, threshold, extreme, bulk, share, losses, ramps)
     except ValueError as error:
         raise InvalidInputError(
             f"The model cannot be exported: {error}. Choose another learner or a smaller one, "

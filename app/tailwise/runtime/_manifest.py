@@ -5,6 +5,7 @@ none may change. Unknown fields are refused, so an older release never misreads 
 """
 
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -12,8 +13,10 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, PlainValidator, Va
 
 from tailwise.extremes._blend import Blend, Member
 from tailwise.extremes._geometry import CLIP, Geometry
+from tailwise.extremes._imputer import Imputer
 from tailwise.extremes._laws import Laws
 from tailwise.extremes._margins import Margins
+from tailwise.extremes._ramps import Ramps
 from tailwise.extremes._vote import Vote
 from tailwise.losses._link import Link
 
@@ -38,6 +41,7 @@ def _array(dtype: str, ndim: int = 1) -> PlainValidator:
 
 
 _Floats = Annotated[Any, _array("float64")]
+_Matrix = Annotated[Any, _array("float64", 2)]
 _Integers = Annotated[Any, _array("int64")]
 _Counts = Annotated[Any, _array("int32")]
 
@@ -48,7 +52,7 @@ class _Part(BaseModel):
 
 class _Laws(_Part):
     slots: _Integers
-    table: Annotated[Any, _array("float64", 2)]
+    table: _Matrix
     floor: float
 
 
@@ -68,15 +72,32 @@ class _Margins(_Part):
         )
 
 
+class _Imputer(_Part):
+    mean: _Floats
+    deviation: _Floats
+    precision: _Matrix
+    indicated: _Integers
+
+
 class _Geometry(_Part):
     margins: _Margins
     norm: str
     centre: _Floats
     spread: _Floats
     reach: float = CLIP
+    extent: _Matrix | None = None
+    imputer: _Imputer | None = None
 
     def build(self) -> Geometry:
-        return Geometry(self.margins.build(), self.norm, self.centre, self.spread, self.reach)
+        imputer = None if self.imputer is None else Imputer(**dict(self.imputer))
+        return Geometry(**dict(self) | {"margins": self.margins.build(), "imputer": imputer})
+
+
+class _Ramps(_Part):
+    inner: _Floats
+    inner_span: tuple[float, float]
+    outer: _Floats
+    outer_span: tuple[float, float]
 
 
 class _Trees(_Part):
@@ -144,6 +165,7 @@ class Model(_Part):
     )
     extreme: list[_Member] = Field(max_length=MAX_MEMBERS)
     bulk: list[_Member] = Field(max_length=MAX_MEMBERS)
+    ramps: _Ramps | None = None
 
     @classmethod
     def describe(cls, predictor: Predictor) -> Self:
@@ -154,7 +176,7 @@ class Model(_Part):
             return [_Member(weight=w, view=v, scorer=scorers.index(s)) for w, v, s in blend]
 
         return cls.model_validate(
-            vars(predictor)
+            {field.name: getattr(predictor, field.name) for field in fields(predictor)}
             | {
                 "scorers": [_SCORERS[type(scorer)](scorer) for scorer in scorers],
                 "extreme": members(predictor.extreme),
@@ -172,8 +194,9 @@ class Model(_Part):
             for members in (self.extreme, self.bulk)
         )
         losses = {str(region): loss for region, loss in self.losses.items()}
-        geometry = self.geometry.build()
-        return Predictor(geometry, self.threshold, extreme, bulk, self.expected_share, losses)
+        geometry, share = self.geometry.build(), self.expected_share
+        ramps = None if self.ramps is None else Ramps(**dict(self.ramps))
+        return Predictor(geometry, self.threshold, extreme, bulk, share, losses, ramps)
 
 
 class ArrayEntry(_Part):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,11 @@ from tailwise._errors import InvalidInputError
 from tailwise.extremes._blend import Blend, blend_probability, routed_probability
 from tailwise.extremes._compiled import Flags, Floats, Integers
 from tailwise.extremes._geometry import Geometry
+from tailwise.extremes._laws import HUGE
+from tailwise.extremes._ramps import Ramps
 
 from ._checks import check_predictor
+from ._ranges import Ranges
 
 # Rows are scored in blocks, so that the working memory does not grow with the table.
 _BLOCK_ROWS = 8192
@@ -38,7 +42,8 @@ class Predictor:
 
     It checks itself as it is built, and raises ValueError if a kernel could go astray in it.
     ``expected_share`` is the share of training rows that were extreme. ``losses`` gives the loss
-    and its degrees of freedom for each region whose learner is a margin classifier.
+    and its degrees of freedom for each region whose learner is a margin classifier. Any
+    ``ramps`` vary the weights of ``extreme`` with the radius.
     """
 
     geometry: Geometry
@@ -47,6 +52,7 @@ class Predictor:
     bulk: Blend
     expected_share: float
     losses: dict[str, tuple[str, float | None]]
+    ramps: Ramps | None = None
 
     def __post_init__(self) -> None:
         check_predictor(self)
@@ -65,6 +71,17 @@ class Predictor:
     def scorers(self) -> list[Any]:
         """The members' scorers, each listed once even if both regions use it."""
         return list(dict.fromkeys(member.scorer for member in self.extreme + self.bulk))
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        """The values of each column that are like those of the training rows."""
+        return Ranges.of(self.geometry)
+
+    @cached_property
+    def pulls_back(self) -> bool:
+        """Whether some member sees a very large row scaled back to the geometry's ``reach``."""
+        views = {member.view for member in self.extreme + self.bulk}
+        return self.geometry.reach < HUGE and not views.isdisjoint(("log_odds", "polar"))
 
     @property
     def nbytes(self) -> int:
@@ -107,7 +124,7 @@ class Predictor:
         geometry = self.geometry
         rows = geometry.place(np.ascontiguousarray(X, np.float64))
         extreme = rows.radius > self.threshold
-        probability = routed_probability(self.extreme, self.bulk, extreme, geometry, rows)
+        probability = routed_probability(self.extreme, self.ramps, self.bulk, extreme, geometry, rows)
         angle = driver = plain_probability = None
         if explain:
             angle = rows.angle

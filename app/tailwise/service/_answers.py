@@ -62,7 +62,7 @@ def _accepted_format(accept: bytes) -> Format:
 
 def prediction_answer(accept: bytes, submission: Submission, context: Context) -> Answer:
     """Predict, in the format that the options state, or else the one that ``Accept`` names."""
-    reply, tally, stated = predict(submission, context)
+    reply, tally, _, stated = predict(submission, context)
     kind, scored = stated or _accepted_format(accept), (reply["model"], tally)
     if kind == "json":
         return Answer(to_json(reply), scored=scored)

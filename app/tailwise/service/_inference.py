@@ -75,7 +75,7 @@ def inference_answer(
         raise _refusal(f"there is no output {unknown[0]!r:.80}; choose from {', '.join(datatypes)}")
     explain = any(choice.name in _EXPLAINED_OUTPUTS for choice in choices)
     options = parse(PredictOptions, {"cutoff": request.parameter("cutoff"), "explain": explain})
-    reply, tally, _ = score(model, _rows(request.inputs[0], content[split:]), options, context)
+    reply, tally, *_ = score(model, _rows(request.inputs[0], content[split:]), options, context)
 
     outputs, blobs = [], []
     for choice in choices:

@@ -8,6 +8,8 @@ from ._read import read_table as read_table
 from ._rows import table_from_rows as table_from_rows
 from ._schema import Schema as Schema
 from ._table import Table as Table
+from ._wording import counted as counted
+from ._wording import shown as shown
 from ._write import Coded as Coded
 from ._write import TableWriter as TableWriter
 from ._write import encode_table as encode_table

@@ -10,8 +10,8 @@ from tailwise.tables import Table
 
 from ._context import Context
 from ._model import Model
-from ._predict import missing_warnings
 from ._submission import Submission, as_table
+from ._unusual import Unusual
 
 
 def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
@@ -24,7 +24,8 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     table = as_table(data, options, context.limits)
     y, labelled, about_labels = model.schema.read_labels(table, options, options.labels)
     X, warnings = model.schema.encode(table, options)
-    scores = model.predictor.score(X[labelled], plain=True, threads=context.threads)
+    X = X[labelled]
+    scores = model.predictor.score(X, plain=True, threads=context.threads)
 
     def curve(probability: Any, baseline: Any, of: Model) -> dict[str, Any]:
         cutoff = of.card["cutoff"] if options.cutoff is None else options.cutoff
@@ -42,13 +43,13 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     reply = curve(scores.probability, scores.plain_probability, model)
     if n_unlabelled := int(np.count_nonzero(~labelled)):
         about_labels.append(f"Rows with no label were left out: {n_unlabelled:,}.")
-    incomplete = missing_warnings(int(np.count_nonzero(scores.n_missing)), len(scores.radius))
+    unusual = Unusual.count(model, X, scores).warnings(model)
     return (
         {"model": model.name, "n_rows": len(scores.radius)}
         | reply
         | {
             "against": against,
-            "warnings": [*warnings, *about_labels, *incomplete, *reply["warnings"]],
+            "warnings": [*warnings, *about_labels, *unusual, *reply["warnings"]],
         }
     )
 

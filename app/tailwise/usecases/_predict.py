@@ -10,6 +10,7 @@ from tailwise.tables import Coded, Table
 from ._context import Context
 from ._model import Model
 from ._submission import Data, Submission, as_table
+from ._unusual import Unusual
 
 _REGIONS = ("bulk", "extreme")
 
@@ -29,6 +30,7 @@ class Scored(NamedTuple):
 
     reply: dict[str, Any]
     tally: Tally
+    unusual: Unusual
     format: Format | None
 
 
@@ -52,19 +54,20 @@ def score(model: Model, data: Data | Table, options: PredictOptions, context: Co
         X, warnings = schema.encode(table, options)
 
     scores = model.predictor.score(X, explain=options.explain, threads=context.threads)
+    unusual = Unusual.count(model, X, scores)
     tally = Tally(
         len(X),
         int(np.count_nonzero(scores.extreme)),
         len(X) * model.predictor.expected_share,
         int(np.count_nonzero(scores.beyond_training)),
-        int(np.count_nonzero(scores.n_missing)),
+        unusual.incomplete,
     )
     cutoff = model.card["cutoff"] if options.cutoff is None else options.cutoff
     reply = {
         "model": model.name,
         "version": model.version,
         "positive": model.labels[1],
-        "warnings": [*warnings, *missing_warnings(tally.incomplete, tally.rows)],
+        "warnings": [*warnings, *unusual.warnings(model)],
         "prediction": Coded(model.labels, scores.probability > cutoff),
         "probability": scores.probability,
         "region": Coded(_REGIONS, scores.extreme),
@@ -80,14 +83,4 @@ def score(model: Model, data: Data | Table, options: PredictOptions, context: Co
             "beyond_training": scores.beyond_training,
             "n_missing": scores.n_missing,
         }
-    return Scored(reply, tally, options.format)
-
-
-def missing_warnings(incomplete: int, rows: int) -> list[str]:
-    """Say that missing values may hide an extreme."""
-    if not incomplete:
-        return []
-    return [
-        f"Values are missing from the radius in {incomplete:,} of {rows:,} rows. A missing value "
-        "counts as the least extreme, so an extreme row may pass as bulk; `explain` shows which."
-    ]
+    return Scored(reply, tally, unusual, options.format)

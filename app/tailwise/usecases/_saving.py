@@ -94,8 +94,7 @@ class LoadedModel:
 
 def _exported(estimator: TailClassifier) -> Model:
     from tailwise.extremes import TailClassifier
-    from tailwise.extremes._inputs import check_tails, column_names
-    from tailwise.extremes._margins import SIDES
+    from tailwise.extremes._inputs import column_names, side_names
 
     if not isinstance(estimator, TailClassifier) or not estimator.__sklearn_is_fitted__():
         raise InvalidInputError(
@@ -110,8 +109,7 @@ def _exported(estimator: TailClassifier) -> Model:
             "convert them before the fit.",
             "not_exportable",
         )
-    sides = check_tails(estimator.tails, column_names(estimator, None))
-    tails: list[Any] = [{code: side for side, code in SIDES.items()}[code] for code in sides]
+    tails: list[Any] = side_names(estimator.tails, column_names(estimator, None))
     schema = Schema.numeric(names, estimator.n_features_in_, classes, positive, tails)
     options = {name: getattr(estimator, name) for name in MethodOptions.model_fields}
     options |= {

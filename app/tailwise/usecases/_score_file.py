@@ -12,8 +12,9 @@ from tailwise.tables import TableWriter, iter_tables
 
 from ._context import Context
 from ._model import Model
-from ._predict import missing_warnings, score
+from ._predict import score
 from ._submission import Submission
+from ._unusual import Unusual
 
 _MOST_WARNINGS = 20
 
@@ -24,13 +25,14 @@ class Totals:
 
     rows: int = 0
     extreme: int = 0
-    incomplete: int = 0
+    unusual: Unusual | None = None
     warnings: list[str] = field(default_factory=list)
 
     def add(self, other: "Totals", prefix: str = "") -> None:
         self.rows += other.rows
         self.extreme += other.extreme
-        self.incomplete += other.incomplete
+        if other.unusual:
+            self.unusual = other.unusual.plus(self.unusual) if self.unusual else other.unusual
         self.warn(prefix + text for text in other.warnings)
 
     def warn(self, texts: Iterable[str]) -> None:
@@ -60,21 +62,22 @@ def write_scores(
     totals = Totals()
     with TableWriter(output) as writer:
         for piece in pieces:
-            reply, tally, _ = score(model, piece, options, context)
+            reply, tally, unusual, _ = score(model, piece, options, context)
             writer.write(score_columns(reply))
-            counted = missing_warnings(tally.incomplete, tally.rows)
+            counted = unusual.warnings(model)
             others = [text for text in reply["warnings"] if text not in counted]
-            totals.add(Totals(tally.rows, tally.extreme, tally.incomplete, others))
+            totals.add(Totals(tally.rows, tally.extreme, unusual, others))
     return totals
 
 
 def summary(model: Model, output: Path, totals: Totals) -> dict[str, Any]:
     """What ``tailwise score`` reports."""
+    unusual = totals.unusual.warnings(model) if totals.unusual else []
     return {
         "model": model.name,
         "version": model.version,
         "output": str(output),
         "n_rows": totals.rows,
         "n_extreme": totals.extreme,
-        "warnings": [*totals.warnings, *missing_warnings(totals.incomplete, totals.rows)],
+        "warnings": [*totals.warnings, *unusual],
     }

@@ -1,0 +1,74 @@
+"""Values that are missing, or unlike those of the training rows: their counts and warnings."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tailwise.runtime import Scores
+from tailwise.tables import counted, shown
+
+from ._model import Model
+
+_MOST_COLUMNS = 8
+
+
+class Unusual(NamedTuple):
+    """Of so many ``rows``, the ``incomplete`` ones miss a value in a column of the radius.
+
+    ``outside`` [2, d] counts each column's values below and above its usual range.
+    """
+
+    rows: int
+    incomplete: int
+    outside: NDArray[np.int64]
+
+    @classmethod
+    def count(cls, model: Model, X: NDArray[np.float64], scores: Scores) -> Self:
+        """The counts for rows X that the model has scored."""
+        return cls(len(X), int(np.count_nonzero(scores.n_missing)), model.predictor.ranges.count(X))
+
+    def plus(self, other: "Unusual") -> "Unusual":
+        """The counts of two sets of rows together."""
+        return Unusual._make(ours + theirs for ours, theirs in zip(self, other, strict=True))
+
+    def warnings(self, model: Model) -> list[str]:
+        """A sentence or two for each kind that occurs."""
+        found = [self._about_missing(model)] if self.incomplete else []
+        if not np.count_nonzero(self.outside):
+            return found
+        predictor = model.predictor
+        past = self.outside * predictor.ranges.is_extreme
+        if columns := _listed(model, past):
+            advice = (
+                "This version can give a larger value a less extreme answer there; a refit is safer."
+                if predictor.pulls_back
+                else "The answers for those rows are extrapolated."
+            )
+            found.append(f"Values are past the training range in {columns}. {advice}")
+        if columns := _listed(model, self.outside - past):
+            found.append(
+                f"Values are far outside the training range in {columns}. "
+                "If such a value stands for a missing one, list it in `na`."
+            )
+        return found
+
+    def _about_missing(self, model: Model) -> str:
+        effect = (
+            "counts as the least extreme"
+            if model.predictor.geometry.imputer is None
+            else "is estimated from the row's other columns"
+        )
+        return (
+            f"Values are missing from the radius in {self.incomplete:,} of {self.rows:,} rows. "
+            f"A missing value {effect}, so an extreme row may pass as bulk; `explain` shows which."
+        )
+
+
+def _listed(model: Model, outside: NDArray[np.int64]) -> str:
+    """The columns with any count, those with the most first."""
+    counts, names = outside.sum(axis=0), model.schema.feature_names
+    columns = sorted(np.flatnonzero(counts), key=lambda j: -counts[j])
+    parts = [f"{shown(names[j])} ({counted(counts[j], 'row')})" for j in columns[:_MOST_COLUMNS]]
+    rest = len(columns) - len(parts)
+    return ", ".join(parts) + (f" and {counted(rest, 'more column')}" if rest else "")
