@@ -37,7 +37,7 @@ def test_it_keeps_the_plain_model_where_the_angle_is_no_help(few_trees):
     flag = rng.random(600) < 0.5
     model = TailClassifier().fit(np.c_[X, flag], flag)
     assert model.score(np.c_[100 * NEW, flag[:500]], flag[:500]) > 0.98
-    assert candidates(model, "weight")["angular trees"] == 0
+    assert candidates(model, "weight")["angular linear"] == 0
 
 
 @pytest.mark.parametrize("norm", ["l1", "l2", "max"])
@@ -55,7 +55,7 @@ def test_a_given_k_and_given_learners_take_the_place_of_the_defaults(few_trees):
     model = TailClassifier(k=40, extreme="margin", bulk="knn").fit(X, y)
     assert np.sum(model.region(X) == "extreme") == 39
     assert model.evidence_["k_curve"]["k"] == [40]
-    names = ["plain knn", "angular margin", "radial trees", "radial linear"]
+    names = ["plain knn", "angular margin", "radial trees"]
     assert list(candidates(model, "weight")) == names
     angular = TailClassifier("angular", extreme="knn", bulk="knn").fit(X, y)
     assert_array_equal(model.predict_plain_proba(NEW), angular.predict_plain_proba(NEW))
@@ -67,7 +67,8 @@ def test_the_region_narrows_where_the_tail_model_would_do_harm():
     plain = np.where(np.arange(100) < 50, 0.5, labels)
     tail = np.where(np.arange(100) < 50, labels, 0.5)
     everyone, regions = np.ones(100, bool), np.arange(100) < np.c_[[100, 50, 25]]
-    stack = _auto.Stack(np.c_[plain, tail], 1, labels, np.ones(100), everyone, everyone, regions)
+    rows = labels, np.ones(100), everyone, everyone
+    stack = _auto.Stack(np.c_[plain, tail], 1, np.ones(2, bool), *rows, regions, np.zeros(100))
     assert stack.choose(everyone).region == 1
 
 

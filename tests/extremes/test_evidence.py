@@ -9,11 +9,12 @@ from statsmodels.api import WLS
 from tailwise import TailClassifier, simulate_logistic
 from tailwise.extremes._intervals import Sample
 from tailwise.extremes._stacking import Stack
+from tests.shared_data import DATA, needs_data
 
 X, y = simulate_logistic(400)
 rng = np.random.default_rng(0)
 KEYS = {
-    *("verdict", "outcome", "risk", "candidates", "k_curve"),
+    *("verdict", "outcome", "risk", "candidates", "k_curve", "extrapolation"),
     *("n_tail_columns", "tails", "directions", "radius_dependence", "df_estimates"),
 }
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -68,7 +69,8 @@ def test_choosing_among_equals_shows_no_gain():
         draws = np.random.default_rng(seed)
         labels = draws.random(60) < 0.5
         answers = np.c_[np.full(60, 0.5), draws.random((60, 12)).round()]
-        stack = Stack(answers, 1, labels, np.ones(60), everyone, everyone, regions)
+        rows = labels, np.ones(60), everyone, everyone
+        stack = Stack(answers, 1, np.ones(13, bool), *rows, regions, np.zeros(60))
         _, _, routed = stack.cross_fit(np.arange(60) % 5)
         reported.append(0.25 - np.mean((routed - labels) ** 2))
         chosen.append(0.25 - np.mean((answers @ stack.choose(everyone).extreme - labels) ** 2))
@@ -106,6 +108,25 @@ def test_tails_are_drawn_as_they_are():
     assert_allclose([np.mean(heavy["origin"] - columns[:, 0] >= v) for v in x], survival, atol=3e-4)
     slope = np.diff(np.log(heavy["line"]["survival"])) / np.diff(np.log(heavy["line"]["x"]))
     assert slope == pytest.approx(-heavy["tail_index"], rel=1e-4)
+
+
+def shapes(columns):
+    return [tail["shape"] for tail in evidence(columns, np.arange(len(columns)) % 2)["tails"]]
+
+
+@pytest.mark.parametrize("n", [30, 80, 500])
+def test_a_tail_is_heavy_only_if_the_data_show_it(n):
+    draws, size = np.random.default_rng(n), (n, 60)
+    assert "heavy" not in shapes(draws.random(size))
+    assert shapes(draws.normal(10, 1, size)).count("heavy") <= 1
+    assert shapes(draws.exponential(size=size)).count("heavy") <= 4  # the test's level is 2.5%
+    assert shapes(1 + draws.pareto(1, size)).count("heavy") >= {30: 25, 80: 50, 500: 60}[n]
+
+
+@needs_data
+def test_no_column_of_ecoli_is_heavy():
+    table = np.loadtxt(DATA / "awkward/ecoli.data", usecols=range(1, 8))
+    assert "heavy" not in shapes(table)
 
 
 def test_directions_are_those_of_the_extreme_rows():

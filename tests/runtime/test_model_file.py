@@ -25,7 +25,8 @@ ODD_VALUES = [
 @pytest.fixture(scope="module", params=["trees", "others", "auto"])
 def content(request):
     if request.param == "auto":
-        return to_bytes(export(fit(None, None, n=80, method="auto", norm="l2")), METADATA)
+        model = fit(None, None, n=80, method="auto", norm="l2", missing=True)
+        return to_bytes(export(model), METADATA)
     margin = {"name": "margin", "loss": "student_t", "df": 2}
     learners = (FOREST, BOOSTING) if request.param == "trees" else (margin, "knn")
     return to_bytes(export(fit(*learners, n=80)), METADATA)

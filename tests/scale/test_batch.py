@@ -73,6 +73,7 @@ def test_each_file_scores_as_it_would_alone(where):
     assert [text.split()[:3] for text in summary["warnings"]] == [
         ["Left", "out", "_notes.txt,"],
         ["year=2020/empty.parquet:", "It", "has"],
+        ["Values", "are", "past"],
     ]
     names = {"a.csv": "a.csv.parquet", "a.parquet": "a.parquet.parquet"}
     names["year=2020/b.csv.gz"] = "year=2020/b.parquet"

@@ -4,10 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 
-from tailwise import load
+from tailwise import load, save
 from tests.serving import Server
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
@@ -22,6 +23,17 @@ def test_a_model_file(release):
     folder, expected = release
     found = load(folder / "model.tailwise").predict_proba(expected["model_file"]["rows"])
     np.testing.assert_allclose(found[:, 1], expected["model_file"]["probability"], atol=1e-6)
+
+
+def test_pickled_estimators(release, tmp_path):
+    folder, _ = release
+    expected = json.loads((folder / "estimators.json").read_text("utf-8"))
+    rows, models = np.array(expected["rows"], float), joblib.load(folder / "estimators.joblib")
+    for name, probability in expected["probability"].items():
+        np.testing.assert_allclose(models[name].predict_proba(rows)[:, 1], probability, atol=1e-9)
+    save(models["auto"], tmp_path / "saved")
+    found = load(tmp_path / "saved").predict_proba(rows)[:, 1]
+    np.testing.assert_allclose(found, expected["probability"]["auto"], atol=1e-6)
 
 
 def test_a_store_with_its_versions_and_a_waiting_job(release, tmp_path):

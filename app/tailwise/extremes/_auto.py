@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,7 +88,8 @@ def fit_auto(
     )
     choice = stack.choose(np.ones(len(scored), np.bool_))
     # A learner that the user gave stays in the model even with no weight, so that it can be seen.
-    used = np.any([*choice[:3], [candidate.given for candidate in candidates]], axis=0)
+    given = np.array([candidate.given for candidate in candidates])
+    used = given | (choice.bulk + choice.extreme + choice.outer > 0)
     return Auto(
         _blend(members, choice.extreme, used),
         Ramps(choice.bulk[used], inner_spans[choice.region], choice.outer[used], outer_span),
@@ -108,7 +110,8 @@ def _folds(training: Training, large: Integers) -> tuple[Integers, Flags]:
 
 
 def _blend(members: Sequence[Member], weights: Floats, used: Flags) -> Blend:
-    return tuple(members[j]._replace(weight=float(weights[j])) for j in np.flatnonzero(used))
+    weighed = (m._replace(weight=float(w)) for m, w in zip(members, weights, strict=True))
+    return tuple(compress(weighed, used))
 
 
 def _held_out_evidence(

@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator
 
 from tailwise._errors import InvalidInputError
 
-from ._blend import blend_probability
 from ._compiled import Flags, Floats, Integers
 from ._intervals import Estimate
 from ._training import Training
@@ -89,11 +88,10 @@ def _fold_losses(
 ) -> Floats:
     """Each candidate's squared errors on one fold's scored rows, [candidates, rows]."""
     kept = training.largest[~held[training.largest]]
-    rows = training.rows.take(scored)
     losses = []
     for k in candidates:
         # The same share of the rows as k is of the whole table.
         member = training.fit(learner, view, kept[: math.ceil(k * len(kept) / len(held))])
-        probability = blend_probability((member,), training.geometry, rows)
+        probability = training.predict(member, scored)
         losses.append((probability - training.y[scored]) ** 2)
     return np.array(losses)

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from . import _candidates
-from ._blend import blend_probability
 from ._compiled import Floats, Integers
 from ._evidence import outcome_of
 from ._portrait import FEW_OF_A_CLASS, count_rarer
@@ -21,6 +19,7 @@ _TRAIN_BELOW, _SCORE_ABOVE = 0.9, 0.95
 # The trial trains on a fifth of the table, within these bounds, so that it adds little to a fit.
 _LEAST_TRAINED, _MOST_TRAINED = 2_000, 4_000
 _MOST_SCORED = 5_000
+_FOREST_TREES = 100
 
 _FIGURES = ("brier", "forest_brier", "gain")
 _CONCLUSIONS = {
@@ -35,14 +34,17 @@ def try_extrapolation(training: Training, refit: Refit) -> dict[str, Any]:
     train, test = _split(training)
     counts = {"n_train": len(train), "n": len(test)}
     if reason := _shortage(training, train, test):
-        blank = {f"{name}{part}": None for name in _FIGURES for part in ("", "_interval")}
-        verdict = f"There are too few rows to try extrapolation: {reason}."
-        return {"verdict": verdict, "outcome": "too_few", **counts, **blank}
+        return _not_run(
+            "too_few", f"There are too few rows to try extrapolation: {reason}.", counts
+        )
+    try:
+        ours = (refit(train, test) - training.y[test]) ** 2
+    except ValueError as error:  # the user's learner may need more rows than the trial has
+        verdict = f"Extrapolation could not be tried on {len(train):,} smaller rows. {error}"
+        return _not_run("untested", verdict, counts)
 
-    ours, theirs = (
-        (probability - training.y[test]) ** 2
-        for probability in (refit(train, test), _forest(training, train, test))
-    )
+    forest = RandomForestClassifier(_FOREST_TREES, random_state=training.seed)
+    theirs = (training.predict(training.fit(forest, "raw", train), test) - training.y[test]) ** 2
     sample, figures = training.sample.take(test), dict[str, Any]()
     estimates = sample.mean(ours), sample.mean(theirs), sample.mean(theirs - ours, -1.0)
     for name, estimate in zip(_FIGURES, estimates, strict=True):
@@ -53,6 +55,11 @@ def try_extrapolation(training: Training, refit: Refit) -> dict[str, Any]:
         f"{len(test):,} of the largest, its Brier score is {figures['brier']:#.3g} against the "
         f"forest's {figures['forest_brier']:#.3g}."
     )
+    return {"verdict": verdict, "outcome": outcome, **counts, **figures}
+
+
+def _not_run(outcome: str, verdict: str, counts: dict[str, int]) -> dict[str, Any]:
+    figures = {f"{name}{part}": None for name in _FIGURES for part in ("", "_interval")}
     return {"verdict": verdict, "outcome": outcome, **counts, **figures}
 
 
@@ -75,9 +82,3 @@ def _shortage(training: Training, train: Integers, test: Integers) -> str | None
     if any(np.ptp(training.sample.clusters[rows]) == 0 for rows in (train, test)):
         return "the smaller rows or the largest all lie in one group or stretch of time"
     return None
-
-
-def _forest(training: Training, train: Integers, test: Integers) -> Floats:
-    forest = RandomForestClassifier(_candidates.TREES, random_state=training.seed)
-    member = training.fit(forest, "raw", train)
-    return blend_probability((member,), training.geometry, training.rows.take(test))

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from ._blend import Member, blend_probability
+from ._blend import Member
 from ._candidates import Candidate
 from ._compiled import Floats, Integers
 from ._training import Training
@@ -85,10 +85,9 @@ def has_bags(training: Training, learner: BaseEstimator, n_taught: int) -> bool:
 def out_of_bag(training: Training, member: Member, taught: Integers, asked: Integers) -> Floats:
     """The mean answer about each asked row of those trees of a forest that did not draw it."""
     forest: Any = getattr(member.scorer, "estimator", None)
-    rows = training.rows.take(asked)
     if not hasattr(forest, "estimators_"):  # its rows were of one class
-        return blend_probability((member,), training.geometry, rows)
-    features = VIEWS[member.view](training.geometry, rows)
+        return training.predict(member, asked)
+    features = VIEWS[member.view](training.geometry, training.rows.take(asked))
     total, count = np.zeros(len(asked)), np.zeros(len(asked))
     for tree, draws in zip(forest.estimators_, forest.estimators_samples_, strict=True):
         unseen = np.ones(len(training.y), np.bool_)
@@ -126,7 +125,7 @@ def _run(training: Training, candidate: Candidate, task: _Task) -> tuple[Member 
     everyone = len(task.taught) == len(training.y)
     member = training.fit(candidate.learner, candidate.view, None if everyone else task.taught)
     if not task.final:
-        return None, blend_probability((member,), training.geometry, training.rows.take(task.asked))
+        return None, training.predict(member, task.asked)
     if len(task.asked):
         return member, out_of_bag(training, member, task.taught, task.asked)
     return member, np.empty(0)

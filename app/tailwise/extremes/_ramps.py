@@ -45,4 +45,6 @@ def mix(first: Floats, second: Floats, share: Floats) -> Floats:
 @kernel(reads("float64"), numba.float64, numba.float64, writes("float64"))
 def _ramp(radius: Floats, start: float, end: float, share: Floats) -> None:
     for i, r in enumerate(radius):
-        share[i] = 0.0 if r <= start else 1.0 if r >= end else np.log(r / start) / np.log(end / start)
+        share[i] = (
+            0.0 if r <= start else 1.0 if r >= end else np.log(r / start) / np.log(end / start)
+        )

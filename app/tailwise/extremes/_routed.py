@@ -1,10 +1,10 @@
 """The routed classifier: one model for the extreme rows, another for the rest."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 
@@ -43,8 +43,9 @@ class TailClassifier(RadialClassifier):
     method : "auto" or "angular"
         "angular" is Algorithm 1 of Jalalzai, Clémençon and Sabourin (2018): the extreme model sees
         only the angles of the k largest rows. "auto" continues the ranks past the training range,
-        and weighs learners of the angle, of the radius too, and of the raw columns by their
-        held-out Brier score on the largest rows.
+        and weighs learners of the angle and of the columns by their held-out Brier score on the
+        largest rows. Its linear learners carry a trend on past the training range, its probability
+        does not jump at the threshold, and it estimates a missing value from the rest of the row.
     k : int, float, "cv" or None
         The size of the extreme region: a count of rows, a share of them, or a choice by
         cross-validation. None is "cv" for "auto", and ⌊√n⌋ for "angular".
@@ -53,8 +54,8 @@ class TailClassifier(RadialClassifier):
         "forest" (200 trees), "knn" (5 neighbours), "boosting" or "margin"; or one of those with
         parameters, as in ``{"name": "margin", "loss": "student_t", "df": 2}``. Learners see
         values rounded to float32 and clipped to ±1e30. For "angular", both are "forest" by
-        default. For "auto", ``bulk`` replaces the blend of a forest, boosting and a linear model;
-        ``extreme`` replaces the two learners of the angle, and must still earn its weight.
+        default. For "auto", ``bulk`` replaces the blend of a forest, boosting and linear models;
+        ``extreme`` replaces the linear learner of the angle, and must still earn its weight.
     seed : int or None
         Seeds the folds, and any learner that has no ``random_state`` of its own.
     tails : side, sequence of sides, or dict by column name or position
@@ -67,7 +68,8 @@ class TailClassifier(RadialClassifier):
         The rows are in time order, so folds are unbroken stretches of them. "auto" scores each
         stretch with models of its past.
     n_jobs : int or None
-        Workers for the folds and the forests.
+        Workers for the folds and the forests. Boosting keeps within them too; with None, it takes
+        every core on a large table.
 
     Attributes
     ----------
@@ -76,7 +78,8 @@ class TailClassifier(RadialClassifier):
     extreme_share_ : the share of training rows that are extreme
     tail_columns_ : the positions of the columns in the radius
     warnings_ : list of str
-    evidence_ : a JSON-ready dict, whose "verdict" says whether the tail model helped
+    evidence_ : a JSON-ready dict, whose "verdict" says whether the tail model helped, and whose
+        "extrapolation" reports a trial on rows larger than those trained on
 
     Examples
     --------
@@ -176,7 +179,9 @@ class TailClassifier(RadialClassifier):
 
     def _refit(self, training: Training, train: Integers, test: Integers) -> Floats:
         """The probabilities of the ``test`` rows, from a like model of the ``train`` rows."""
-        k = self.k if self.k in (None, "cv") else self.k_ / self.n_rows_
+        k = self.k
+        if k not in (None, "cv"):  # the same share of the rows, unless that leaves too few
+            k = max(self.k_ * len(train) // self.n_rows_, min(self.k_, math.isqrt(len(train))))
         tails = side_names(self.tails, training.names)
         model = clone(self).set_params(k=k, tails=tails, positive=None)
         extras = (None if v is None else v[train] for v in (training.weights, training.groups))

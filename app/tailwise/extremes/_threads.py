@@ -1,7 +1,7 @@
 """Keeping thread pools out of work that is too small to share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 
 from joblib import effective_n_jobs, parallel_config
@@ -15,13 +15,15 @@ _CONCURRENT_FITS = 2
 
 
 @contextmanager
-def prediction_threads(n_values: int) -> Iterator[None]:
-    """Score a small input on the calling thread alone."""
-    if n_values >= _SMALL_PREDICTION:
+def one_thread() -> Iterator[None]:
+    """Keep a learner's work on the calling thread."""
+    with _pools("openmp").limit(limits=1), parallel_config("sequential"):
         yield
-        return
-    with _pools("openmp").limit(limits=1), parallel_config(backend="sequential"):
-        yield
+
+
+def prediction_threads(n_values: int) -> AbstractContextManager[None]:
+    """One thread for a small input, and the learners' own choice for a large one."""
+    return one_thread() if n_values < _SMALL_PREDICTION else nullcontext()
 
 
 @contextmanager

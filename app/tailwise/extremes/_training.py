@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator
 
 from tailwise._errors import InvalidInputError
 
-from ._blend import Member
+from ._blend import Member, blend_probability
 from ._compiled import Flags, Floats, Integers
 from ._geometry import Geometry, Rows
 from ._intervals import Sample
 from ._learners import fit_member
 from ._pareto import Tail
-from ._threads import fit_threads
+from ._threads import fit_threads, one_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +64,11 @@ class Training:
             weights = None if weights is None else weights[which]
         with fit_threads(learner, rows.X.size, self.n_jobs):
             return fit_member(learner, view, self.geometry, rows, y, weights)
+
+    def predict(self, member: Member, which: Integers) -> Floats:
+        """A member's probability of the positive class for some rows."""
+        with one_thread():
+            return blend_probability((member,), self.geometry, self.rows.take(which))
 
     def folds(self, n_folds: int) -> Integers:
         """The fold of each row [n].

@@ -134,7 +134,9 @@ def _write_asinh(X: Floats, centre: Floats, unit: Floats, signed: Integers, view
         for j in range(d):
             x = centre[j] if np.isnan(X[i, j]) else X[i, j]
             size = min(abs(x), CLIP) / unit[j]
-            view[i, j] = np.copysign(np.log(size + np.sqrt(size * size + 1)), x)  # np.arcsinh is slower
+            view[i, j] = np.copysign(
+                np.log(size + np.sqrt(size * size + 1)), x
+            )  # np.arcsinh is slower
         for place, j in enumerate(signed):
             view[i, d + place] = abs(view[i, j])
 

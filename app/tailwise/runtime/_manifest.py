@@ -90,7 +90,8 @@ class _Geometry(_Part):
 
     def build(self) -> Geometry:
         imputer = None if self.imputer is None else Imputer(**dict(self.imputer))
-        return Geometry(**dict(self) | {"margins": self.margins.build(), "imputer": imputer})
+        margins, scales = self.margins.build(), (self.centre, self.spread)
+        return Geometry(margins, self.norm, *scales, self.reach, self.extent, imputer)
 
 
 class _Ramps(_Part):

@@ -124,7 +124,9 @@ class Predictor:
         geometry = self.geometry
         rows = geometry.place(np.ascontiguousarray(X, np.float64))
         extreme = rows.radius > self.threshold
-        probability = routed_probability(self.extreme, self.ramps, self.bulk, extreme, geometry, rows)
+        probability = routed_probability(
+            self.extreme, self.ramps, self.bulk, extreme, geometry, rows
+        )
         angle = driver = plain_probability = None
         if explain:
             angle = rows.angle

@@ -34,7 +34,7 @@ class Ranges(NamedTuple):
             bounds = np.where(is_extreme, geometry.limits, far)
             return cls(bounds + _ROUNDING * abs(bounds) * [[-1], [1]], is_extreme)
 
-    def count(self, X: Floats) -> Integers:
+    def count_outside(self, X: Floats) -> Integers:
         """How many values of X [n, d] lie below each column's bounds, and how many above."""
         counts = np.zeros(self.bounds.shape, np.int64)
         _count(np.ascontiguousarray(X, np.float64), self.bounds, counts)

@@ -43,7 +43,7 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     reply = curve(scores.probability, scores.plain_probability, model)
     if n_unlabelled := int(np.count_nonzero(~labelled)):
         about_labels.append(f"Rows with no label were left out: {n_unlabelled:,}.")
-    unusual = Unusual.count(model, X, scores).warnings(model)
+    unusual = Unusual.among(model, X, scores).warnings(model)
     return (
         {"model": model.name, "n_rows": len(scores.radius)}
         | reply

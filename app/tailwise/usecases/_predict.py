@@ -54,7 +54,7 @@ def score(model: Model, data: Data | Table, options: PredictOptions, context: Co
         X, warnings = schema.encode(table, options)
 
     scores = model.predictor.score(X, explain=options.explain, threads=context.threads)
-    unusual = Unusual.count(model, X, scores)
+    unusual = Unusual.among(model, X, scores)
     tally = Tally(
         len(X),
         int(np.count_nonzero(scores.extreme)),

@@ -1,5 +1,6 @@
 """Values that are missing, or unlike those of the training rows: their counts and warnings."""
 
+from operator import add
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,13 +25,14 @@ class Unusual(NamedTuple):
     outside: NDArray[np.int64]
 
     @classmethod
-    def count(cls, model: Model, X: NDArray[np.float64], scores: Scores) -> Self:
+    def among(cls, model: Model, X: NDArray[np.float64], scores: Scores) -> Self:
         """The counts for rows X that the model has scored."""
-        return cls(len(X), int(np.count_nonzero(scores.n_missing)), model.predictor.ranges.count(X))
+        outside = model.predictor.ranges.count_outside(X)
+        return cls(len(X), int(np.count_nonzero(scores.n_missing)), outside)
 
     def plus(self, other: "Unusual") -> "Unusual":
         """The counts of two sets of rows together."""
-        return Unusual._make(ours + theirs for ours, theirs in zip(self, other, strict=True))
+        return Unusual._make(map(add, self, other))
 
     def warnings(self, model: Model) -> list[str]:
         """A sentence or two for each kind that occurs."""
@@ -41,7 +43,7 @@ class Unusual(NamedTuple):
         past = self.outside * predictor.ranges.is_extreme
         if columns := _listed(model, past):
             advice = (
-                "This version can give a larger value a less extreme answer there; a refit is safer."
+                "There this version can give a larger row a weaker answer; a refit is safer."
                 if predictor.pulls_back
                 else "The answers for those rows are extrapolated."
             )

@@ -41,18 +41,21 @@ export function kPanel({ k: chosen, evidence: { k_curve: curve } }) {
 
 export function candidatesPanel({ candidates }) {
   if (!candidates?.length) return null;
-  const row = ({ name, sees, brier, brier_interval, weight }) => [
+  const share = (weight) => (weight > 0 ? percent(weight) : el("span.says", "dropped"));
+  const row = ({ name, sees, brier, brier_interval, weight, outer_weight }) => [
     name,
-    weight > 0 ? percent(weight) : el("span.says", "dropped"),
+    share(weight),
+    share(outer_weight ?? weight),
     el("span.nowrap", withInterval(score, brier, brier_interval)),
     el("span.nowrap", sees),
   ];
   return panel(
     "What the tail model is made of",
-    "Each candidate was tried on held-out extreme rows, and weighted by how much it helps.",
+    "Each candidate was tried on held-out extreme rows, and weighted by how much it helps. " +
+      "“Far out” is its weight past the largest training rows.",
     table(
       "Candidates",
-      ["Candidate", "Weight", "Brier score", "Sees"],
+      ["Candidate", "Weight", "Far out", "Brier score", "Sees"],
       candidates.toSorted((a, b) => b.weight - a.weight).map(row),
     ),
   );

@@ -41,11 +41,12 @@ export const modelView = (name, version) =>
   }));
 
 function verdict(card) {
-  const { outcome, verdict: sentence, risk } = card.evidence;
+  const { outcome, verdict: sentence, risk, extrapolation } = card.evidence;
   return el(
     `section.card.verdict.${TONES.get(outcome) ?? "grey"}`,
     { "aria-label": "Verdict" },
     el("h2", sentence ?? "This model comes with no evidence."),
+    extrapolation && el("p", extrapolation.verdict),
     facts([
       ["Training rows", count(card.n_rows)],
       ["Extreme rows, k", `${count(card.k)} (${percent(card.k / card.n_rows)})`],
