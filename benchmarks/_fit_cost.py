@@ -6,27 +6,42 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+import numpy as np
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
+from benchmarks._contenders import catboost
 from benchmarks._report import table
 from tailwise import TailClassifier, simulate_logistic
 from tailwise.runtime import export, write_model
 
 DEPENDENCE = (0.4, 0.6)
+THREADS = 2
+ROUNDS = 5
 
 
 def small(targets):
-    X, y = simulate_logistic(10_000, 10, dependence=DEPENDENCE)
-    models = {
-        "forest": RandomForestClassifier(200, random_state=0),
-        "auto": TailClassifier(),
-        "auto, ordered": TailClassifier(ordered=True),
-    }
-    seconds = {name: min(_time(model, X, y) for _ in range(2)) for name, model in models.items()}
-    table(["10,000 × 10", "seconds"], seconds.items())
-    for name, bound in (("auto", 3), ("auto, ordered", 6)):
-        ratio = seconds[name] / seconds["forest"]
-        targets.at_most(f"fit on 10,000 × 10: {name} over a 200-tree forest", ratio, bound)
+    runs = []
+    for n, d, bound in ((10_000, 10, 1), (100_000, 20, 0.7)):
+        X, y = simulate_logistic(n, d, dependence=DEPENDENCE)
+        models = {
+            "auto": TailClassifier(n_jobs=THREADS),
+            "auto, ordered": TailClassifier(ordered=True, n_jobs=THREADS),
+            "CatBoost": catboost(thread_count=THREADS),
+            "forest": RandomForestClassifier(200, random_state=0, n_jobs=THREADS),
+        }
+        if n > 10_000:
+            del models["forest"]  # it would take minutes
+        rounds = [[_time(clone(model), X, y) for model in models.values()] for _ in range(ROUNDS)]
+        seconds = dict(zip(models, np.median(rounds, axis=0), strict=True))
+        runs += [(f"{n:,} × {d}", name, taken) for name, taken in seconds.items()]
+        ratio = seconds["auto"] / seconds["CatBoost"]
+        targets.at_most(f"fit on {n:,} × {d}: auto over CatBoost", ratio, bound)
+        if "forest" in seconds:
+            for name, most in (("auto", 3), ("auto, ordered", 6)):
+                ratio = seconds[name] / seconds["forest"]
+                targets.at_most(f"fit on {n:,} × {d}: {name} over a 200-tree forest", ratio, most)
+    table(["table", "model", f"seconds on {THREADS} threads"], runs)
 
 
 def large(targets):

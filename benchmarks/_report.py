@@ -1,6 +1,7 @@
 """Results as Markdown tables, ready for the docs."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -8,6 +9,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(map(_cell, row)), "|")
     print(flush=True)
+
+
+def show(title: str, frame: Any) -> None:
+    """Print a data frame of losses, to three decimals."""
+    rows = ([name, *(f"{value:.3f}" for value in row)] for name, row in frame.iterrows())
+    table([title, *frame.columns], rows)
 
 
 class Targets:

@@ -1,28 +1,26 @@
 """The default model against its targets and its peers: python -m benchmarks.accuracy [SECTION...]
 
-The sections are logistic, families, real, honesty, small and large; by default all of them run.
-It needs the bench extra, and for the real tables the folder ../shared/data.
+The sections are record, real, independent, danube, logistic, families, honesty, small and large; by
+default all of them run. It needs the bench extra, a clone with its history, and for record, real
+and danube the folder ../shared/data.
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import _fit_cost
 from benchmarks._contenders import contenders
+from benchmarks._danube import danube
 from benchmarks._families import FAMILIES, PAPER, optimal_rule
-from benchmarks._report import Targets, table
+from benchmarks._real import PLAIN, independent, real, record
+from benchmarks._report import Targets, show, table
+from benchmarks._tables import DATA
 from tailwise import AngularClassifier, TailClassifier, simulate_logistic, tail_risk
-
-DATA = Path(__file__).parents[2] / "shared" / "data"
-SHUFFLED = ("htru2", "polish_bankruptcy", "nsl_kdd", "software_defects_jm1", "mammography")
-ORDERED = ("danish_fire", "auto_injury_claims", "mine_injuries", "danube_flood", "air_quality_no2")
 
 K = 100
 SETTINGS = ("κ = 1", "κ = 0.3", "rows × 100")
-PLAIN = ["forest", "boosting"]
 
 
 def simulated_errors(family, seed):
@@ -65,46 +63,9 @@ def families(targets):
         ratio = part["auto"] / part[["Algorithm 1", *PLAIN]].min(axis=1)
         name = f"other families, {setting}: worst error over the best of Algorithm 1 and plain"
         targets.at_most(name, ratio.max(), 1)
-
-
-def real_scores(name, seed):
-    """Train on at most the last 8,000 rows of the first half of a table; score the second half."""
-    cells = pd.read_csv(DATA / f"{name}.csv.gz").to_numpy(float)
-    if name in SHUFFLED:
-        cells = np.random.default_rng(seed).permutation(cells)
-    train, test = cells[: len(cells) // 2][-8000:], cells[len(cells) // 2 :]
-    X, y, rows, labels = train[:, :-1], train[:, -1] == 1, test[:, :-1], test[:, -1] == 1
-    k = len(y) // 20
-    far = AngularClassifier("knn", k=k).fit(X, y).region(rows) == "extreme"
-
-    scores = {}
-    for model, fit in contenders(k, seed, name in ORDERED).items():
-        probability = fit(X, y)(rows)
-        squares, wrong = (probability - labels) ** 2, (probability > 0.5) != labels
-        scores[model] = [squares[far].mean(), wrong[far].mean(), squares.mean()]
-    return pd.DataFrame(scores, ["tail", "error", "all"])
-
-
-def real(targets):
-    names = sorted(SHUFFLED + ORDERED)
-    scores = pd.concat({n: sum(real_scores(n, seed) for seed in range(3)) / 3 for n in names})
-    tail, error, everywhere = (scores.xs(part, level=1) for part in ("tail", "error", "all"))
-    everywhere = everywhere[["auto", *PLAIN, "LightGBM"]]  # the others are for the tail alone
-    means = pd.DataFrame({"mean": tail.mean(), "mean error": error.mean()}).T
-    show("Brier score, tail", pd.concat([tail, means]))
-    show("Brier score, all rows", pd.concat([everywhere, everywhere.mean().to_frame("mean").T]))
-
-    def over_plain(figures):
-        return figures["auto"] / np.minimum(*(figures[name] for name in PLAIN))
-
-    worst = ((tail["auto"] - 0.003) / tail["forest"]).max()
-    for name, measured, bound in (
-        ("tail: mean Brier score over the better plain model's", over_plain(tail.mean()), 0.97),
-        ("tail: worst Brier score, less 0.003, over the forest's", worst, 1.1),
-        ("all rows: mean over the better plain model's", over_plain(everywhere.mean()), 1.02),
-        ("all rows: the same on the worst table", over_plain(everywhere).max(), 1.02),
-    ):
-        targets.at_most(f"real tables, {name}", measured, bound)
+        rise, name = part["auto"] - part["release"], f"other families, {setting}"
+        targets.at_most(f"{name}: mean error above the release's", rise.mean(), 0.003)
+        targets.at_most(f"{name}: worst error above the release's", rise.max(), 0.02)
 
 
 def honesty(targets):
@@ -134,14 +95,13 @@ def honesty(targets):
     table(["label from", "reported gain", "true gain", "covered, of 20", '"helps", of 20'], rows)
 
 
-def show(title, frame):
-    rows = ([name, *(f"{value:.3f}" for value in row)] for name, row in frame.iterrows())
-    table([title, *frame.columns], rows)
-
-
+NEED_DATA = (record, real, danube)
 SECTIONS = {
     section.__name__: section
-    for section in (logistic, families, real, honesty, _fit_cost.small, _fit_cost.large)
+    for section in (
+        *NEED_DATA,
+        *(independent, logistic, families, honesty, _fit_cost.small, _fit_cost.large),
+    )
 }
 
 
@@ -150,8 +110,8 @@ def main(names):
         sys.exit(f"There is no section {unknown.pop()!r}; choose from {', '.join(SECTIONS)}.")
     targets = Targets()
     for name in names or SECTIONS:
-        if name == "real" and not DATA.is_dir():
-            print(f"The real tables are left out, since there is no {DATA}.\n")
+        if SECTIONS[name] in NEED_DATA and not DATA.is_dir():
+            print(f"The section {name} is left out, since there is no {DATA}.\n")
         else:
             SECTIONS[name](targets)
     targets.show()

@@ -27,6 +27,7 @@ from numpy.testing import assert_allclose
 
 from benchmarks._peers import peer_bin
 from benchmarks._plain_model import RoutedForests
+from benchmarks._release import fit_release
 from benchmarks._report import Targets, table
 from benchmarks._wrk import Load, wrk
 from tailwise import TailClassifier, save, simulate_logistic
@@ -135,6 +136,7 @@ def throughput(server: Server, models: dict[str, TailClassifier], targets: Targe
             "MLServer": (peer, as_tensor, "angular"),
             "angular": (f"{ours}angular", as_rows, "angular"),
             "auto": (f"{ours}auto", as_rows, "auto"),
+            "release": (f"{ours}release", as_rows, "release"),
             "angular, Arrow": (f"{ours}angular&format=arrow", as_arrow, "angular"),
         }
         cases = {
@@ -162,6 +164,8 @@ def throughput(server: Server, models: dict[str, TailClassifier], targets: Targe
         ("angular, Arrow", "angular", 1000, 1),
         ("auto", "angular", 1, 0.6),
         ("auto", "angular", 1000, 0.6),
+        ("auto", "release", 1, 0.9),
+        ("auto", "release", 1000, 0.9),
     ):
         ratio = loads[name, rows].rate / loads[other, rows].rate
         targets.at_least(f"rate of {name} over {other}, batch of {rows:,}", ratio, bound)
@@ -247,6 +251,7 @@ def timed(job: Callable[[], Any]) -> float:
 def main() -> None:
     targets = Targets()
     models = {method: TailClassifier(method).fit(*TRAIN) for method in ("angular", "auto")}
+    models["release"] = fit_release(*TRAIN)
     forests = [
         blend[0].scorer.estimator for blend in (models["angular"].extreme_, models["angular"].bulk_)
     ]
@@ -259,7 +264,7 @@ def main() -> None:
                 server.api.models.upload(name, path)
             throughput(server, models, targets)
             under_strain(server, targets)
-            for name in ("auto", "refit"):
+            for name in ("auto", "release", "refit"):
                 server.api.models.delete(name, force=True)
         start_up(server, targets)
     targets.show()
