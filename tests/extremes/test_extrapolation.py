@@ -80,17 +80,15 @@ def test_boosting_has_no_weight_far_out(floods):
     assert sum(weights.values()) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("method", ["auto", "angular"])
-def test_the_trial_is_what_a_user_would_find_by_hand(method, few_trees):
+def test_the_trial_is_what_a_user_would_find_by_hand():
     X, y, _ = rivers(800, 0, level=8)
     forest = {"name": "forest", "n_estimators": 5}
-    options = {"extreme": forest, "bulk": forest} if method == "angular" else {}
-    model = TailClassifier(method, k=80, **options).fit(X, y)
+    model = TailClassifier("angular", k=0.1, extreme=forest, bulk=forest).fit(X, y)
     radius, trial = model.radius(X), model.evidence_["extrapolation"]
     smaller, largest = radius < np.quantile(radius, 0.9), radius > np.quantile(radius, 0.95)
     assert (trial["n_train"], trial["n"]) == (720, 40)
     for key, learner in (
-        ("brier", TailClassifier(method, k=0.1, **options)),
+        ("brier", model),
         ("forest_brier", RandomForestClassifier(random_state=0)),
     ):
         probability = learner.fit(X[smaller], y[smaller]).predict_proba(X[largest])[:, 1]
@@ -99,9 +97,20 @@ def test_the_trial_is_what_a_user_would_find_by_hand(method, few_trees):
     assert trial["gain"] == pytest.approx(trial["forest_brier"] - trial["brier"])
 
 
+def test_the_trial_learns_nothing_from_the_labels_that_it_scores():
+    """The label flips among the largest rows, so an honest trial gets them wrong."""
+    X, _, _ = rivers(800, 0)
+    radius = TailClassifier(bulk="knn").fit(X, np.arange(800) % 2).radius(X)
+    y = (radius > np.quantile(radius, 0.5)) & (radius < np.quantile(radius, 0.9))
+    model = TailClassifier().fit(X, y)
+    assert model.evidence_["extrapolation"]["brier"] > 0.8
+    assert model.score(X, y) > 0.95
+
+
 def test_the_trial_finds_the_gain_from_direction():
-    trial = TailClassifier().fit(*simulate_logistic(4000)).evidence_["extrapolation"]
+    trial = TailClassifier().fit(*simulate_logistic(1500)).evidence_["extrapolation"]
     assert trial["outcome"] == "gain"
+    assert trial["brier"] < 0.15 < trial["forest_brier"]
     assert "beats an ordinary forest" in trial["verdict"]
 
 
@@ -118,7 +127,7 @@ def test_the_trial_keeps_the_names_labels_and_weights_of_its_fit(few_trees):
 
 def test_a_learner_that_cannot_manage_the_trial_still_fits():
     X, y = simulate_logistic(700)
-    needy = KNeighborsClassifier(650, metric="chebyshev")
+    needy = KNeighborsClassifier(650, metric="canberra")
     trial = TailClassifier("angular", extreme=needy, bulk="knn", k=1.0).fit(X, y).evidence_
     assert trial["extrapolation"]["outcome"] == "untested"
     assert "n_neighbors" in trial["extrapolation"]["verdict"]

@@ -19,6 +19,7 @@ from ._choose_k import count_k, cross_validate_k
 from ._compiled import Floats
 from ._geometry import NORMS, Geometry, Rows
 from ._learners import view_for
+from ._margins import Margins
 from ._pareto import continue_ranks, fit_tails
 from ._threads import prediction_threads
 from ._training import Training
@@ -95,8 +96,12 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         columns: Sequence[str] | None = None,
         *,
         is_auto: bool = False,
+        margins: Margins | None = None,
     ) -> Training:
-        """Check the training data, and learn its classes and its geometry."""
+        """Check the training data, and learn its classes and its geometry.
+
+        Under ``auto``, any ``margins`` stand in for those of X.
+        """
         # If this fit fails, the last one's members must not meet the new geometry.
         for region in ("extreme_", "bulk_"):
             self.__dict__.pop(region, None)
@@ -120,7 +125,7 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         tails = fit_tails(table, geometry.margins)
         is_positive = np.asarray(labels == self.positive_)
         if is_auto:
-            geometry = replace(geometry, margins=continue_ranks(geometry.margins, tails))
+            geometry = replace(geometry, margins=margins or continue_ranks(geometry.margins, tails))
             geometry = geometry.with_imputer(table, is_positive)
         self.tail_columns_ = geometry.margins.columns
         in_radius = np.isin(np.arange(len(names)), self.tail_columns_)

@@ -17,14 +17,16 @@ Refit = Callable[[Integers, Integers], Floats]
 
 _TRAIN_BELOW, _SCORE_ABOVE = 0.9, 0.95
 # The trial trains on a fifth of the table, within these bounds, so that it adds little to a fit.
-_LEAST_TRAINED, _MOST_TRAINED = 2_000, 4_000
+_TRAINED = 2_000, 4_000
+# Where one class is rare it takes more, up to a bound, to hold about this many rows of it.
+_ENOUGH_OF_A_CLASS, _MOST_TRAINED = 50, 10_000
 _MOST_SCORED = 5_000
 _FOREST_TREES = 100
 
 _FIGURES = ("brier", "forest_brier", "gain")
 _CONCLUSIONS = {
     "gain": "Past its training range, this method beats an ordinary forest",
-    "no_gain": "Past its training range, this method does about as well as an ordinary forest",
+    "no_gain": "Past its training range, this method does not clearly differ from an ordinary forest",
     "loss": "Past its training range, this method does worse than an ordinary forest",
 }
 
@@ -67,7 +69,9 @@ def _split(training: Training) -> tuple[Integers, Integers]:
     """Rows are chosen by their radius alone, so the label's law is the same on both sides."""
     radius = training.rows.radius
     below, above = np.quantile(radius, [_TRAIN_BELOW, _SCORE_ABOVE])
-    n_train = np.clip(len(radius) // 5, _LEAST_TRAINED, _MOST_TRAINED)
+    smaller = training.y[radius < below]
+    enough = _ENOUGH_OF_A_CLASS * len(smaller) // max(1, count_rarer(smaller))
+    n_train = max(np.clip(len(radius) // 5, *_TRAINED), min(enough, _MOST_TRAINED))
     return (
         training.some_rows(n_train, among=radius < below),
         training.some_rows(_MOST_SCORED, among=radius > above),

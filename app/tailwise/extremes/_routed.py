@@ -21,6 +21,7 @@ from ._geometry import Rows
 from ._held_out import Progress, has_bags
 from ._inputs import Tails, check_choice, side_names
 from ._learners import Fitted, Learner, make_learner, view_for
+from ._margins import Margins
 from ._ramps import Ramps
 from ._threads import serial_blas
 from ._training import Training
@@ -137,7 +138,9 @@ class TailClassifier(RadialClassifier):
         """
         report = progress or (lambda share, step: None)
         with serial_blas():
-            training, held_out = self._fit_regions(X, y, sample_weight, groups, columns, report)
+            training, held_out = self._fit_regions(
+                X, y, sample_weight, groups, columns, report=report
+            )
             report(_REGIONS_SHARE, "trying extrapolation")
             held_out["extrapolation"] = try_extrapolation(training, partial(self._refit, training))
         self.evidence_ = _evidence.gather(training, self.threshold_, held_out)
@@ -157,6 +160,7 @@ class TailClassifier(RadialClassifier):
         sample_weight: ArrayLike | None,
         groups: ArrayLike | None,
         columns: Sequence[str] | None = None,
+        margins: Margins | None = None,
         report: Progress = lambda share, step: None,
     ) -> tuple[Training, dict[str, Any]]:
         """Fit both regions' models. Returns the training rows and the held-out evidence."""
@@ -172,20 +176,29 @@ class TailClassifier(RadialClassifier):
             report(_RANKING_SHARE + (_REGIONS_SHARE - 2 * _RANKING_SHARE) * share, step)
 
         report(0.0, "ranking the columns")
-        training = self._prepare(X, y, sample_weight, groups, columns, is_auto=is_auto)
+        training = self._prepare(
+            X, y, sample_weight, groups, columns, is_auto=is_auto, margins=margins
+        )
         self.warnings_ += about_precision(self.geometry_, training.rows.X, training.names)
         fit_method = self._fit_auto if is_auto else self._fit_algorithm_1
         return training, fit_method(training, extreme, bulk, progress)
 
     def _refit(self, training: Training, train: Integers, test: Integers) -> Floats:
-        """The probabilities of the ``test`` rows, from a like model of the ``train`` rows."""
+        """The probabilities of the ``test`` rows, from a like model of the ``train`` rows.
+
+        ``auto`` keeps the whole table's margins, which owe nothing to the labels. The smaller rows
+        alone have had their tails cut off, unlike any table that a model is really fitted on.
+        """
         k = self.k
         if k not in (None, "cv"):  # the same share of the rows, unless that leaves too few
             k = max(self.k_ * len(train) // self.n_rows_, min(self.k_, math.isqrt(len(train))))
         tails = side_names(self.tails, training.names)
         model = clone(self).set_params(k=k, tails=tails, positive=None)
-        extras = (None if v is None else v[train] for v in (training.weights, training.groups))
-        model._fit_regions(training.X[train], training.y[train], *extras)
+        weights, groups = (
+            v if v is None else v[train] for v in (training.weights, training.groups)
+        )
+        X, y = training.X[train], training.y[train]
+        model._fit_regions(X, y, weights, groups, margins=training.geometry.margins)
         return model.predict_proba(training.X[test])[:, 1]
 
     def _fit_auto(
