@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
 from tailwise import TailClassifier, simulate_logistic
 from tests.extremes.rivers import rivers
@@ -127,10 +128,13 @@ def test_the_trial_keeps_the_names_labels_and_weights_of_its_fit(few_trees):
 
 def test_a_learner_that_cannot_manage_the_trial_still_fits():
     X, y = simulate_logistic(700)
-    needy = KNeighborsClassifier(650, metric="canberra")
-    trial = TailClassifier("angular", extreme=needy, bulk="knn", k=1.0).fit(X, y).evidence_
-    assert trial["extrapolation"]["outcome"] == "untested"
-    assert "n_neighbors" in trial["extrapolation"]["verdict"]
+    folds = PredefinedSplit(np.arange(700) % 2)  # of the whole table, and no other
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=folds)
+    trial = (
+        TailClassifier("angular", extreme="knn", bulk=search).fit(X, y).evidence_["extrapolation"]
+    )
+    assert trial["outcome"] == "untested"
+    assert "could not be tried on 630 smaller rows" in trial["verdict"]
 
 
 @pytest.mark.parametrize(

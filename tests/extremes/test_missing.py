@@ -7,6 +7,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from tailwise import TailClassifier
 from tailwise.extremes import _imputer
+from tailwise.extremes._gaps import informative_gaps
 from tailwise.extremes._imputer import Imputer
 from tests.extremes.rivers import rivers
 
@@ -22,26 +23,45 @@ def without(X, gauge, rows=slice(None)):
 
 @pytest.mark.parametrize("block", [128, 4])
 @pytest.mark.parametrize("seed", range(3))
-def test_an_estimate_is_the_gaussian_conditional_mean(seed, block, monkeypatch):
+def test_an_estimate_is_the_conditional_median_of_lognormal_columns(seed, block, monkeypatch):
     monkeypatch.setattr(_imputer, "MOST_PREDICTORS", block)
     rng = np.random.default_rng(seed)
-    logs = rng.normal(size=(500, 7)) @ rng.normal(size=(7, 7)) + 3
-    mean, covariance = logs.mean(axis=0), np.cov(logs.T)
-    shrinkage, blocks = min(block, 7) / (500 + min(block, 7)), np.arange(7) // block
-    covariance *= np.where(np.eye(7), 1, 1 - shrinkage) * (blocks == blocks[:, None])
+    loadings, blocks = rng.normal(size=(12, 7)) / np.sqrt(12), np.arange(7) // block
+    logs = rng.normal(size=(19_000, 12)) @ loadings
+    covariance = np.cov(logs.T) * (blocks == blocks[:, None])
 
     missing = rng.random((50, 7)) < np.linspace(0, 1, 50)[:, None]
-    found = Imputer.fit(logs, NONE).complete(np.where(missing, np.nan, logs[:50]))
+    found = Imputer.fit(np.exp(logs), NONE).complete(np.where(missing, np.nan, np.exp(logs[:50])))
     for row, gap, completed in zip(logs, missing, found, strict=False):
-        known = np.linalg.solve(covariance[~gap][:, ~gap], (row - mean)[~gap])
-        assert_allclose(completed[gap], mean[gap] + covariance[gap][:, ~gap] @ known)
-        assert_allclose(completed[~gap], row[~gap])
+        expected = covariance[gap][:, ~gap] @ np.linalg.solve(covariance[~gap][:, ~gap], row[~gap])
+        assert_allclose(np.log(completed[gap]), expected, atol=0.1)
+        assert_array_equal(completed[~gap], np.exp(row)[~gap])
 
 
 def test_gaps_in_training_do_not_weaken_the_estimates():
-    logs = np.random.default_rng(0).normal(size=(4000, 1)) * [1, 2]
-    imputer = Imputer.fit(without(logs, 1, slice(None, None, 2)), NONE)
-    assert imputer.complete(np.array([[3, np.nan]]))[0, 1] == pytest.approx(6, rel=0.05)
+    X = np.random.default_rng(0).normal(size=(4000, 1)) * [1, 2]
+    imputer = Imputer.fit(without(X, 1, slice(None, None, 2)), NONE)
+    assert imputer.complete(np.array([[2, np.nan]]))[0, 1] == pytest.approx(4, rel=0.05)
+
+
+def test_a_column_that_is_mostly_zero_is_estimated_as_zero_and_a_flag_as_a_flag():
+    rng = np.random.default_rng(0)
+    size, claim = rng.lognormal(size=2000), rng.lognormal(0, 2, 2000) * (rng.random(2000) < 0.05)
+    imputer = Imputer.fit(np.c_[size, claim, size > 1], NONE)
+    found = imputer.complete(np.array([[0.2, np.nan, np.nan], [5, np.nan, np.nan]]))
+    assert found.tolist() == [[0.2, 0, 0], [5, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("groups", "ordered", "found"),
+    [(None, False, [0, 1]), (None, True, [1]), (np.arange(1000) // 50, False, [1])],
+)
+def test_one_outage_in_a_quiet_spell_is_no_evidence(groups, ordered, found):
+    """Column 0 was dead for 300 dry days, 1 fails in every flood, and 2 now and then."""
+    days = np.arange(1000)
+    floods = (days % 5 == 0) & (days >= 300)
+    X = np.where(np.c_[days < 300, floods, days % 31 == 0], np.nan, 1.0)
+    assert informative_gaps(X, floods, groups, ordered).tolist() == found
 
 
 @pytest.mark.parametrize("dead_in_training", [0, 60, 400])
@@ -65,6 +85,7 @@ def test_a_gap_that_carries_meaning_keeps_it(share, bulk):
     rows = rivers(300, 1)[0]
     assert model.predict(without(rows, 0)).mean() > 0.95
     assert model.predict(rows).mean() < 0.02
+    assert any("columns: x0. The model may take a gap" in text for text in model.warnings_)
 
 
 def test_a_given_learner_sees_only_the_tables_columns(few_trees):
@@ -79,8 +100,9 @@ def test_an_estimate_stays_in_range_and_leaves_the_input_alone(few_trees):
     rows = np.array([[np.nan, *[1e300] * 4], [np.nan, *[-1e300] * 4], [np.nan] * 5])
     before, model = rows.copy(), TailClassifier().fit(X, y)
     placed = model.geometry_.place(rows)
-    assert placed.X[:2, 0].tolist() == [X[:, 0].max(), X[:, 0].min()]
-    assert_allclose(placed.X[2], np.exp(np.log(X).mean(axis=0)), rtol=0.02)
+    assert X[:, 0].min() <= placed.X[1, 0] < np.quantile(X[:, 0], 0.05)
+    assert X[:, 0].max() >= placed.X[0, 0] > np.quantile(X[:, 0], 0.95)
+    assert_allclose(placed.X[2], np.median(X, axis=0), rtol=0.02)
     assert placed.n_missing.tolist() == [1, 1, 5]
     assert_array_equal(rows, before)
 

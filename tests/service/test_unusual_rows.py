@@ -46,7 +46,7 @@ def test_the_training_rows_bring_no_warning(server, model):
 
 
 def test_a_new_least_value_is_no_surprise(server, model):
-    assert warnings(server, model, {"flow": 19, "pressure": 1040, "age": 95}) == []
+    assert warnings(server, model, {"flow": 19, "pressure": 1040}) == []
 
 
 def test_values_past_the_range_are_counted_by_column(server, model):
@@ -60,11 +60,16 @@ def test_values_past_the_range_are_counted_by_column(server, model):
 
 @pytest.mark.parametrize(
     ("column", "value"),
-    [("flow", 0), ("flow", -999), ("rain", -1), ("pressure", 9999), ("age", 999), ("age", -1)],
+    [("flow", 0), ("flow", -999), ("rain", -1), ("pressure", 9999)],
 )
 def test_a_value_far_out_on_the_other_side_is_named(server, model, column, value):
     [text] = warnings(server, model, {column: value}, {})
     assert f"far outside the training range in '{column}' (1 row)" in text
+
+
+def test_a_column_outside_the_radius_is_watched_on_both_sides(server, model):
+    [text] = warnings(server, model, {"age": 95}, {"age": -1}, {})
+    assert "past the training range in 'age' (2 rows)" in text
 
 
 def test_the_advice_on_a_code_for_missing_works(server, model):
@@ -91,6 +96,15 @@ def test_a_wide_table_gets_one_short_warning(server, name):
     server.api.fit(rng.random((40, 30)), np.arange(40) % 2, model=name, bulk="knn")
     [text] = server.predict(name, [[2] * 30])["warnings"]
     assert "'x7' (1 row) and 22 more columns." in text
+
+
+def test_a_header_that_cannot_hold_the_warnings_says_so(server, name):
+    table = pd.DataFrame(rng.random((40, 16)), columns=[f"{j}{'水' * 50}" for j in range(16)])
+    server.api.fit(table, np.arange(40) % 2, model=name, bulk="knn")
+    body = {"model": name, "rows": [[2, -999] * 8], "format": "csv"}
+    header = server.http.post("/predict", json=body).headers["tailwise-warnings"]
+    notice, past = json.loads(header)
+    assert ("a JSON reply has them all" in notice, "past the training" in past) == (True, True)
 
 
 def test_a_stored_model_that_pulls_rows_back_advises_a_refit(server, name, tmp_path):

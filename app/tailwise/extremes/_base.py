@@ -17,7 +17,9 @@ from . import _cautions, _inputs
 from ._blend import Blend
 from ._choose_k import count_k, cross_validate_k
 from ._compiled import Floats
+from ._gaps import informative_gaps
 from ._geometry import NORMS, Geometry, Rows
+from ._imputer import Imputer
 from ._learners import view_for
 from ._margins import Margins
 from ._pareto import continue_ranks, fit_tails
@@ -125,8 +127,10 @@ class RadialClassifier(ClassifierMixin, BaseEstimator):
         tails = fit_tails(table, geometry.margins)
         is_positive = np.asarray(labels == self.positive_)
         if is_auto:
-            geometry = replace(geometry, margins=margins or continue_ranks(geometry.margins, tails))
-            geometry = geometry.with_imputer(table, is_positive)
+            margins = margins or continue_ranks(geometry.margins, tails)
+            imputer = Imputer.fit(table, informative_gaps(table, is_positive, codes, self.ordered))
+            geometry = replace(geometry, margins=margins, imputer=imputer)
+            self.warnings_ += _cautions.about_gaps(geometry, names)
         self.tail_columns_ = geometry.margins.columns
         in_radius = np.isin(np.arange(len(names)), self.tail_columns_)
         self.warnings_ += _cautions.about_columns(geometry.margins, sides, in_radius, names)

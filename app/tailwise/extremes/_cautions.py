@@ -36,6 +36,15 @@ def about_columns(
         )
 
 
+def about_gaps(geometry: Geometry, names: list[str]) -> Iterator[str]:
+    """Columns in which the model may learn from a value being missing."""
+    if indicated := _listed(names[j] for j in geometry.indicated):
+        yield (
+            f"Missing values are common or go with the label in some columns: {indicated}. "
+            "The model may take a gap there as evidence in itself."
+        )
+
+
 def about_precision(geometry: Geometry, X: Floats, names: list[str]) -> Iterator[str]:
     """Columns whose values run together in float32, or within the 1e-7 that trees call a tie."""
     varies = np.fmin.reduce(X) < np.fmax.reduce(X)

@@ -24,10 +24,10 @@ _MOST_SCORED = 5_000
 _FOREST_TREES = 100
 
 _FIGURES = ("brier", "forest_brier", "gain")
-_CONCLUSIONS = {
-    "gain": "Past its training range, this method beats an ordinary forest",
-    "no_gain": "Past its training range, this method does not clearly differ from an ordinary forest",
-    "loss": "Past its training range, this method does worse than an ordinary forest",
+_COMPARISONS = {
+    "gain": "beats",
+    "no_gain": "does not clearly differ from",
+    "loss": "does worse than",
 }
 
 
@@ -35,13 +35,16 @@ def try_extrapolation(training: Training, refit: Refit) -> dict[str, Any]:
     """The evidence's ``extrapolation``."""
     train, test = _split(training)
     counts = {"n_train": len(train), "n": len(test)}
+    if not len(training.geometry.margins.columns):
+        verdict = "Extrapolation was not tried, since no column is in the radius."
+        return _not_run("untested", verdict, counts)
     if reason := _shortage(training, train, test):
         return _not_run(
             "too_few", f"There are too few rows to try extrapolation: {reason}.", counts
         )
     try:
         ours = (refit(train, test) - training.y[test]) ** 2
-    except ValueError as error:  # the user's learner may need more rows than the trial has
+    except Exception as error:  # the user's learner may fit no rows but the whole table's
         verdict = f"Extrapolation could not be tried on {len(train):,} smaller rows. {error}"
         return _not_run("untested", verdict, counts)
 
@@ -53,9 +56,9 @@ def try_extrapolation(training: Training, refit: Refit) -> dict[str, Any]:
         figures[name], figures[f"{name}_interval"] = estimate
     outcome = outcome_of(figures["gain"], figures["gain_interval"], figures["forest_brier"])
     verdict = (
-        f"{_CONCLUSIONS[outcome]}: trained on {len(train):,} smaller rows and scored on "
-        f"{len(test):,} of the largest, its Brier score is {figures['brier']:#.3g} against the "
-        f"forest's {figures['forest_brier']:#.3g}."
+        f"On rows larger than it trains on, this method {_COMPARISONS[outcome]} an ordinary "
+        f"forest: from {len(train):,} smaller rows, its Brier score on {len(test):,} of the "
+        f"largest is {figures['brier']:#.3g} against the forest's {figures['forest_brier']:#.3g}."
     )
     return {"verdict": verdict, "outcome": outcome, **counts, **figures}
 
@@ -80,7 +83,7 @@ def _split(training: Training) -> tuple[Integers, Integers]:
 
 def _shortage(training: Training, train: Integers, test: Integers) -> str | None:
     if len(test) < FEW_ROWS:
-        return f"{len(test)} lie in the top 5% of radii, and it takes {FEW_ROWS}"
+        return f"it takes {FEW_ROWS} above the 95th percentile of radius, and finds {len(test)}"
     if (rarer := count_rarer(training.y[train])) < FEW_OF_A_CLASS:
         return f"the rarer class has {rarer} of the {len(train):,} smaller rows to train on"
     if any(np.ptp(training.sample.clusters[rows]) == 0 for rows in (train, test)):

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from ._compiled import Flags, Floats, Integers, kernel, reads, writes
-from ._imputer import Imputer, informative_gaps, sample_rows
+from ._imputer import Imputer
 from ._laws import HUGE
 from ._margins import NONE, Margins
 
@@ -103,7 +103,7 @@ class Geometry:
         """Place the rows of a C-ordered X [n, d]. With no column in the radius, it is zero."""
         indicators = np.zeros((len(X), len(self.indicated)), np.bool_)
         if self.imputer is not None and np.count_nonzero(missing := np.isnan(X)):
-            X, indicators = self._completed(self.imputer, X, missing), missing[:, self.indicated]
+            X, indicators = self.imputer.complete(X), missing[:, self.indicated]
             ranks, beyond_training, _ = self.margins.rank(X)
             n_missing = missing[:, self.margins.columns].sum(axis=1)
         else:
@@ -112,29 +112,12 @@ class Geometry:
         _measure(ranks, NORMS.index(self.norm), radius)
         return Rows(X, ranks, radius, beyond_training, n_missing, indicators)
 
-    def with_imputer(self, X: Floats, y: Flags) -> Self:
-        """The same, but estimating missing values as the training rows X and labels y suggest."""
-        imputer = Imputer.fit(self._logs(sample_rows(X)), informative_gaps(X, y))
-        return replace(self, imputer=imputer)
-
     def with_floor(self, floor: float) -> Self:
         """The same, except that a value far past the training range has at least this rank."""
         if self.margins.laws is None:
             return self
         laws = replace(self.margins.laws, floor=floor)
         return replace(self, margins=replace(self.margins, laws=laws))
-
-    def _logs(self, X: Floats) -> Floats:
-        return np.arcsinh(np.clip(X, -CLIP, CLIP) / self.unit)
-
-    @np.errstate(all="ignore")
-    def _completed(self, imputer: Imputer, X: Floats, missing: Flags) -> Floats:
-        """An estimate stays within its column's training range."""
-        rows, (low, high) = missing.any(axis=1), self.limits
-        estimates = self.unit * np.sinh(imputer.complete(self._logs(X[rows])))
-        completed = X.copy()
-        completed[missing] = np.fmin(np.fmax(estimates, low), high)[missing[rows]]
-        return completed
 
 
 def has_tail(X: Floats) -> Flags:

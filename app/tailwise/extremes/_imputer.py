@@ -5,71 +5,90 @@ from typing import Self
 
 import numpy as np
 
-from ._compiled import Flags, Floats, Integers, kernel, reads, writes
+from ._compiled import Floats, Integers, kernel, reads, writes
+from ._laws import HUGE
 
 MOST_PREDICTORS = 128
 MOST_CELLS = 2**20
+# The normal scores at which each column's quantiles are kept.
+GRID = np.linspace(-4, 4, 65)
 
-_SAMPLE = 10_000
+_SAMPLE = 20_000
 _ITERATIONS = 5
 _LEAST_SHRINKAGE = 1e-3
-
-# A column gets an indicator if it is missing this often, and either in this share of the rows or
-# this many standard errors more often in one class. Any other would only add noise.
-_FEWEST_MISSING, _COMMON_SHARE, _STANDARD_ERRORS = 10, 0.1, 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Imputer:
-    """A Gaussian model of the columns' logarithms, which gives a missing one its conditional mean.
+    """A Gaussian copula of the columns, which gives a missing value its conditional median.
 
-    ``mean`` and ``deviation`` [d] standardise the logarithms. Columns are modelled in consecutive
-    blocks of b, and row j of ``precision`` [d, b] is column j's row of its block's precision
-    matrix. The ``indicated`` columns are those whose absence the learners are told of.
+    Column j has the values ``quantiles[j]`` at the normal scores ``GRID``. ``scores[j]`` are the
+    normal scores of those values' own ranks, which differ from the grid where values tie; ``mean``
+    and ``deviation`` [d] standardise them. An estimate is read back from the quantiles, so it stays
+    within the training range, and is zero in a column that is mostly zero.
+
+    Columns are modelled in consecutive blocks of b, and row j of ``precision`` [d, b] is column
+    j's row of its block's precision matrix. The learners are told of gaps in ``indicated`` columns.
     """
 
+    quantiles: Floats
+    scores: Floats
     mean: Floats
     deviation: Floats
     precision: Floats
     indicated: Integers
 
     @classmethod
-    def fit(cls, logs: Floats, indicated: Integers) -> Self:
-        """Learn from ``logs`` [n, d], by estimating its gaps and the model in turn."""
-        n, d = logs.shape
-        observed = np.ma.masked_invalid(logs)
+    def fit(cls, X: Floats, indicated: Integers) -> Self:
+        """Learn from X [n, d], by estimating its gaps and the correlations in turn."""
+        quantiles, scores = np.stack([_tabulate(column) for column in X.T], axis=1)
+        z = _look_up(X[:: 1 + len(X) // _SAMPLE], quantiles, scores)
+        observed = np.ma.masked_invalid(z)
         mean, deviation = observed.mean(axis=0).filled(0), observed.std(axis=0).filled(0)
-        deviation[deviation <= 1e-12] = 1
-        scores = (logs - mean) / deviation
+        deviation[deviation < 1e-9] = 1
+        z = (z - mean) / deviation
+
+        n, d = z.shape
         block = min(d, MOST_PREDICTORS, max(1, MOST_CELLS // d))
         shrinkage = max(_LEAST_SHRINKAGE, block / (block + n))
-
-        precision = _precision(np.nan_to_num(scores), block, shrinkage)
-        for _ in range(_ITERATIONS if np.isnan(scores).any() else 0):
-            _condition(precision, completed := scores.copy())
+        precision = _precision(np.nan_to_num(z), block, shrinkage)
+        for _ in range(_ITERATIONS if np.isnan(z).any() else 0):
+            _condition(precision, completed := z.copy())
             precision = _precision(completed, block, shrinkage)
-        return cls(mean, deviation, precision, indicated)
+        return cls(quantiles, scores, mean, deviation, precision, indicated)
 
-    def complete(self, logs: Floats) -> Floats:
-        """``logs`` [n, d], with an estimate in place of each NaN."""
-        scores = (logs - self.mean) / self.deviation
-        _condition(self.precision, scores)
-        return scores * self.deviation + self.mean
+    @np.errstate(all="ignore")
+    def complete(self, X: Floats) -> Floats:
+        """A copy of X [n, d], with an estimate in place of each NaN."""
+        missing, completed = np.isnan(X), X.copy()
+        rows = np.flatnonzero(missing.any(axis=1))
+        z = (_look_up(X[rows], self.quantiles, self.scores) - self.mean) / self.deviation
+        _condition(self.precision, z)
+        z = np.nan_to_num(z * self.deviation + self.mean)
+        for j in np.flatnonzero(missing.any(axis=0)):
+            gaps = missing[rows, j]
+            completed[rows[gaps], j] = np.interp(z[gaps, j], GRID, self.quantiles[j])
+        return completed
 
 
-def sample_rows(X: Floats) -> Floats:
-    """Evenly spaced rows, enough to fit an imputer on."""
-    return X[:: 1 + len(X) // _SAMPLE]
+def _tabulate(column: Floats) -> Floats:
+    """A column's quantiles on the grid, and the normal scores of their average ranks."""
+    from scipy.special import ndtr, ndtri
+
+    values = np.sort(np.clip(column[~np.isnan(column)], -HUGE, HUGE))
+    if not (n := len(values)):
+        return np.zeros((2, len(GRID)))
+    quantiles = values[(n * ndtr(GRID)).astype(np.int64)]
+    ranks = (values.searchsorted(quantiles, "left") + values.searchsorted(quantiles, "right")) / 2
+    return np.array([quantiles, ndtri(ranks / n)])
 
 
-def informative_gaps(X: Floats, y: Flags) -> Integers:
-    """The columns of X [n, d] in which a missing value may say something about the label."""
-    missing, n = np.isnan(X), len(y)
-    count = missing.sum(axis=0)
-    excess = missing[y].sum(axis=0) - count * y.mean()
-    variance = count * (1 - count / n) * y.var()
-    is_informative = (count >= _COMMON_SHARE * n) | (excess**2 > _STANDARD_ERRORS**2 * variance)
-    return np.flatnonzero(is_informative & (np.minimum(count, n - count) >= _FEWEST_MISSING))
+def _look_up(X: Floats, quantiles: Floats, scores: Floats) -> Floats:
+    """The normal score of each value of X [n, d]. NaN stays NaN."""
+    z = np.empty(X.shape)
+    for j, column in enumerate(X.T):
+        z[:, j] = np.interp(column, quantiles[j], scores[j])
+    return np.clip(z, scores[:, 0], scores[:, -1])  # a slope between tiny values can overflow
 
 
 def _precision(scores: Floats, block: int, shrinkage: float) -> Floats:

@@ -14,8 +14,8 @@ import numpy as np
 from tailwise.extremes._blend import Blend
 from tailwise.extremes._compiled import Floats, Integers
 from tailwise.extremes._geometry import CLIP, NORMS, Geometry
-from tailwise.extremes._imputer import MOST_CELLS, MOST_PREDICTORS, Imputer
-from tailwise.extremes._laws import MAX_RANK, Laws
+from tailwise.extremes._imputer import GRID, MOST_CELLS, MOST_PREDICTORS, Imputer
+from tailwise.extremes._laws import HUGE, MAX_RANK, Laws
 from tailwise.extremes._margins import BOTH, UPPER, Margins
 from tailwise.extremes._ramps import Ramps
 from tailwise.extremes._views import VIEWS
@@ -104,10 +104,13 @@ def _check_laws(laws: Laws, n_ranked: int) -> None:
 
 
 def _check_imputer(imputer: Imputer, n_features: int) -> None:
-    """Its numbers need no check, since any estimate is clipped to its column's range."""
+    """An estimate is read from the quantiles, so no other number can make it unsound."""
     precision, indicated = imputer.precision, imputer.indicated
     lengths = {len(imputer.mean), len(imputer.deviation), len(precision)}
     _require(lengths == {n_features}, "the imputer has the wrong number of columns")
+    shapes = {imputer.quantiles.shape, imputer.scores.shape}
+    _require(shapes == {(n_features, len(GRID))}, "the imputer's tables have the wrong shape")
+    _require(abs(imputer.quantiles) <= HUGE, "a quantile is out of range")
     is_small = 1 <= precision.shape[1] <= MOST_PREDICTORS and precision.size <= MOST_CELLS
     _require(is_small, "the imputer's blocks are empty or too large")
     _require((indicated >= 0) & (indicated < n_features), "an indicated column does not exist")

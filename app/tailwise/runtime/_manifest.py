@@ -73,6 +73,8 @@ class _Margins(_Part):
 
 
 class _Imputer(_Part):
+    quantiles: _Matrix
+    scores: _Matrix
     mean: _Floats
     deviation: _Floats
     precision: _Matrix

@@ -6,33 +6,33 @@ import numpy as np
 
 from tailwise.extremes._compiled import Flags, Floats, Integers, kernel, reads, writes
 from tailwise.extremes._geometry import Geometry
-from tailwise.extremes._margins import LOWER, UPPER
+from tailwise.extremes._margins import BOTH, LOWER, UPPER
 
 # A value that has been through float32 may move by this share of its size.
 _ROUNDING = 2.0**-23
 
 
 class Ranges(NamedTuple):
-    """The least and the greatest ordinary value of each column, and its extreme sides, [2, d].
+    """The least and the greatest ordinary value of each column, and which are strict, [2, d].
 
-    On an extreme side the bound is the training range. On any other it lies as far again from the
-    median, since a slightly smaller value than ever before is no surprise.
+    A strict bound is the end of the training range. The side opposite a column's extremes has a
+    looser one, as far again from the median, since a slightly new value there is no surprise.
     """
 
     bounds: Floats
-    is_extreme: Flags
+    is_strict: Flags
 
     @classmethod
     def of(cls, geometry: Geometry) -> Self:
         """The ranges of a model's columns. One whose range was not stored has no bounds."""
-        sides = np.zeros(len(geometry.centre), np.int64)
+        sides = np.full(len(geometry.centre), BOTH)
         sides[geometry.margins.columns] = geometry.margins.sides
-        is_extreme = sides & [[LOWER], [UPPER]] != 0
+        is_strict = sides & [[LOWER], [UPPER]] != 0
         (low, high), centre = geometry.limits, geometry.centre
         with np.errstate(all="ignore"):
             far = np.array([_far_below(low, centre), -_far_below(-high, -centre)])
-            bounds = np.where(is_extreme, geometry.limits, far)
-            return cls(bounds + _ROUNDING * abs(bounds) * [[-1], [1]], is_extreme)
+            bounds = np.where(is_strict, geometry.limits, far)
+            return cls(bounds + _ROUNDING * abs(bounds) * [[-1], [1]], is_strict)
 
     def count_outside(self, X: Floats) -> Integers:
         """How many values of X [n, d] lie below each column's bounds, and how many above."""

@@ -70,7 +70,7 @@ def prediction_answer(accept: bytes, submission: Submission, context: Context) -
         ("tailwise-model", reply["model"]),
         ("tailwise-version", str(reply["version"])),
         ("tailwise-positive", _header([reply["positive"]])[1:-1]),
-        ("tailwise-warnings", _header(reply["warnings"])),
+        ("tailwise-warnings", _warnings_header(reply["warnings"])),
     ]
     media_type = MEDIA_TYPES[kind] + ("; charset=utf-8" if kind == "csv" else "")
     return Answer(encode_table(score_columns(reply), kind), 200, media_type, headers, scored)
@@ -81,6 +81,14 @@ def _plain(value: Any) -> Any:
     if isinstance(value, pa.Array) and pa.types.is_temporal(value.type):
         value = value.cast(pa.string())  # Python's own dates end sooner than Arrow's
     return value.to_pylist()
+
+
+def _warnings_header(warnings: list[str]) -> str:
+    """If some warnings do not fit, the first says so."""
+    if len(text := json.dumps(warnings)) <= _LONGEST_HEADER:
+        return text
+    notice = "The warnings are too long for this header; a JSON reply has them all."
+    return _header([notice, *warnings])
 
 
 def _header(values: list[Any]) -> str:

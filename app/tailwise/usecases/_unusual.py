@@ -40,7 +40,7 @@ class Unusual(NamedTuple):
         if not np.count_nonzero(self.outside):
             return found
         predictor = model.predictor
-        past = self.outside * predictor.ranges.is_extreme
+        past = self.outside * predictor.ranges.is_strict
         if columns := _listed(model, past):
             advice = (
                 "There this version can give a larger row a weaker answer; a refit is safer."
@@ -51,7 +51,8 @@ class Unusual(NamedTuple):
         if columns := _listed(model, self.outside - past):
             found.append(
                 f"Values are far outside the training range in {columns}. "
-                "If such a value stands for a missing one, list it in `na`."
+                "If such a value means missing, list it in `na`; if it is real, refit with "
+                'the `tails` of its column set to "both".'
             )
         return found
 

@@ -1,0 +1,34 @@
+"""Which columns' missing values are evidence about the label."""
+
+import numpy as np
+
+from ._compiled import Flags, Floats, Integers
+
+# A column needs this many independent gaps. They must also cover this share of the rows, or go
+# with the label by this many standard errors. An indicator for any other would only add noise.
+_FEWEST_GAPS, _COMMON_SHARE, _STANDARD_ERRORS = 10, 0.1, 3.0
+
+
+def informative_gaps(X: Floats, y: Flags, groups: Integers | None, ordered: bool) -> Integers:
+    """The columns of X [n, d] in which a missing value may say something about the label.
+
+    One outage in ordered rows is one gap however long it lasts, and so are the gaps of one group.
+    """
+    missing = np.isnan(X)
+    columns = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
+    return np.array(
+        [j for j in columns if _is_informative(missing[:, j], y, groups, ordered)], np.int64
+    )
+
+
+def _is_informative(missing: Flags, y: Flags, groups: Integers | None, ordered: bool) -> bool:
+    rows = np.flatnonzero(missing)
+    if groups is not None:
+        clusters = groups[rows]
+    else:
+        clusters = rows - np.arange(len(rows)) if ordered else rows  # equal along a run
+    excess = np.bincount(np.unique(clusters, return_inverse=True)[1], y[rows] - y.mean())
+    # With a rare class, a few rows that lack it would seem to have no variance.
+    variance = max(excess @ excess, len(rows) * y.var())
+    stands_out = excess.sum() ** 2 > _STANDARD_ERRORS**2 * variance
+    return bool(len(excess) >= _FEWEST_GAPS and (missing.mean() >= _COMMON_SHARE or stands_out))
