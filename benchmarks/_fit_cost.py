@@ -47,8 +47,9 @@ def small(targets):
 def large(targets):
     runs = []
     for n in (100_000, 1_000_000):
-        # A process of its own, so that its peak memory is this fit's.
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        # A process of its own, so that its peak memory is this fit's. A spawned one would inherit
+        # this process's peak.
+        with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
             runs.append((n, *pool.submit(_fit_long_table, n).result()))
     table(["rows × 20", "auto, seconds", "boosting, seconds", "peak GB", "file MB"], runs)
     (_, auto_before, boosting_before, *_), (_, auto, boosting, memory, size) = runs

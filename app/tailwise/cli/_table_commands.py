@@ -1,5 +1,6 @@
 """The commands that take a table or a loss."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @option_flags(options.FitOptions)
 def fit(file: Path, scheduler: str | None, **flags: Any) -> None:
     """Fit a new version of a model on FILE."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # idle threads would spin on busy cores
     door, given = open_door(), stated(options.FitOptions, flags)
     if scheduler:
         if not (isinstance(door, Local) and given.get("wait", True)):

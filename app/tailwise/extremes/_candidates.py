@@ -25,9 +25,9 @@ PLAIN, ANGLE, RADIAL = "columns", "angle", "angle and radius"
 
 TREES = 64
 # A tree draws half of the rows, within these bounds. On a long table the plain forest also thins
-# out, down to three tenths of its trees, so that boosting sets the cost of the fit.
+# out, down to a quarter of its trees, so that boosting sets the cost of the fit.
 _LEAST_DRAWS, _MOST_DRAWS = 5_000, 20_000
-_THINNED_ABOVE = 30_000
+_THINNED_ABOVE = 25_000
 
 
 class Candidate(NamedTuple):
@@ -62,13 +62,13 @@ def plain_candidates(training: Training, given: BaseEstimator | None) -> list[Ca
         return [Candidate(f"plain {name_of(given)}", PLAIN, view_for(given, "bulk"), given, True)]
     n = len(training.y)
     forest = RandomForestClassifier(
-        math.ceil(TREES * np.clip(_THINNED_ABOVE / n, 0.3, 1)),
+        math.ceil(TREES * np.clip(_THINNED_ABOVE / n, 0.25, 1)),
         max_samples=min(n, int(np.clip(n // 2, _LEAST_DRAWS, _MOST_DRAWS))),
         random_state=training.seed,
     )
     boosting = HistGradientBoostingClassifier(
         # Above 10,000 rows it stops early once more trees do not help.
-        max_iter=round(TREES * np.clip(n / 10_000, 1, 3)),
+        max_iter=round(TREES * np.clip(n / 10_000, 1, 2.5)),
         learning_rate=0.15,
         max_leaf_nodes=int(np.clip(math.isqrt(n) // 6, 12, 31)),
         max_features=0.4,

@@ -17,7 +17,7 @@ Refit = Callable[[Integers, Integers], Floats]
 
 _TRAIN_BELOW, _SCORE_ABOVE = 0.9, 0.95
 # The trial trains on a fifth of the table, within these bounds, so that it adds little to a fit.
-_TRAINED = 2_000, 4_000
+_TRAINED = 2_000, 3_000
 # Where one class is rare it takes more, up to a bound, to hold about this many rows of it.
 _ENOUGH_OF_A_CLASS, _MOST_TRAINED = 50, 10_000
 _MOST_SCORED = 5_000
