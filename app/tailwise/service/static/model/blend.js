@@ -47,7 +47,7 @@ export function candidatesPanel({ candidates }) {
     share(weight),
     share(outer_weight ?? weight),
     el("span.nowrap", withInterval(score, brier, brier_interval)),
-    el("span.nowrap", sees),
+    sees,
   ];
   return panel(
     "What the tail model is made of",
