@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ._blend import Blend
-from ._compiled import Flags, Floats, Integers
+from ._compiled import Flags, Integers
 from ._geometry import Geometry, Rows
 from ._margins import BOTH, LOWER, UPPER, Margins
 from ._vote import Vote
@@ -45,9 +45,9 @@ def about_gaps(geometry: Geometry, names: list[str]) -> Iterator[str]:
         )
 
 
-def about_precision(geometry: Geometry, X: Floats, names: list[str]) -> Iterator[str]:
+def about_precision(geometry: Geometry, names: list[str]) -> Iterator[str]:
     """Columns whose values run together in float32, or within the 1e-7 that trees call a tie."""
-    varies = np.fmin.reduce(X) < np.fmax.reduce(X)
+    varies = geometry.limits[0] < geometry.limits[1]
     is_fine = geometry.spread < 1e-6 * np.maximum(abs(geometry.centre), 1)
     if blurred := _listed(names[j] for j in np.flatnonzero(varies & is_fine)):
         yield (

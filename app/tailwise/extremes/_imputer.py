@@ -73,7 +73,7 @@ class Imputer:
 
 def _tabulate(column: Floats) -> Floats:
     """A column's quantiles on the grid, and the normal scores of their average ranks."""
-    from scipy.special import ndtr, ndtri
+    from scipy.special import ndtr, ndtri  # here, since only a fit needs it
 
     values = np.sort(np.clip(column[~np.isnan(column)], -HUGE, HUGE))
     if not (n := len(values)):

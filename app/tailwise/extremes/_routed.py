@@ -179,7 +179,7 @@ class TailClassifier(RadialClassifier):
         training = self._prepare(
             X, y, sample_weight, groups, columns, is_auto=is_auto, margins=margins
         )
-        self.warnings_ += about_precision(self.geometry_, training.rows.X, training.names)
+        self.warnings_ += about_precision(self.geometry_, training.names)
         fit_method = self._fit_auto if is_auto else self._fit_algorithm_1
         return training, fit_method(training, extreme, bulk, progress)
 

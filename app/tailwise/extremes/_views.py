@@ -129,14 +129,13 @@ def _write_columns(X: Floats, centre: Floats, spread: Floats, mode: int, view: S
 
 @kernel(reads("float64", 2), *[reads("float64")] * 2, reads("int64"), writes("float32", 2))
 def _write_asinh(X: Floats, centre: Floats, unit: Floats, signed: Integers, view: Singles) -> None:
+    """asinh is written out, since np.arcsinh is slower."""
     d = X.shape[1]
     for i in range(len(X)):
         for j in range(d):
             x = centre[j] if np.isnan(X[i, j]) else X[i, j]
             size = min(abs(x), CLIP) / unit[j]
-            view[i, j] = np.copysign(
-                np.log(size + np.sqrt(size * size + 1)), x
-            )  # np.arcsinh is slower
+            view[i, j] = np.copysign(np.log(size + np.sqrt(size * size + 1)), x)
         for place, j in enumerate(signed):
             view[i, d + place] = abs(view[i, j])
 
