@@ -48,9 +48,9 @@ def compare(name, model, rows, targets):
     """Check that all three give the same answers, then yield their times for each batch size."""
     predictor, forest = export(model), model.bulk_[0].scorer.estimator
     scores, onnx = predictor.score(rows, plain=True), run_onnx(forest, rows)
-    assert_allclose(scores.probability, model.predict_proba(rows)[:, 1], rtol=0, atol=1e-6)
+    assert_allclose(scores.outputs[:, 0], model.predict_proba(rows)[:, 1], rtol=0, atol=1e-6)
     for plain in (forest.predict_proba(rows)[:, 1], onnx["probability"]):
-        assert_allclose(scores.plain_probability, plain, rtol=0, atol=1e-5)
+        assert_allclose(scores.plain_outputs[:, 0], plain, rtol=0, atol=1e-5)
     print(f"{name}: {predictor.nbytes / 1e6:.1f} MB of arrays; ONNX Runtime {onnx['version']}")
 
     for size, onnx_time in zip(SIZES, onnx["seconds"], strict=True):

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -21,7 +21,7 @@ QUICK = {
     "extreme": {"name": "forest", "n_estimators": 10},
     "bulk": {"name": "forest", "n_estimators": 10},
 }
-# A fit that outlasts any test, for those that cancel or kill one.
+# A fit that takes more time and memory than a small limit allows.
 SLOW = QUICK | {"bulk": {"name": "forest", "n_estimators": 2000}}
 COLUMNS = ["a", "b", "c"]
 
@@ -96,6 +96,21 @@ class Server:
         for child in left:
             child.kill()
         return left
+
+    @contextmanager
+    def fits_paused(self):
+        """Suspend the process that fits, so that a job which starts stays running until the end."""
+        self.fit("warm-up")  # so that there is one
+        self.http.delete("/models/warm-up?force=true").raise_for_status()
+        children = self.process.children()
+        for child in children:
+            child.suspend()
+        try:
+            yield
+        finally:
+            for child in children:
+                with suppress(psutil.NoSuchProcess):
+                    child.resume()
 
     def log(self):
         return (self.folder / "server.log").read_text()

@@ -6,5 +6,9 @@ starts without scikit-learn.
 
 import lazy_loader
 
+from tailwise import _old_paths
+
+_old_paths.install()
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 __version__ = "0.1.0"

@@ -217,3 +217,10 @@ def test_periods_in_a_file_are_not_read_as_counts(server):
 def test_a_name_mistaken_for_values_gets_the_cure(server, options, cure):
     with pytest.raises(tailwise.InvalidInputError, match=cure):
         server.api.fit(FRAME, **{"labels": Y} | options)
+
+
+def test_whatever_reads_as_a_key_is_in_a_reply(server):
+    path = server.api.margin_path([[0], [1], [5]], [0, 0, 1])
+    assert ("verdict" in path, "lambda" in path.path[0], "nothing" in path) == (True, True, False)
+    job = server.api.jobs.list()[-1]
+    assert ("code" in job, job["code"]) == (True, job.code)

@@ -99,7 +99,7 @@ def test_the_environment_gives_the_url_and_the_key(monkeypatch):
         ("import tailwise.service._app", "sklearn pandas scipy.stats matplotlib alembic"),
     ],
 )
-def test_each_door_imports_only_what_it_needs(code, absent):
+def test_each_entry_point_imports_only_what_it_needs(code, absent):
     check = f"{code}; import sys; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, check=True)
     assert not set(absent.split()) & set(loaded.stdout.decode().split())

@@ -1,6 +1,6 @@
 import pytest
 
-from tailwise.extremes import _candidates
+from tailwise.tasks.binary import _candidates
 
 
 @pytest.fixture

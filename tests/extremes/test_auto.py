@@ -7,9 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 
 from tailwise import TailClassifier, simulate_logistic
-from tailwise.extremes import _auto
-from tailwise.extremes._candidates import ScaledLogistic
-from tailwise.extremes._stacking import blend_weights
+from tailwise.extremes import ScaledLogistic, _auto
+from tailwise.tasks.binary._objective import BinaryObjective
 
 X, y = simulate_logistic(600)
 NEW, _ = simulate_logistic(500, seed=1)
@@ -68,7 +67,15 @@ def test_the_region_narrows_where_the_tail_model_would_do_harm():
     tail = np.where(np.arange(100) < 50, labels, 0.5)
     everyone, regions = np.ones(100, bool), np.arange(100) < np.c_[[100, 50, 25]]
     rows = labels, np.ones(100), everyone, everyone
-    stack = _auto.Stack(np.c_[plain, tail], 1, np.ones(2, bool), *rows, regions, np.zeros(100))
+    stack = _auto.Stack(
+        BinaryObjective(),
+        np.c_[plain, tail][:, None],
+        1,
+        np.ones(2, bool),
+        *rows,
+        regions,
+        np.zeros(100),
+    )
     assert stack.choose(everyone).region == 1
 
 
@@ -89,7 +96,9 @@ def test_the_weights_solve_their_penalised_problem():
         constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
         tol=1e-12,
     )
-    assert_allclose(blend_weights(answers, labels, weights, prior), best.x, atol=1e-4)
+    assert_allclose(
+        BinaryObjective().blend_weights(answers[:, None], labels, weights, prior), best.x, atol=1e-4
+    )
 
 
 def test_the_linear_members_ignore_the_units_of_a_column():

@@ -9,6 +9,7 @@ from statsmodels.api import WLS
 from tailwise import TailClassifier, simulate_logistic
 from tailwise.extremes._intervals import Sample
 from tailwise.extremes._stacking import Stack
+from tailwise.tasks.binary._objective import BinaryObjective
 from tests.shared_data import DATA, needs_data
 
 X, y = simulate_logistic(400)
@@ -70,9 +71,11 @@ def test_choosing_among_equals_shows_no_gain():
         labels = draws.random(60) < 0.5
         answers = np.c_[np.full(60, 0.5), draws.random((60, 12)).round()]
         rows = labels, np.ones(60), everyone, everyone
-        stack = Stack(answers, 1, np.ones(13, bool), *rows, regions, np.zeros(60))
+        stack = Stack(
+            BinaryObjective(), answers[:, None], 1, np.ones(13, bool), *rows, regions, np.zeros(60)
+        )
         _, _, routed = stack.cross_fit(np.arange(60) % 5)
-        reported.append(0.25 - np.mean((routed - labels) ** 2))
+        reported.append(0.25 - np.mean((routed[:, 0] - labels) ** 2))
         chosen.append(0.25 - np.mean((answers @ stack.choose(everyone).extreme - labels) ** 2))
     assert np.mean(reported) < 0 < np.mean(chosen)
 
@@ -149,7 +152,7 @@ def test_weighted_and_clustered_intervals_agree_with_statsmodels():
     clusters = np.arange(120) // 6
     values, weights = (rng.random(20)[clusters] + rng.random(120)) / 2, rng.exponential(size=120)
     fit = WLS(values, np.ones(120), weights).fit(cov_type="cluster", cov_kwds={"groups": clusters})
-    mean, interval = Sample(weights, clusters).mean(values)
+    mean, interval = Sample(weights, clusters).mean(values, 0.0, 1.0)
     assert_allclose(interval, mean + stats.t.ppf([0.025, 0.975], 19) * fit.bse)
     assert mean == pytest.approx(fit.params[0])
 

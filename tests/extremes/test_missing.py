@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from tailwise import TailClassifier
-from tailwise.extremes import _imputer
+from tailwise.core import imputer as _imputer
+from tailwise.core.imputer import Imputer
 from tailwise.extremes._gaps import informative_gaps
-from tailwise.extremes._imputer import Imputer
 from tests.extremes.rivers import rivers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -7,7 +7,7 @@ from scipy import special, stats
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 from tailwise.losses import MarginClassifier, get_loss
 from tests.losses.cases import (
     ALL_LOSSES,

@@ -4,7 +4,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 from tailwise.losses import LOSS_NAMES, get_loss, is_symmetric
 from tests.losses.cases import ALL_LOSSES
 

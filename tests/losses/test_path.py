@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import linprog
 from sklearn.svm import SVC
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 from tailwise.losses import MarginClassifier, margin_path
 from tests.losses.cases import (
     ALL_LOSSES,

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 from tailwise.losses import loss_ratio
 from tests.losses.cases import ALL_LOSSES
 

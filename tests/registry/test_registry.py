@@ -13,8 +13,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from click.testing import CliRunner
 
-from tailwise._errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
 from tailwise.cli import main
+from tailwise.contract.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    UnavailableError,
+)
 from tailwise.registry import Database, copy_registry, find
 from tailwise.registry._tables import metadata
 from tailwise.usecases import ignore_progress

@@ -6,8 +6,8 @@ from unittest.mock import patch
 import numpy as np
 
 from tailwise import TailClassifier, simulate_logistic
-from tailwise.extremes import _candidates
 from tailwise.runtime import write_model
+from tailwise.tasks.binary import _candidates
 
 FOREST = {"name": "forest", "n_estimators": 8}
 BOOSTING = {"name": "boosting", "max_iter": 15}

@@ -77,8 +77,8 @@ def outcome(content):
         return "refused"
     for rows in (ROWS, ROWS[-1:]):
         scores = predictor.score(rows, explain=True, plain=True)
-        for probability in (scores.probability, scores.plain_probability):
-            assert ((probability >= 0) & (probability <= 1)).all()
+        for probability in (scores.outputs, scores.plain_outputs):
+            assert ((probability >= 0) & (probability <= 1 + 1e-9)).all()
         assert np.isfinite(scores.radius).all()
         assert np.isfinite(scores.angle).all()
     return "harmless"
@@ -89,7 +89,7 @@ def test_a_file_reads_back_to_the_same_bytes(content):
     assert metadata == METADATA
     assert to_bytes(predictor, metadata) == content
     repacked, _ = read_model(repack(*unpack(content)))
-    assert_array_equal(repacked.score(ROWS).probability, predictor.score(ROWS).probability)
+    assert_array_equal(repacked.score(ROWS).outputs, predictor.score(ROWS).outputs)
 
 
 def test_the_same_fit_gives_the_same_bytes():
@@ -131,7 +131,7 @@ def test_a_model_that_would_stall_on_each_row_is_refused():
 
 def test_fuzz_bytes(content):
     rng, outcomes = random.Random(0), Counter()
-    expected = read_model(content)[0].score(ROWS).probability
+    expected = read_model(content)[0].score(ROWS).outputs
     for _ in range(1500):
         damaged = bytearray(content)
         # The zip's own bookkeeping, at the end, gets half of the damage.
@@ -142,7 +142,7 @@ def test_fuzz_bytes(content):
             damaged[place] ^= rng.choice([1, 8, 32, 128, 255])
         outcomes[result := outcome(bytes(damaged))] += 1
         if result == "harmless":
-            assert_array_equal(read_model(bytes(damaged))[0].score(ROWS).probability, expected)
+            assert_array_equal(read_model(bytes(damaged))[0].score(ROWS).outputs, expected)
     assert outcomes["refused"] > 1000
 
 

@@ -27,9 +27,9 @@ def assert_agrees(model, X):
     predictor, _ = read_model(to_bytes(export(model)))
     scores = predictor.score(X, explain=True, plain=True)
     positive = model.classes_.tolist().index(model.positive_)
-    assert_allclose(scores.probability, model.predict_proba(X)[:, positive], rtol=0, atol=1e-6)
+    assert_allclose(scores.outputs[:, 0], model.predict_proba(X)[:, positive], rtol=0, atol=1e-6)
     plain = model.predict_plain_proba(X)[:, positive]
-    assert_allclose(scores.plain_probability, plain, rtol=0, atol=1e-6)
+    assert_allclose(scores.plain_outputs[:, 0], plain, rtol=0, atol=1e-6)
     assert_array_equal(scores.extreme, model.region(X) == "extreme")
     assert_array_equal(scores.angle, model.angle(X))
 
@@ -109,7 +109,7 @@ def test_a_row_scores_the_same_in_any_batch(method, extreme, bulk):
         assert_array_equal(part, same)
     for n in (0, 1, 2, 15, 16, 17, 63, 64, 65, 513, 1024, 1025, 1300):
         for rows in (slice(n), slice(len(X) - n, None)):
-            assert_array_equal(predictor.score(X[rows]).probability, whole.probability[rows])
+            assert_array_equal(predictor.score(X[rows]).outputs, whole.outputs[rows])
 
 
 def test_a_blend_is_the_weighted_mean_of_its_members():
@@ -117,8 +117,8 @@ def test_a_blend_is_the_weighted_mean_of_its_members():
     blend = single.extreme[0]._replace(weight=0.25), single.bulk[0]._replace(weight=0.75)
     blended, _ = read_model(to_bytes(dataclasses.replace(single, extreme=blend)))
     parts = single.score(ROWS, plain=True)
-    expected = 0.25 * parts.probability + 0.75 * parts.plain_probability
-    assert_allclose(blended.score(ROWS).probability, expected)
+    expected = 0.25 * parts.outputs + 0.75 * parts.plain_outputs
+    assert_allclose(blended.score(ROWS).outputs, expected)
     assert blended.nbytes == single.nbytes
 
 
@@ -149,7 +149,7 @@ def test_serving_needs_no_scikit_learn_no_cache_folder_and_no_wide_vectors(tmp_p
         tmp_path / "tailwise",
         ignore=shutil.ignore_patterns("__pycache__"),
     )
-    for folder in ("extremes", "runtime"):
+    for folder in ("core", "runtime", "runtime/learners"):
         (package / folder / "__pycache__").touch()
     predictor = export(fit("margin", FOREST))
     (tmp_path / "model").write_bytes(to_bytes(predictor))
@@ -159,10 +159,10 @@ import pathlib, sys, numpy, tailwise.runtime as runtime
 assert pathlib.Path(runtime.__file__).is_relative_to(pathlib.Path.cwd())
 runtime.warm_up()
 predictor, _ = runtime.read_model(pathlib.Path("model").read_bytes())
-numpy.save("scores.npy", predictor.score(numpy.load("rows.npy")).probability)
+numpy.save("scores.npy", predictor.score(numpy.load("rows.npy")).outputs)
 assert not {"sklearn", "pandas", "scipy.stats"} & sys.modules.keys()
 """
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "model"))
     environment = os.environ | nowhere | {"NUMBA_CPU_NAME": "generic"}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
-    assert_allclose(np.load(tmp_path / "scores.npy"), predictor.score(ROWS).probability, atol=1e-9)
+    assert_allclose(np.load(tmp_path / "scores.npy"), predictor.score(ROWS).outputs, atol=1e-9)

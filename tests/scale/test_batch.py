@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from tailwise import usecases
 from tailwise.cli import main
 from tests.engines import Dask, environment
 from tests.serving import COLUMNS, eventually, sample
@@ -103,12 +102,14 @@ def test_an_output_that_would_do_harm_is_refused():
 
 
 def test_each_worker_gets_one_copy_of_what_is_common(cluster):
+    from tailwise.usecases.workers._cluster import open_cluster
+
     def is_first_use(seen, item):
         seen.append(item)
         return len(seen) == 1
 
     with (
-        usecases.open_cluster(cluster.address) as opened,
+        open_cluster(cluster.address) as opened,
         opened.mapping(is_first_use, [], range(20)) as results,
     ):
         assert sum(results) in (1, 2)
@@ -143,6 +144,6 @@ def test_a_worker_may_die_and_another_join(cluster):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.delitem(sys.modules, "tailwise.usecases._cluster", raising=False)
+    monkeypatch.delitem(sys.modules, "tailwise.usecases.workers._cluster", raising=False)
     error = run("score", "in", "out", "--scheduler", "inproc://none", fails=True)["error"]
     assert "`dask` extra" in error

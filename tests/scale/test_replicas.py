@@ -1,15 +1,15 @@
 """Two servers on PostgreSQL and S3, through outages and a kill."""
 
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from tests.engines import PASSWORD, environment, postgres, s3  # noqa: F401
 from tests.serving import Server, eventually, fit_body, sample
 
-FOREST = {"name": "forest", "n_estimators": 100}
+LEASE = 2
 # Sized for the event loop, a thread and a worker process.
 TABLES = [sample(n, seed=1)[0].tolist() for n in (2, 500, 60_000)]
 
@@ -21,7 +21,7 @@ def engines(postgres, s3):  # noqa: F811
 
 @pytest.fixture(scope="module")
 def replicas(engines, tmp_path_factory):
-    settings = {"store": engines["store"].new_store(), "job_lease_seconds": 2, "threads": 2}
+    settings = {"store": engines["store"].new_store(), "job_lease_seconds": LEASE, "threads": 2}
     settings["database_url"] = engines["database"].new_database()
     with environment(engines["store"].environment):
         a, b = (Server(tmp_path_factory.mktemp("replica"), **settings) for _ in range(2))
@@ -71,12 +71,31 @@ def test_an_outage_stops_only_writes(replicas, engines, part, how):
     eventually(lambda: server.http.get("/ready").json()["registry"] == "ok")
 
 
+@contextmanager
+def suspended(server):
+    server.process.suspend()
+    try:
+        yield
+    finally:
+        server.process.resume()
+
+
+@contextmanager
+def held_job(replicas, model):
+    """A job that the first replica has claimed, and cannot finish yet."""
+    a, b = replicas
+    with ExitStack() as stack:
+        with suspended(b):
+            stack.enter_context(a.fits_paused())
+            job = a.fit(model, wait=False)["job"]
+            eventually(lambda: a.api.jobs.get(job).stage == "starting")  # its first heartbeat
+        yield job
+
+
 def test_a_fit_in_hand_outlasts_an_outage(replicas, engines):
     server = replicas[0]
-    job = server.fit("patient", n=3000, bulk=FOREST, wait=False)["job"]
-    eventually(lambda: server.api.jobs.get(job).status == "running")
-    with engines["database"].refusing():
-        time.sleep(2.5)  # longer than the lease
+    with held_job(replicas, "patient") as job, engines["database"].refusing():
+        time.sleep(1.25 * LEASE)  # any longer would do as well
     eventually(lambda: server.http.get(f"/jobs/{job}").json().get("status") == "done")
     assert len(server.api.models.get("patient").versions) == 1
     assert not any("fit stopped" in replica.log() for replica in replicas)
@@ -84,12 +103,7 @@ def test_a_fit_in_hand_outlasts_an_outage(replicas, engines):
 
 def test_the_job_of_a_killed_replica_gives_one_version(replicas):
     a, b = replicas
-    b.process.suspend()  # so that the job is a's
-    try:
-        job = a.fit("taken", n=3000, bulk=FOREST, wait=False)["job"]
-        eventually(lambda: a.api.jobs.get(job).status == "running")
-        a.stop(signal.SIGKILL)
-    finally:
-        b.process.resume()
+    with held_job(replicas, "taken") as job:
+        a.process.kill()
     assert b.api.jobs.wait(job, timeout=60).card.version == 1
     assert len(b.api.models.get("taken").versions) == 1

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from tests.serving import SLOW, Server, clean_environment, eventually, fit_body
+from tailwise import TailClassifier, save
+from tests.serving import COLUMNS, QUICK, Server, clean_environment, eventually, fit_body, sample
 
 FULL, READ = ({"authorization": f"Bearer {key}"} for key in ("second-full-key", "a-read-key"))
 ROW = {"model": "sample", "rows": [[123.456789, 2, 3]]}
@@ -23,6 +24,7 @@ def strict(tmp_path_factory):
         max_predict_bytes=10_000,
         max_unpacked_bytes=3_000_000,
         max_columns=10,
+        max_trees=20,
         max_pending_requests=2,
         max_queued_jobs=2,
         cache_bytes=1,
@@ -108,11 +110,23 @@ def test_past_a_limit_comes_413(strict, path, content):
     assert strict.http.post(path, content=content).status_code == 413
 
 
+def test_like_brings_no_learner_past_a_limit(strict, tmp_path):
+    large = TailClassifier(**QUICK | {"bulk": {"name": "forest", "n_estimators": 21}})
+    save(large.fit(*sample(), columns=COLUMNS), tmp_path / "model")
+    strict.http.post(
+        "/models/large/versions?promote=true", content=(tmp_path / "model").read_bytes()
+    )
+    body = {name: value for name, value in fit_body("large", like="live").items() if name != "bulk"}
+    assert strict.http.post("/fit", json=body).json()["code"] == "learner_too_large"
+    assert strict.http.post("/fit", json=body | {"bulk": "knn"}).status_code == 201
+
+
 def test_a_full_queue_asks_for_patience(strict):
-    jobs = [strict.fit("slow", n=40_000, wait=False, **SLOW)["job"] for _ in range(2)]
-    response = strict.http.post("/fit", json=fit_body("slow"))
-    for job in reversed(jobs):
-        strict.http.delete(f"/jobs/{job}")
+    with strict.fits_paused():
+        jobs = [strict.fit("held", wait=False)["job"] for _ in range(2)]
+        response = strict.http.post("/fit", json=fit_body("held"))
+        for job in reversed(jobs):
+            strict.http.delete(f"/jobs/{job}")
     assert (response.status_code, response.json()["code"]) == (429, "queue_full")
     assert response.headers["retry-after"].isdecimal()
 

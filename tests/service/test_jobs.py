@@ -1,6 +1,6 @@
 import pytest
 
-from tests.serving import SLOW, eventually, fit_body
+from tests.serving import eventually, fit_body
 
 
 def job_when(server, job, *statuses):
@@ -28,13 +28,12 @@ def test_a_failed_job_keeps_its_reason(server, name):
 
 
 def test_predictions_go_on_during_a_fit_until_it_is_cancelled(server, name):
-    running = server.fit(name, n=40_000, wait=False, **SLOW)["job"]
-    queued = server.fit(name, wait=False)["job"]
-    eventually(lambda: job_when(server, running, "running")["progress"] > 0)
-    assert server.predict("sample", [[1, 2, 3]])["version"] == 1
-
-    for job in (queued, running):
-        assert server.http.delete(f"/jobs/{job}").json()["status"] == "cancelled"
+    with server.fits_paused():
+        running, queued = (server.fit(name, wait=False)["job"] for _ in range(2))
+        job_when(server, running, "running")
+        assert server.predict("sample", [[1, 2, 3]])["version"] == 1
+        for job in (queued, running):
+            assert server.http.delete(f"/jobs/{job}").json()["status"] == "cancelled"
     assert server.fit(name)["version"] == 1
     assert not list((server.store / "jobs").iterdir())
 

@@ -1,6 +1,5 @@
 """Workers, restarts and signals."""
 
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -68,9 +67,11 @@ def test_versions_and_accepted_jobs_survive_a_kill_and_a_restart(tmp_path):
     with Server(tmp_path, "--demo", job_lease_seconds=1) as server:
         before = server.predict("demo", [[1, 2, 3, 4], [900, 2, 3, 4]])
         assert before["region"] == ["bulk", "extreme"]
-        job = server.fit("m", wait=False)["job"]
-        eventually(lambda: status(server, job) == "running")
-        assert server.stop(signal.SIGKILL) == []
+        with server.fits_paused():
+            job = server.fit("m", wait=False)["job"]
+            eventually(lambda: status(server, job) == "running")
+            server.process.kill()
+        server.process.wait()
 
         server.start()
         assert server.predict("demo", [[1, 2, 3, 4], [900, 2, 3, 4]]) == before
@@ -79,7 +80,7 @@ def test_versions_and_accepted_jobs_survive_a_kill_and_a_restart(tmp_path):
 
         with ThreadPoolExecutor(1) as pool:
             waiting = pool.submit(server.http.post, "/fit", json=fit_body("m", n=20_000))
-            eventually(lambda: len(server.api.jobs.list()) == 2)
+            eventually(lambda: len(server.api.jobs.list()) == 3)
             slow = server.fit("m", n=40_000, wait=False, **SLOW)["job"]
             assert server.stop() == []
         assert (waiting.result().status_code, server.process.returncode) == (201, 0)

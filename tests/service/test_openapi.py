@@ -3,9 +3,11 @@ import subprocess
 
 import pytest
 
-from tailwise import _replies
+from tailwise.contract import outputs, replies, risk
 from tests.outside_clients import OUTSIDE_CLIENTS, needs_outside_clients
 from tests.serving import Server
+
+REPLIES = vars(replies) | vars(risk) | vars(outputs)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +32,7 @@ def test_every_example_works_and_its_reply_has_the_documented_shape(server, oper
         content = operation["responses"][str(response.status_code)]["content"]
         schema = content[response.headers["content-type"].partition(";")[0]]["schema"]
         if "$ref" in schema:
-            kind = getattr(_replies, schema["$ref"].rpartition("/")[2])
+            kind = REPLIES[schema["$ref"].rpartition("/")[2]]
             assert kind.model_validate_json(response.content, strict=True).model_extra == {}, path
         tried.append(path)
     assert {"/fit", "/predict", "/margin-path", "/v2/models/{name}/infer"} <= set(tried)

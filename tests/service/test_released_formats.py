@@ -1,14 +1,18 @@
 """What a release stored still opens. The fixtures hold simulated data, and are never remade."""
 
 import json
+import pickle
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
+from sklearn.base import clone
 
-from tailwise import load, save
+from tailwise import TailClassifier, load, save
 from tests.serving import Server
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
@@ -34,6 +38,25 @@ def test_pickled_estimators(release, tmp_path):
     save(models["auto"], tmp_path / "saved")
     found = load(tmp_path / "saved").predict_proba(rows)[:, 1]
     np.testing.assert_allclose(found, expected["probability"]["auto"], atol=1e-6)
+
+
+def test_other_pickles(release, tmp_path):
+    folder, _ = release
+    expected = json.loads((folder / "others.json").read_text("utf-8"))
+    rows, found = np.array(expected["rows"]), joblib.load(folder / "others.joblib")
+    for name, probability in expected["probability"].items():
+        np.testing.assert_allclose(found[name].predict_proba(rows), probability, atol=1e-9)
+    np.testing.assert_allclose(found["ranks"].transform(rows), expected["ranks"])
+    assert found["risk"].to_dict() == expected["risk"]
+    assert clone(found["unfitted"]).get_params() == TailClassifier(k=7).get_params()
+    for name in ("routed", "loaded"):
+        save(pickle.loads(pickle.dumps(found[name])), tmp_path / name)
+    assert load(tmp_path / "routed").card["options"] == load(tmp_path / "loaded").card["options"]
+
+
+def test_a_pickle_opens_in_a_process_that_has_not_imported_tailwise(release):
+    script = f"import joblib; joblib.load({str(release[0] / 'estimators.joblib')!r})"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
 def test_a_store_with_its_versions_and_a_waiting_job(release, tmp_path):

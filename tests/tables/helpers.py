@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -11,9 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tailwise._errors import TailwiseError
-from tailwise._table_options import ColumnOptions
-from tailwise.tables import Limits, prepare, read_table, table_from_rows
+from tailwise.contract.errors import TailwiseError
+from tailwise.contract.table_options import ColumnOptions, LabelOptions
+from tailwise.tables import Limits, prepare, read_table
+from tailwise.tasks import Binary
 
 LIMITS = Limits(max_columns=2000, max_unpacked_bytes=2**30)
 
@@ -80,15 +82,18 @@ in_every_format = pytest.mark.parametrize("save", FORMATS.values(), ids=FORMATS)
 
 
 def read(source, limits=LIMITS, **options):
-    if isinstance(source, list):
-        return table_from_rows(source, ColumnOptions(**options), limits)
     source = source.encode() if isinstance(source, str) else source
     return read_table(source, ColumnOptions(**options), limits)
 
 
 def fit(source, labels=None, **options):
     options = options if labels else {"target": "y", **options}
-    return prepare(read(source, **options), ColumnOptions(**options), labels)
+    task, rows = prepare(read(source, **options), ColumnOptions(**options), labels, Binary.learn)
+    return SimpleNamespace(task=task, **vars(rows))
+
+
+def read_labels(training, table, labels=None):
+    return training.task.read(training.schema.target_in(table, LabelOptions(), labels))
 
 
 def fit_column(values, name="x", **options):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tailwise._replies import Inspection
-from tailwise._table_options import ColumnOptions
+from tailwise.contract.replies import Inspection
+from tailwise.contract.table_options import ColumnOptions
 from tailwise.tables import inspect
+from tailwise.tasks import Binary
 from tests.tables.helpers import (
     HEADER,
     ROWS,
@@ -132,7 +133,7 @@ def test_weights_and_groups_follow_the_labelled_rows():
 
 def test_inspect_reports_what_would_stop_a_fit():
     table = read("id,a,b,c,y,d\n7,1.5,1,u,no,4\n8,,x,v,yes,4\n9,2,3,u,no,5\n10,6,3,v,no,5\n")
-    report = Inspection.model_validate(inspect(table, ColumnOptions(target="y")))
+    report = Inspection.model_validate(inspect(table, ColumnOptions(target="y"), Binary.learn))
     assert [(c.type, c.use, c.n_missing) for c in report.columns] == [
         ("id", "left out", 0),
         ("number", "radius", 1),

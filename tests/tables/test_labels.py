@@ -2,8 +2,8 @@
 
 import pytest
 
-from tailwise._table_options import LabelOptions
-from tests.tables.helpers import as_csv, fit, in_every_format, read, refused
+from tailwise.tasks import Binary
+from tests.tables.helpers import as_csv, fit, in_every_format, read, read_labels, refused
 
 
 def labelled(labels, save=as_csv):
@@ -14,19 +14,19 @@ def labelled(labels, save=as_csv):
 @pytest.mark.parametrize("pair", [[0, 1], [-1, 1], [2, 10], [False, True], [0.5, 1.5], ["a", "b"]])
 def test_labels_keep_their_type(save, pair):
     training = fit(labelled([pair[1], None, pair[0]], save))
-    assert repr(training.schema.classes) == repr(pair)
-    assert (training.schema.negative, training.schema.positive) == tuple(pair)
+    assert repr(training.task.classes) == repr(pair)
+    assert (training.task.negative, training.task.positive) == tuple(pair)
     assert (training.y.tolist(), training.n_unlabelled) == ([True, False], 1)
 
 
 @pytest.mark.parametrize("pair", [["0", "1"], [0.0, 1.0], ["false", "true"]])
 def test_a_list_of_labels_keeps_its_type(pair):
-    assert repr(fit([[1.5], [2.5]], labels=pair).schema.classes) == repr(pair)
+    assert repr(fit([[1.5], [2.5]], labels=pair).task.classes) == repr(pair)
 
 
 def test_spellings_are_one_class():
     training = fit(labelled(["Yes", " yes", "Yes", "no"]), positive="YES")
-    assert training.schema.classes == ["Yes", "no"]
+    assert training.task.classes == ["Yes", "no"]
     assert training.y.tolist() == [True, True, True, False]
     assert fit(labelled(["1", "1.0", "TRUE", "0"]), positive="0").y.tolist() == [0, 0, 0, 1]
 
@@ -49,19 +49,19 @@ def test_na_may_be_a_class(labels, options, y):
     training = fit(table, **options)
     assert training.y.tolist() == y
     assert bool(training.warnings) == (len(y) < len(labels))
-    again, has_label, _ = training.schema.read_labels(read(table), LabelOptions(), None)
+    again, has_label, _ = read_labels(training, read(table))
     assert again[has_label].tolist() == y
 
 
 def test_one_against_the_rest():
-    schema = fit(labelled("abc"), positive="b").schema
-    assert (schema.positive, schema.negative) == ("b", "not b")
+    training = fit(labelled("abc"), positive="b")
+    assert (training.task.positive, training.task.negative) == ("b", "not b")
     table = read([[1], [2], [3]])
-    y, has_label, warnings = schema.read_labels(table, LabelOptions(), ["B", "new", None])
+    y, has_label, warnings = read_labels(training, table, ["B", "new", None])
     assert (y.tolist(), has_label.tolist()) == ([True, False, False], [True, True, False])
     assert warnings == ["Labels not seen in training count as not b: 'new'."]
     with refused("unknown_label"):
-        schema.read_labels(table, LabelOptions(), [0, 1, 1])
+        read_labels(training, table, [0, 1, 1])
 
 
 def test_refusals():
@@ -76,4 +76,11 @@ def test_refusals():
     with refused("missing_labels", "`target`"):
         fit(labelled("ab"), target=None)
     with refused("unknown_label", "row 2 .*'c'"):
-        fit(labelled("ab")).schema.read_labels(read(labelled("ac")), LabelOptions(), None)
+        read_labels(fit(labelled("ab")), read(labelled("ac")))
+
+
+@pytest.mark.parametrize("change", [{"positive": "maybe"}, {"classes": ["yes", "yes"]}])
+def test_stored_classes_must_make_sense(change):
+    stored = fit(labelled(["no", "yes"])).task.model_dump()
+    with pytest.raises(ValueError, match="two classes"):
+        Binary.model_validate(stored | change)

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from tailwise.tables import Schema
 from tests.tables.helpers import as_csv, as_xlsx, encode, fit, fit_column, refused
 
-SCHEMA = Schema.numeric(["a"], 1, [0, 1], 1, None)
+SCHEMA = Schema.numeric({"a": "upper"}, named=True)
 
 
 def numbers(cells, delimiter=",", beside="7", **options):

@@ -4,15 +4,13 @@ import json
 import subprocess
 import sys
 
-import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_array_equal
 from pydantic import ValidationError
 
-from tailwise._errors import TailwiseError
-from tailwise._table_options import ReadOptions
+from tailwise.contract.errors import TailwiseError
+from tailwise.contract.table_options import ReadOptions
 from tailwise.tables import Schema
 from tests.tables.helpers import (
     FORMATS,
@@ -97,8 +95,6 @@ def test_round_trip_and_refusal_of_an_inconsistent_schema():
     assert Schema.model_validate(stored) == SCHEMA
     first = stored["inputs"][0]
     for change in (
-        {"positive": "maybe"},
-        {"classes": ["yes", "yes"]},
         {"inputs": []},
         {"inputs": [first, first]},
         {"inputs": [first | {"kind": "category"}]},
@@ -109,7 +105,7 @@ def test_round_trip_and_refusal_of_an_inconsistent_schema():
 
 
 SCHEMAS = [
-    Schema.numeric(["a", "b"], 2, np.array([0, 1]), np.int64(1), ["upper", "both"]),
+    Schema.numeric({"a": "upper", "b": "both"}, named=True),
     fit("a,b,y\n1.5,2,0\n3,4,1\n", na={"a": [7]}).schema,
     fit("a,b,y\nu,true,0\n1,false,1\nv,true,1\n").schema,
 ]
@@ -147,13 +143,14 @@ def test_no_format_imports_pandas(tmp_path):
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
     script = f"""
 import sys, pathlib
-from tailwise._table_options import ColumnOptions
+from tailwise.contract.table_options import ColumnOptions
 from tailwise.tables import *
+from tailwise.tasks import Binary
 options, limits = ColumnOptions(target="y"), Limits(99, 10**9)
 for path in pathlib.Path({str(tmp_path)!r}).iterdir():
     table = read_table(path, options, limits)
-    inspect(table, options)
-    schema = prepare(table, options).schema
+    inspect(table, options, Binary.learn)
+    schema = prepare(table, options, None, Binary.learn)[1].schema
     X, _ = schema.encode_rows([[1, "2,5", "new", None]], options, limits)
     encode_table(table.keep(["town", "loss"]) | {{"x": ["=1"] * 4}}, "csv")
 sys.exit("pandas" in sys.modules)

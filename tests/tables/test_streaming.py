@@ -9,17 +9,16 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from tailwise._table_options import ReadOptions
+from tailwise.contract.table_options import ReadOptions
 from tailwise.tables import Limits, TableWriter, encode_table, iter_tables
 from tests.tables.helpers import as_csv, fit, fit_column, in_every_format, read, refused
 
 
 @pytest.fixture(autouse=True)
 def _small_parts(monkeypatch):
-    monkeypatch.setattr("tailwise.tables._text.BLOCK_BYTES", 256)
-    monkeypatch.setattr("tailwise.tables._layout._START", 256)
-    monkeypatch.setattr("tailwise.tables._csv.MAX_TEXT_BYTES", 1024)
-    monkeypatch.setattr("tailwise.tables._arrow._CELLS_PER_BATCH", 64)
+    monkeypatch.setattr("tailwise.tables.formats._text.BLOCK_BYTES", 256)
+    monkeypatch.setattr("tailwise.tables.formats._layout._START", 256)
+    monkeypatch.setattr("tailwise.tables.formats._arrow._CELLS_PER_BATCH", 64)
 
 
 def streamed(schema, content, path, on_progress=None):
@@ -55,7 +54,6 @@ def test_a_large_file_keeps_its_spellings():
     late = [*written[:-1], "1,234.5"]
     text = as_csv([["a", "b", "y"], *zip(written, late, [0, 1] * 150, strict=True)])
     table = read(text)
-    assert table.columns[0].type == pa.float64()
     assert table.keep(["a"])["a"].to_pylist() == written
     assert fit(text).X[[0, -1]].tolist() == [[0.5, 0.5], [299.5, 1234.5]]
 

@@ -5,11 +5,10 @@ import gzip
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_array_equal
 
-from tailwise.tables import _text
+from tailwise.tables.formats import _text
 from tests.tables.helpers import HEADER, ROWS, X, as_csv, encode, fit, read, refused
 
 CLEAN = as_csv([HEADER, *ROWS])
@@ -141,7 +140,7 @@ def test_cells_survive_any_block_boundary(rows):
     rows = [[str(i), *row] for i, row in enumerate([["", ""], *rows])]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_text, "BLOCK_BYTES", 7)
-        patch.setattr("tailwise.tables._layout._START", 12)
+        patch.setattr("tailwise.tables.formats._layout._START", 12)
         kept = read(as_csv([["i", "a", "b"], *rows])).keep(["i", "a", "b"])
     columns = [cells.to_pylist() for cells in kept.values()]
     assert [[cell or "" for cell in row] for row in zip(*columns, strict=True)] == rows

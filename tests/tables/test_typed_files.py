@@ -14,9 +14,10 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from tailwise._errors import TailwiseError
-from tailwise._table_options import ColumnOptions
+from tailwise.contract.errors import TailwiseError
+from tailwise.contract.table_options import ColumnOptions
 from tailwise.tables import Limits, inspect
+from tailwise.tasks import Binary
 from tests.tables.helpers import (
     FORMATS,
     HEADER,
@@ -58,8 +59,11 @@ def test_arrow_types(save):
         [0.07, 0.5, 2, 2.0**64, np.nan, 0, 1, 2, 4],
     ]
     assert_array_equal(training.X, expected)
-    assert (len(training.warnings), training.schema.classes) == (5, [0, 1])
-    assert len(inspect(read(save(table)), ColumnOptions())["columns"]) == table.num_columns
+    assert (len(training.warnings), training.task.classes) == (5, [0, 1])
+    assert (
+        len(inspect(read(save(table)), ColumnOptions(), Binary.learn)["columns"])
+        == table.num_columns
+    )
     with refused("invalid_column", "'nested'"):
         fit(save(table), features=["nested"])
 

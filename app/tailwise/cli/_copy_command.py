@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from tailwise import usecases
-from tailwise._progress import progress_bar
+from tailwise.contract.progress import progress_bar
 
 from . import _show
-from ._flags import door_flags
+from ._flags import backend_flags
 
 
 @click.command()
 @click.argument("source", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@door_flags
+@backend_flags
 @click.pass_context
 def copy_store(ctx: click.Context, source: Path) -> None:
     """Copy the embedded store in the folder SOURCE, whole.
@@ -21,7 +21,7 @@ def copy_store(ctx: click.Context, source: Path) -> None:
     The target is the empty store that TAILWISE_DATABASE_URL and TAILWISE_STORE (or --store) name.
     Stop the server that uses SOURCE first. A copy that was interrupted can be run again.
     """
-    from tailwise._settings import load_settings
+    from tailwise.contract.settings import load_settings
 
     if ctx.meta.get("url"):
         raise click.UsageError("The target is a store, not a server; leave --url out.")

@@ -5,13 +5,13 @@ from typing import Any, TypeVar
 
 import click
 
-from tailwise._option_text import from_text
-from tailwise._table_options import Options
+from tailwise.contract.option_text import from_text
+from tailwise.contract.table_options import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def door_flags(command: F) -> F:
+def backend_flags(command: F) -> F:
     """--url, --store and --json, which may stand before a verb or after it."""
 
     def remember(ctx: click.Context, flag: click.Parameter, value: Any) -> None:
@@ -43,7 +43,7 @@ def option_flags(kind: type[Options], without: tuple[str, ...] = ()) -> Callable
                 default = "" if field.default is None else f" [default: {field.default}]"
                 option = click.option(f"--{flag}", multiple=True, help=text + default)
             command = option(command)
-        return door_flags(command)
+        return backend_flags(command)
 
     return decorate
 

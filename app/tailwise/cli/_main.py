@@ -9,7 +9,7 @@ import click
 
 import tailwise
 from tailwise import service
-from tailwise._errors import InvalidInputError, TailwiseError
+from tailwise.contract.errors import InvalidInputError, TailwiseError
 
 from . import _store_commands, _table_commands
 from ._copy_command import copy_store

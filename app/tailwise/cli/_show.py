@@ -12,7 +12,7 @@ _CURVE_ROWS = 12
 
 
 def show(result: Any, form: str | Callable[[Result], None]) -> None:
-    """Print a reply of either door as JSON if that was asked for, else in the given form."""
+    """Print a reply as JSON if that was asked for, else in the given form."""
     text = json.dumps(result, indent=2, default=lambda reply: reply.to_dict())
     if click.get_current_context().meta.get("json"):
         click.echo(text)

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import click
 
-from tailwise._progress import progress_bar
-from tailwise._waiting import WAIT_SECONDS, next_pause
+from tailwise.contract.progress import progress_bar
+from tailwise.contract.waiting import WAIT_SECONDS, next_pause
 
 from . import _show
-from ._doors import open_door
-from ._flags import door_flags
+from ._backends import open_backend
+from ._flags import backend_flags
 
 _VERSION = click.IntRange(1)
 
 
 @click.group(invoke_without_command=True)
-@door_flags
+@backend_flags
 @click.pass_context
 def models(ctx: click.Context) -> None:
     """List, promote, move and delete versions."""
@@ -25,51 +25,51 @@ def models(ctx: click.Context) -> None:
 
 
 @models.command("list")
-@door_flags
+@backend_flags
 def list_models() -> None:
     """List the models and their versions."""
-    _show.show({"models": open_door().models.list()}, _show.models)
+    _show.show({"models": open_backend().models.list()}, _show.models)
 
 
 @models.command("get")
 @click.argument("name")
 @click.argument("version", type=_VERSION, required=False)
-@door_flags
+@backend_flags
 def get_model(name: str, version: int | None) -> None:
     """Show a version's card; the live one's by default."""
-    _show.show(open_door().models.get(name, version), _show.card)
+    _show.show(open_backend().models.get(name, version), _show.card)
 
 
 @models.command()
 @click.argument("name")
 @click.argument("version", type=_VERSION)
-@door_flags
+@backend_flags
 def promote(name: str, version: int) -> None:
     """Make a version live, or roll back to it."""
-    _show.show(open_door().models.promote(name, version), f"{name} version {version} is live.")
+    _show.show(open_backend().models.promote(name, version), f"{name} version {version} is live.")
 
 
 @models.command()
 @click.argument("name")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--promote/--no-promote", default=None, help="Make the new version live.")
-@door_flags
+@backend_flags
 def upload(name: str, file: Path, promote: bool | None) -> None:
     """Store a model FILE as the next version."""
-    _show.show(open_door().models.upload(name, file.read_bytes(), promote=promote), _show.card)
+    _show.show(open_backend().models.upload(name, file.read_bytes(), promote=promote), _show.card)
 
 
 @models.command()
 @click.argument("name")
 @click.argument("version", type=_VERSION, required=False)
 @click.option("-o", "--output", type=Path, help="NAME-VERSION.tailwise by default.")
-@door_flags
+@backend_flags
 def download(name: str, version: int | None, output: Path | None) -> None:
     """Write a version's model file; the live one's by default."""
-    door = open_door()
-    version = door.models.get(name, version)["version"]
+    backend = open_backend()
+    version = backend.models.get(name, version)["version"]
     output = output or Path(f"{name}-{version}.tailwise")
-    output.write_bytes(door.models.download(name, version))
+    output.write_bytes(backend.models.download(name, version))
     _show.show({"model": name, "version": version, "output": str(output)}, f"Wrote {output}.")
 
 
@@ -77,16 +77,16 @@ def download(name: str, version: int | None, output: Path | None) -> None:
 @click.argument("name")
 @click.argument("version", type=_VERSION, required=False)
 @click.option("--force", is_flag=True, help="Delete the whole model even if a version is live.")
-@door_flags
+@backend_flags
 def delete(name: str, version: int | None, force: bool) -> None:
     """Delete a version that is not live, or a whole model."""
-    open_door().models.delete(name, version, force=force)
+    open_backend().models.delete(name, version, force=force)
     what = name if version is None else f"{name} version {version}"
     _show.show({"model": name, "version": version, "deleted": True}, f"Deleted {what}.")
 
 
 @click.group(invoke_without_command=True)
-@door_flags
+@backend_flags
 @click.pass_context
 def jobs(ctx: click.Context) -> None:
     """List, follow and cancel fits."""
@@ -95,29 +95,31 @@ def jobs(ctx: click.Context) -> None:
 
 
 @jobs.command("list")
-@door_flags
+@backend_flags
 def list_jobs() -> None:
     """List the latest 100 jobs."""
-    _show.show({"jobs": open_door().jobs.list()}, _show.jobs)
+    _show.show({"jobs": open_backend().jobs.list()}, _show.jobs)
 
 
 @jobs.command("get")
 @click.argument("job")
-@door_flags
+@backend_flags
 def get_job(job: str) -> None:
     """Show a job as it stands."""
-    _show.show(open_door().jobs.get(job), _show.job)
+    _show.show(open_backend().jobs.get(job), _show.job)
 
 
 @jobs.command()
 @click.argument("job")
 @click.option("--timeout", default=WAIT_SECONDS, show_default=True, help="Seconds to wait.")
-@door_flags
+@backend_flags
 def wait(job: str, timeout: float) -> None:
     """Follow a job to its end."""
-    door, started = open_door(), time.monotonic()
+    backend, started = open_backend(), time.monotonic()
     with progress_bar() as report:
-        while pause := next_pause(found := door.jobs.get(job), time.monotonic() - started, timeout):
+        while pause := next_pause(
+            found := backend.jobs.get(job), time.monotonic() - started, timeout
+        ):
             report(found["progress"], found["stage"])
             time.sleep(pause)
     _show.show(found, _show.job)
@@ -125,10 +127,10 @@ def wait(job: str, timeout: float) -> None:
 
 @jobs.command()
 @click.argument("job")
-@door_flags
+@backend_flags
 def cancel(job: str) -> None:
     """Cancel a job that is queued or running."""
-    _show.show(open_door().jobs.cancel(job), _show.job)
+    _show.show(open_backend().jobs.cancel(job), _show.job)
 
 
 COMMANDS = (models, jobs)

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from tailwise import _options as options
 from tailwise import usecases
-from tailwise._progress import progress_bar
+from tailwise.contract import options
+from tailwise.contract.progress import progress_bar
 
 from . import _show
-from ._doors import Local, context_for, open_door
+from ._backends import Local, context_for, open_backend
 from ._flags import option_flags, stated
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -24,13 +24,13 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 def fit(file: Path, scheduler: str | None, **flags: Any) -> None:
     """Fit a new version of a model on FILE."""
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # idle threads would spin on busy cores
-    door, given = open_door(), stated(options.FitOptions, flags)
+    backend, given = open_backend(), stated(options.FitOptions, flags)
     if scheduler:
-        if not (isinstance(door, Local) and given.get("wait", True)):
+        if not (isinstance(backend, Local) and given.get("wait", True)):
             raise click.UsageError("--scheduler is for a fit run here, not by --url or --no-wait.")
         given["scheduler"] = scheduler
     with progress_bar() as report:
-        result = door.fit(file, progress=report, **given)
+        result = backend.fit(file, progress=report, **given)
     _show.show(result, _show.card if given.get("wait", True) else _show.job)
 
 
@@ -50,7 +50,7 @@ def score(input: Path, output: Path, scheduler: str | None, **flags: Any) -> Non
         raise click.UsageError("--scheduler shares out the files of a folder; give one as INPUT.")
     given = stated(options.PredictOptions, flags)
     with progress_bar() as report:
-        context = context_for(open_door(), report)
+        context = context_for(open_backend(), report)
         if input.is_dir():
             summary = usecases.score_folder(input, output, given, context, scheduler)
         else:
@@ -63,7 +63,7 @@ def score(input: Path, output: Path, scheduler: str | None, **flags: Any) -> Non
 @option_flags(options.EvaluateOptions)
 def evaluate(file: Path, **flags: Any) -> None:
     """Measure a model's loss in the tail of labelled FILE."""
-    result = open_door().evaluate(file, **stated(options.EvaluateOptions, flags))
+    result = open_backend().evaluate(file, **stated(options.EvaluateOptions, flags))
     _show.show(result, _show.evaluation)
 
 
@@ -72,7 +72,9 @@ def evaluate(file: Path, **flags: Any) -> None:
 @option_flags(options.InspectOptions)
 def inspect(file: Path, **flags: Any) -> None:
     """Show how a fit would use each column of FILE."""
-    _show.show(open_door().inspect(file, **stated(options.InspectOptions, flags)), _show.inspection)
+    _show.show(
+        open_backend().inspect(file, **stated(options.InspectOptions, flags)), _show.inspection
+    )
 
 
 @click.command()
@@ -81,7 +83,7 @@ def inspect(file: Path, **flags: Any) -> None:
 def loss_ratio(name: str | None, **flags: Any) -> None:
     """Say whether a loss assumes thin tails."""
     flags["loss"] += (name,) if name else ()
-    result = open_door().loss_ratio(**stated(options.LossRatioOptions, flags))
+    result = open_backend().loss_ratio(**stated(options.LossRatioOptions, flags))
     _show.show(result, _show.loss_ratio)
 
 
@@ -90,7 +92,7 @@ def loss_ratio(name: str | None, **flags: Any) -> None:
 @option_flags(options.MarginPathOptions)
 def margin_path(file: Path, **flags: Any) -> None:
     """Compare a loss's solutions with the widest margin."""
-    result = open_door().margin_path(file, **stated(options.MarginPathOptions, flags))
+    result = open_backend().margin_path(file, **stated(options.MarginPathOptions, flags))
     _show.show(result, _show.margin_path)
 
 

@@ -1,16 +1,16 @@
 """The SDK: ``Client``, ``AsyncClient``, and the types of their results."""
 
-from tailwise._replies import (
+from tailwise.contract.outputs import Prediction
+from tailwise.contract.replies import (
     Card,
-    Evaluation,
     Inspection,
     Job,
     LossRatio,
     MarginPath,
     ModelDetail,
     ModelSummary,
-    Prediction,
 )
+from tailwise.contract.risk import Evaluation
 
 from ._clients import AsyncClient, Client
 

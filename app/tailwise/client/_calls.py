@@ -1,15 +1,13 @@
-"""The SDK's calls on tables and losses.
-
-A table is a list of rows (lists or dicts), a NumPy array, a data frame, a file's path or its
-bytes. Other keyword arguments are the route's options.
-"""
+"""The SDK's calls on tables and losses."""
 
 import uuid
 from collections.abc import Callable
 from typing import Any
 
-from tailwise._replies import Card, Evaluation, Inspection, Job, LossRatio, MarginPath, Prediction
-from tailwise._waiting import WAIT_SECONDS, card_of
+from tailwise.contract.outputs import Prediction
+from tailwise.contract.replies import Card, Inspection, Job, LossRatio, MarginPath
+from tailwise.contract.risk import Evaluation
+from tailwise.contract.waiting import WAIT_SECONDS, card_of
 
 from . import _job_calls
 from ._flow import Call, Flow
@@ -26,11 +24,7 @@ def fit(
     idempotency_key: str | None = None,
     **options: Any,
 ) -> Flow[Card | Job]:
-    """Fit a new version, and return its card; with ``wait=False``, return the job at once.
-
-    The labels are ``labels``, or the column named by ``target``. ``progress`` and ``timeout`` are
-    those of ``jobs.wait``. The same ``idempotency_key`` gives the same fit, never a second one.
-    """
+    """Fit a new version, and return its card; with ``wait=False``, return the job at once."""
     # The key makes it safe to send the table again after a broken connection.
     headers = {"idempotency-key": idempotency_key or uuid.uuid4().hex}
     options |= {"labels": labels, "wait": False}
@@ -49,7 +43,7 @@ def predict(
     explain: bool | None = None,
     **options: Any,
 ) -> Flow[Prediction]:
-    """Predict each row. ``keep`` names columns to carry through."""
+    """Predict each row, and say whether it is extreme."""
     options |= {"model": model, "version": version, "cutoff": cutoff, "explain": explain}
     return send_table("/predict", table, options | {"format": "json"}, Prediction)
 

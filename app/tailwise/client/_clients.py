@@ -1,20 +1,20 @@
 """The two clients. They differ only in how they wait."""
 
 import os
-from typing import Any, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import httpx
 
-from tailwise._errors import InvalidInputError
-from tailwise._replies import Card, Job
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.replies import Card, Job
 
 from . import _calls, _job_calls, _model_calls
-from ._flow import AsyncDriver, Awaited, Blocking, Driver
+from ._flow import Resource, awaited, blocking
 
 _DEFAULT_URL = "http://127.0.0.1:8000"
 
 
-class Client:
+class Client(Resource):
     """A connection to a tailwise server.
 
     Parameters
@@ -27,6 +27,11 @@ class Client:
         Further tries when the server is busy or out of reach, each after its ``Retry-After``.
     transport
         An httpx transport, for a proxy, a certificate or a test.
+
+    Attributes
+    ----------
+    models, jobs
+        The calls on stored versions, and on fits.
 
     Examples
     --------
@@ -46,29 +51,28 @@ class Client:
         transport: httpx.BaseTransport | None = None,
     ) -> None:
         http = httpx.Client(**_connection(url, api_key, timeout), transport=transport)
-        self._driver = Driver(http, retries)
-        self.models = Models(self._driver)
-        self.jobs = Jobs(self._driver)
+        super().__init__(http, retries)
+        self.models, self.jobs = Models(http, retries), Jobs(http, retries)
 
-    @overload
-    def fit(
-        self, table: Any, labels: Any = None, *, wait: Literal[False], **options: Any
-    ) -> Job: ...
-    @overload
-    def fit(self, table: Any, labels: Any = None, **options: Any) -> Card: ...
-    def fit(self, table: Any, labels: Any = None, **options: Any) -> Card | Job:
-        return self._driver.run(_calls.fit(table, labels, **options))
+    if TYPE_CHECKING:
 
-    fit.__doc__ = _calls.fit.__doc__
-    predict = Blocking(_calls.predict)
-    evaluate = Blocking(_calls.evaluate)
-    inspect = Blocking(_calls.inspect)
-    loss_ratio = Blocking(_calls.loss_ratio)
-    margin_path = Blocking(_calls.margin_path)
+        @overload
+        def fit(self, table: Any, labels: Any = ..., *, wait: Literal[False], **_: Any) -> Job: ...
+        @overload
+        def fit(self, table: Any, labels: Any = ..., **options: Any) -> Card: ...
+        def fit(self, table: Any, labels: Any = None, **options: Any) -> Card | Job: ...
+    else:
+        fit = blocking(_calls.fit)
+
+    predict = blocking(_calls.predict)
+    evaluate = blocking(_calls.evaluate)
+    inspect = blocking(_calls.inspect)
+    loss_ratio = blocking(_calls.loss_ratio)
+    margin_path = blocking(_calls.margin_path)
 
     def close(self) -> None:
         """Close the connection."""
-        self._driver.http.close()
+        self._http.close()
 
     def __enter__(self) -> Self:
         return self
@@ -77,8 +81,14 @@ class Client:
         self.close()
 
 
-class AsyncClient:
-    """``Client`` for asyncio: the same arguments, and the same methods, awaited."""
+class AsyncClient(Resource):
+    """``Client`` for asyncio: the same methods, awaited.
+
+    Parameters
+    ----------
+    url, api_key, timeout, retries, transport
+        As for ``Client``.
+    """
 
     def __init__(
         self,
@@ -90,29 +100,30 @@ class AsyncClient:
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
         http = httpx.AsyncClient(**_connection(url, api_key, timeout), transport=transport)
-        self._driver = AsyncDriver(http, retries)
-        self.models = AsyncModels(self._driver)
-        self.jobs = AsyncJobs(self._driver)
+        super().__init__(http, retries)
+        self.models, self.jobs = AsyncModels(http, retries), AsyncJobs(http, retries)
 
-    @overload
-    async def fit(
-        self, table: Any, labels: Any = None, *, wait: Literal[False], **options: Any
-    ) -> Job: ...
-    @overload
-    async def fit(self, table: Any, labels: Any = None, **options: Any) -> Card: ...
-    async def fit(self, table: Any, labels: Any = None, **options: Any) -> Card | Job:
-        return await self._driver.run(_calls.fit(table, labels, **options))
+    if TYPE_CHECKING:
 
-    fit.__doc__ = _calls.fit.__doc__
-    predict = Awaited(_calls.predict)
-    evaluate = Awaited(_calls.evaluate)
-    inspect = Awaited(_calls.inspect)
-    loss_ratio = Awaited(_calls.loss_ratio)
-    margin_path = Awaited(_calls.margin_path)
+        @overload
+        async def fit(
+            self, table: Any, labels: Any = ..., *, wait: Literal[False], **_: Any
+        ) -> Job: ...
+        @overload
+        async def fit(self, table: Any, labels: Any = ..., **options: Any) -> Card: ...
+        async def fit(self, table: Any, labels: Any = None, **options: Any) -> Card | Job: ...
+    else:
+        fit = awaited(_calls.fit)
+
+    predict = awaited(_calls.predict)
+    evaluate = awaited(_calls.evaluate)
+    inspect = awaited(_calls.inspect)
+    loss_ratio = awaited(_calls.loss_ratio)
+    margin_path = awaited(_calls.margin_path)
 
     async def aclose(self) -> None:
         """Close the connection."""
-        await self._driver.http.aclose()
+        await self._http.aclose()
 
     async def __aenter__(self) -> Self:
         return self
@@ -121,49 +132,44 @@ class AsyncClient:
         await self.aclose()
 
 
-class _Resource:
-    def __init__(self, driver: Driver | AsyncDriver) -> None:
-        self._driver = driver
-
-
-class Models(_Resource):
+class Models(Resource):
     """``Client.models``."""
 
-    list = Blocking(_model_calls.list_models)
-    get = Blocking(_model_calls.get)
-    promote = Blocking(_model_calls.promote)
-    upload = Blocking(_model_calls.upload)
-    download = Blocking(_model_calls.download)
-    delete = Blocking(_model_calls.delete)
+    list = blocking(_model_calls.list_models)
+    get = blocking(_model_calls.get)
+    promote = blocking(_model_calls.promote)
+    upload = blocking(_model_calls.upload)
+    download = blocking(_model_calls.download)
+    delete = blocking(_model_calls.delete)
 
 
-class AsyncModels(_Resource):
+class AsyncModels(Resource):
     """``AsyncClient.models``."""
 
-    list = Awaited(_model_calls.list_models)
-    get = Awaited(_model_calls.get)
-    promote = Awaited(_model_calls.promote)
-    upload = Awaited(_model_calls.upload)
-    download = Awaited(_model_calls.download)
-    delete = Awaited(_model_calls.delete)
+    list = awaited(_model_calls.list_models)
+    get = awaited(_model_calls.get)
+    promote = awaited(_model_calls.promote)
+    upload = awaited(_model_calls.upload)
+    download = awaited(_model_calls.download)
+    delete = awaited(_model_calls.delete)
 
 
-class Jobs(_Resource):
+class Jobs(Resource):
     """``Client.jobs``."""
 
-    list = Blocking(_job_calls.list_jobs)
-    get = Blocking(_job_calls.get)
-    wait = Blocking(_job_calls.wait)
-    cancel = Blocking(_job_calls.cancel)
+    list = blocking(_job_calls.list_jobs)
+    get = blocking(_job_calls.get)
+    wait = blocking(_job_calls.wait)
+    cancel = blocking(_job_calls.cancel)
 
 
-class AsyncJobs(_Resource):
+class AsyncJobs(Resource):
     """``AsyncClient.jobs``."""
 
-    list = Awaited(_job_calls.list_jobs)
-    get = Awaited(_job_calls.get)
-    wait = Awaited(_job_calls.wait)
-    cancel = Awaited(_job_calls.cancel)
+    list = awaited(_job_calls.list_jobs)
+    get = awaited(_job_calls.get)
+    wait = awaited(_job_calls.wait)
+    cancel = awaited(_job_calls.cancel)
 
 
 def _connection(url: str | None, api_key: str | None, timeout: float) -> dict[str, Any]:

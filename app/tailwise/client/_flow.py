@@ -1,20 +1,22 @@
 """Calls written once, for the blocking client and the async one.
 
 A flow is a generator that does no I/O of its own. It yields a ``Call`` and is sent the response,
-or yields a number of seconds to wait. A ``Driver`` or an ``AsyncDriver`` does the rest.
+or yields a number of seconds to wait. ``blocking`` or ``awaited`` makes it a method.
 """
 
 import asyncio
-import functools
+import inspect
 import random
 import time
 from collections.abc import Callable, Coroutine, Generator
 from contextlib import closing
-from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, get_args
 
 import httpx
 
-from tailwise._errors import TailwiseError, UnavailableError, error_for
+from tailwise.contract.errors import TailwiseError, UnavailableError, error_for
+
+from ._docstrings import docstring
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,82 +36,66 @@ class Call(NamedTuple):
 Flow = Generator[Call | float, Any, T]
 
 
-class Driver:
-    """Runs flows on a blocking connection."""
+class Resource:
+    """What has flows as methods."""
 
-    def __init__(self, http: httpx.Client, retries: int) -> None:
-        self.http = http
+    def __init__(self, http: Any, retries: int) -> None:
+        self._http = http
         self._retries = retries
 
-    def run(self, flow: Flow[T]) -> T:
-        with closing(_retrying(flow, self._retries, self.http.base_url)) as steps:
+
+def blocking(flow: Callable[P, Flow[T]]) -> Callable[Concatenate[Any, P], T]:
+    """A flow as a method of a ``Resource`` on an ``httpx.Client``."""
+
+    def method(self: Resource, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        with closing(_retrying(flow(*arguments, **keywords), self)) as steps:
             outcome: Any = None
             while True:
                 try:
-                    step = steps.send(outcome)
-                except StopIteration as end:
-                    return end.value
-                try:
-                    if isinstance(step, Call):
-                        outcome = self.http.request(step.method, step.path, **step.arguments)
+                    if isinstance(step := steps.send(outcome), Call):
+                        outcome = self._http.request(step.method, step.path, **step.arguments)
                     else:
                         time.sleep(step)
                 except httpx.TransportError as error:
                     outcome = error
+                except StopIteration as end:
+                    return end.value
+
+    return _named_after(flow, method)
 
 
-class AsyncDriver:
-    """Runs flows on an async connection."""
+def awaited(flow: Callable[P, Flow[T]]) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
+    """A flow as a method of a ``Resource`` on an ``httpx.AsyncClient``."""
 
-    def __init__(self, http: httpx.AsyncClient, retries: int) -> None:
-        self.http = http
-        self._retries = retries
-
-    async def run(self, flow: Flow[T]) -> T:
-        with closing(_retrying(flow, self._retries, self.http.base_url)) as steps:
+    async def method(self: Resource, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        with closing(_retrying(flow(*arguments, **keywords), self)) as steps:
             outcome: Any = None
             while True:
                 try:
-                    step = steps.send(outcome)
-                except StopIteration as end:
-                    return end.value
-                try:
-                    if isinstance(step, Call):
-                        outcome = await self.http.request(step.method, step.path, **step.arguments)
+                    if isinstance(step := steps.send(outcome), Call):
+                        outcome = await self._http.request(step.method, step.path, **step.arguments)
                     else:
                         await asyncio.sleep(step)
                 except httpx.TransportError as error:
                     outcome = error
+                except StopIteration as end:
+                    return end.value
+
+    return _named_after(flow, method)
 
 
-class _Method(Generic[P, T]):
-    def __init__(self, flow: Callable[P, Flow[T]]) -> None:
-        self._flow = flow
+def _named_after(flow: Callable[..., Any], method: Any) -> Any:
+    """Let ``help`` show the flow's arguments, and what it returns in the end."""
+    own = inspect.signature(flow)
+    own = own.replace(return_annotation=get_args(own.return_annotation)[2])
+    owner = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    method.__signature__ = own.replace(parameters=[owner, *own.parameters.values()])
+    method.__name__ = method.__qualname__ = flow.__name__
+    method.__doc__ = docstring(flow, own)
+    return method
 
 
-class Blocking(_Method[P, T]):
-    """A flow as a method of an object that has a ``Driver``."""
-
-    def __get__(self, owner: Any, _: Any = None) -> Callable[P, T]:
-        @functools.wraps(self._flow)
-        def method(*arguments: P.args, **keywords: P.kwargs) -> T:
-            return owner._driver.run(self._flow(*arguments, **keywords))
-
-        return method
-
-
-class Awaited(_Method[P, T]):
-    """A flow as a coroutine method of an object that has an ``AsyncDriver``."""
-
-    def __get__(self, owner: Any, _: Any = None) -> Callable[P, Coroutine[Any, Any, T]]:
-        @functools.wraps(self._flow)
-        async def method(*arguments: P.args, **keywords: P.kwargs) -> T:
-            return await owner._driver.run(self._flow(*arguments, **keywords))
-
-        return method
-
-
-def _retrying(flow: Flow[T], retries: int, url: httpx.URL) -> Flow[T]:
+def _retrying(flow: Flow[T], owner: Resource) -> Flow[T]:
     """The same flow, with each call retried, and raised as an error unless it succeeds."""
     with closing(flow):
         response = None
@@ -119,7 +105,7 @@ def _retrying(flow: Flow[T], retries: int, url: httpx.URL) -> Flow[T]:
             except StopIteration as end:
                 return end.value
             if isinstance(step, Call):
-                response = yield from _attempts(step, retries, url)
+                response = yield from _attempts(step, owner._retries, owner._http.base_url)
             else:
                 yield step
 

@@ -1,12 +1,12 @@
-"""The SDK's calls on jobs. Each takes a ``Job`` or its id."""
+"""The SDK's calls on jobs."""
 
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from tailwise._progress import progress_bar
-from tailwise._replies import Job, JobList
-from tailwise._waiting import WAIT_SECONDS, next_pause
+from tailwise.contract.progress import progress_bar
+from tailwise.contract.replies import Job, JobList
+from tailwise.contract.waiting import WAIT_SECONDS, next_pause
 
 from ._flow import Call, Flow
 from ._requests import parsed, segment
@@ -33,11 +33,7 @@ def wait(
     timeout: float = WAIT_SECONDS,
     progress: bool | Callable[[float, str], None] = False,
 ) -> Flow[Job]:
-    """Wait until a job is done, and return it with its card. A failed job raises its error.
-
-    ``progress`` is True for a bar, or a function to call with the share done and the stage.
-    After ``timeout`` seconds the wait ends with an error, and the job goes on.
-    """
+    """Wait until a job is done, and return it with its card. A failed job raises its error."""
     started = time.monotonic()
     with progress_bar() if progress is True else nullcontext(progress) as report:
         while True:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tailwise._replies import Card, ModelDetail, ModelList, ModelSummary
+from tailwise.contract.replies import Card, ModelDetail, ModelList, ModelSummary
 
 from ._flow import Call, Flow
 from ._requests import json_body, opened, parsed, segment, without_none

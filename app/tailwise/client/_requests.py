@@ -11,10 +11,10 @@ import httpx
 import pydantic_core
 from pydantic import ValidationError
 
-from tailwise._errors import InvalidInputError, TailwiseError
-from tailwise._options import MODEL_NAME
-from tailwise._payload import as_payload, as_plain
-from tailwise._replies import Reply
+from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.contract.options import MODEL_NAME
+from tailwise.contract.payload import as_payload, as_plain
+from tailwise.contract.replies import Reply
 
 from ._flow import Call, Flow
 

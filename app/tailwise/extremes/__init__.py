@@ -1,7 +1,6 @@
-"""Binary classification in extreme regions (Jalalzai, Clémençon and Sabourin, NeurIPS 2018).
+"""Learning in extreme regions, after Jalalzai, Clémençon and Sabourin (NeurIPS 2018). Internal.
 
-Names are imported on first use, so that the runtime can share this package's kernels without
-importing scikit-learn.
+This is the fitting that every task shares. An ``Objective`` supplies the learners and the loss.
 """
 
 import lazy_loader

@@ -1,7 +1,18 @@
-from ._angular import AngularClassifier as AngularClassifier
+from ._diagnostics import describe_tails as describe_tails
+from ._estimator import RadialEstimator as RadialEstimator, RoutedEstimator as RoutedEstimator
+from ._extrapolation import ExtrapolationTrial as ExtrapolationTrial
+from ._held_out import Progress as Progress
+from ._inputs import Tails as Tails, refusing as refusing
+from ._intervals import (
+    FEW_OF_A_CLASS as FEW_OF_A_CLASS,
+    FEW_ROWS as FEW_ROWS,
+    Sample as Sample,
+    outcome_of as outcome_of,
+)
+from ._objective import Candidate as Candidate, Learner as Learner, Objective as Objective
 from ._rank_transformer import RankTransformer as RankTransformer
-from ._risk import TailRisk as TailRisk
-from ._risk import risk_curve as risk_curve
-from ._risk import tail_risk as tail_risk
-from ._routed import TailClassifier as TailClassifier
+from ._results import HeldOut as HeldOut
+from ._scaled_logistic import ScaledLogistic as ScaledLogistic
 from ._simulate import simulate_logistic as simulate_logistic
+from ._stacking import least_squares_weights as least_squares_weights
+from ._training import Training as Training

@@ -3,25 +3,26 @@
 import math
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from . import _evidence
-from ._blend import Blend, Member
-from ._candidates import Candidate, plain_candidates, tail_candidates
-from ._choose_k import count_k, k_curve
-from ._compiled import Flags, Floats, Integers
-from ._held_out import Progress, Trial, run_trials
-from ._intervals import Estimate
-from ._ramps import Ramps, ramp
+from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.blend import Blend, Member
+from tailwise.core.ramps import Ramps, ramp
+from tailwise.core.views import VIEWS
+
+from ._choose_k import count_k
+from ._held_out import Progress, Split, cross_validate
+from ._objective import Candidate
+from ._results import HeldOut, LossByK, Predictions, Regions
 from ._stacking import Choice, Stack
 from ._training import Training
 
 _FOLDS = 3
 _CHOICE_FOLDS = 10
-# Tail members train on this many times the rows that weigh them.
+# ParetoTail members train on this many times the rows that weigh them.
 _DEPTH = 2.5
 _MOST_TYPICAL = 20_000
 # In a longer table, one fold has rows enough to score on, and saves two fits in four.
@@ -33,23 +34,13 @@ _INNER_RAMP = 2.0
 _OUTERMOST = 10
 
 
-class Auto(NamedTuple):
-    """The two regions' models, k, and the held-out part of the evidence."""
-
-    extreme: Blend
-    ramps: Ramps
-    bulk: Blend
-    k: int
-    evidence: dict[str, Any]
-
-
 def fit_auto(
     training: Training,
     k: Any,
     extreme: BaseEstimator | None,
     bulk: BaseEstimator | None,
     progress: Progress,
-) -> Auto:
+) -> Regions:
     """Fit every candidate, weigh them, and choose k unless it is given."""
     n, radius = len(training.y), training.rows.radius
     widest = min(n // 2, max(100, min(n // 10, 20 * math.isqrt(n))))
@@ -62,21 +53,23 @@ def fit_auto(
     large, typical = large[held[large]], typical[held[typical]]
     scored = np.union1d(large, typical)
 
-    trials = [Trial(c, np.arange(n), scored) for c in plain_candidates(training, bulk)]
-    n_plain = len(trials)
+    splits = [Split(c, np.arange(n), scored) for c in _plain_candidates(training, bulk)]
+    n_plain = len(splits)
     if len(training.geometry.margins.columns):
         top = np.sort(training.largest[: math.ceil(_DEPTH * n_large)])
-        trials += [Trial(c, top, large) for c in tail_candidates(training, extreme, len(top))]
-    members, probabilities = run_trials(training, trials, folds, scored, progress)
+        splits += [Split(c, top, large) for c in _tail_candidates(training, extreme, len(top))]
+    members, outputs = cross_validate(training, splits, folds, scored, progress)
 
     progress(1.0, "weighing the models")
-    candidates = [trial.candidate for trial in trials]
-    thresholds = radius[training.largest[np.array(ks) - 1]].tolist()
-    inner_spans = [(threshold, _INNER_RAMP * threshold) for threshold in thresholds]
+    candidates = [split.candidate for split in splits]
+    inner_spans = [
+        (threshold, _INNER_RAMP * threshold) for threshold in map(training.threshold, ks)
+    ]
     edge = float(radius[training.largest[min(_OUTERMOST, n // 10)]])
     outer_span = edge, _OUTERMOST * edge
     stack = Stack(
-        probabilities,
+        training.objective,
+        outputs,
         n_plain,
         np.array([candidate.extrapolates for candidate in candidates]),
         training.y[scored],
@@ -90,13 +83,31 @@ def fit_auto(
     # A learner that the user gave stays in the model even with no weight, so that it can be seen.
     given = np.array([candidate.given for candidate in candidates])
     used = given | (choice.bulk + choice.extreme + choice.outer > 0)
-    return Auto(
+    return Regions(
+        ks[choice.region],
         _blend(members, choice.extreme, used),
         Ramps(choice.bulk[used], inner_spans[choice.region], choice.outer[used], outer_span),
         _blend(members, choice.bulk, choice.bulk > 0),
-        ks[choice.region],
-        _held_out_evidence(training, scored, stack, candidates, choice, ks),
+        _held_out(training, scored, stack, candidates, choice, ks),
     )
+
+
+def _plain_candidates(training: Training, given: BaseEstimator | None) -> list[Candidate]:
+    objective = training.objective
+    if given is None:
+        return objective.plain_candidates(len(training.y), training.seed)
+    name, view = objective.name_of(given), objective.view_for(given, "bulk")
+    return [Candidate(f"plain {name}", "columns", view, given, given=True)]
+
+
+def _tail_candidates(training: Training, given: BaseEstimator | None, n: int) -> list[Candidate]:
+    objective = training.objective
+    width = VIEWS["polar"](training.geometry, training.rows.take(np.arange(0))).shape[1]
+    candidates = objective.tail_candidates(n, width, training.seed)
+    if given is not None:
+        name, view = objective.name_of(given), objective.view_for(given, "extreme")
+        candidates[0] = Candidate(f"angular {name}", "angle", view, given, given=True)
+    return candidates
 
 
 def _folds(training: Training, large: Integers) -> tuple[Integers, Flags]:
@@ -114,31 +125,24 @@ def _blend(members: Sequence[Member], weights: Floats, used: Flags) -> Blend:
     return tuple(compress(weighed, used))
 
 
-def _held_out_evidence(
+def _held_out(
     training: Training,
     scored: Integers,
     stack: Stack,
     candidates: Sequence[Candidate],
     choice: Choice,
     ks: list[int],
-) -> dict[str, Any]:
+) -> HeldOut:
     """Every figure is on the widest region, which was fixed before any label was looked at."""
     plain, by_region, routed = stack.cross_fit(training.folds(_CHOICE_FOLDS)[scored])
     widest = stack.regions[0] > 0
-    sample = training.sample.take(scored[widest])
-
-    def brier(probability: Floats) -> Estimate:
-        return sample.mean((probability - stack.y)[widest] ** 2)
-
-    by_k = [brier(probability) for probability in by_region[::-1]]
-    curve = k_curve(ks[::-1], by_k, brier(plain)[0], len(sample.weights))
-    scores = map(brier, stack.probabilities.T)
-    return _evidence.compare(training, scored, routed, plain, widest) | {
-        "candidates": [
-            _evidence.candidate(candidate.name, candidate.sees, *figures)
-            for candidate, *figures in zip(
-                candidates, scores, choice.extreme, choice.outer, strict=True
-            )
-        ],
-        "k_curve": curve if widest.any() else None,
-    }
+    *by_k, plain_loss = (training.mean_loss(o[widest], scored[widest]) for o in [*by_region, plain])
+    curve = LossByK(ks[::-1], by_k[::-1], plain_loss[0], int(widest.sum()))
+    losses = (
+        training.mean_loss(o, scored[widest]) for o in np.moveaxis(stack.outputs[widest], 2, 0)
+    )
+    return HeldOut(
+        Predictions(scored, routed, plain, widest),
+        curve if widest.any() else None,
+        list(zip(candidates, losses, choice.extreme.tolist(), choice.outer.tolist(), strict=True)),
+    )

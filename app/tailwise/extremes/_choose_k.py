@@ -8,10 +8,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
+from tailwise.core.arrays import Flags, Floats, Integers
 
-from ._compiled import Flags, Floats, Integers
-from ._intervals import Estimate
+from ._results import LossByK
 from ._training import Training
 
 _FOLDS = 5
@@ -40,10 +40,8 @@ def count_k(k: Any, n: int) -> int:
     )
 
 
-def cross_validate_k(
-    training: Training, learner: BaseEstimator, view: str
-) -> tuple[int, dict[str, Any]]:
-    """The multiple of √n with the least held-out Brier score, and the scores of them all.
+def cross_validate_k(training: Training, learner: BaseEstimator, view: str) -> tuple[int, LossByK]:
+    """The multiple of √n with the least held-out loss, and the losses of them all.
 
     Every candidate is scored on the same rows, the √n largest (at least 50, if the table has
     twice that): a score on each one's own region would favour the region that is easiest.
@@ -55,30 +53,16 @@ def cross_validate_k(
     folds = training.folds(_FOLDS)
     held_out = [folds == fold for fold in np.unique(folds[scored])]
     by_fold = Parallel(training.n_jobs, prefer="threads")(
-        delayed(_fold_losses)(training, learner, view, candidates, scored[held[scored]], held)
+        delayed(_fold_outputs)(training, learner, view, candidates, scored[held[scored]], held)
         for held in held_out
     )
-    sample = training.sample.take(np.concatenate([scored[held[scored]] for held in held_out]))
-    estimates = [sample.mean(losses) for losses in np.hstack(by_fold)]
-    curve = k_curve(candidates, estimates, None, len(scored))
-    return candidates[np.argmin(curve["brier"])], curve
+    rows = np.concatenate([scored[held[scored]] for held in held_out])
+    losses = [training.mean_loss(outputs, rows) for outputs in np.hstack(by_fold)]
+    best = np.argmin(np.array([mean for mean, _ in losses]))
+    return candidates[best], LossByK(candidates, losses, None, len(scored))
 
 
-def k_curve(
-    ks: list[int], estimates: list[Estimate], plain_brier: float | None, n: int
-) -> dict[str, Any]:
-    """The evidence's Brier score for each k, all on the same n rows."""
-    brier, intervals = map(list, zip(*estimates, strict=True))
-    return {
-        "k": ks,
-        "brier": brier,
-        "brier_interval": intervals,
-        "plain_brier": plain_brier,
-        "n": n,
-    }
-
-
-def _fold_losses(
+def _fold_outputs(
     training: Training,
     learner: BaseEstimator,
     view: str,
@@ -86,12 +70,8 @@ def _fold_losses(
     scored: Integers,
     held: Flags,
 ) -> Floats:
-    """Each candidate's squared errors on one fold's scored rows, [candidates, rows]."""
+    """Each candidate's outputs for one fold's scored rows, [candidates, rows, m]."""
     kept = training.largest[~held[training.largest]]
-    losses = []
-    for k in candidates:
-        # The same share of the rows as k is of the whole table.
-        member = training.fit(learner, view, kept[: math.ceil(k * len(kept) / len(held))])
-        probability = training.predict(member, scored)
-        losses.append((probability - training.y[scored]) ** 2)
-    return np.array(losses)
+    # The same share of the rows as k is of the whole table.
+    tops = (kept[: math.ceil(k * len(kept) / len(held))] for k in candidates)
+    return np.array([training.predict(training.fit(learner, view, top), scored) for top in tops])

@@ -1,18 +1,17 @@
 """A trial of extrapolation: train on the smaller rows, and score the largest beside a forest."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 
-from ._compiled import Floats, Integers
-from ._evidence import outcome_of
-from ._portrait import FEW_OF_A_CLASS, count_rarer
-from ._risk import FEW_ROWS
+from tailwise.contract.evidence import Outcome
+from tailwise.core.arrays import Floats, Integers
+
+from ._intervals import FEW_OF_A_CLASS, FEW_ROWS, Estimate, outcome_of
 from ._training import Training
 
-# Fits a new model to the first training rows, and gives its probabilities for the second.
+# Fits a new model to the first training rows, and gives its outputs for the second.
 Refit = Callable[[Integers, Integers], Floats]
 
 _TRAIN_BELOW, _SCORE_ABOVE = 0.9, 0.95
@@ -21,9 +20,8 @@ _TRAINED = 2_000, 3_000
 # Where one class is rare it takes more, up to a bound, to hold about this many rows of it.
 _ENOUGH_OF_A_CLASS, _MOST_TRAINED = 50, 10_000
 _MOST_SCORED = 5_000
-_FOREST_TREES = 100
+_FOREST = {"name": "forest", "n_estimators": 100}
 
-_FIGURES = ("brier", "forest_brier", "gain")
 _COMPARISONS = {
     "gain": "beats",
     "no_gain": "does not clearly differ from",
@@ -31,49 +29,54 @@ _COMPARISONS = {
 }
 
 
-def try_extrapolation(training: Training, refit: Refit) -> dict[str, Any]:
-    """The evidence's ``extrapolation``."""
-    train, test = _split(training)
-    counts = {"n_train": len(train), "n": len(test)}
+class ExtrapolationTrial(NamedTuple):
+    """The losses on ``n`` of the largest rows, after training on ``n_train`` smaller ones."""
+
+    outcome: Outcome
+    verdict: str
+    n_train: int
+    n: int
+    loss: Estimate = (None, None)
+    forest_loss: Estimate = (None, None)
+    gain: Estimate = (None, None)
+
+
+def try_extrapolation(training: Training, refit: Refit) -> ExtrapolationTrial:
+    """Run the trial, or say why it cannot be run."""
+    objective, (train, test) = training.objective, _split(training)
+    counts = len(train), len(test)
     if not len(training.geometry.margins.columns):
         verdict = "Extrapolation was not tried, since no column is in the radius."
-        return _not_run("untested", verdict, counts)
+        return ExtrapolationTrial("untested", verdict, *counts)
     if reason := _shortage(training, train, test):
-        return _not_run(
-            "too_few", f"There are too few rows to try extrapolation: {reason}.", counts
-        )
+        verdict = f"There are too few rows to try extrapolation: {reason}."
+        return ExtrapolationTrial("too_few", verdict, *counts)
     try:
-        ours = (refit(train, test) - training.y[test]) ** 2
+        ours = refit(train, test)
     except Exception as error:  # the user's learner may fit no rows but the whole table's
         verdict = f"Extrapolation could not be tried on {len(train):,} smaller rows. {error}"
-        return _not_run("untested", verdict, counts)
+        return ExtrapolationTrial("untested", verdict, *counts)
 
-    forest = RandomForestClassifier(_FOREST_TREES, random_state=training.seed)
-    theirs = (training.predict(training.fit(forest, "raw", train), test) - training.y[test]) ** 2
-    sample, figures = training.sample.take(test), dict[str, Any]()
-    estimates = sample.mean(ours), sample.mean(theirs), sample.mean(theirs - ours, -1.0)
-    for name, estimate in zip(_FIGURES, estimates, strict=True):
-        figures[name], figures[f"{name}_interval"] = estimate
-    outcome = outcome_of(figures["gain"], figures["gain_interval"], figures["forest_brier"])
+    forest = objective.make_learner(_FOREST, training.seed, None)
+    theirs = training.predict(training.fit(forest, "raw", train), test)
+    loss, forest_loss = training.mean_loss(ours, test), training.mean_loss(theirs, test)
+    saved = objective.loss(theirs, training.y[test]) - objective.loss(ours, training.y[test])
+    gain = training.sample.take(test).mean(saved, -objective.largest_loss, objective.largest_loss)
+    outcome = outcome_of(gain, forest_loss[0])
     verdict = (
         f"On rows larger than it trains on, this method {_COMPARISONS[outcome]} an ordinary "
-        f"forest: from {len(train):,} smaller rows, its Brier score on {len(test):,} of the "
-        f"largest is {figures['brier']:#.3g} against the forest's {figures['forest_brier']:#.3g}."
+        f"forest: from {len(train):,} smaller rows, its {objective.loss_name} on {len(test):,} of "
+        f"the largest is {loss[0]:#.3g} against the forest's {forest_loss[0]:#.3g}."
     )
-    return {"verdict": verdict, "outcome": outcome, **counts, **figures}
-
-
-def _not_run(outcome: str, verdict: str, counts: dict[str, int]) -> dict[str, Any]:
-    figures = {f"{name}{part}": None for name in _FIGURES for part in ("", "_interval")}
-    return {"verdict": verdict, "outcome": outcome, **counts, **figures}
+    return ExtrapolationTrial(outcome, verdict, *counts, loss, forest_loss, gain)
 
 
 def _split(training: Training) -> tuple[Integers, Integers]:
-    """Rows are chosen by their radius alone, so the label's law is the same on both sides."""
+    """Rows are chosen by their radius alone, so the target's law is the same on both sides."""
     radius = training.rows.radius
     below, above = np.quantile(radius, [_TRAIN_BELOW, _SCORE_ABOVE])
     smaller = training.y[radius < below]
-    enough = _ENOUGH_OF_A_CLASS * len(smaller) // max(1, count_rarer(smaller))
+    enough = _ENOUGH_OF_A_CLASS * len(smaller) // max(1, training.objective.count_rarest(smaller))
     n_train = max(np.clip(len(radius) // 5, *_TRAINED), min(enough, _MOST_TRAINED))
     return (
         training.some_rows(n_train, among=radius < below),
@@ -84,7 +87,7 @@ def _split(training: Training) -> tuple[Integers, Integers]:
 def _shortage(training: Training, train: Integers, test: Integers) -> str | None:
     if len(test) < FEW_ROWS:
         return f"it takes {FEW_ROWS} above the 95th percentile of radius, and finds {len(test)}"
-    if (rarer := count_rarer(training.y[train])) < FEW_OF_A_CLASS:
+    if (rarer := training.objective.count_rarest(training.y[train])) < FEW_OF_A_CLASS:
         return f"the rarer class has {rarer} of the {len(train):,} smaller rows to train on"
     if any(np.ptp(training.sample.clusters[rows]) == 0 for rows in (train, test)):
         return "the smaller rows or the largest all lie in one group or stretch of time"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._compiled import Flags, Floats, Integers
+from tailwise.core.arrays import Flags, Floats, Integers
 
 # A column needs this many independent gaps. They must also cover this share of the rows, or go
 # with the label by this many standard errors. An indicator for any other would only add noise.

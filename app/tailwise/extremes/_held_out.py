@@ -1,4 +1,4 @@
-"""Fitting candidates, and asking each about rows that it has not seen."""
+"""Fitting candidates, and scoring each on rows that it has not seen."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -6,107 +6,107 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
+from sklearn import ensemble
 from sklearn.base import BaseEstimator
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from ._blend import Member
-from ._candidates import Candidate
-from ._compiled import Floats, Integers
+from tailwise.core.arrays import Floats, Integers
+from tailwise.core.blend import Member
+from tailwise.core.views import VIEWS
+
+from ._objective import Candidate
 from ._training import Training
-from ._views import VIEWS
 
 Progress = Callable[[float, str], None]
 
 # The trees that left out a row are noisier than their forest. This much more of one tree's
 # variance is tolerated, which is what 50 trees on full bootstrap samples give.
 _MOST_NOISE = 0.035
+_FORESTS = (
+    *(ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier),
+    *(ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor),
+)
 
 
-class Trial(NamedTuple):
-    """A candidate, the rows that it trains on, and those of them that it is asked about.
+class Split(NamedTuple):
+    """A candidate, the rows that it trains on, and those that it is scored on.
 
-    Both are indices of training rows, in ascending order.
+    Both are indices of training rows, in ascending order. A ``final`` fit gives the member, and
+    its test rows lie among its training rows.
     """
 
     candidate: Candidate
-    taught: Integers
-    asked: Integers
+    train: Integers
+    test: Integers
+    final: bool = True
 
 
-class _Task(NamedTuple):
-    """One fit: of a trial's final member, or without the fold that ``asked`` lies in."""
-
-    trial: int
-    final: bool
-    taught: Integers
-    asked: Integers
-
-
-def run_trials(
+def cross_validate(
     training: Training,
-    trials: Sequence[Trial],
+    splits: Sequence[Split],
     folds: Integers,
     scored: Integers,
     progress: Progress,
 ) -> tuple[list[Member], Floats]:
-    """Each trial's member, and its held-out probabilities [len(scored), len(trials)].
+    """Each candidate's member, and its held-out outputs [len(scored), m, len(splits)].
 
-    ``scored`` holds every row that is asked about, in ascending order. Where a trial was not asked
-    about a row, the probability is zero.
+    ``scored`` holds every test row, in ascending order. A candidate's outputs are zero for those
+    that are not its own.
     """
-    tasks = [task for j, trial in enumerate(trials) for task in _tasks(training, j, trial, folds)]
-    candidates = [trials[task.trial].candidate for task in tasks]
-    costs = [_cost(c.learner, len(task.taught)) for c, task in zip(candidates, tasks, strict=True)]
+    fits = [(j, fit) for j, split in enumerate(splits) for fit in _fits(training, split, folds)]
+    costs = [_cost(fit.candidate.learner, len(fit.train)) for _, fit in fits]
     results = Parallel(training.n_jobs, prefer="threads", return_as="generator")(
-        delayed(_run)(training, candidate, task)
-        for candidate, task in zip(candidates, tasks, strict=True)
+        delayed(_run)(training, fit) for _, fit in fits
     )
-    members, probabilities = [], np.zeros((len(scored), len(trials)))
-    for i, task in enumerate(tasks):
-        step = "fitting" if task.final else "cross-validating"
-        progress(sum(costs[:i]) / sum(costs), f"{step} the {candidates[i].name} model")
-        member, probability = next(results)
-        probabilities[scored.searchsorted(task.asked), task.trial] = probability
-        members += [member] if task.final else []
+    members, held_out = [], np.empty(0)
+    for i, (j, fit) in enumerate(fits):
+        step = "fitting" if fit.final else "cross-validating"
+        progress(sum(costs[:i]) / sum(costs), f"{step} the {fit.candidate.name} model")
+        member, outputs = next(results)
+        members += [member] if fit.final else []
+        if len(fit.test):
+            if not held_out.size:
+                held_out = np.zeros((len(scored), outputs.shape[1], len(splits)))
+            held_out[scored.searchsorted(fit.test), :, j] = outputs
     next(results, None)  # which lets joblib release its workers
-    return members, probabilities
+    return members, held_out
 
 
-def has_bags(training: Training, learner: BaseEstimator, n_taught: int) -> bool:
+def has_bags(training: Training, learner: BaseEstimator, n_train: int) -> bool:
     """Whether the trees that did not draw a row are a fair stand-in for a held-out fit."""
-    is_forest = type(learner) in (RandomForestClassifier, ExtraTreesClassifier)
-    if not (training.is_exchangeable and is_forest and learner.bootstrap) or learner.class_weight:
+    is_bagged = type(learner) in _FORESTS and learner.bootstrap
+    if not (training.is_exchangeable and is_bagged) or getattr(learner, "class_weight", None):
         return False
-    drawn = _rows_drawn(learner, n_taught) / n_taught
+    drawn = _rows_drawn(learner, n_train) / n_train
     return math.expm1(drawn) / learner.n_estimators <= _MOST_NOISE
 
 
-def out_of_bag(training: Training, member: Member, taught: Integers, asked: Integers) -> Floats:
-    """The mean answer about each asked row of those trees of a forest that did not draw it."""
+def out_of_bag(training: Training, member: Member, train: Integers, test: Integers) -> Floats:
+    """The mean outputs for each test row of those trees of a forest that did not draw it."""
     forest: Any = getattr(member.scorer, "estimator", None)
-    if not hasattr(forest, "estimators_"):  # its rows were of one class
-        return training.predict(member, asked)
-    features = VIEWS[member.view](training.geometry, training.rows.take(asked))
-    total, count = np.zeros(len(asked)), np.zeros(len(asked))
+    if not hasattr(forest, "estimators_"):  # its rows left nothing to learn
+        return training.predict(member, test)
+    view = VIEWS[member.view](training.geometry, training.rows.take(test))
+    total, count = np.zeros((2, len(test), 1))
     for tree, draws in zip(forest.estimators_, forest.estimators_samples_, strict=True):
-        unseen = np.ones(len(training.y), np.bool_)
-        unseen[taught[draws]] = False
-        total += unseen[asked] * tree.predict_proba(features, check_input=False)[:, 1]
-        count += unseen[asked]
+        unseen = np.ones((len(training.y), 1), np.bool_)
+        unseen[train[draws]] = False
+        total = total + unseen[test] * training.objective.tree_outputs(tree, view)
+        count += unseen[test]
     return total / np.maximum(count, 1)
 
 
-def _tasks(training: Training, j: int, trial: Trial, folds: Integers) -> Iterator[_Task]:
-    candidate, taught, asked = trial
-    if has_bags(training, candidate.learner, len(taught)):
-        yield _Task(j, True, taught, asked)
+def _fits(training: Training, split: Split, folds: Integers) -> Iterator[Split]:
+    """The final fit, and unless its bags will do, one without each fold of the test rows."""
+    candidate, train, test, _ = split
+    if has_bags(training, candidate.learner, len(train)):
+        yield split
         return
-    yield _Task(j, True, taught, asked[:0])
-    for fold in np.unique(folds[asked]):
+    yield Split(candidate, train, test[:0])
+    for fold in np.unique(folds[test]):
         known = folds < fold if training.ordered else folds != fold  # never the future
-        others = taught[known[taught]] if known[taught].any() else np.flatnonzero(known)
-        yield _Task(j, False, others, asked[folds[asked] == fold])
+        others = train[known[train]] if known[train].any() else np.flatnonzero(known)
+        yield Split(candidate, others, test[folds[test] == fold], final=False)
 
 
 def _rows_drawn(forest: BaseEstimator, n_rows: int) -> float:
@@ -121,11 +121,11 @@ def _cost(learner: BaseEstimator, n_rows: int) -> float:
     return n_rows / 10 if isinstance(learner, LogisticRegression) else n_rows + 70_000
 
 
-def _run(training: Training, candidate: Candidate, task: _Task) -> tuple[Member | None, Floats]:
-    everyone = len(task.taught) == len(training.y)
-    member = training.fit(candidate.learner, candidate.view, None if everyone else task.taught)
-    if not task.final:
-        return None, training.predict(member, task.asked)
-    if len(task.asked):
-        return member, out_of_bag(training, member, task.taught, task.asked)
+def _run(training: Training, fit: Split) -> tuple[Member | None, Floats]:
+    which = None if len(fit.train) == len(training.y) else fit.train
+    member = training.fit(fit.candidate.learner, fit.candidate.view, which)
+    if not fit.final:
+        return None, training.predict(member, fit.test)
+    if len(fit.test):
+        return member, out_of_bag(training, member, fit.train, fit.test)
     return member, np.empty(0)

@@ -5,15 +5,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from tailwise._errors import InvalidInputError
-
-from ._compiled import Floats, Integers
-from ._margins import SIDES, UPPER
+from tailwise.contract.errors import InvalidInputError
+from tailwise.core.arrays import Floats, Integers
+from tailwise.core.margins import SIDES, UPPER
 
 Tails = str | Sequence[str] | Mapping[Any, str] | None
 
@@ -85,35 +83,10 @@ def check_tails(tails: Tails, names: list[str]) -> Integers:
     return sides
 
 
-def side_names(tails: Tails, names: list[str]) -> list[str]:
-    """The side of each column, by name."""
+def side_names(tails: Tails, names: list[str]) -> dict[str, str]:
+    """The name of each column's side."""
     by_code = {code: side for side, code in SIDES.items()}
-    return [by_code[code] for code in check_tails(tails, names)]
-
-
-def check_classes(y: NDArray[Any]) -> NDArray[Any]:
-    """The two values of y, in sort order."""
-    try:
-        classes = np.unique(y)
-    except TypeError as error:
-        raise InvalidInputError(
-            "The labels mix types, or some are missing; give every row a label of one type.",
-            "invalid_labels",
-        ) from error
-    if len(classes) == 1:
-        raise InvalidInputError(
-            f"The labels hold only one class, {classes.tolist()[0]!r}; add rows of the other.",
-            "one_class",
-        )
-    if len(classes) > 2:
-        with refusing("invalid_labels"):
-            kind = type_of_target(y, raise_unknown=True)
-        raise InvalidInputError(
-            f"Only binary classification is supported. The labels are {kind}, with "
-            f"{len(classes)} different values; reduce them to two.",
-            "too_many_classes",
-        )
-    return classes
+    return dict(zip(names, (by_code[code] for code in check_tails(tails, names)), strict=True))
 
 
 def check_weights(weights: ArrayLike, n: int) -> Floats:

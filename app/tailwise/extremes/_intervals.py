@@ -1,16 +1,20 @@
 """Means with 95% intervals, over rows that may be weighted or may depend on each other."""
 
 import math
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from ._compiled import Flags, Floats, Integers
+from tailwise.contract.evidence import Interval, Outcome
+from tailwise.core.arrays import Flags, Floats, Integers
+
+FEW_ROWS, FEW_OF_A_CLASS = 30, 5
 
 _QUANTILE = 0.975
+# A smaller share of the baseline's loss is no gain to speak of, however sure it is.
+_LEAST_GAIN = 0.01
 
-Interval = list[float] | None
 Estimate = tuple[float | None, Interval]
 
 
@@ -20,24 +24,19 @@ class Sample(NamedTuple):
     weights: Floats
     clusters: Integers
 
-    @classmethod
-    def independent(cls, n: int) -> Self:
-        """n rows of equal weight, each on its own."""
-        return cls(np.ones(n), np.arange(n))
-
     def take(self, which: Flags | Integers) -> "Sample":
         """The rows picked by a mask or by their indices."""
         return Sample(self.weights[which], self.clusters[which])
 
-    def mean(self, values: Floats, least: float = 0.0) -> Estimate:
-        """The mean of values that lie between ``least`` and 1, and its Student interval."""
+    def mean(self, values: Floats, least: float, most: float) -> Estimate:
+        """The mean of values that lie between ``least`` and ``most``, and its Student interval."""
         if not len(values):
             return None, None
         mean, variance, n_clusters = self._moments(values)
         if n_clusters == 1:
             return mean, None
         half = float(stdtrit(n_clusters - 1, _QUANTILE)) * math.sqrt(variance / (n_clusters - 1))
-        return mean, [max(least, mean - half), min(1.0, mean + half)]
+        return mean, [max(least, mean - half), min(most, mean + half)]
 
     def rate(self, events: Flags) -> Estimate:
         """A proportion, and Wilson's interval for as many independent rows as these are worth."""
@@ -56,3 +55,13 @@ class Sample(NamedTuple):
         codes = np.unique(self.clusters, return_inverse=True)[1]
         errors = np.bincount(codes, self.weights / self.weights.sum() * (values - mean))
         return mean, float(errors @ errors) * len(errors), len(errors)
+
+
+def outcome_of(gain: Estimate, baseline: float | None) -> Outcome:
+    """Whether a fall from a baseline's loss is a "gain", a "loss" or "no_gain"."""
+    mean, interval = gain
+    if not (mean and interval) or interval[0] <= 0 <= interval[1]:
+        return "no_gain"
+    if abs(mean) <= _LEAST_GAIN * (baseline or 0):
+        return "no_gain"
+    return "gain" if mean > 0 else "loss"

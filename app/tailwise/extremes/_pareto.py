@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
-from ._compiled import Floats, Integers
-from ._laws import HUGE, Laws
-from ._margins import LOWER, UPPER, Margins
+from tailwise.core.arrays import Floats, Integers
+from tailwise.core.laws import HUGE, Laws
+from tailwise.core.margins import LOWER, UPPER, Margins
 
 # How far below a tail its origin may lie, in median excesses. At the far end a power law cannot
 # be told from an exponential tail, so it serves light-tailed columns too.
@@ -32,7 +32,7 @@ _EXPONENTIAL_REJECTED = 3.84  # χ² again; the test is one-sided, so its level 
 
 
 @dataclass(frozen=True)
-class Tail:
+class ParetoTail:
     """One side of a column. Values are multiplied by ``sign``, so that its extremes are large.
 
     The law holds above ``start``, which lies ``offset`` past its origin and has a ``share`` of the
@@ -69,14 +69,14 @@ class _Sample(NamedTuple):
 class _Estimate(NamedTuple):
     """A tail, and how much each of some training rows adds to the error of its ξ."""
 
-    tail: Tail
+    tail: ParetoTail
     at_zero: bool
     rows: Integers
     influence: Floats
 
 
 @np.errstate(over="ignore")
-def fit_tails(X: Floats, margins: Margins) -> list[Tail]:
+def fit_tails(X: Floats, margins: Margins) -> list[ParetoTail]:
     """The tail on each extreme side of each column that ``margins`` ranks."""
     samples = [
         _outermost(slot, sign, sign * X[:, column])
@@ -92,7 +92,7 @@ def fit_tails(X: Floats, margins: Margins) -> list[Tail]:
 
 
 @np.errstate(over="ignore")
-def continue_ranks(margins: Margins, tails: list[Tail]) -> Margins:
+def continue_ranks(margins: Margins, tails: list[ParetoTail]) -> Margins:
     """Let the laws take over from the ranks: where they start if they fit, else at the edge."""
     table = []
     for tail in tails:
@@ -122,10 +122,10 @@ def _outermost(slot: int, sign: int, column: Floats) -> _Sample:
     return _Sample(slot, sign, float(start), float(unit), len(rows) / n, rows, excess, is_amount)
 
 
-def _guess(sample: _Sample) -> Tail:
+def _guess(sample: _Sample) -> ParetoTail:
     """With next to no values to go by, a moderately heavy tail on the column's own scale."""
     slot, sign, start, unit, share, *_ = sample
-    return Tail(slot, sign, start, unit, share, xi=0.5, own_xi=0.5, error=None, fits=False)
+    return ParetoTail(slot, sign, start, unit, share, xi=0.5, own_xi=0.5, error=None, fits=False)
 
 
 def _estimate_each(samples: list[_Sample]) -> list[_Estimate]:
@@ -179,11 +179,13 @@ def _estimate(sample: _Sample, offset: float, at_zero: bool) -> _Estimate:
     fits = bool(misfit < _MISFIT and ascending[0] < ascending[-1] and error > 0)
     slot, sign, start, unit, share, rows, *_ = sample
     offset = start if at_zero else min(offset * unit, HUGE)
-    tail = Tail(slot, sign, start, offset, share, xi, xi, error, fits, _beats_exponential(sample))
+    tail = ParetoTail(
+        slot, sign, start, offset, share, xi, xi, error, fits, _beats_exponential(sample)
+    )
     return _Estimate(tail, at_zero, rows, influence)
 
 
-def _pool(estimates: list[_Estimate]) -> Iterator[Tail]:
+def _pool(estimates: list[_Estimate]) -> Iterator[ParetoTail]:
     """Give tails, sorted by ξ, their mean ξ; or cut them in two if Cochran's Q rejects that."""
     if (t := len(estimates)) < 2:
         yield from (estimate.tail for estimate in estimates)
@@ -208,7 +210,7 @@ def _pool(estimates: list[_Estimate]) -> Iterator[Tail]:
     yield from _pool(estimates[cut:])
 
 
-def _with_xi(estimate: _Estimate, xi: float) -> Tail:
+def _with_xi(estimate: _Estimate, xi: float) -> ParetoTail:
     """The tail with another ξ. A fitted origin moves, so that the median excess stays put."""
     tail = estimate.tail
     stretch = 1.0 if estimate.at_zero else math.expm1(tail.xi * _LN2) / math.expm1(xi * _LN2)

@@ -8,12 +8,13 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from ._cautions import about_columns
-from ._compiled import Floats
-from ._geometry import has_tail
+from tailwise.core.arrays import Floats
+from tailwise.core.geometry import has_tail
+from tailwise.core.margins import NONE, Margins
+
 from ._inputs import TABLE, Tails, check_choice, check_new_rows, check_tails, column_names, refusing
-from ._margins import NONE, Margins
 from ._pareto import continue_ranks, fit_tails
+from ._warnings import about_columns
 
 
 class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -57,7 +58,18 @@ class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.tails = tails
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Tabulate the columns of X [n, d], in which NaN marks a missing value."""
+        """Tabulate each column.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+            NaN marks a missing value.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         check_choice("tail", self.tail, ["empirical", "pareto"])
         with refusing("invalid_table"):
             table = validate_data(self, X, **TABLE)
@@ -75,12 +87,31 @@ class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        """V, with one column for each whose side is not "none"."""
+        """Rank new rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, t)
+            V, for each column whose side is not "none".
+        """
         table = check_new_rows(self, X)
         return self.margins_.rank(table)[0]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
-        """The names of the columns that ``transform`` returns."""
+        """The names of the columns that ``transform`` returns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+
+        Returns
+        -------
+        ndarray of str
+        """
         return np.asarray(super().get_feature_names_out(input_features))[self.margins_.columns]
 
     def __sklearn_tags__(self) -> Tags:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 
 def simulate_logistic(
@@ -19,7 +19,18 @@ def simulate_logistic(
     in both classes, so only a row's direction tells them apart: the columns move together as
     δ → 0, and are independent at δ = 1.
 
-    Returns X [n, d] and y [n], where class 0 has the first δ and class 1 the second.
+    Parameters
+    ----------
+    n, d : int
+        The numbers of rows and columns.
+    dependence : pair of float
+        The δ of class 0 and of class 1.
+    seed : int, Generator or None
+
+    Returns
+    -------
+    X : ndarray of shape (n, d)
+    y : ndarray of shape (n,)
 
     Examples
     --------

@@ -1,13 +1,16 @@
-"""From the candidates' held-out probabilities to their weights, and to the size of the region."""
+"""From the candidates' held-out outputs to their weights, and to the size of the region."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from ._compiled import Flags, Floats, Integers
-from ._ramps import mix
+from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.ramps import mix
+
+from ._objective import Objective
 
 # The data must outweigh about this many rows' worth of trust in the prior weights.
 _PRIOR_ROWS = 100
@@ -28,18 +31,19 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """Held-out ``probabilities`` [n, m] from m candidates, of which the first few are plain.
+    """Held-out ``outputs`` [n, m] from each of c candidates, of which the first few are plain.
 
     The bulk weights are learnt on the ``typical`` rows, a uniform sample, and the others on the
     ``large`` rows. ``regions`` [r, n] gives the extreme model's share of each row, for each
     possible region, widest first. Within that, ``outer`` [n] is the share of the outer weights,
-    which go only to the candidates marked in ``extrapolates`` [m].
+    which go only to the candidates marked in ``extrapolates`` [c].
     """
 
-    probabilities: Floats
+    objective: Objective
+    outputs: Floats  # [n, m, c]
     n_plain: int
     extrapolates: Flags
-    y: Flags
+    y: NDArray[Any]
     weights: Floats
     typical: Flags
     large: Flags
@@ -48,7 +52,7 @@ class Stack:
 
     def choose(self, rows: Flags) -> Choice:
         """Learn the weights and the region from some of the rows."""
-        is_plain = np.arange(self.probabilities.shape[1]) < self.n_plain
+        is_plain = np.arange(self.outputs.shape[2]) < self.n_plain
         bulk = self._weigh(rows & self.typical, is_plain, is_plain / self.n_plain)
         if is_plain.all():
             return Choice(bulk, bulk, bulk, 0)
@@ -60,53 +64,57 @@ class Stack:
         choice = Choice(bulk, extreme, outer, 0)
 
         # A narrower region must beat the widest by a standard error, on the rows where they differ.
-        losses = rows * self.weights * (self._blends(choice)[1] - self.y) ** 2
+        losses = rows * self.weights * self.objective.loss(self._blends(choice)[1], self.y)
         gains = losses[0] - losses
         merit = gains.sum(axis=1) - np.linalg.norm(gains, axis=1)
         return choice._replace(region=int(merit.argmax()))
 
     def cross_fit(self, folds: Integers) -> tuple[Floats, Floats, Floats]:
-        """Each row's probability, as chosen without its fold.
+        """Each row's outputs, as chosen without its fold.
 
-        Returns the plain model's [n], the routed model's for each region [r, n], and that of the
-        chosen region [n]. Scoring a choice on the rows that made it would flatter it.
+        Returns the plain model's [n, m], the routed model's for each region [r, n, m], and those
+        of the chosen region [n, m]. Scoring a choice on the rows that made it would flatter it.
         """
-        plain, routed = np.empty((2, len(folds)))
-        by_region = np.empty(self.regions.shape)
+        plain, routed = np.empty((2, *self.outputs.shape[:2]))
+        by_region = np.empty((len(self.regions), *plain.shape))
         for fold in np.unique(folds):
             held = folds == fold
             choice = self.choose(~held)
-            plain[held], by_region[:, held] = (part[..., held] for part in self._blends(choice))
+            plain[held], by_region[:, held] = (part[..., held, :] for part in self._blends(choice))
             routed[held] = by_region[choice.region, held]
         return plain, by_region, routed
 
     def _blends(self, choice: Choice) -> tuple[Floats, Floats]:
-        plain, extreme, outer = (self.probabilities @ weights for weights in choice[:3])
-        return plain, mix(plain, mix(extreme, outer, self.outer), self.regions)
+        plain, extreme, outer = (np.tensordot(self.outputs, weights, 1) for weights in choice[:3])
+        tail = mix(extreme, outer, self.outer[:, None])
+        return plain, mix(plain, tail, self.regions[..., None])
 
     def _weigh(self, rows: Flags, among: Flags, prior: Floats) -> Floats:
-        probabilities, weights = self.probabilities[rows][:, among], np.zeros(len(among))
-        prior = prior[among] / prior[among].sum()
-        weights[among] = blend_weights(probabilities, self.y[rows], self.weights[rows], prior)
+        found = prior[among] / prior[among].sum()
+        if rows.any():
+            outputs = self.outputs[rows][..., among]
+            found = self.objective.blend_weights(outputs, self.y[rows], self.weights[rows], found)
+            found = np.round(found, 6)  # so that threads' rounding cannot show
+            found[found < _NEGLIGIBLE] = 0
+            found /= found.sum()
+        weights = np.zeros(len(among))
+        weights[among] = found
         return weights
 
 
-def blend_weights(probabilities: Floats, y: Flags, weights: Floats, prior: Floats) -> Floats:
-    """Weights w ≥ 0 that sum to one and minimise the blend's Brier score + λ ‖w − prior‖².
+def least_squares_weights(errors: Floats, weights: Floats, prior: Floats) -> Floats:
+    """Weights w ≥ 0 that sum to one and minimise the blend's squared error + λ ‖w − prior‖².
 
-    λ is in proportion to the best member's score, and falls with the number of rows. So members
-    that score alike keep their prior weights, and one that is far worse still gets none.
+    ``errors`` [n, m, c] are each candidate's outputs less their targets. λ is in proportion to the
+    best one's loss, and falls with the number of rows. So candidates that score alike keep their
+    prior weights, and one that is far worse still gets none.
     """
-    if not len(y):
-        return prior
     shares = weights / weights.sum()
-    errors = (probabilities - y[:, None]) * np.sqrt(shares)[:, None]
+    errors = (errors * np.sqrt(shares)[:, None, None]).reshape(-1, len(prior))
     pull = _PRIOR_ROWS * (shares @ shares) * (errors**2).sum(axis=0).min() + 1e-9
     # Both terms are homogeneous in w, so a soft constraint on its sum gives the exact direction.
     m = len(prior)
     system = np.vstack([errors, np.sqrt(pull) * (np.eye(m) - prior[:, None]), np.ones(m)])
     target = np.append(np.zeros(len(system) - 1), 1.0)
     solution = nnls(system, target, maxiter=100 * m)[0]
-    solution = np.round(solution / solution.sum(), 6)  # so that threads' rounding cannot show
-    solution[solution < _NEGLIGIBLE] = 0
     return solution / solution.sum()

@@ -1,45 +1,69 @@
-"""The training rows of a fit, once checked and placed, and their folds."""
+"""The training rows of a fit: where they lie, their folds, and fitting a learner to some."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
+from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.blend import Member, blend_outputs
+from tailwise.core.geometry import Geometry, Rows
+from tailwise.core.imputer import Imputer
+from tailwise.core.margins import Margins
+from tailwise.core.views import VIEWS
 
-from ._blend import Member, blend_probability
-from ._compiled import Flags, Floats, Integers
-from ._geometry import Geometry, Rows
-from ._intervals import Sample
-from ._learners import fit_member
-from ._pareto import Tail
+from ._gaps import informative_gaps
+from ._inputs import check_groups, check_weights
+from ._intervals import Estimate, Sample
+from ._objective import Objective
+from ._pareto import ParetoTail, continue_ranks, fit_tails
 from ._threads import fit_threads, one_thread
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """n rows, with ``y`` True for the positive class, and their indices by falling radius."""
+    """n checked rows, with NaN where a value is missing, and the options that apply to them all."""
 
-    geometry: Geometry
-    X: Floats  # as given, with no estimates
-    rows: Rows
-    y: Flags
+    objective: Objective
+    X: Floats
+    y: NDArray[Any]
     weights: Floats | None
     groups: Integers | None
     names: list[str]
-    largest: Integers
-    tails: list[Tail]
+    sides: Integers
+    norm: str
+    is_auto: bool
     ordered: bool
     seed: int | None
-    cutoff: float
     n_jobs: int | None
+    margins: Margins | None = None  # for auto to use in place of those of X
 
-    @property
-    def is_exchangeable(self) -> bool:
-        """Whether any row is as good as another: none has a weight, a group or a place in time."""
-        return self.weights is None and self.groups is None and not self.ordered
+    @cached_property
+    def geometry(self) -> Geometry:
+        """For auto, ranks continue past the training range and missing values are estimated."""
+        if not self.is_auto:
+            return self._empirical
+        margins = self.margins or continue_ranks(self._empirical.margins, self.tails)
+        indicated = informative_gaps(self.X, self.y, self.groups, self.ordered)
+        return replace(self._empirical, margins=margins, imputer=Imputer.fit(self.X, indicated))
+
+    @cached_property
+    def tails(self) -> list[ParetoTail]:
+        return fit_tails(self.X, self._empirical.margins)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return self.geometry.place(self.X)
+
+    @cached_property
+    def largest(self) -> Integers:
+        """The rows' indices, by falling radius."""
+        return np.argsort(-self.rows.radius, kind="stable")
 
     @cached_property
     def sample(self) -> Sample:
@@ -51,10 +75,30 @@ class Training:
             stretches if self.groups is None else self.groups,
         )
 
+    @property
+    def is_exchangeable(self) -> bool:
+        """Whether any row is as good as another: none has a weight, a group or a place in time."""
+        return self.weights is None and self.groups is None and not self.ordered
+
+    def subset(self, rows: Integers) -> Self:
+        """Some of the rows, as a table of their own.
+
+        Auto keeps the whole table's margins, which owe nothing to the targets. Rows chosen by
+        their radius have had their tails cut off, unlike any table that is really fitted.
+        """
+        X, y, margins = self.X[rows], self.y[rows], self.geometry.margins
+        weights = None if self.weights is None else check_weights(self.weights[rows], len(y))
+        groups = None if self.groups is None else check_groups(self.groups[rows], len(y))
+        return replace(self, X=X, y=y, weights=weights, groups=groups, margins=margins)
+
     def some_rows(self, most: int, among: Flags | None = None) -> Integers:
         """The indices of all rows or all ``among``, or of ``most`` drawn at random, ascending."""
         rows = np.arange(len(self.y)) if among is None else np.flatnonzero(among)
         return np.sort(np.random.default_rng(self.seed).permutation(rows)[:most])
+
+    def threshold(self, k: int) -> float:
+        """The k-th largest radius."""
+        return float(self.rows.radius[self.largest[k - 1]])
 
     def fit(self, learner: BaseEstimator, view: str, which: Integers | None = None) -> Member:
         """Fit a copy of the learner to a view of some rows, by default all."""
@@ -62,13 +106,26 @@ class Training:
         if which is not None:
             rows, y = rows.take(which), y[which]
             weights = None if weights is None else weights[which]
-        with fit_threads(learner, rows.X.size, self.n_jobs):
-            return fit_member(learner, view, self.geometry, rows, y, weights)
+        features = VIEWS[view](self.geometry, rows)
+        # Histogram boosting cannot bin a column that has no values.
+        features[:, np.isnan(features).all(axis=0)] = 0
+        try:
+            with fit_threads(learner, rows.X.size, self.n_jobs):
+                return Member(1.0, view, self.objective.fit(clone(learner), features, y, weights))
+        except (ValueError, TypeError) as error:
+            raise InvalidInputError(
+                f"{type(learner).__name__} could not be fitted: {error}", "invalid_learner"
+            ) from error
 
     def predict(self, member: Member, which: Integers) -> Floats:
-        """A member's probability of the positive class for some rows."""
+        """A member's outputs [n, m] for some rows."""
         with one_thread():
-            return blend_probability((member,), self.geometry, self.rows.take(which))
+            return blend_outputs((member,), self.geometry, self.rows.take(which))
+
+    def mean_loss(self, outputs: Floats, which: Integers) -> Estimate:
+        """The mean loss of outputs for these rows, with its interval."""
+        losses = self.objective.loss(outputs, self.y[which])
+        return self.sample.take(which).mean(losses, 0.0, self.objective.largest_loss)
 
     def folds(self, n_folds: int) -> Integers:
         """The fold of each row [n].
@@ -87,3 +144,7 @@ class Training:
         if not self.ordered:
             units = np.random.default_rng(self.seed).permutation(n_units)[units]
         return units * min(n_folds, n_units) // n_units
+
+    @cached_property
+    def _empirical(self) -> Geometry:
+        return Geometry.fit(self.X, self.sides, self.norm)

@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 from ._degrees import estimate_df
 from ._link import Link
@@ -102,10 +102,20 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
 
     @np.errstate(all="ignore")
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to X of shape (n, d) and two-valued y; ``sample_weight`` weights the mean.
+        """Minimise the objective.
 
-        Where the number of rows matters (the interval of df, Platt's scaling), weights count as
-        repeats, but never for fewer rows than there are.
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+        y : array-like of shape (n,)
+            Labels of two classes.
+        sample_weight : array-like of shape (n,), optional
+            Weights in the mean. Where the number of rows matters (the interval of df, Platt's
+            scaling), they count as repeats, but never for fewer rows than there are.
+
+        Returns
+        -------
+        self
         """
         loss = self._checked_loss()
         with _as_invalid_input():
@@ -154,7 +164,16 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Return βᵀx + b for each row; it is positive on the side of ``classes_[1]``."""
+        """Return βᵀx + b for each row; it is positive on the side of ``classes_[1]``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         check_is_fitted(self)
         with _as_invalid_input(), np.errstate(all="ignore"):
             rows = validate_data(self, X, dtype=np.float64, reset=False)
@@ -165,13 +184,31 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         return scores
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return the probability of each class, of shape (n, 2)."""
+        """Return the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, 2)
+        """
         scores = self.decision_function(X)
         mirror = Link(self.link_.name, -self.link_.scale, -self.link_.offset, self.link_.df)
         return np.column_stack([mirror(scores), self.link_(scores)])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Return the class on whose side of the hyperplane each row lies."""
+        """Return the class on whose side of the hyperplane each row lies.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         later = self.decision_function(X) > 0
         return self.classes_[later.astype(int)]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 from ._loss import Loss, get_loss
 from ._values import Floats
@@ -20,7 +20,16 @@ def is_symmetric(loss: str | Function, *, df: float | None = None) -> bool:
     """Tell whether a loss is a multiple of −log F for a symmetric F (Proposition 8).
 
     That holds when 2^(−ℓ(t)/ℓ(0)) + 2^(−ℓ(−t)/ℓ(0)) = 1, which is checked to 1e-9 on a grid of
-    t from 0.001 to 30. ``loss`` is a name, a `Loss`, or a function of one margin.
+    t from 0.001 to 30.
+
+    Parameters
+    ----------
+    loss : str, Loss, or function of one margin
+    df : float, optional
+
+    Returns
+    -------
+    bool
     """
     function = as_function(loss, df)
     t = np.geomspace(1e-3, 30, 60)

@@ -11,8 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 class Link:
     """The map f ↦ F(scale·f + offset), where F is a symmetric distribution function.
 
-    ``name`` picks F: the logistic, the standard normal, or Student's t with ``df`` degrees of
-    freedom (1 for Cauchy).
+    Parameters
+    ----------
+    name : {"logistic", "probit", "student_t"}
+        F: the logistic, the standard normal, or Student's t.
+    scale, offset : float
+    df : float, optional
+        The degrees of freedom of Student's t; 1 for Cauchy.
     """
 
     name: Literal["logistic", "probit", "student_t"]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 from ._link import Link
 from ._values import Floats, number
@@ -57,20 +57,56 @@ class Loss(ABC):
 
     @abstractmethod
     def expand(self, t: Floats) -> Expansion:
-        """Return the value, slope and curvature together, sharing their work."""
+        """Return the value, slope and curvature together, sharing their work.
+
+        Parameters
+        ----------
+        t : ndarray
+
+        Returns
+        -------
+        Expansion
+        """
 
     def value(self, t: ArrayLike) -> Floats:
-        """Return ℓ(t)."""
+        """Return ℓ(t).
+
+        Parameters
+        ----------
+        t : array-like
+
+        Returns
+        -------
+        ndarray
+        """
         with np.errstate(all="ignore"):
             return self.expand(np.asarray(t, dtype=np.float64)).value
 
     def derivative(self, t: ArrayLike) -> Floats:
-        """Return ℓ′(t)."""
+        """Return ℓ′(t).
+
+        Parameters
+        ----------
+        t : array-like
+
+        Returns
+        -------
+        ndarray
+        """
         with np.errstate(all="ignore"):
             return -self.expand(np.asarray(t, dtype=np.float64)).slope
 
     def log_value(self, t: ArrayLike) -> Floats:
-        """Return log ℓ(t), which stays accurate where ℓ itself overflows or underflows."""
+        """Return log ℓ(t), which stays accurate where ℓ itself overflows or underflows.
+
+        Parameters
+        ----------
+        t : array-like
+
+        Returns
+        -------
+        ndarray
+        """
         with np.errstate(all="ignore"):
             return self._log_value(np.asarray(t, dtype=np.float64))
 
@@ -226,8 +262,21 @@ LOSS_NAMES = (*_FIXED, StudentT.name)
 
 
 def get_loss(loss: str | Loss, df: float | None = None) -> Loss:
-    """Return the loss of that name. ``student_t`` needs ``df``, and no other loss takes it.
+    """Return the loss of that name.
 
+    Parameters
+    ----------
+    loss : str or Loss
+        One of ``LOSS_NAMES``.
+    df : float, optional
+        ``student_t`` needs it, and no other loss takes it.
+
+    Returns
+    -------
+    Loss
+
+    Examples
+    --------
     >>> float(get_loss("student_t", df=2).log_value(1e6).round(3))
     -28.324
     """

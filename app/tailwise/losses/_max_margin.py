@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, optimize
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 from ._loss import Logistic
 from ._newton import newton

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 from ._loss import Hinge, Loss, get_loss
 from ._max_margin import Separator, give_up, max_margin
@@ -49,6 +49,10 @@ def margin_path(
         Up to 200 positive values; by default twelve, from 1 down to 1e-100.
     intercept
         Whether to fit b, which is not penalised. The paper has none.
+
+    Returns
+    -------
+    MarginPath
 
     Examples
     --------

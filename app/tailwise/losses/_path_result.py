@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ._values import Floats, Indices, json_number
+from ._values import Floats, Indices, Result
 
 
 @dataclass(frozen=True, eq=False)
-class Hyperplane:
+class Hyperplane(Result):
     """The set direction·x + intercept = 0, with ‖direction‖ₚ = 1.
 
     ``margin`` is the least y·(direction·x + intercept), negative if a row is misclassified.
@@ -20,15 +20,6 @@ class Hyperplane:
     margin: float
     alpha: Floats
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the fields as plain JSON values."""
-        return {
-            "direction": [json_number(value) for value in self.direction],
-            "intercept": json_number(self.intercept),
-            "margin": json_number(self.margin),
-            "alpha": [json_number(value) for value in self.alpha],
-        }
-
 
 @dataclass(frozen=True, eq=False)
 class MaxMargin(Hyperplane):
@@ -36,12 +27,6 @@ class MaxMargin(Hyperplane):
 
     support_vectors: Indices
     n_support_vectors: int
-
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {
-            "support_vectors": self.support_vectors.tolist(),
-            "n_support_vectors": self.n_support_vectors,
-        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +37,9 @@ class PathPoint(Hyperplane):
     angle: float
     converged: bool
 
-    def to_dict(self) -> dict[str, Any]:
-        own = {"lambda": self.lambda_, "angle": json_number(self.angle)}
-        return own | super().to_dict() | {"converged": self.converged}
-
 
 @dataclass(frozen=True, eq=False)
-class MarginPath:
+class MarginPath(Result):
     """The answer of `margin_path`.
 
     Attributes
@@ -90,11 +71,3 @@ class MarginPath:
     alpha_rows: Indices
     verdict: str
     warnings: list[str]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the fields as plain JSON values, with None for what is not finite."""
-        return vars(self) | {
-            "max_margin": None if self.max_margin is None else self.max_margin.to_dict(),
-            "path": [point.to_dict() for point in self.path],
-            "alpha_rows": self.alpha_rows.tolist(),
-        }

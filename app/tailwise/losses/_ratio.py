@@ -3,23 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 from ._custom import Function, as_function, evaluate
 from ._loss import Loss
-from ._tabulated import TabulatedLoss, Tail
-from ._values import Floats, json_number, number, number_list
+from ._tabulated import LossTail, TabulatedLoss
+from ._values import Floats, Result, number, number_list
 
 MAX_POINTS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class LossRatio:
+class LossRatio(Result):
     """The curve ℓ(at)/ℓ(t) and what its limit says.
 
     Attributes
@@ -53,15 +52,6 @@ class LossRatio:
     estimated: bool
     verdict: str
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the fields as plain JSON values, with None for what is not finite."""
-        return vars(self) | {
-            "t": self.t.tolist(),
-            "ratio": [json_number(value) for value in self.ratio],
-            "log_ratio": [json_number(value) for value in self.log_ratio],
-            "limit": json_number(self.limit),
-        }
-
 
 @np.errstate(all="ignore")
 def loss_ratio(
@@ -94,6 +84,10 @@ def loss_ratio(
         In place of ``loss``: your own loss at each ``t``, in any order. Only the positive
         margins of a table are used.
 
+    Returns
+    -------
+    LossRatio
+
     Examples
     --------
     >>> loss_ratio("student_t", df=2).limit
@@ -117,19 +111,19 @@ def loss_ratio(
     return _trace("custom", None, lambda t: np.log(evaluate(function, t)), tail, a, margins)
 
 
-def _tail(loss: Loss) -> Tail:
+def _tail(loss: Loss) -> LossTail:
     if loss.tail_index is not None:
-        return Tail(False, "it falls like a power of the margin", tail_index=loss.tail_index)
+        return LossTail(False, "it falls like a power of the margin", tail_index=loss.tail_index)
     if math.isfinite(zero := loss.vanishes_at):
-        return Tail(True, f"it reaches zero at t = {zero:g}", vanishes_at=zero)
-    return Tail(True, "it falls faster than any power of the margin")
+        return LossTail(True, f"it reaches zero at t = {zero:g}", vanishes_at=zero)
+    return LossTail(True, "it falls faster than any power of the margin")
 
 
 def _trace(
     name: str,
     df: float | None,
     log_value: Callable[[Floats], Floats],
-    tail: Tail,
+    tail: LossTail,
     a: float,
     t: Floats | None,
 ) -> LossRatio:
@@ -154,7 +148,7 @@ def _trace(
     )
 
 
-def _verdict(name: str, tail: Tail) -> str:
+def _verdict(name: str, tail: LossTail) -> str:
     if tail.margin_maximising is None:
         return f"The values of this loss are inconclusive: {tail.reason}."
     if tail.margin_maximising:

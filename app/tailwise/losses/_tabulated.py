@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 from ._custom import Function, evaluate
 from ._values import Floats, finite_array
@@ -19,7 +19,7 @@ _ROUNDING = 1e-13
 _NOISE = 0.1
 
 
-class Tail(NamedTuple):
+class LossTail(NamedTuple):
     """What is known of a loss's tail; ``margin_maximising`` is None if that is too little."""
 
     margin_maximising: bool | None
@@ -90,7 +90,7 @@ class TabulatedLoss:
         logs = np.log(self.values)
         return np.interp(np.log(t), np.log(self.t), logs, left=np.nan, right=np.nan)
 
-    def tail(self) -> Tail:
+    def tail(self) -> LossTail:
         """Judge the tail from the end of the table."""
         positive = self._above(0)
         last = positive.values[-1]
@@ -103,24 +103,24 @@ class TabulatedLoss:
         if has_zero and last > _ROUNDING * self.values[0]:
             zero = float(self.t[len(positive.t)])
             if not settled and positive._dives():
-                return Tail(True, f"it reaches zero by t = {zero:g}", vanishes_at=zero)
+                return LossTail(True, f"it reaches zero by t = {zero:g}", vanishes_at=zero)
             if not trusted._steepens():
-                return Tail(None, f"the zeros from t = {zero:g} on may be rounding")
+                return LossTail(None, f"the zeros from t = {zero:g} on may be rounding")
         elif settled:
             return trusted._power_tail(float(np.median(indices)))
         if trusted._steepens():
-            return Tail(True, f"it falls faster than any power up to t = {trusted.t[-1]:.3g}")
+            return LossTail(True, f"it falls faster than any power up to t = {trusted.t[-1]:.3g}")
         if indices.size == 0:
-            return Tail(
+            return LossTail(
                 None, "it takes four values or more, over which t grows 12-fold and ℓ halves"
             )
-        return Tail(
+        return LossTail(
             None,
             f"a = 1/2 and a = 1/3 give tail indices from {indices.min():.3g} to "
             f"{indices.max():.3g} at the largest margins, and do not settle",
         )
 
-    def _power_tail(self, index: float) -> Tail:
+    def _power_tail(self, index: float) -> LossTail:
         """Accept an index on which the probes agree, unless it creeps on as log t grows.
 
         The local index of 1/log t sinks to 0, and that of exp(−(log t)^1.5) grows for ever, both
@@ -134,11 +134,13 @@ class TabulatedLoss:
             # The index of t^−ξ (log t)^−k is ξ + k/log t: solve for ξ.
             remainder = indices[-1] + later * np.log(t[-2] / 2) / np.log(4)
             if not remainder < 0.15 * index:
-                return Tail(None, f"its tail index, {index:.3g} at {end}, is still drifting")
+                return LossTail(None, f"its tail index, {index:.3g} at {end}, is still drifting")
             index = 0
         if index < 1e-3:
-            return Tail(False, f"it varies slowly, or levels off, up to {end}", tail_index=0.0)
-        return Tail(False, f"a = 1/2 and a = 1/3 agree on that index up to {end}", tail_index=index)
+            return LossTail(False, f"it varies slowly, or levels off, up to {end}", tail_index=0.0)
+        return LossTail(
+            False, f"a = 1/2 and a = 1/3 agree on that index up to {end}", tail_index=index
+        )
 
     def _above(self, floor: float) -> "TabulatedLoss":
         keep = self.values > floor

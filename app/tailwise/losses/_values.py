@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -80,6 +80,29 @@ def two_classes(y: ArrayLike, n: int) -> tuple[NDArray[Any], Floats]:
             "not_two_classes",
         )
     return classes, np.where(labels == classes[1], 1.0, -1.0)
+
+
+class Result:
+    """A dataclass that can be written as JSON."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the fields by name.
+
+        Returns
+        -------
+        dict
+            Plain JSON values, with None for what is not finite.
+        """
+        return {name.removesuffix("_"): _plain(value) for name, value in vars(self).items()}
+
+
+def _plain(value: Any) -> Any:
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if isinstance(value, list | tuple):
+        return [_plain(part) for part in value]
+    if isinstance(value, Result):
+        return value.to_dict()
+    return json_number(value) if isinstance(value, float) else value
 
 
 def json_number(value: float | None) -> float | None:

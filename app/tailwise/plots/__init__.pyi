@@ -1,7 +1,5 @@
 from ._directions import directions as directions
-from ._losses import loss_ratio as loss_ratio
-from ._losses import margin_path as margin_path
+from ._losses import loss_ratio as loss_ratio, margin_path as margin_path
 from ._overview import overview as overview
-from ._risk import k_curve as k_curve
-from ._risk import risk as risk
+from ._risk import k_curve as k_curve, risk as risk
 from ._tails import tails as tails

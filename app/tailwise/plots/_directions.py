@@ -15,6 +15,15 @@ def directions(model: Any, *, ax: Axes | None = None) -> Figure:
 
     A row lies near a corner when that column alone is large, and in the middle when several are
     large together. With two columns, the second axis is the radius.
+
+    Parameters
+    ----------
+    model : Card, fitted TailClassifier, or a result of ``load``
+    ax : Axes, optional
+
+    Returns
+    -------
+    Figure
     """
     card = card_of(model)
     if not has_directions(card["evidence"]):

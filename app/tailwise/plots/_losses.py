@@ -15,6 +15,16 @@ def loss_ratio(*results: Any, ax: Axes | None = None) -> Figure:
     """The curve ℓ(at)/ℓ(t) of each result of ``loss_ratio``, with its limit if it has one.
 
     A light tail's curve leaves the frame, which is fitted to the fat ones.
+
+    Parameters
+    ----------
+    *results : LossRatio
+        From the library or the SDK.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Figure
     """
     curves = _each(results, "log_ratio", "loss_ratio")
     factors = sorted({curve["a"] for curve in curves})
@@ -38,7 +48,18 @@ def loss_ratio(*results: Any, ax: Axes | None = None) -> Figure:
 
 
 def margin_path(*results: Any, ax: Axes | None = None) -> Figure:
-    """The angle from the max-margin direction as λ falls, for each result of ``margin_path``."""
+    """The angle from the max-margin direction as λ falls, for each result of ``margin_path``.
+
+    Parameters
+    ----------
+    *results : MarginPath
+        From the library or the SDK.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Figure
+    """
     paths = _each(results, "separable", "margin_path")
     if not all(path["separable"] for path in paths):
         raise nothing_to_draw("no hyperplane separates the classes, so there is no margin path")

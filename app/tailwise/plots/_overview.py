@@ -16,7 +16,16 @@ _MOST_TAILS = 8
 
 
 def overview(model: Any) -> Figure:
-    """The verdict, over each plot that this model's evidence allows, with the first 8 tails."""
+    """The verdict, over each plot that this model's evidence allows, with the first 8 tails.
+
+    Parameters
+    ----------
+    model : Card, fitted TailClassifier, or a result of ``load``
+
+    Returns
+    -------
+    Figure
+    """
     card = card_of(model)
     evidence = card["evidence"]
     offered = (

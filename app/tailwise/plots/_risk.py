@@ -12,8 +12,16 @@ from ._style import BLUE, BRIER, GREY, ORANGE, bounds, figure_of, floats, styled
 def risk(source: Any, *, ax: Axes | None = None) -> Figure:
     """The Brier score on ever more extreme rows, beside the plain model's, with 95% intervals.
 
-    ``source`` is a model or its card, for its held-out training rows; or an evaluation, from the
-    SDK or from ``tail_risk``. The version that it was made ``against`` is drawn too.
+    Parameters
+    ----------
+    source : model, Card, Evaluation or TailRisk
+        A model or its card gives its held-out training rows. The version that an evaluation was
+        made ``against`` is drawn too.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Figure
     """
     if "evidence" not in (fields := as_fields(source)):
         curve = fields_with("kappa", source, f"an evaluation, {A_MODEL}")
@@ -42,7 +50,17 @@ def risk(source: Any, *, ax: Axes | None = None) -> Figure:
 
 
 def k_curve(model: Any, *, ax: Axes | None = None) -> Figure:
-    """The held-out Brier score for each number k of extreme rows that the fit tried."""
+    """The held-out Brier score for each number k of extreme rows that the fit tried.
+
+    Parameters
+    ----------
+    model : Card, fitted TailClassifier, or a result of ``load``
+    ax : Axes, optional
+
+    Returns
+    -------
+    Figure
+    """
     card = card_of(model)
     if not (curve := card["evidence"].get("k_curve")):
         raise nothing_to_draw('this fit compared no values of k; fit with k="cv" on enough rows')

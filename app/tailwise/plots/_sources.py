@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 Fields = Mapping[str, Any]
 

@@ -26,6 +26,15 @@ def tails(model: Any, columns: str | Sequence[str] | None = None) -> Figure:
     """The share of rows beyond each value, with the fitted tail, for these columns or for all.
 
     A heavy tail ends straight, with slope −α, and a light one keeps bending down.
+
+    Parameters
+    ----------
+    model : Card, fitted TailClassifier, or a result of ``load``
+    columns : str or sequence of str, optional
+
+    Returns
+    -------
+    Figure
     """
     found = card_of(model)["evidence"].get("tails")
     if not found:

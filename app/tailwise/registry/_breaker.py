@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from tailwise._errors import UnavailableError
+from tailwise.contract.errors import UnavailableError
 
 _PROBE_SECONDS = 0.2
 

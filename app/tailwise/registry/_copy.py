@@ -7,11 +7,12 @@ from typing import Any, BinaryIO, cast
 
 import sqlalchemy as sa
 
-from tailwise._errors import ConflictError, UnavailableError
-from tailwise.registry._database import Database
-from tailwise.registry._files import Files
-from tailwise.registry._jobs import OPEN_STATUSES, table_key
-from tailwise.registry._tables import jobs, models, versions
+from tailwise.contract.errors import ConflictError, UnavailableError
+
+from ._database import Database
+from ._files import Files
+from ._jobs import OPEN_STATUSES, table_key
+from ._tables import jobs, models, versions
 
 Rows = dict[sa.Table, list[dict[str, Any]]]
 

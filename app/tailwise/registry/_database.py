@@ -7,9 +7,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from tailwise._errors import ConflictError, InvalidInputError, UnavailableError
-from tailwise.registry._breaker import Breaker
-from tailwise.registry._tables import REVISION, changes
+from tailwise.contract.errors import ConflictError, InvalidInputError, UnavailableError
+
+from ._breaker import Breaker
+from ._tables import REVISION, changes
 
 EMBEDDED_NAME = "registry.db"
 
@@ -121,7 +122,7 @@ def _create_engine(address: str | sa.URL, *, patient: bool = False) -> sa.Engine
         elif str(address).count("@") > 1:  # part of the password would be taken for the host
             problem = "has more than one @; write those in the user or the password as %40"
         else:
-            from tailwise.registry._postgres import postgres_engine
+            from ._postgres import postgres_engine
 
             return postgres_engine(url, patient=patient)
     except (sa.exc.ArgumentError, ValueError):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from tailwise._errors import InvalidInputError, UnavailableError
+from tailwise.contract.errors import InvalidInputError, UnavailableError
 
 
 class Files(Protocol):
@@ -35,7 +35,7 @@ def open_files(store: str) -> Files:
             "invalid_setting",
         )
     try:
-        from tailwise.registry._s3 import S3Files
+        from ._s3 import S3Files
     except ImportError:
         raise InvalidInputError(
             f"The store {store} needs tailwise's `s3` extra; install it.", "invalid_setting"

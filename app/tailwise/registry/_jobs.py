@@ -11,11 +11,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 import sqlalchemy as sa
 
-from tailwise._errors import ConflictError, NotFoundError, TailwiseError, UnavailableError
-from tailwise.registry._database import Database, timestamp
-from tailwise.registry._files import Files
-from tailwise.registry._ledger import Ledger
-from tailwise.registry._tables import jobs
+from tailwise.contract.errors import ConflictError, NotFoundError, TailwiseError, UnavailableError
+
+from ._database import Database, timestamp
+from ._files import Files
+from ._ledger import Ledger
+from ._tables import jobs
 
 OPEN_STATUSES = ("queued", "running")
 
@@ -33,7 +34,7 @@ class Claim(NamedTuple):
     options: dict[str, Any]
 
 
-class Jobs:
+class JobQueue:
     """Jobs are rows; the table that each will fit waits in the store."""
 
     def __init__(self, database: Database, files: Files) -> None:
@@ -58,7 +59,7 @@ class Jobs:
         with self._ledger.adding(table_key(job), table) as connection:
             # Again, now that no other writer can come between the check and the insert.
             if earlier := _admit(connection, key, fingerprint, max_open):
-                self._ledger.loosen(connection, table_key(job))
+                self._ledger.mark_unreferenced(connection, table_key(job))
             else:
                 expired = ~_OPEN & (jobs.c.heartbeat < now - _KEPT_SECONDS)
                 connection.execute(jobs.delete().where(expired))
@@ -152,7 +153,7 @@ class Jobs:
         done = _state("done") | {"progress": 1.0, "version": version, "options": {}}
         if not connection.execute(jobs.update().where(_held(claim)).values(done)).rowcount:
             raise ConflictError("The job was cancelled or taken over.", "job_lost")
-        self._ledger.loosen(connection, table_key(claim.id))
+        self._ledger.mark_unreferenced(connection, table_key(claim.id))
 
     def tidy(self, claim: Claim) -> None:
         """Delete the table of a job that is done."""
@@ -166,7 +167,7 @@ class Jobs:
         ended = _state(status) | {"error": problem, "idempotency_key": None, "options": {}}
         with self._database.connect() as connection:
             if connection.execute(jobs.update().where(where).values(ended)).rowcount:
-                self._ledger.loosen(connection, table_key(job))
+                self._ledger.mark_unreferenced(connection, table_key(job))
         self._ledger.discard(table_key(job))
 
     def _update(self, where: Any, **values: Any) -> bool:

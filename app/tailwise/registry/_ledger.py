@@ -12,10 +12,11 @@ from typing import BinaryIO
 
 import sqlalchemy as sa
 
-from tailwise._errors import UnavailableError
-from tailwise.registry._database import Database
-from tailwise.registry._files import Files
-from tailwise.registry._tables import loose_files
+from tailwise.contract.errors import UnavailableError
+
+from ._database import Database
+from ._files import Files
+from ._tables import loose_files
 
 _GRACE_SECONDS = 6 * 3600
 
@@ -31,7 +32,7 @@ class Ledger:
     def adding(self, key: str, source: BinaryIO) -> Iterator[sa.Connection]:
         """Store a file, and open the write that names it. If that fails, the file goes."""
         with self._database.connect() as connection:
-            self.loosen(connection, key)
+            self.mark_unreferenced(connection, key)
         try:
             self._files.put(key, source)
             with self._database.write() as connection:
@@ -42,7 +43,7 @@ class Ledger:
             self.discard(key)  # which spares it if the commit went through after all
             raise
 
-    def loosen(self, connection: sa.Connection, key: str) -> None:
+    def mark_unreferenced(self, connection: sa.Connection, key: str) -> None:
         """Note, in the transaction that makes it so, that no row needs this file."""
         connection.execute(loose_files.insert().values(key=key, since=time.time()))
 

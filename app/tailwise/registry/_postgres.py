@@ -1,5 +1,6 @@
 """Connections to PostgreSQL that give up on a silent server, and that it gives up on in turn."""
 
+import time
 from typing import Any
 
 import psycopg
@@ -11,14 +12,16 @@ _ANSWER_SECONDS = 5
 _SERVER_TIMEOUTS = "SET statement_timeout = '4s'; SET idle_in_transaction_session_timeout = '10s'"
 
 
-class _Impatient(psycopg.Connection[Any]):
+class _TimedConnection(psycopg.Connection[Any]):
     """A hung server's kernel still acknowledges packets, so TCP's own timeouts never fire."""
 
     def wait(self, *args: Any, timeout: float | None = None, **kwargs: Any) -> Any:
+        kwargs["timeout"], started = timeout or _ANSWER_SECONDS, time.monotonic()
         try:
-            kwargs["timeout"] = timeout or _ANSWER_SECONDS
             return super().wait(*args, **kwargs)
-        except psycopg.errors._WaitTimeout:
+        except psycopg.OperationalError:
+            if time.monotonic() - started < kwargs["timeout"]:
+                raise
             self.close()
             raise TimeoutError(f"no answer in {_ANSWER_SECONDS} seconds") from None
 
@@ -34,7 +37,7 @@ def postgres_engine(url: sa.URL, *, patient: bool) -> sa.Engine:
         options = {"connect_timeout": _CONNECT_SECONDS, "application_name": "tailwise", **options}
         if patient:
             return psycopg.connect(*args, **options)
-        connection = _Impatient.connect(*args, **options)
+        connection = _TimedConnection.connect(*args, **options)
         connection.execute(_SERVER_TIMEOUTS)
         connection.commit()
         return connection

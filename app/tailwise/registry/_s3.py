@@ -1,22 +1,23 @@
 """Files in an S3 bucket. The endpoint and the credentials come from the AWS_* variables."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import BinaryIO
 
 import aiohttp
 import s3fs
 from botocore.exceptions import BotoCoreError, ClientError
 
-from tailwise._errors import InvalidInputError, UnavailableError
-from tailwise.registry._breaker import Breaker
+from tailwise.contract.errors import InvalidInputError, UnavailableError
+
+from ._breaker import Breaker
 
 _CONFIG = {"connect_timeout": 2, "read_timeout": 3, "retries": {"total_max_attempts": 2}}
 _BLOCK_BYTES = 5 * 2**20  # the smallest part that S3 takes
-# Sending has no timeout of its own, so each request has a deadline as well.
-_REQUEST_SECONDS = 15
+# Sending has no timeout of its own, so an upload has a deadline: this long for each block.
+_BLOCK_SECONDS = 15
 _FAILURES = (OSError, BotoCoreError, ClientError, aiohttp.ClientError)
 
 
@@ -32,7 +33,6 @@ class S3Files:
             skip_instance_cache=True,
         )
         self._fs.retries = 1
-        self._fs.call_s3 = partial(self._fs.call_s3, timeout=_REQUEST_SECONDS)
         self._breaker = Breaker(self._probe, "store_unavailable")
         try:
             self._probe()
@@ -48,10 +48,14 @@ class S3Files:
             ) from None
 
     def put(self, key: str, source: BinaryIO) -> None:
-        with self._reporting():
+        with self._reporting(), tempfile.NamedTemporaryFile(prefix="tailwise-") as file:
+            shutil.copyfileobj(source, file)
+            file.flush()
             self._probe()  # a hung store is found sooner by asking than by sending
-            with self._fs.open(f"{self._url}/{key}", "wb") as file:
-                shutil.copyfileobj(source, file, _BLOCK_BYTES)
+            seconds = _BLOCK_SECONDS * (1 + file.tell() // _BLOCK_BYTES)
+            self._fs.put_file(
+                file.name, f"{self._url}/{key}", chunksize=_BLOCK_BYTES, timeout=seconds
+            )
 
     def get(self, key: str, destination: BinaryIO) -> None:
         with self._reporting():

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tailwise._errors import ConflictError, NotFoundError
-from tailwise.registry._database import Database, timestamp
-from tailwise.registry._files import Files
-from tailwise.registry._ledger import Ledger
-from tailwise.registry._tables import models, versions
+from tailwise.contract.errors import ConflictError, NotFoundError
+
+from ._database import Database, timestamp
+from ._files import Files
+from ._ledger import Ledger
+from ._tables import models, versions
 
 
 class Entry(NamedTuple):
@@ -144,7 +145,7 @@ class Versions:
                     "live_version",
                 )
             connection.execute(versions.delete().where(versions.c.file == entry.file))
-            self._ledger.loosen(connection, entry.file)
+            self._ledger.mark_unreferenced(connection, entry.file)
         self._ledger.discard(entry.file)
 
     def delete_model(self, model: str, *, force: bool) -> None:
@@ -162,7 +163,7 @@ class Versions:
             connection.execute(versions.delete().where(versions.c.model == model))
             _set_live(connection, model, None)
             for file in files:
-                self._ledger.loosen(connection, file)
+                self._ledger.mark_unreferenced(connection, file)
         for file in files:
             self._ledger.discard(file)
 

@@ -1,49 +1,37 @@
 """From a fitted estimator to plain arrays."""
 
-from typing import Any
+from typing import Any, get_args
 
-import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import (
-    ExtraTreesClassifier,
-    HistGradientBoostingClassifier,
-    RandomForestClassifier,
-)
-from sklearn.linear_model import LogisticRegression
-from sklearn.tree import DecisionTreeClassifier
+from tailwise.contract.errors import InvalidInputError
+from tailwise.core.blend import Blend
+from tailwise.extremes import RoutedEstimator
+from tailwise.losses import MarginClassifier
 
-from tailwise._errors import InvalidInputError
-from tailwise.extremes import TailClassifier
-from tailwise.extremes._candidates import ScaledLogistic
-from tailwise.extremes._learners import Fitted
-from tailwise.losses import Link, MarginClassifier
-
-from ._linear import Linear
 from ._predictor import Predictor
-from ._trees import Tree, Trees, constant, pack
+from .learners import AnyLearner
 
 
-def export(estimator: TailClassifier) -> Predictor:
-    """The fitted model as plain arrays, whose probabilities agree with its own to 1e-6."""
-    if not isinstance(estimator, TailClassifier) or not estimator.__sklearn_is_fitted__():
+def check_exportable(estimator: Any) -> None:
+    """Refuse anything but a fitted routed estimator."""
+    if not isinstance(estimator, RoutedEstimator) or not estimator.__sklearn_is_fitted__():
         raise InvalidInputError(
-            f"Only a fitted TailClassifier can be exported, and this {type(estimator).__name__} "
+            f"Only a fitted TailClassifier can be saved, and this {type(estimator).__name__} "
             "is not one; fit a TailClassifier, with your learners as extreme and bulk.",
             "not_exportable",
         )
-    regions = {"extreme": estimator.extreme_, "bulk": estimator.bulk_}
-    losses = {region: (m.loss, m.df_) for region, m in estimator._margin_learners().items()}
+
+
+def export(estimator: RoutedEstimator) -> Predictor:
+    """The fitted model as plain arrays, whose outputs agree with its own to 1e-6."""
+    check_exportable(estimator)
+    blends = estimator.extreme_, estimator.bulk_
+    losses = {region: (m.loss, m.df_) for region, m in margin_learners(*blends).items()}
     try:
         # A scorer that serves both regions is stored once.
-        scorers = dict.fromkeys(member.scorer for blend in regions.values() for member in blend)
-        arrays = {s: _arrays(s.estimator) if isinstance(s, Fitted) else s for s in scorers}
-        extreme, bulk = (
-            tuple(member._replace(scorer=arrays[member.scorer]) for member in blend)
-            for blend in regions.values()
-        )
+        stored = {s: _stored(s) for s in dict.fromkeys(m.scorer for b in blends for m in b)}
+        extreme, bulk = (tuple(m._replace(scorer=stored[m.scorer]) for m in b) for b in blends)
         geometry, threshold = estimator.geometry_, estimator.threshold_
-        share, ramps = estimator.extreme_share_, estimator._ramps
+        share, ramps = estimator.extreme_share_, estimator.ramps_
         return Predictor(geometry, threshold, extreme, bulk, share, losses, ramps)
     except ValueError as error:
         raise InvalidInputError(
@@ -53,49 +41,26 @@ def export(estimator: TailClassifier) -> Predictor:
         ) from error
 
 
-def _arrays(learner: BaseEstimator) -> Trees | Linear:
-    # Exact types only: a subclass may predict in a way of its own.
-    kind = type(learner)
-    if kind in (RandomForestClassifier, ExtraTreesClassifier, DecisionTreeClassifier):
-        trees = getattr(learner, "estimators_", [learner])
-        return pack([_forest_tree(tree.tree_) for tree in trees], learner.n_features_in_)
-    if kind is HistGradientBoostingClassifier and learner.is_categorical_ is None:
-        # scikit-learn has no public view of these trees.
-        trees = [_boosted_tree(tree.nodes) for (tree,) in learner._predictors]
-        return pack(trees, learner.n_features_in_, learner._baseline_prediction.item())
-    if kind in (MarginClassifier, LogisticRegression, ScaledLogistic):
-        link = getattr(learner, "link_", Link("logistic"))
-        return Linear(np.array(learner.coef_[0], np.float64), float(learner.intercept_[0]), link)
-    if kind is DummyClassifier and learner.strategy == "prior":
-        return constant(learner.class_prior_ @ learner.classes_)
+def margin_learners(extreme: Blend, bulk: Blend) -> dict[str, MarginClassifier]:
+    """The fitted margin classifier of each region that has one of its own."""
+    plain = [member.scorer for member in bulk]
+    own = {"extreme": [scorer for _, _, scorer in extreme if scorer not in plain], "bulk": plain}
+    return {
+        region: learner
+        for region, scorers in own.items()
+        for scorer in scorers
+        if isinstance(learner := getattr(scorer, "estimator", None), MarginClassifier)
+    }
+
+
+def _stored(scorer: Any) -> AnyLearner:
+    """A scorer is arrays already, or else holds a scikit-learn ``estimator``."""
+    if isinstance(scorer, AnyLearner):
+        return scorer
+    for kind in (kinds := get_args(AnyLearner)):
+        if stored := kind.export(scorer.estimator):
+            return stored
     raise ValueError(
-        f"its learner {learner!r} has no form as arrays. Those that have are random forests, "
-        "extra trees, decision trees, histogram boosting without categories, nearest neighbours "
-        "under the L1 or L2 distance, MarginClassifier and LogisticRegression"
-    )
-
-
-def _forest_tree(tree: Any) -> Tree:
-    return Tree(
-        is_leaf=tree.children_left < 0,
-        left=tree.children_left,
-        right=tree.children_right,
-        feature=tree.feature,
-        threshold=tree.threshold,
-        missing_left=tree.missing_go_to_left,
-        value=tree.value[:, 0, 1],
-        n_rows=tree.n_node_samples,
-    )
-
-
-def _boosted_tree(nodes: Any) -> Tree:
-    return Tree(
-        is_leaf=nodes["is_leaf"] == 1,
-        left=nodes["left"],
-        right=nodes["right"],
-        feature=nodes["feature_idx"],
-        threshold=nodes["num_threshold"],
-        missing_left=nodes["missing_go_to_left"],
-        value=nodes["value"],
-        n_rows=nodes["count"],
+        f"its learner {scorer.estimator!r} has no form as arrays. Those that have are "
+        + ", ".join(kind.exported_from for kind in kinds)
     )

@@ -9,9 +9,9 @@ import numpy as np
 import orjson
 from pydantic import ValidationError
 
-from tailwise._errors import InvalidInputError, TooLargeError
+from tailwise.contract.errors import InvalidInputError, TooLargeError
 
-from ._manifest import FORMAT, ArrayEntry, Manifest, Model
+from ._manifest import FORMAT, ArrayEntry, Manifest, PredictorEntry, describe, fields_of
 from ._predictor import Predictor
 
 _MANIFEST = "manifest.json"
@@ -25,14 +25,16 @@ def write_model(file: BinaryIO, predictor: Predictor, metadata: dict[str, Any]) 
     contents: dict[str, bytes] = {}
     entries: dict[str, dict[str, Any]] = {}
 
-    def store(array: np.ndarray) -> str:
+    def store(array: Any) -> Any:
+        if not isinstance(array, np.ndarray):
+            return array.item() if isinstance(array, np.generic) else fields_of(array)
         name = f"arrays/{len(contents)}"
         contents[name] = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
         digest = hashlib.sha256(contents[name]).hexdigest()
         entries[name] = {"dtype": array.dtype.name, "shape": array.shape, "sha256": digest}
         return name
 
-    model = orjson.loads(orjson.dumps(Model.describe(predictor).model_dump(), default=store))
+    model = orjson.loads(orjson.dumps(describe(predictor), store, orjson.OPT_PASSTHROUGH_DATACLASS))
     manifest = {"format": FORMAT, "metadata": metadata, "model": model, "arrays": entries}
     text = orjson.dumps(manifest, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
     if len(text) > _MAX_MANIFEST_BYTES:
@@ -61,7 +63,8 @@ def read_model(content: bytes, *, max_bytes: int | None = None) -> tuple[Predict
         if files.keys() != manifest.arrays.keys():
             raise ValueError("its arrays are not those that the manifest lists")
         arrays = {name: _read_array(name, files[name], manifest.arrays[name]) for name in files}
-        return Model.model_validate(manifest.model, context=arrays).build(), manifest.metadata
+        entry = PredictorEntry.model_validate(manifest.model, context=arrays)
+        return entry.build(), manifest.metadata
     except InvalidInputError:
         raise
     except (ValueError, *_ZIP_ERRORS) as error:
@@ -114,6 +117,6 @@ def _reason(error: Exception) -> str:
         return str(error) or "it is cut short"
     problem = error.errors()[0]
     place = ".".join(map(str, problem["loc"][:6])) or _MANIFEST
-    if problem["type"] in ("extra_forbidden", "union_tag_invalid"):
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument", "union_tag_invalid"):
         return f"{place} is unknown to this release, and may need a newer one"
     return f"{place}: {problem['msg'].removeprefix('Value error, ')}"

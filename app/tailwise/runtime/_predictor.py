@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tailwise._errors import InvalidInputError
-from tailwise.extremes._blend import Blend, blend_probability, routed_probability
-from tailwise.extremes._compiled import Flags, Floats, Integers
-from tailwise.extremes._geometry import Geometry
-from tailwise.extremes._laws import HUGE
-from tailwise.extremes._ramps import Ramps
+from tailwise.contract.errors import InvalidInputError
+from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.blend import Blend, blend_outputs, routed_outputs
+from tailwise.core.geometry import Geometry
+from tailwise.core.laws import HUGE
+from tailwise.core.ramps import Ramps
 
-from ._checks import check_predictor
+from ._checks import check_blend, check_geometry, check_ramps
 from ._ranges import Ranges
+from .learners._base import require
 
 # Rows are scored in blocks, so that the working memory does not grow with the table.
 _BLOCK_ROWS = 8192
@@ -26,14 +28,14 @@ _BLOCK_CELLS = 2**20
 class Scores(NamedTuple):
     """One entry for each row. The last three are None unless they were asked for."""
 
-    probability: Floats  # of the positive class
+    outputs: Floats  # [n, m], which the task interprets
     extreme: Flags
     radius: Floats
     beyond_training: Flags  # a column of the radius is past its training range on an extreme side
     n_missing: Integers  # among the columns of the radius
     angle: Floats | None  # [n, len(tail_columns)]
     driver: Integers | None  # the index in tail_columns of the largest share, or -1 with none
-    plain_probability: Floats | None  # from the bulk model
+    plain_outputs: Floats | None  # from the bulk model
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,13 @@ class Predictor:
     ramps: Ramps | None = None
 
     def __post_init__(self) -> None:
-        check_predictor(self)
+        check_geometry(self.geometry)
+        require(0 <= self.threshold < np.inf, "the threshold is not a radius")
+        require(0 <= self.expected_share <= 1, "the extreme share is not between 0 and 1")
+        n_outputs = check_blend(self.extreme, self.geometry) | check_blend(self.bulk, self.geometry)
+        require(len(n_outputs) == 1, "the members give different numbers of outputs")
+        if self.ramps is not None:
+            check_ramps(self.ramps, len(self.extreme))
 
     @property
     def n_features(self) -> int:
@@ -124,18 +132,25 @@ class Predictor:
         geometry = self.geometry
         rows = geometry.place(np.ascontiguousarray(X, np.float64))
         extreme = rows.radius > self.threshold
-        probability = routed_probability(
-            self.extreme, self.ramps, self.bulk, extreme, geometry, rows
-        )
-        angle = driver = plain_probability = None
+        outputs = routed_outputs(self.extreme, self.ramps, self.bulk, extreme, geometry, rows)
+        angle = driver = plain_outputs = None
         if explain:
             angle = rows.angle
             driver = angle.argmax(axis=1) if angle.shape[1] else np.full(len(X), -1)
         if plain:
-            plain_probability = probability.copy()
-            plain_probability[extreme] = blend_probability(self.bulk, geometry, rows.take(extreme))
+            plain_outputs = outputs.copy()
+            plain_outputs[extreme] = blend_outputs(self.bulk, geometry, rows.take(extreme))
         placed = extreme, rows.radius, rows.beyond_training, rows.n_missing
-        return Scores(probability, *placed, angle, driver, plain_probability)
+        return Scores(outputs, *placed, angle, driver, plain_outputs)
+
+
+def warm_up() -> None:
+    """Pay for compilation before the first request.
+
+    Each kernel is compiled, or loaded from the cache, as its module is imported, which this
+    module has already seen to.
+    """
+    import_module("scipy.special")  # the links of linear members import it on first use
 
 
 def _arrays(part: Any) -> Iterator[np.ndarray]:

@@ -4,9 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tailwise.extremes._compiled import Flags, Floats, Integers, kernel, reads, writes
-from tailwise.extremes._geometry import Geometry
-from tailwise.extremes._margins import BOTH, LOWER, UPPER
+from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.compiled import kernel, reads, writes
+from tailwise.core.geometry import Geometry
+from tailwise.core.margins import BOTH, LOWER, UPPER
 
 # A value that has been through float32 may move by this share of its size.
 _ROUNDING = 2.0**-23

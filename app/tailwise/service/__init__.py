@@ -1,4 +1,4 @@
-"""The HTTP door onto the use cases. Internal.
+"""The use cases over HTTP. Internal.
 
 Names are imported on first use, so that worker processes load no web framework.
 """

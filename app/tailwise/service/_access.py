@@ -6,8 +6,8 @@ import re
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from tailwise._errors import AuthError
-from tailwise._settings import Settings
+from tailwise.contract.errors import AuthError
+from tailwise.contract.settings import Settings
 
 Headers = dict[bytes, bytes]
 

@@ -1,19 +1,24 @@
-"""Replies, encoded where their task runs, so that a large one costs the event loop nothing."""
+"""Replies, encoded where their work runs, so that a large one costs the event loop nothing."""
 
 import json
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import orjson
 import pyarrow as pa
+from starlette.responses import Response
 
-from tailwise._errors import TailwiseError
-from tailwise._options import Format
-from tailwise._score_columns import score_columns
-from tailwise.tables import encode_table
-from tailwise.usecases import Context, Submission, Tally, predict
+from tailwise import usecases
+from tailwise.contract.errors import TailwiseError
+from tailwise.contract.options import FitOptions, Format, PredictOptions
+from tailwise.contract.outputs import flat_columns
+from tailwise.tables import Source, encode_table
+from tailwise.usecases import Context, RowCounts, Submission
+
+from ._lanes import Parsed
 
 JSON = "application/json"
 MEDIA_TYPES = {"json": JSON, "csv": "text/csv", "arrow": "application/vnd.apache.arrow.stream"}
@@ -26,10 +31,12 @@ class Answer(NamedTuple):
     """A whole reply. ``scored`` is the model that gave it, and the count of its rows."""
 
     body: bytes
-    status: int = 200
     media_type: str = JSON
     headers: Sequence[tuple[str, str]] = ()
-    scored: tuple[str, Tally] | None = None
+    scored: tuple[str, RowCounts] | None = None
+
+    def response(self) -> Response:
+        return Response(self.body, 200, dict(self.headers), self.media_type)
 
 
 def to_json(content: Any) -> bytes:
@@ -37,15 +44,20 @@ def to_json(content: Any) -> bytes:
     return orjson.dumps(content, _plain, orjson.OPT_SERIALIZE_NUMPY)
 
 
-def error_answer(error: TailwiseError) -> Answer:
+def respond_json(content: Any, status: int = 200, location: str | None = None) -> Response:
+    """A JSON response."""
+    return Response(to_json(content), status, {"location": location} if location else None, JSON)
+
+
+def error_response(error: TailwiseError) -> Response:
     """The one shape of every error."""
-    headers = []
+    headers = {}
     if error.status in (429, 503):
-        headers.append(("retry-after", _RETRY_SECONDS))
+        headers["retry-after"] = _RETRY_SECONDS
     if error.status == 401:
-        headers.append(("www-authenticate", "Bearer"))
+        headers["www-authenticate"] = "Bearer"
     message = error.message.encode(errors="replace").decode()
-    return Answer(to_json({"error": message, "code": error.code}), error.status, JSON, headers)
+    return Response(to_json({"error": message, "code": error.code}), error.status, headers, JSON)
 
 
 def json_answer(use_case: Callable[[Any, Context], Any], given: Any, context: Context) -> Answer:
@@ -60,10 +72,22 @@ def _accepted_format(accept: bytes) -> Format:
     return cast(Format, named[0].decode()) if named else "json"
 
 
-def prediction_answer(accept: bytes, submission: Submission, context: Context) -> Answer:
-    """Predict, in the format that the options state, or else the one that ``Accept`` names."""
-    reply, tally, _, stated = predict(submission, context)
-    kind, scored = stated or _accepted_format(accept), (reply["model"], tally)
+def parse_fit(spool: Path, sent: Submission) -> Parsed[dict[str, Any]]:
+    """A JSON request to ``/fit``, whose rows are to wait in the spool."""
+    rows, stated = sent.split(FitOptions)
+    return Parsed(partial(usecases.spool, spool, rows, stated), rows)
+
+
+def parse_prediction(accept: bytes, sent: Submission) -> Parsed[Answer]:
+    """A request to ``/predict``, for the format that it states or else that ``Accept`` names."""
+    data, options = sent.read(PredictOptions)
+    work = partial(_prediction, options.format or _accepted_format(accept), data, options)
+    return Parsed(work, data, (options.model, options.version))
+
+
+def _prediction(kind: Format, data: Source, options: PredictOptions, context: Context) -> Answer:
+    reply, counts, _ = usecases.predict(data, options, context)
+    scored = reply["model"], counts
     if kind == "json":
         return Answer(to_json(reply), scored=scored)
     headers = [
@@ -73,7 +97,7 @@ def prediction_answer(accept: bytes, submission: Submission, context: Context) -
         ("tailwise-warnings", _warnings_header(reply["warnings"])),
     ]
     media_type = MEDIA_TYPES[kind] + ("; charset=utf-8" if kind == "csv" else "")
-    return Answer(encode_table(score_columns(reply), kind), 200, media_type, headers, scored)
+    return Answer(encode_table(flat_columns(reply), kind), media_type, headers, scored)
 
 
 def _plain(value: Any) -> Any:

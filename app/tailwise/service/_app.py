@@ -13,15 +13,14 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 import tailwise
-from tailwise._errors import InvalidInputError, TailwiseError
-from tailwise._settings import load_settings
+from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.contract.settings import load_settings
 
 from . import _inference_routes, _page, _store_routes, _table_routes
-from ._answers import JSON, error_answer
-from ._gate import Gate
+from ._answers import error_response, respond_json
 from ._metrics import Metrics
-from ._openapi import describe, documented
-from ._responses import respond, respond_json
+from ._middleware import Middleware
+from ._openapi import ERRORS, describe, gives
 from ._state import State, state_of
 
 _DESCRIPTION = """Classification that stays accurate on the largest inputs.
@@ -33,7 +32,7 @@ options go in the query string. Try `/fit` first: the other examples use the mod
 _probes = APIRouter(tags=["operations"])
 
 
-def create_app() -> Gate:
+def create_app() -> Middleware:
     """The service, set up from the environment."""
     settings, metrics = load_settings(), Metrics()
 
@@ -54,38 +53,41 @@ def create_app() -> Gate:
         description=_DESCRIPTION,
         lifespan=lifespan,
         redoc_url=None,
+        separate_input_output_schemas=False,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={
             HTTPException: _no_route,
             RequestValidationError: _bad_parameter,
-            Exception: _leave_to_gate,
+            Exception: _leave_to_middleware,
         },
     )
-    for routes in (_table_routes.router, _store_routes.router, _probes, _inference_routes.router):
-        app.include_router(routes)
+    for routes in (
+        *_table_routes.ROUTERS,
+        *_store_routes.ROUTERS,
+        _probes,
+        _inference_routes.router,
+    ):
+        app.include_router(routes, responses=ERRORS)
     app.include_router(_page.router)
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
-    return Gate(app, settings, metrics)
+    return Middleware(app, settings, metrics)
 
 
 @_probes.get("/health")
-@documented({200: JSON})
 async def health() -> Response:
     """Say that the process answers."""
     return respond_json({"status": "ok"})
 
 
 @_probes.get("/ready")
-@documented({200: JSON})
 async def ready(request: Request) -> Response:
     """Say that the server can predict, which it can even while its registry is unreachable."""
     registry = "ok" if state_of(request).catalog.reachable else "unreachable"
     return respond_json({"status": "ready", "registry": registry})
 
 
-@_probes.get("/metrics")
-@documented({200: "text/plain"})
+@_probes.get("/metrics", response_class=Response, responses=gives("text/plain"))
 def metrics(request: Request) -> Response:
     """Give the metrics of every worker, for Prometheus."""
     return Response(state_of(request).metrics.render(), media_type=CONTENT_TYPE_LATEST)
@@ -94,7 +96,7 @@ def metrics(request: Request) -> Response:
 async def _no_route(request: Request, error: Any) -> Response:
     code = "method_not_allowed" if error.status_code == 405 else "unknown_route"
     message = f"There is no route {request.method} {request.scope['path']!r:.80}; /docs lists them."
-    response = respond(error_answer(TailwiseError(message, code, error.status_code)))
+    response = error_response(TailwiseError(message, code, error.status_code))
     response.headers.update(error.headers or {})
     return response
 
@@ -106,5 +108,5 @@ async def _bad_parameter(request: Request, error: Any) -> Response:
     )
 
 
-async def _leave_to_gate(request: Request, error: Exception) -> Response:
+async def _leave_to_middleware(request: Request, error: Exception) -> Response:
     raise error

@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import parse_qsl
 
-from starlette.datastructures import Headers as FormHeaders
-from starlette.datastructures import UploadFile
+from starlette.datastructures import Headers as FormHeaders, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.types import Receive, Scope
 
-from tailwise._errors import InvalidInputError, TooLargeError, UnavailableError
-from tailwise._option_text import from_text
-from tailwise._settings import MIB, Settings
-from tailwise._table_options import Options
+from tailwise.contract.errors import InvalidInputError, TooLargeError, UnavailableError
+from tailwise.contract.option_text import from_text
+from tailwise.contract.settings import MIB, Settings
+from tailwise.contract.table_options import Options
 from tailwise.usecases import Submission, merged
 
 from ._access import Headers
@@ -114,8 +113,8 @@ class Body(ExitStack):
         stated = from_text(kind, [field for field in fields if field[0] != "options"])
         for name, text in fields:
             if name == "options":
-                stated = Submission(text.encode(), stated).options()
-        return Submission(await self._gather(_pieces(files[0])), merged(stated, given))
+                stated = Submission(text.encode(), stated).options(kind)
+        return Submission(await self._gather(_pieces(files[0])), merged(kind, stated, given))
 
     def _too_large(self) -> TooLargeError:
         return TooLargeError(

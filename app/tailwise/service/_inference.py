@@ -1,17 +1,21 @@
 """Tensors of the Open Inference Protocol (V2), in JSON and in its binary extension."""
 
 import math
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
-from tailwise._errors import InvalidInputError
-from tailwise._options import PredictOptions, parse
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import PredictOptions, parse
+from tailwise.contract.outputs import OUTPUTS, outputs_in
 from tailwise.tables import Coded
-from tailwise.usecases import Context, Model, Submission, parse_json, score
+from tailwise.tasks import Model
+from tailwise.usecases import Context, Submission, parse_json, predict, predict_numbers
 
 from ._answers import Answer, to_json
+from ._lanes import Parsed
 
 HEADER_LENGTH = "inference-header-content-length"
 
@@ -21,8 +25,7 @@ _DTYPES = {
     **{f"UINT{8 * size}": f"<u{size}" for size in (1, 2, 4, 8)},
     **{f"FP{8 * size}": f"<f{size}" for size in (2, 4, 8)},
 }
-_PLAIN_OUTPUTS = ("prediction", "probability", "region", "radius")
-_EXPLAINED_OUTPUTS = ("angle", "driver", "beyond_training", "n_missing")
+_DATATYPES = {"b": "BOOL", "i": "INT64", "f": "FP64"}
 
 
 class _Part(BaseModel):
@@ -58,29 +61,31 @@ class InferenceRequest(_Part):
     outputs: list[OutputChoice] | None = Field(None, max_length=16)
 
 
-def inference_answer(
-    name: str, version: int | None, header_length: int | None, sent: Submission, context: Context
-) -> Answer:
-    """Answer a request whose first ``header_length`` bytes are JSON, and the rest a tensor."""
+def parse_inference(
+    name: str, version: int | None, header_length: int | None, sent: Submission
+) -> Parsed[Answer]:
+    """A request whose first ``header_length`` bytes are JSON, and the rest a tensor."""
     content = sent.content()
     split = len(content) if header_length is None else header_length
     request = _request(parse_json(content[:split]))
-    model = context.find(name, version)
-    datatypes = _datatypes(model)
-    choices = request.outputs or [
-        OutputChoice(name=output)
-        for output in (datatypes if request.parameter("explain") else _PLAIN_OUTPUTS)
-    ]
-    if unknown := [choice.name for choice in choices if choice.name not in datatypes]:
-        raise _refusal(f"there is no output {unknown[0]!r:.80}; choose from {', '.join(datatypes)}")
-    explain = any(choice.name in _EXPLAINED_OUTPUTS for choice in choices)
-    options = parse(PredictOptions, {"cutoff": request.parameter("cutoff"), "explain": explain})
-    reply, tally, *_ = score(model, _rows(request.inputs[0], content[split:]), options, context)
+    rows = _rows(request.inputs.pop(), content[split:])
+    chosen = [OUTPUTS.get(choice.name) for choice in request.outputs or []]
+    explain = any(c and c.explained for c in chosen) if chosen else request.parameter("explain")
+    options = parse(
+        PredictOptions, {"cutoff": request.parameter("cutoff"), "explain": bool(explain)}
+    )
+    options.model, options.version = name, version
+    return Parsed(partial(_answer, request, rows, options), rows, (name, version))
 
-    outputs, blobs = [], []
-    for choice in choices:
-        datatype = datatypes[choice.name]
-        column = reply[choice.name]
+
+def _answer(request: InferenceRequest, rows: list[Any], options: Any, context: Context) -> Answer:
+    reply, counts, _ = predict(rows, options, context)
+    columns, outputs, blobs = outputs_in(reply), [], []
+    for choice in request.outputs or [OutputChoice(name=name) for name in columns]:
+        if (column := columns.get(choice.name)) is None:
+            known = ", ".join(_no_rows(context.find(options.model, options.version)))
+            raise _refusal(f"there is no output {choice.name!r:.80}; choose from {known}")
+        datatype = _datatype(column)
         column = column.to_pylist() if isinstance(column, Coded) else column
         values = np.asarray(column, _DTYPES.get(datatype, object))
         output: dict[str, Any] = {"name": choice.name, "datatype": datatype, "shape": values.shape}
@@ -91,38 +96,41 @@ def inference_answer(
         else:
             outputs.append(output | {"data": data})
     head = to_json(
-        {"model_name": model.name, "model_version": str(model.version), "outputs": outputs}
+        {"model_name": reply["model"], "model_version": str(reply["version"]), "outputs": outputs}
         | ({} if request.id is None else {"id": request.id})
         | ({"parameters": {"warnings": " ".join(reply["warnings"])}} if reply["warnings"] else {})
     )
     if not blobs:
-        return Answer(head, scored=(model.name, tally))
+        return Answer(head, scored=(reply["model"], counts))
     headers = [(HEADER_LENGTH, str(len(head)))]
-    body = b"".join([head, *blobs])
-    return Answer(body, 200, "application/octet-stream", headers, (model.name, tally))
+    return Answer(
+        b"".join([head, *blobs]), "application/octet-stream", headers, (reply["model"], counts)
+    )
 
 
 def model_metadata(model: Model, versions: list[int]) -> dict[str, Any]:
     """The protocol's description of a model."""
-    columns = list(model.schema.columns)
-    shapes = {"angle": [-1, len(model.tail_names)]}
     return {
         "name": model.name,
         "versions": [str(version) for version in versions],
         "platform": "tailwise",
-        "inputs": [{"name": "rows", "datatype": "FP64", "shape": [-1, len(columns)]}],
+        "inputs": [{"name": "rows", "datatype": "FP64", "shape": [-1, len(model.schema.columns)]}],
         "outputs": [
-            {"name": name, "datatype": datatype, "shape": shapes.get(name, [-1])}
-            for name, datatype in _datatypes(model).items()
+            {"name": name, "datatype": _datatype(column), "shape": [-1, *column.shape[1:]]}
+            for name, column in _no_rows(model).items()
         ],
     }
 
 
-def _datatypes(model: Model) -> dict[str, str]:
-    kinds = {"b": "BOOL", "i": "INT64", "f": "FP64"}
-    label = kinds.get(np.array(model.labels).dtype.kind, "BYTES")
-    datatypes = (label, "FP64", "BYTES", "FP64", "FP64", "BYTES", "BOOL", "INT64")
-    return dict(zip(_PLAIN_OUTPUTS + _EXPLAINED_OUTPUTS, datatypes, strict=True))
+def _no_rows(model: Model) -> dict[str, Any]:
+    """Every output of a model, with its type and its width."""
+    X = np.empty((0, model.predictor.n_features))
+    return outputs_in(predict_numbers(model, X, PredictOptions.model_construct(explain=True))[0])
+
+
+def _datatype(column: Any) -> str:
+    values = np.array(column.levels) if isinstance(column, Coded) else column
+    return _DATATYPES.get(values.dtype.kind, "BYTES")
 
 
 def _request(document: Any) -> InferenceRequest:

@@ -5,22 +5,21 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 
 import tailwise
-from tailwise._errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
-from ._answers import JSON
-from ._inference import HEADER_LENGTH, InferenceRequest, inference_answer, model_metadata
-from ._openapi import documented
-from ._responses import respond, respond_json
+from ._answers import respond_json
+from ._inference import HEADER_LENGTH, InferenceRequest, model_metadata, parse_inference
+from ._openapi import takes
 from ._state import state_of
 from ._store_routes import Name, Version
 
 router = APIRouter(tags=["open inference protocol"])
 
 _EXAMPLE = {"inputs": [{"name": "rows", "shape": [1, 2], "datatype": "FP64", "data": [9400, 2]}]}
+_TAKES = takes(InferenceRequest, "json", _EXAMPLE)
 
 
 @router.get("/v2")
-@documented({200: JSON})
 async def server_metadata() -> Response:
     """Name the server and its extensions."""
     return respond_json(
@@ -29,56 +28,48 @@ async def server_metadata() -> Response:
 
 
 @router.get("/v2/health/live")
-@documented({200: JSON})
 async def server_live() -> Response:
     """Say that the process answers."""
     return respond_json({"live": True})
 
 
 @router.get("/v2/health/ready")
-@documented({200: JSON})
 async def server_ready() -> Response:
     """Say that the server can predict."""
     return respond_json({"ready": True})
 
 
 @router.get("/v2/models/{name}")
-@documented({200: JSON})
 def live_metadata(request: Request, name: Name) -> Response:
     """Describe the live version's tensors."""
     return _metadata(request, name, None)
 
 
 @router.get("/v2/models/{name}/versions/{version}")
-@documented({200: JSON})
 def version_metadata(request: Request, name: Name, version: Version) -> Response:
     """Describe a version's tensors."""
     return _metadata(request, name, version)
 
 
 @router.get("/v2/models/{name}/ready")
-@documented({200: JSON})
 def live_ready(request: Request, name: Name) -> Response:
     """Say that the live version can predict."""
     return _ready(request, name, None)
 
 
 @router.get("/v2/models/{name}/versions/{version}/ready")
-@documented({200: JSON})
 def version_ready(request: Request, name: Name, version: Version) -> Response:
     """Say that a version can predict."""
     return _ready(request, name, version)
 
 
-@router.post("/v2/models/{name}/infer")
-@documented({200: JSON}, InferenceRequest, "json", _EXAMPLE)
+@router.post("/v2/models/{name}/infer", openapi_extra=_TAKES)
 async def live_infer(request: Request, name: Name) -> Response:
     """Predict the tensor `rows` with the live version."""
     return await _infer(request, name, None)
 
 
-@router.post("/v2/models/{name}/versions/{version}/infer")
-@documented({200: JSON}, InferenceRequest, "json", _EXAMPLE)
+@router.post("/v2/models/{name}/versions/{version}/infer", openapi_extra=_TAKES)
 async def version_infer(request: Request, name: Name, version: Version) -> Response:
     """Predict the tensor `rows` with a version."""
     return await _infer(request, name, version)
@@ -100,5 +91,5 @@ async def _infer(request: Request, name: str, version: int | None) -> Response:
         raise InvalidInputError(
             "Inference-Header-Content-Length must be a count of bytes.", "invalid_tensor"
         )
-    work = partial(inference_answer, name, version, None if length is None else int(length))
-    return respond(await state_of(request).predict(work, request.scope, request.receive))
+    parse = partial(parse_inference, name, version, None if length is None else int(length))
+    return await state_of(request).predict(request, parse)

@@ -1,48 +1,50 @@
 """Where a request's work runs, so that a large one never holds up the small ones.
 
-| lane           | for                              | costs              |
-| the event loop | a few JSON rows, a loaded model  | nothing            |
-| a thread       | predictions up to 1 MiB          | some of the GIL    |
-| a process      | everything else that has a table | a trip over a pipe |
+| lane           | for                                           | costs              |
+| the event loop | a few JSON rows, a loaded model               | nothing            |
+| a thread       | up to 1 MiB, known to unpack to at most 4 MiB | some of the GIL    |
+| a process      | everything else that has a table              | a trip over a pipe |
 """
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from queue import LifoQueue
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
-from tailwise._errors import TooLargeError, UnavailableError
-from tailwise._settings import MIB, Settings
-from tailwise.usecases import Catalog, Context, Model, Submission, Task, Worker, limits_of
+from tailwise.contract.errors import UnavailableError
+from tailwise.contract.settings import MIB, Settings
+from tailwise.tables import Source, unpacked_size
+from tailwise.usecases import Catalog, Context, Submission, Worker, limits_of
 
 T = TypeVar("T")
 
 _INLINE_BYTES = 4096
 _THREAD_UNPACKED_BYTES = 4 * MIB
-# However small, a workbook, Parquet or gzip file can be slow to open, or can crash its reader.
-_PACKED_FORMATS = (b"PK", b"PAR1", b"\x1f\x8b")
 _PROCESSES = 2
 
 
-class _NotAtHandError(Exception):
-    """The model would have to be loaded, or is too slow for the event loop."""
+@dataclass
+class Parsed(Generic[T]):
+    """A request's work, the table that it reads, and any model's name and version."""
+
+    work: Callable[[Context], T]
+    data: Source
+    model: tuple[str, int | None] | None = None
 
 
 class Lanes:
-    """Runs tasks for one server process."""
+    """Runs the work of one server process."""
 
     def __init__(self, settings: Settings, catalog: Catalog) -> None:
-        limits = limits_of(settings)
-        unpacked = min(_THREAD_UNPACKED_BYTES, settings.max_unpacked_bytes)
         self._catalog = catalog
-        self._inline = Context(self._at_hand, limits, 1)
-        self._threaded = Context(catalog.find, replace(limits, max_unpacked_bytes=unpacked), 1)
+        self._context = Context(catalog.find, limits_of(settings), 1)
         self._threads = ThreadPoolExecutor(max(2, settings.threads), "predict")
         self._workers = [Worker(settings, "max_request_seconds") for _ in range(_PROCESSES)]
-        self._attendants = ThreadPoolExecutor(_PROCESSES, "attend")
+        self._supervisors = ThreadPoolExecutor(_PROCESSES, "supervise")
         self._idle: LifoQueue[Worker] = LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -61,41 +63,51 @@ class Lanes:
         finally:
             self._room += 1
 
-    async def run(self, task: Task[T], submission: Submission) -> T:
-        """Run a task whose work is in proportion to its table, in the cheapest safe lane."""
-        body = submission.body
-        if isinstance(body, bytes) and not body.startswith(_PACKED_FORMATS):
-            if len(body) <= _INLINE_BYTES and submission.is_json():
-                try:
-                    return task(self._inline)
-                except _NotAtHandError:
-                    pass
-            with suppress(TooLargeError):  # it may only have unpacked past this lane's limit
-                return await self.run_in_thread(task)
-        return await self.run_apart(task)
+    async def run(self, parse: Callable[[Submission], Parsed[T]], sent: Submission) -> T:
+        """Parse a request once, and do its work once, in the cheapest lane that its size allows."""
+        if not isinstance(sent.body, bytes):
+            return await self.run_apart(partial(_parse_and_run, parse, sent))
+        if len(sent.body) > _INLINE_BYTES and sent.is_json():
+            parsed = await self._in_thread(parse, sent)
+        else:
+            parsed = parse(sent)
+            model = parsed.model and self._catalog.peek(*parsed.model)
+            if model and isinstance(parsed.data, list):
+                return parsed.work(self._context.holding(model))
+        done = await self._in_thread(self._run_if_small, parsed)
+        return await self.run_apart(parsed.work) if done is None else done
 
-    async def run_in_thread(self, task: Task[T]) -> T:
-        """Run a brief task in this process."""
-        return await asyncio.wrap_future(self._threads.submit(task, self._threaded))
+    async def run_in_thread(self, work: Callable[[Context], T]) -> T:
+        """Do brief work in this process."""
+        return await self._in_thread(work, self._context)
 
-    async def run_apart(self, task: Task[T]) -> T:
-        """Run a task in a worker process."""
-        return await asyncio.wrap_future(self._attendants.submit(self._attend, task))
+    async def run_apart(self, work: Callable[[Context], T]) -> T:
+        """Do work in a worker process."""
+        return await asyncio.wrap_future(self._supervisors.submit(self._supervise, work))
 
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
-        for pool in (self._threads, self._attendants):
+        for pool in (self._threads, self._supervisors):
             pool.shutdown(cancel_futures=True)
 
-    def _attend(self, task: Task[T]) -> T:
+    def _in_thread(self, function: Callable[[Any], T], argument: Any) -> asyncio.Future[T]:
+        return asyncio.wrap_future(self._threads.submit(function, argument))
+
+    def _run_if_small(self, parsed: Parsed[T]) -> T | None:
+        width = self._catalog.find(*parsed.model).predictor.n_features if parsed.model else 1
+        is_small = unpacked_size(parsed.data, width) <= _THREAD_UNPACKED_BYTES
+        return parsed.work(self._context) if is_small else None
+
+    def _supervise(self, work: Callable[[Context], T]) -> T:
         worker = self._idle.get()
         try:
-            return worker.run(task, self._catalog.find)
+            return worker.run(work, self._catalog.find)
         finally:
             self._idle.put(worker)
 
-    def _at_hand(self, name: str, version: int | None) -> Model:
-        if model := self._catalog.peek(name, version):
-            return model
-        raise _NotAtHandError
+
+def _parse_and_run(
+    parse: Callable[[Submission], Parsed[T]], sent: Submission, context: Context
+) -> T:
+    return parse(sent).work(context)

@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, gen
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from tailwise.usecases import Tally
+from tailwise.usecases import RowCounts
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5, 30, 300)
 
@@ -51,8 +51,14 @@ class Metrics:
         requests.inc()
         latency.observe(seconds)
 
-    def count_rows(self, model: str, tally: Tally) -> None:
-        counts = (tally.rows - tally.extreme, *tally[1:])
+    def count_rows(self, model: str, of: RowCounts) -> None:
+        counts = (
+            of.rows - of.extreme,
+            of.extreme,
+            of.expected_extreme,
+            of.beyond_training,
+            of.incomplete,
+        )
         for counter, count in zip(self._of_model(model), counts, strict=True):
             if count:
                 counter.inc(count)

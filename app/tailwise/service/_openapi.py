@@ -1,24 +1,23 @@
-"""The OpenAPI document, drawn from the option and reply models when it is first asked for.
+"""The requests in the OpenAPI document. FastAPI describes the paths and the replies.
 
-Routes read their own bodies, because a table may be JSON, a file or a form. So FastAPI knows
-their paths, and ``documented`` supplies the rest.
+Routes read their own bodies, because a table may be JSON, a file or a form. So each names what it
+``takes``, which is spelt out when the document is first asked for.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal
 
 from fastapi import FastAPI
-from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
 
-from tailwise._replies import Problem
+from tailwise.contract.replies import Problem
 
-from ._answers import JSON, MEDIA_TYPES
+from ._answers import JSON
 
-F = TypeVar("F", bound=Callable[..., Any])
+ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "The caller's fault."},
+    "5XX": {"model": Problem, "description": "Busy or down; see `Retry-After`."},
+}
 
-_REFERENCE = "#/components/schemas/{model}"
 _BINARY = {"type": "string", "format": "binary"}
 _CELL = {"type": ["number", "string", "boolean", "null"]}
 _ROWS = {
@@ -40,75 +39,42 @@ _FORM = {
         "options": {"type": "string", "description": "Options, as a JSON object."},
     },
 }
+_OPTIONS: dict[str, type[BaseModel]] = {}
 
 
-class Spec(NamedTuple):
-    """What a route takes and gives.
-
-    ``body`` is "table", "json" (the options alone) or "file". A reply of None has no body, and
-    one that is a string is that media type.
-    """
-
-    replies: dict[int, type[BaseModel] | str | None]
-    options: type[BaseModel] | None = None
-    body: str | None = None
-    example: dict[str, Any] | None = None
+def takes(
+    options: type[BaseModel], body: Literal["table", "json", "file", ""] = "", example: Any = None
+) -> dict[str, Any]:
+    """A route's ``openapi_extra``. A "json" body holds the options alone."""
+    _OPTIONS[options.__name__] = options
+    return {"x-takes": [options.__name__, body, example or {}]}
 
 
-_SPECS: dict[str, Spec] = {}
-
-
-def documented(*arguments: Any, **keywords: Any) -> Callable[[F], F]:
-    """Attach a ``Spec`` to a route's function, whose name is its operation id."""
-
-    def attach(function: F) -> F:
-        _SPECS[function.__name__] = Spec(*arguments, **keywords)
-        return function
-
-    return attach
+def gives(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    """A route's ``responses``, for a reply that may be a file."""
+    return {200: {"content": {media_type: {"schema": _BINARY} for media_type in media_types}}}
 
 
 def describe(app: FastAPI) -> dict[str, Any]:
     """The whole document."""
-    document = get_openapi(
-        title=app.title, version=app.version, description=app.description, routes=app.routes
-    )
-    named = [m for spec in _SPECS.values() for m in (spec.options, *spec.replies.values())]
-    models = dict.fromkeys(model for model in (Problem, *named) if isinstance(model, type))
-    _, definitions = models_json_schema(
-        [(model, "validation") for model in models], ref_template=_REFERENCE
-    )
-    schemas = definitions["$defs"]
-    for operations in document["paths"].values():
-        for operation in operations.values():
-            _complete(operation, _SPECS[operation["operationId"]], schemas)
-    document["components"] = {
-        "schemas": schemas,
-        "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
-    }
-    document["security"] = [{"key": []}, {}]
-    return document
-
-
-def _complete(operation: dict[str, Any], spec: Spec, schemas: dict[str, Any]) -> None:
-    options = schemas[spec.options.__name__] if spec.options else {"properties": {}}
-    example = spec.example or {}
-    if spec.body != "json":
-        operation.setdefault("parameters", []).extend(
-            _parameter(name, schema, None if spec.body else example.get(name))
-            for name, schema in options["properties"].items()
-            if name != "labels"
-        )
-    if spec.body:
-        operation["requestBody"] = {"required": True, "content": _content(spec, options)}
-    operation["responses"] = {str(status): _response(kind) for status, kind in spec.replies.items()}
-    operation["responses"] |= {
-        "4XX": _response(Problem) | {"description": "The caller's fault."},
-        "5XX": _response(Problem) | {"description": "Busy or down; see `Retry-After`."},
-    }
-    if "format" in options["properties"]:
-        others = (media for media in MEDIA_TYPES.values() if media != JSON)
-        operation["responses"]["200"]["content"] |= {media: {"schema": _BINARY} for media in others}
+    document = FastAPI.openapi(app)
+    schemas = document["components"]["schemas"]
+    for name, model in _OPTIONS.items():
+        schemas[name] = model.model_json_schema(ref_template="#/components/schemas/{model}")
+        schemas |= schemas[name].pop("$defs", {})
+    for operation in (op for verbs in document["paths"].values() for op in verbs.values()):
+        name, body, example = operation.pop("x-takes", ("", "", {}))
+        if name and body != "json":
+            operation.setdefault("parameters", []).extend(
+                _parameter(option, schema, None if body else example.get(option))
+                for option, schema in schemas[name]["properties"].items()
+                if option != "labels"
+            )
+        if body:
+            content = _content(body, schemas[name], example)
+            operation["requestBody"] = {"required": True, "content": content}
+    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    return document | {"security": [{"key": []}, {}]}
 
 
 def _parameter(name: str, schema: dict[str, Any], example: Any) -> dict[str, Any]:
@@ -124,24 +90,15 @@ def _parameter(name: str, schema: dict[str, Any], example: Any) -> dict[str, Any
     return parameter if example is None else parameter | {"example": example}
 
 
-def _content(spec: Spec, options: dict[str, Any]) -> dict[str, Any]:
+def _content(body: str, options: dict[str, Any], example: Any) -> dict[str, Any]:
     file = {"application/octet-stream": {"schema": _BINARY}}
-    if spec.body == "file":
+    if body == "file":
         return file
-    if spec.body == "json":
-        return {JSON: {"schema": options, "example": spec.example}}
+    if body == "json":
+        return {JSON: {"schema": options, "example": example}}
     table = options | {"properties": {"rows": _ROWS} | options["properties"], "required": ["rows"]}
     return {
-        JSON: {"schema": table, "example": spec.example},
+        JSON: {"schema": table, "example": example},
         "text/csv": {"schema": {"type": "string"}},
         "multipart/form-data": {"schema": _FORM},
     } | file
-
-
-def _response(kind: type[BaseModel] | str | None) -> dict[str, Any]:
-    if kind is None:
-        return {"description": "Done."}
-    if isinstance(kind, str):
-        return {"description": "Done.", "content": {kind: {"schema": {}}}}
-    schema = {"$ref": _REFERENCE.format(model=kind.__name__)}
-    return {"description": kind.__doc__, "content": {JSON: {"schema": schema}}}

@@ -13,8 +13,8 @@ from contextlib import ExitStack, closing
 import uvicorn
 
 from tailwise import usecases
-from tailwise._errors import InvalidInputError
-from tailwise._settings import load_settings
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.settings import load_settings
 
 from ._logs import log_config
 

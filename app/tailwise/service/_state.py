@@ -4,21 +4,20 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import partial
 from typing import Any
 
 from starlette.requests import Request
-from starlette.types import Receive, Scope
+from starlette.responses import Response
 
-from tailwise._options import PredictOptions
-from tailwise._settings import Settings
-from tailwise._table_options import Options
+from tailwise.contract.options import PredictOptions
+from tailwise.contract.settings import Settings
+from tailwise.contract.table_options import Options
 from tailwise.runtime import warm_up
-from tailwise.usecases import Catalog, Context, Runner, Store, Submission
+from tailwise.usecases import Catalog, Runner, Store, Submission
 
 from ._answers import Answer
 from ._body import Body
-from ._lanes import Lanes
+from ._lanes import Lanes, Parsed
 from ._metrics import Metrics
 
 
@@ -48,16 +47,16 @@ class State:
 
     @asynccontextmanager
     async def reading(
-        self, scope: Scope, receive: Receive, kind: type[Options], limit: str = "max_fit_bytes"
+        self, request: Request, kind: type[Options], limit: str = "max_fit_bytes"
     ) -> AsyncIterator[Submission]:
         """Take a place among the pending requests, and read the body within the named limit."""
-        with self.lanes.place(), Body(scope, receive, self.settings, limit) as body:
+        with self.lanes.place(), Body(request.scope, request.receive, self.settings, limit) as body:
             yield await body.read(kind)
 
     async def read_options(self, request: Request, kind: type[Options]) -> dict[str, Any]:
         """The options of a request that has no table, from its JSON body and its query."""
-        async with self.reading(request.scope, request.receive, kind, "max_predict_bytes") as sent:
-            return await asyncio.to_thread(sent.options)
+        async with self.reading(request, kind, "max_predict_bytes") as sent:
+            return await asyncio.to_thread(sent.options, kind)
 
     def job(self, job: str) -> dict[str, Any]:
         """A job. Whoever hears that it is done can at once predict with its version here."""
@@ -67,16 +66,18 @@ class State:
         return found
 
     async def predict(
-        self, work: Callable[[Submission, Context], Answer], scope: Scope, receive: Receive
-    ) -> Answer:
+        self, request: Request, parse: Callable[[Submission], Parsed[Answer]]
+    ) -> Response:
         """Read rows, score them in the cheapest lane, and count them."""
-        async with self.reading(scope, receive, PredictOptions, "max_predict_bytes") as submission:
-            answer = await self.lanes.run(partial(work, submission), submission)
+        async with self.reading(request, PredictOptions, "max_predict_bytes") as sent:
+            answer = await self.lanes.run(parse, sent)
         if answer.scored:
-            self.metrics.count_rows(*answer.scored)
-        return answer
+            model, counts = answer.scored
+            self.metrics.count_rows(model, counts)
+            request.scope["state"]["log"].update(model=model, rows=counts.rows)
+        return answer.response()
 
 
 def state_of(request: Request) -> State:
     """The state that the application's lifespan left on the request."""
-    return request.state.tailwise
+    return request.scope["state"]["tailwise"]

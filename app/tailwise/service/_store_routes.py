@@ -6,16 +6,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 
-from tailwise import _options as options
-from tailwise import _replies as replies
 from tailwise import usecases
+from tailwise.contract import options, replies
 
+from ._answers import respond_json
 from ._body import query_options
-from ._openapi import documented
-from ._responses import respond_json
+from ._openapi import gives, takes
 from ._state import state_of
 
-router = APIRouter()
+ROUTERS = versions, jobs = APIRouter(tags=["versions"]), APIRouter(tags=["jobs"])
 
 Name = Annotated[str, Path(examples=["default"])]
 Version = Annotated[int, Path(examples=[1])]
@@ -23,29 +22,27 @@ Version = Annotated[int, Path(examples=[1])]
 _FILE = "application/octet-stream"
 
 
-@router.get("/models", tags=["versions"])
-@documented({200: replies.ModelList})
+@versions.get("/models", response_model=replies.ModelList)
 def list_models(request: Request) -> Response:
     """List the models, each with its versions and the live one."""
     return respond_json({"models": state_of(request).store.models.list()})
 
 
-@router.get("/models/{name}", tags=["versions"])
-@documented({200: replies.ModelDetail})
+@versions.get("/models/{name}", response_model=replies.ModelDetail)
 def get_model(request: Request, name: Name) -> Response:
     """Give a model's versions, with the card of the live one, or else of the latest."""
     return respond_json(state_of(request).store.models.get(name))
 
 
-@router.get("/models/{name}/versions/{version}", tags=["versions"])
-@documented({200: replies.ModelDetail})
+@versions.get("/models/{name}/versions/{version}", response_model=replies.ModelDetail)
 def get_version(request: Request, name: Name, version: Version) -> Response:
     """Give a version's card."""
     return respond_json(state_of(request).store.models.get(name, version))
 
 
-@router.get("/models/{name}/versions/{version}/file", tags=["versions"])
-@documented({200: _FILE})
+@versions.get(
+    "/models/{name}/versions/{version}/file", response_class=Response, responses=gives(_FILE)
+)
 def download_version(request: Request, name: Name, version: Version) -> Response:
     """Download a version's model file."""
     content = state_of(request).store.models.download(name, version)
@@ -53,12 +50,16 @@ def download_version(request: Request, name: Name, version: Version) -> Response
     return Response(content, headers={"content-disposition": disposition}, media_type=_FILE)
 
 
-@router.post("/models/{name}/versions", tags=["versions"])
-@documented({201: replies.Card}, options.UploadOptions, "file")
+@versions.post(
+    "/models/{name}/versions",
+    status_code=201,
+    response_model=replies.Card,
+    openapi_extra=takes(options.UploadOptions, "file"),
+)
 async def upload_version(request: Request, name: Name) -> Response:
     """Store a model file as the next version."""
     state = state_of(request)
-    async with state.reading(request.scope, request.receive, options.UploadOptions) as sent:
+    async with state.reading(request, options.UploadOptions) as sent:
         promote = options.parse(options.UploadOptions, sent.given).promote
         checked = await state.lanes.run_apart(partial(usecases.card_in, sent))
         content = await asyncio.to_thread(sent.content)
@@ -67,8 +68,11 @@ async def upload_version(request: Request, name: Name) -> Response:
     return respond_json(card, 201, f"/models/{name}/versions/{card['version']}")
 
 
-@router.post("/models/{name}/promote", tags=["versions"])
-@documented({200: replies.ModelDetail}, options.PromoteOptions, "json", {"version": 1})
+@versions.post(
+    "/models/{name}/promote",
+    response_model=replies.ModelDetail,
+    openapi_extra=takes(options.PromoteOptions, "json", {"version": 1}),
+)
 async def promote(request: Request, name: Name) -> Response:
     """Make a version live, which is also how to roll back."""
     state = state_of(request)
@@ -79,8 +83,7 @@ async def promote(request: Request, name: Name) -> Response:
     return respond_json(detail)
 
 
-@router.delete("/models/{name}/versions/{version}", tags=["versions"])
-@documented({204: None})
+@versions.delete("/models/{name}/versions/{version}", status_code=204)
 def delete_version(request: Request, name: Name, version: Version) -> Response:
     """Delete a version that is not live. Its number is never used again."""
     state = state_of(request)
@@ -89,8 +92,7 @@ def delete_version(request: Request, name: Name, version: Version) -> Response:
     return Response(status_code=204)
 
 
-@router.delete("/models/{name}", tags=["versions"])
-@documented({204: None}, options.DeleteOptions)
+@versions.delete("/models/{name}", status_code=204, openapi_extra=takes(options.DeleteOptions))
 def delete_model(request: Request, name: Name) -> Response:
     """Delete a model with all its versions. One with a live version needs `force`."""
     state = state_of(request)
@@ -100,22 +102,19 @@ def delete_model(request: Request, name: Name) -> Response:
     return Response(status_code=204)
 
 
-@router.get("/jobs", tags=["jobs"])
-@documented({200: replies.JobList})
+@jobs.get("/jobs", response_model=replies.JobList)
 def list_jobs(request: Request) -> Response:
     """List the latest 100 jobs."""
     return respond_json({"jobs": state_of(request).store.jobs.list()})
 
 
-@router.get("/jobs/{job}", tags=["jobs"])
-@documented({200: replies.Job})
+@jobs.get("/jobs/{job}", response_model=replies.Job)
 def get_job(request: Request, job: str) -> Response:
     """Give a job's progress, and in the end its card or its error."""
     return respond_json(state_of(request).job(job))
 
 
-@router.delete("/jobs/{job}", tags=["jobs"])
-@documented({200: replies.Job})
+@jobs.delete("/jobs/{job}", response_model=replies.Job)
 def cancel_job(request: Request, job: str) -> Response:
     """Cancel a job that is queued or running."""
     return respond_json(state_of(request).store.jobs.cancel(job))

@@ -1,28 +1,29 @@
 """The routes that take a table or a loss."""
 
 import asyncio
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Request, Response
-from starlette.types import Receive, Scope
 
-from tailwise import _options as options
-from tailwise import _replies as replies
 from tailwise import usecases
-from tailwise._errors import UnavailableError
-from tailwise._table_options import Options
-from tailwise._waiting import card_of, next_pause
+from tailwise.contract import options, replies
+from tailwise.contract.errors import UnavailableError
+from tailwise.contract.outputs import Prediction
+from tailwise.contract.risk import Evaluation
+from tailwise.contract.table_options import Options
+from tailwise.contract.waiting import card_of, next_pause
 
-from ._answers import Answer, json_answer, prediction_answer
+from ._answers import MEDIA_TYPES, json_answer, parse_fit, parse_prediction, respond_json
 from ._body import query_options
-from ._openapi import documented
-from ._responses import respond, respond_json
+from ._openapi import gives, takes
 from ._state import State, state_of
 
-router = APIRouter()
+ROUTERS = models, diagnostics = APIRouter(tags=["models"]), APIRouter(tags=["diagnostics"])
 
 _EXAMPLE = {
     "columns": ["amount", "days"],
@@ -32,74 +33,92 @@ _LABELLED = _EXAMPLE | {"labels": [0, 0, 1, 0, 0, 1, 0, 1]}
 _PATIENCE_SECONDS = 1
 
 
-@router.post("/fit", tags=["models"])
-@documented({201: replies.Card, 202: replies.Job}, options.FitOptions, "table", _LABELLED)
+@models.post(
+    "/fit",
+    status_code=201,
+    response_model=replies.Card,
+    responses={202: {"model": replies.Job}},
+    openapi_extra=takes(options.FitOptions, "table", _LABELLED),
+)
 async def fit(
     request: Request,
     idempotency_key: Annotated[str, Header(max_length=200, pattern=r"^[ -~]*$")] = "",
 ) -> Response:
     """Fit a new version. A repeated `Idempotency-Key` gives the first fit, not a second."""
     state = state_of(request)
-    async with state.reading(request.scope, request.receive, options.FitOptions) as submission:
-        task = partial(usecases.stated_options, submission)
-        if submission.is_json():
-            stated = await state.lanes.run(task, submission)
-        else:
-            stated = options.parse(options.FitOptions, submission.given)
-        usecases.check_learners(stated, state.settings)
-        plan = await asyncio.to_thread(state.store.plan_fit, submission, stated)
-        key = idempotency_key or None
-        job = await asyncio.to_thread(state.store.jobs.submit, submission.body, plan, key)
+    async with state.reading(request, options.FitOptions) as sent:
+        with tempfile.NamedTemporaryFile(prefix="tailwise-") as file:
+            spool, stated = Path(file.name), sent.given
+            if sent.is_json():
+                stated = await state.lanes.run(partial(parse_fit, spool), sent)
+            plan, merged = await asyncio.to_thread(usecases.plan_fit, state.store, sent, stated)
+            usecases.check_learners(merged, state.settings)
+            submit = partial(state.store.jobs.submit, sent.body, spool, plan._asdict())
+            job = await asyncio.to_thread(submit, idempotency_key or None)
     state.runner.wake()
-    if not stated.wait:
+    if not merged.wait:
         return respond_json(await asyncio.to_thread(state.job, job), 202, f"/jobs/{job}")
     card = await _await_card(job, state)
     return respond_json(card, 201, f"/models/{card['model']}/versions/{card['version']}")
 
 
-@router.post("/predict", tags=["models"])
-@documented({200: replies.Prediction}, options.PredictOptions, "table", _EXAMPLE)
+@models.post(
+    "/predict",
+    response_model=Prediction,
+    responses=gives(MEDIA_TYPES["csv"], MEDIA_TYPES["arrow"]),
+    openapi_extra=takes(options.PredictOptions, "table", _EXAMPLE),
+)
 async def predict(request: Request) -> Response:
     """Predict each row, and say whether it is extreme."""
-    return respond(await answer_prediction(request.scope, request.receive))
+    accept = request.scope["state"]["headers"].get(b"accept", b"")
+    return await state_of(request).predict(request, partial(parse_prediction, accept))
 
 
-async def answer_prediction(scope: Scope, receive: Receive) -> Answer:
-    """The work of ``POST /predict``, for the gate to call with no routing."""
-    work = partial(prediction_answer, scope["state"]["headers"].get(b"accept", b""))
-    return await scope["state"]["tailwise"].predict(work, scope, receive)
-
-
-@router.post("/evaluate", tags=["models"])
-@documented({200: replies.Evaluation}, options.EvaluateOptions, "table", _LABELLED)
+@models.post(
+    "/evaluate",
+    response_model=Evaluation,
+    openapi_extra=takes(options.EvaluateOptions, "table", _LABELLED),
+)
 async def evaluate(request: Request) -> Response:
     """Score a model on labelled rows, beside its plain model or another version."""
     return await _examine(request, usecases.evaluate, options.EvaluateOptions)
 
 
-@router.post("/inspect", tags=["diagnostics"])
-@documented({200: replies.Inspection}, options.InspectOptions, "table", _EXAMPLE)
+@diagnostics.post(
+    "/inspect",
+    response_model=replies.Inspection,
+    openapi_extra=takes(options.InspectOptions, "table", _EXAMPLE),
+)
 async def inspect(request: Request) -> Response:
     """Give each column's type, and how a fit would use it."""
     return await _examine(request, usecases.inspect, options.InspectOptions)
 
 
-@router.post("/margin-path", tags=["diagnostics"])
-@documented({200: replies.MarginPath}, options.MarginPathOptions, "table", _LABELLED)
+@diagnostics.post(
+    "/margin-path",
+    response_model=replies.MarginPath,
+    openapi_extra=takes(options.MarginPathOptions, "table", _LABELLED),
+)
 async def margin_path(request: Request) -> Response:
     """Follow a loss's solution as λ falls, beside the max-margin hyperplane."""
     return await _examine(request, usecases.margin_path, options.MarginPathOptions)
 
 
-@router.get("/loss-ratio", tags=["diagnostics"])
-@documented({200: replies.LossRatio}, options.LossRatioOptions, example={"loss": "cauchy"})
+@diagnostics.get(
+    "/loss-ratio",
+    response_model=replies.LossRatio,
+    openapi_extra=takes(options.LossRatioOptions, example={"loss": "cauchy"}),
+)
 async def loss_ratio(request: Request) -> Response:
     """Trace ℓ(at)/ℓ(t) for a named loss, or for a stored model's."""
     return await _trace(state_of(request), query_options(request.scope, options.LossRatioOptions))
 
 
-@router.post("/loss-ratio", tags=["diagnostics"])
-@documented({200: replies.LossRatio}, options.LossRatioOptions, "json", {"loss": "cauchy"})
+@diagnostics.post(
+    "/loss-ratio",
+    response_model=replies.LossRatio,
+    openapi_extra=takes(options.LossRatioOptions, "json", {"loss": "cauchy"}),
+)
 async def own_loss_ratio(request: Request) -> Response:
     """The same, with room for your own loss as `values` at `t`."""
     state = state_of(request)
@@ -108,14 +127,14 @@ async def own_loss_ratio(request: Request) -> Response:
 
 async def _examine(request: Request, use_case: Callable[..., Any], kind: type[Options]) -> Response:
     state = state_of(request)
-    async with state.reading(request.scope, request.receive, kind) as submission:
-        return respond(await state.lanes.run_apart(partial(json_answer, use_case, submission)))
+    async with state.reading(request, kind) as submission:
+        return (await state.lanes.run_apart(partial(json_answer, use_case, submission))).response()
 
 
 async def _trace(state: State, stated: dict[str, Any]) -> Response:
     with state.lanes.place():
-        task = partial(json_answer, usecases.loss_ratio, stated)
-        return respond(await state.lanes.run_in_thread(task))
+        work = partial(json_answer, usecases.loss_ratio, stated)
+        return (await state.lanes.run_in_thread(work)).response()
 
 
 async def _await_card(job: str, state: State) -> dict[str, Any]:

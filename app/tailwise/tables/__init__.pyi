@@ -1,15 +1,17 @@
-from ._arrow import table_from_arrow as table_from_arrow
 from ._inspect import inspect as inspect
 from ._limits import Limits as Limits
-from ._prepare import Training as Training
 from ._prepare import prepare as prepare
-from ._read import iter_tables as iter_tables
-from ._read import read_table as read_table
-from ._rows import table_from_rows as table_from_rows
 from ._schema import Schema as Schema
 from ._table import Table as Table
-from ._wording import counted as counted
-from ._wording import shown as shown
-from ._write import Coded as Coded
-from ._write import TableWriter as TableWriter
-from ._write import encode_table as encode_table
+from ._wording import counted as counted, listed as listed, shown as shown
+from .columns._levels import key_of as key_of
+from .columns._missing import NO_NUMBER as NO_NUMBER
+from .columns._target import Target as Target, TargetColumn as TargetColumn
+from .formats._read import (
+    Source as Source,
+    iter_tables as iter_tables,
+    read_table as read_table,
+    unpacked_size as unpacked_size,
+)
+from .formats._rows import load_rows as load_rows, save_rows as save_rows
+from .formats._write import Coded as Coded, TableWriter as TableWriter, encode_table as encode_table

@@ -1,7 +1,7 @@
 """Between Python, NumPy and Arrow.
 
 ``pa.array``, ``to_numpy`` and a Python scalar given to a compute function all import pandas
-where it is installed, which costs a server half a second and 50 MB. These use buffers instead.
+where it is installed, which costs a server a third of a second and 50 MB. These use buffers.
 """
 
 from collections.abc import Sequence

@@ -5,20 +5,21 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from tailwise._errors import InvalidInputError
-from tailwise._table_options import ColumnOptions
-from tailwise.tables._arrays import from_numpy
-from tailwise.tables._levels import MAX_LEVELS, as_text, read_levels
-from tailwise.tables._missing import NO_NUMBER
-from tailwise.tables._numbers import read_numbers
-from tailwise.tables._plan import Plan
-from tailwise.tables._prepare import read_classes
-from tailwise.tables._table import Table
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.table_options import ColumnOptions
+
+from ._arrays import from_numpy
+from ._table import Table
+from .columns._levels import MAX_LEVELS, as_text, read_levels
+from .columns._missing import NO_NUMBER
+from .columns._numbers import read_numbers
+from .columns._plan import Plan
+from .columns._target import Learn, find_target
 
 _N_VALUES = 5
 
 
-def inspect(table: Table, options: ColumnOptions) -> dict[str, Any]:
+def inspect(table: Table, options: ColumnOptions, learn: Learn[Any]) -> dict[str, Any]:
     """A report on every column. What would stop a fit is reported, not raised."""
     plan = Plan(table, options)
     warnings = list(table.warnings)
@@ -33,7 +34,8 @@ def inspect(table: Table, options: ColumnOptions) -> dict[str, Any]:
                 role = "radius" if has_tail else "bulk"
             warnings += use.warnings
             if role == "target":
-                warnings += read_classes(plan, options, None).warnings
+                _, target = learn(find_target(table, options.target, None, options), options)
+                warnings += target.warnings
         except InvalidInputError as error:
             role, reason = "target" if plan.roles.get(j) == "target" else "error", error.message
             warnings.append(reason)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from tailwise._errors import TooLargeError
+from tailwise.contract.errors import TooLargeError
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Bounds that are checked before memory is spent. None is no bound."""
+    """None is no bound."""
 
     max_columns: int | None = None
     max_unpacked_bytes: int | None = None

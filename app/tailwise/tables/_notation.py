@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tailwise.tables._arrays import Cells, is_text
+from ._arrays import Cells, is_text
 
 SAMPLE_ROWS = 200
 

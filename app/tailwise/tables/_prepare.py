@@ -6,29 +6,29 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from tailwise._errors import InvalidInputError
-from tailwise._table_options import ColumnOptions
-from tailwise.tables._arrays import Floats, Integers, Mask, to_floats, without
-from tailwise.tables._column import Column
-from tailwise.tables._labels import Classes, find_classes, label_markers, label_source
-from tailwise.tables._levels import as_text
-from tailwise.tables._missing import NO_VALUE
-from tailwise.tables._numbers import is_missing, read_numbers, tidied
-from tailwise.tables._plan import Plan
-from tailwise.tables._records import empty_rows
-from tailwise.tables._schema import Schema
-from tailwise.tables._table import Table
-from tailwise.tables._totals import ends_with_totals
-from tailwise.tables._wording import counted
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.table_options import ColumnOptions
+
+from ._arrays import Floats, Integers, Mask, to_floats, without
+from ._schema import Schema
+from ._table import Table, empty_rows
+from ._wording import counted
+from .columns._column import Column
+from .columns._levels import as_text
+from .columns._missing import NO_VALUE
+from .columns._numbers import is_missing, read_numbers, tidied
+from .columns._plan import Plan
+from .columns._target import Learn, T, find_target
+from .columns._totals import ends_with_totals
 
 
 @dataclass(frozen=True)
-class Training:
-    """The labelled rows. X has NaN for missing, and y is true for the positive class."""
+class TrainingTable:
+    """The labelled rows. X has NaN for missing, and y is as the task encodes it."""
 
     schema: Schema
     X: Floats
-    y: Mask
+    y: Any
     weights: Floats | None
     groups: Integers | None
     warnings: list[str]
@@ -36,7 +36,9 @@ class Training:
     skipped_lines: list[int]
 
 
-def prepare(table: Table, options: ColumnOptions, labels: list[Any] | None = None) -> Training:
+def prepare(
+    table: Table, options: ColumnOptions, labels: list[Any] | None, learn: Learn[T]
+) -> tuple[T, TrainingTable]:
     """Decide what each column means, and encode the rows that have a label.
 
     The warnings include the table's own.
@@ -44,7 +46,8 @@ def prepare(table: Table, options: ColumnOptions, labels: list[Any] | None = Non
     if labels is not None and options.target is not None:
         raise InvalidInputError("Give `labels` or `target`, not both.", "invalid_option")
     plan = Plan(table, options)
-    classes = read_classes(plan, options, labels)
+    column = find_target(table, options.target, labels, options)
+    task, target = learn(column, options)
     uses = {j: plan.use(j) for j in plan.order}
     inputs = {j: use.column for j, use in uses.items() if use.column}
     warnings = [*table.warnings, *(w for use in uses.values() for w in use.warnings)]
@@ -53,7 +56,6 @@ def prepare(table: Table, options: ColumnOptions, labels: list[Any] | None = Non
             " ".join(["No column is left to fit on; add a column of numbers.", *warnings[:5]]),
             "no_features",
         )
-    target = plan.special.get("target")
     schema = Schema(
         inputs=list(inputs.values()),
         named=table.named,
@@ -62,16 +64,13 @@ def prepare(table: Table, options: ColumnOptions, labels: list[Any] | None = Non
             for j, name in enumerate(table.names)
             if j not in plan.special.values() or j in inputs
         ],
-        target=None if target is None else table.names[target],
-        target_na=label_markers(options) if target is None else plan.markers[target],
-        classes=classes.labels,
-        positive=classes.positive,
-        rest=classes.rest,
+        target=table.names[column.j] if labels is None else None,
+        target_na=list(column.markers),
     )
-    rows = classes.labelled.copy()
+    rows = target.labelled.copy()
     n_empty = 0 if table.lines is None else int((~rows[empty_rows(table.columns)]).sum())
     n_unlabelled = int((~rows).sum()) - n_empty
-    warnings += classes.warnings
+    warnings += target.warnings
     if n_unlabelled:
         warnings.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
     X = _encode(table, inputs, rows)
@@ -79,18 +78,8 @@ def prepare(table: Table, options: ColumnOptions, labels: list[Any] | None = Non
         warnings.append(f"Left out {table.place(table.n_rows - 1)}, which holds column totals.")
         X, rows[-1] = X[:-1], False
     weights, groups = _weights(plan, options, rows), _groups(plan, rows)
-    y = classes.y[rows]
-    return Training(schema, X, y, weights, groups, warnings, n_unlabelled, table.skipped_lines)
-
-
-def read_classes(plan: Plan, options: ColumnOptions, labels: list[Any] | None) -> Classes:
-    source, j = label_source(plan.table, options.target, labels)
-    markers = plan.markers[j] if labels is None else label_markers(options)
-    cleared = (
-        [n for n, na in options.na.items() if na == []] if isinstance(options.na, dict) else []
-    )
-    verbatim = labels is None and j in map(source.look_up, cleared)
-    return find_classes(source, j, options.positive, markers, verbatim)
+    facts = target.y[rows], weights, groups, warnings, n_unlabelled, table.skipped_lines
+    return task, TrainingTable(schema, X, *facts)
 
 
 def _encode(table: Table, inputs: dict[int, Column], rows: Mask) -> Floats:

@@ -4,15 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import chain, compress, starmap
 from operator import itemgetter
-from struct import Struct
-from struct import error as StructError
+from struct import Struct, error as StructError
 from typing import Any
 
 import numpy as np
 
-from tailwise.tables._arrays import Floats
-from tailwise.tables._column import Column
-from tailwise.tables._missing import marker_numbers
+from ._arrays import Floats
+from .columns._column import Column
+from .columns._missing import marker_numbers
 
 _NUMBERS = {float, int}
 

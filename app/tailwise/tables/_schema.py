@@ -1,26 +1,25 @@
-"""What a model's columns and labels mean. It is stored in the model file."""
+"""What a model's columns mean. It is stored in the model file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from tailwise._errors import InvalidInputError
-from tailwise._table_options import Label, LabelOptions, Marker, ReadOptions, Side
-from tailwise.tables._arrays import Floats, Mask
-from tailwise.tables._column import Column
-from tailwise.tables._labels import label_markers, label_source
-from tailwise.tables._levels import key_of, read_levels
-from tailwise.tables._limits import Limits
-from tailwise.tables._missing import NO_NUMBER, markers_by_column
-from tailwise.tables._records import empty_rows
-from tailwise.tables._row_packer import RowPacker
-from tailwise.tables._rows import table_from_rows
-from tailwise.tables._table import Table, position_names
-from tailwise.tables._totals import ends_with_totals
-from tailwise.tables._wording import counted, listed
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.table_options import LabelOptions, Marker, ReadOptions, Side
+
+from ._arrays import Floats
+from ._limits import Limits
+from ._row_packer import RowPacker
+from ._table import Table, empty_rows
+from ._wording import counted, listed
+from .columns._column import Column
+from .columns._missing import markers_by_column
+from .columns._target import TargetColumn, find_target
+from .columns._totals import ends_with_totals
+from .formats._rows import table_from_rows
 
 
 class Schema(BaseModel):
@@ -33,11 +32,6 @@ class Schema(BaseModel):
     layout: list[str] = Field(default=[], description="The training columns, with those left out.")
     target: str | None = None
     target_na: list[Marker] = []
-    classes: list[Label] = Field(min_length=2, max_length=2)
-    positive: Label
-    rest: list[str] = Field(
-        default=[], description="Keys of the labels in the negative class, if many."
-    )
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -45,27 +39,14 @@ class Schema(BaseModel):
             raise ValueError("a column is repeated")
         if self.layout and not set(self.columns) <= set(self.layout):
             raise ValueError("a column is not in the layout")
-        if self.classes[0] == self.classes[1] or self.positive not in self.classes:
-            raise ValueError("there must be two classes, of which one is positive")
         return self
 
     @classmethod
-    def numeric(
-        cls,
-        columns: list[str] | None,
-        n_features: int,
-        classes: Sequence[Any],
-        positive: Any,
-        tails: Side | Sequence[Side] | None = None,
-    ) -> Self:
-        """The schema of an estimator that was fitted on a matrix of numbers."""
-        names = position_names(n_features) if columns is None else columns
-        sides = [tails or "upper"] * n_features if isinstance(tails, str | None) else tails
-        *labels, chosen = (
-            x.item() if isinstance(x, np.generic) else x for x in [*classes, positive]
+    def numeric(cls, tails: Mapping[str, Side], named: bool) -> Self:
+        """The schema of an estimator that was fitted on a matrix, from each column's side."""
+        return cls(
+            inputs=[Column(name=name, tail=side) for name, side in tails.items()], named=named
         )
-        inputs = [Column(name=name, tail=side) for name, side in zip(names, sides, strict=True)]
-        return cls(inputs=inputs, named=columns is not None, classes=labels, positive=chosen)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -87,10 +68,6 @@ class Schema(BaseModel):
         """The columns of X that are measurements."""
         kinds = [column.kind for column in self.inputs for _ in column.feature_names]
         return [k for k, kind in enumerate(kinds) if kind == "number"]
-
-    @property
-    def negative(self) -> Label:
-        return self.classes[self.classes[0] == self.positive]
 
     def encode(self, table: Table, options: ReadOptions) -> tuple[Floats, list[str]]:
         """X, with one row for each of the table's, and warnings that include the table's own."""
@@ -130,31 +107,12 @@ class Schema(BaseModel):
             options = options.model_copy(update={"columns": self.columns})
         return table_from_rows(rows, options, limits)
 
-    def read_labels(
-        self, table: Table, options: LabelOptions, labels: list[Any] | None = None
-    ) -> tuple[Mask, Mask, list[str]]:
-        """Which rows are positive, which have a label at all, and warnings."""
-        source, j = label_source(table, options.target or self.target, labels)
-        given = markers_by_column(table, options)[j] if labels is None else label_markers(options)
-        levels = read_levels(source.written(j), [*self.target_na, *given])
-        positive = key_of(self.positive)
-        if positive == key_of(self.negative):  # only an estimator fitted in Python can be so
-            raise InvalidInputError(
-                f"In a table, the classes {listed(self.classes)} read as one label; "
-                "fit the model with labels that differ by more than case or spaces.",
-                "unknown_label",
-            )
-        known = {positive, key_of(self.negative), *self.rest}
-        spellings = zip(levels.keys, levels.spellings, strict=True)
-        unseen = {key: text for key, text in spellings if key not in known and key not in NO_NUMBER}
-        if unseen and (not self.rest or known.isdisjoint(levels.keys)):
-            problem = f"is not one of the model's classes, {listed(self.classes)}"
-            raise source.fault(int(levels.among(unseen).argmax()), j, problem, "unknown_label")
-        labelled = levels.among(known | unseen.keys())
-        if not labelled.any():
-            raise InvalidInputError("No row has a label; label some.", "missing_labels")
-        new = f"Labels not seen in training count as {self.negative}: {listed([*unseen.values()])}."
-        return levels.among({positive}), labelled, [new] if unseen else []
+    def target_in(
+        self, table: Table, options: LabelOptions, labels: list[Any] | None
+    ) -> TargetColumn:
+        """The target of rows to evaluate on: by default, the model's own column."""
+        column = find_target(table, options.target or self.target, labels, options)
+        return column._replace(markers=[*self.target_na, *column.markers])
 
     @cached_property
     def _packer(self) -> RowPacker:

@@ -1,18 +1,19 @@
 """A table as it was read: named columns of cells that have no meaning yet."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
-from tailwise._errors import InvalidInputError
-from tailwise.tables._arrays import Cells, Integers, is_text, to_floats, without
-from tailwise.tables._limits import Limits
-from tailwise.tables._notation import Notation
-from tailwise.tables._wording import listed, shown
+from tailwise.contract.errors import InvalidInputError
+
+from ._arrays import Cells, Integers, is_text, to_floats, to_mask, without
+from ._limits import Limits
+from ._notation import Notation
+from ._wording import listed, shown
 
 
 def fold(text: str) -> str:
@@ -44,7 +45,7 @@ class Table:
     index_columns: Sequence[str] = ()
     skipped_lines: list[int] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    reread: Callable[[int], Cells] | None = None  # the text of a column that is held as numbers
+    digits: dict[int, Cells] = field(default_factory=dict)  # of decimals too long for a float
 
     @property
     def n_rows(self) -> int:
@@ -69,7 +70,7 @@ class Table:
                 "or dates, such as lists; convert it or leave it out.",
                 "invalid_column",
             )
-        return self.reread(j) if self.reread and not is_text(cells) else cells
+        return self.digits.get(j, cells)
 
     def look_up(self, name: str) -> int | None:
         """The column of exactly this name, or else the one that differs only in case or spaces."""
@@ -132,6 +133,13 @@ def is_plain(cells: Cells) -> bool:
     """Whether each cell is one number, text, boolean or moment."""
     kind = cells.type
     return is_text(cells) or (pa.types.is_primitive(kind) and not pa.types.is_interval(kind))
+
+
+def empty_rows(columns: list[Cells]) -> Integers:
+    """The rows in which no cell is filled."""
+    if not all(cells.null_count for cells in columns):
+        return np.zeros(0, np.int64)
+    return np.flatnonzero(np.all([to_mask(cells.is_null()) for cells in columns], axis=0))
 
 
 def _positions(names: list[str]) -> dict[str, list[int]]:

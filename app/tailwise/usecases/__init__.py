@@ -1,4 +1,4 @@
-"""Fit, predict, evaluate and diagnose, written once for every door. Internal.
+"""Fit, predict, evaluate and diagnose, written once for HTTP and the command line. Internal.
 
 Names are imported on first use, so that serving never loads scikit-learn.
 """

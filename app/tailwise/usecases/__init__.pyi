@@ -1,35 +1,26 @@
 from ._catalog import Catalog as Catalog
-from ._cluster import open_cluster as open_cluster
-from ._context import Context as Context
-from ._context import Report as Report
-from ._context import Task as Task
-from ._context import ignore_progress as ignore_progress
-from ._context import limits_of as limits_of
+from ._context import (
+    Context as Context,
+    Report as Report,
+    ignore_progress as ignore_progress,
+    limits_of as limits_of,
+)
 from ._copy_store import copy_store as copy_store
+from ._counts import RowCounts as RowCounts
 from ._demo import ensure_demo as ensure_demo
-from ._diagnose import inspect as inspect
-from ._diagnose import loss_ratio as loss_ratio
-from ._diagnose import margin_path as margin_path
+from ._diagnose import (
+    card_in as card_in,
+    inspect as inspect,
+    loss_ratio as loss_ratio,
+    margin_path as margin_path,
+)
 from ._evaluate import evaluate as evaluate
-from ._fit import FitPlan as FitPlan
-from ._fit import check_learners as check_learners
-from ._fit import fit as fit
-from ._fit import stated_options as stated_options
-from ._model import Model as Model
-from ._model import card_in as card_in
-from ._predict import Scored as Scored
-from ._predict import Tally as Tally
-from ._predict import predict as predict
-from ._predict import score as score
-from ._runner import Runner as Runner
-from ._saving import LoadedModel as LoadedModel
-from ._saving import load as load
-from ._saving import save as save
-from ._score_file import score_file as score_file
-from ._score_folder import score_folder as score_folder
+from ._fit import fit_here as fit_here
+from ._plan import check_learners as check_learners, plan_fit as plan_fit, spool as spool
+from ._predict import Scored as Scored, predict as predict, predict_numbers as predict_numbers
 from ._store import Store as Store
-from ._submission import Submission as Submission
-from ._submission import merged as merged
-from ._submission import parse_json as parse_json
-from ._worker import Worker as Worker
-from ._worker import fault_fields as fault_fields
+from ._submission import Submission as Submission, merged as merged, parse_json as parse_json
+from .batch._file import score_file as score_file
+from .batch._folder import score_folder as score_folder
+from .workers._runner import Runner as Runner
+from .workers._worker import Worker as Worker, fault_fields as fault_fields

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tailwise._errors import ConflictError, NotFoundError, TailwiseError
+from tailwise.contract.errors import ConflictError, NotFoundError, TailwiseError
 from tailwise.registry import Entry, Index, find
+from tailwise.tasks import Model
 
-from ._model import Model
 from ._store import Store
 
 _POLL_SECONDS = 0.2

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from tailwise.tables import Limits
 
 if TYPE_CHECKING:
-    from tailwise._settings import Settings
-
-    from ._model import Model
+    from tailwise.contract.settings import Settings
+    from tailwise.tasks import Model
 
 Find = Callable[[str, int | None], "Model"]
 Report = Callable[[float, str], None]
 
 
 def ignore_progress(share: float, stage: str) -> None:
-    """The report of a task that nobody watches."""
+    """The report of work that nobody watches."""
 
 
 class Context(NamedTuple):
@@ -28,11 +27,9 @@ class Context(NamedTuple):
     threads: int
     report: Report = ignore_progress
 
-
-T = TypeVar("T")
-
-# A use case with its input bound. It runs alike in the caller's thread and in a worker process.
-Task = Callable[[Context], T]
+    def holding(self, model: Model) -> Context:
+        """The same, but that it finds this model whatever is asked for."""
+        return Context(lambda *_: model, *self[1:])
 
 
 def limits_of(settings: Settings) -> Limits:

@@ -4,8 +4,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from tailwise._errors import InvalidInputError
-from tailwise._settings import Settings
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.settings import Settings
 from tailwise.registry import EMBEDDED_NAME, copy_registry
 
 from ._context import Report

@@ -1,16 +1,11 @@
 """A first model to try, fitted on simulated data."""
 
 import logging
-from functools import partial
-from typing import Any
-
-import orjson
 
 from ._context import Context
-from ._fit import fit
+from ._fit import Fitted, fit
 from ._store import Store
-from ._submission import Submission
-from ._worker import Worker
+from .workers._worker import Worker
 
 _ROWS = 4000
 
@@ -22,15 +17,14 @@ def ensure_demo(store: Store) -> None:
     logging.getLogger("tailwise").info("fitting the demo model")
     worker = Worker(store.settings, "max_fit_seconds")
     try:
-        content, card = worker.run(partial(_fit_demo, _ROWS), store.models.find)
+        content, card = worker.run(_fit_demo, store.models.find)
     finally:
         worker.close()
     store.versions.add("demo", content, card, promote=True)
 
 
-def _fit_demo(n: int, context: Context) -> tuple[bytes, dict[str, Any]]:
+def _fit_demo(context: Context) -> Fitted:
     from tailwise.extremes import simulate_logistic
 
-    X, y = simulate_logistic(n, d=4)
-    body = {"columns": ["x1", "x2", "x3", "x4"], "rows": X.tolist(), "labels": y.tolist()}
-    return fit(Submission(orjson.dumps(body), {}), {}, context)
+    X, y = simulate_logistic(_ROWS, d=4)
+    return fit(X.tolist(), {"columns": ["x1", "x2", "x3", "x4"], "labels": y.tolist()}, {}, context)

@@ -1,23 +1,28 @@
-"""Questions about a table or a loss that change nothing."""
+"""Questions about a table, a loss or a model file that change nothing."""
 
 from typing import Any
 
 import numpy as np
 
 from tailwise import losses, tables
-from tailwise._errors import InvalidInputError
-from tailwise._options import InspectOptions, LossRatioOptions, MarginPathOptions, parse
-from tailwise._table_options import ColumnOptions
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import InspectOptions, LossRatioOptions, MarginPathOptions, parse
+from tailwise.contract.table_options import ColumnOptions
+from tailwise.tasks import Binary, Model
 
 from ._context import Context
-from ._submission import Submission, as_table
+from ._submission import Submission
 
 
 def inspect(submission: Submission, context: Context) -> dict[str, Any]:
     """Each column's type, and how a fit would use it."""
-    data, stated = submission.split()
-    options = parse(InspectOptions, stated)
-    return tables.inspect(as_table(data, options, context.limits), options)
+    data, options = submission.read(InspectOptions)
+    return tables.inspect(tables.read_table(data, options, context.limits), options, Binary.learn)
+
+
+def card_in(upload: Submission, context: Context) -> dict[str, Any]:
+    """Check an uploaded model file, and give its card."""
+    return Model.from_bytes(upload.content(), context.limits.max_unpacked_bytes).card
 
 
 def loss_ratio(stated: dict[str, Any], context: Context) -> dict[str, Any]:
@@ -47,10 +52,10 @@ def loss_ratio(stated: dict[str, Any], context: Context) -> dict[str, Any]:
 
 def margin_path(submission: Submission, context: Context) -> dict[str, Any]:
     """The regularised solutions as λ falls, beside the max-margin hyperplane."""
-    data, stated = submission.split()
-    options = parse(MarginPathOptions, stated)
+    data, options = submission.read(MarginPathOptions)
     columns = ColumnOptions(**options.model_dump(include=set(ColumnOptions.model_fields)))
-    training = tables.prepare(as_table(data, options, context.limits), columns, options.labels)
+    table = tables.read_table(data, options, context.limits)
+    task, training = tables.prepare(table, columns, options.labels, Binary.learn)
     names = list(training.schema.feature_names)
     if (missing := np.isnan(training.X).any(axis=0)).any():
         raise InvalidInputError(
@@ -64,6 +69,6 @@ def margin_path(submission: Submission, context: Context) -> dict[str, Any]:
     ).to_dict()
     return path | {
         "columns": names,
-        "classes": [training.schema.negative, training.schema.positive],
+        "classes": [task.negative, task.positive],
         "warnings": [*training.warnings, *path["warnings"]],
     }

@@ -10,15 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tailwise._errors import ConflictError, InvalidInputError, NotFoundError
-from tailwise._options import FitOptions, ModelName, parse
-from tailwise._settings import Settings
-from tailwise.registry import Database, Entry, Jobs, Ledger, Versions, find, open_files
+from tailwise.contract.errors import ConflictError, InvalidInputError, NotFoundError
+from tailwise.contract.options import ModelName, parse
+from tailwise.contract.settings import Settings
+from tailwise.registry import Database, Entry, JobQueue, Ledger, Versions, find, open_files
 
 if TYPE_CHECKING:
-    from ._fit import FitPlan
-    from ._model import Model
-    from ._submission import Submission
+    from tailwise.tasks import Model
 
 
 class Store:
@@ -36,22 +34,9 @@ class Store:
         self.database = Database(url) if url else Database.embedded(Path(settings.store))
         self.ledger = Ledger(self.database, self.files)
         self.versions = Versions(self.database, self.files)
-        self.queue = Jobs(self.database, self.files)
+        self.queue = JobQueue(self.database, self.files)
         self.models = StoredModels(self.versions, settings)
         self.jobs = StoredJobs(self.queue, self.versions, settings)
-
-    def plan_fit(self, submission: Submission, options: FitOptions) -> FitPlan:
-        """Settle what `like` and `promote` mean now, however long the fit then waits."""
-        from ._fit import FitPlan
-
-        inherited = {}
-        if options.like is not None:
-            version = None if options.like == "live" else options.like
-            inherited = self.versions.card(options.model, version)["options"]
-        promote = self.settings.auto_promote if options.promote is None else options.promote
-        return FitPlan(
-            options.model, promote, submission.given, inherited, submission.declared_json
-        )
 
     def close(self) -> None:
         self.database.close()
@@ -89,7 +74,7 @@ class StoredModels:
 
     def upload(self, name: str, content: bytes, *, promote: bool | None = None) -> dict[str, Any]:
         """Check a model file, and store it as the next version."""
-        from ._model import Model
+        from tailwise.tasks import Model
 
         return self.add(name, content, Model.from_bytes(content).card, promote)
 
@@ -109,7 +94,7 @@ class StoredModels:
         return self.load(find(self._versions.index(), name, version))
 
     def load(self, entry: Entry) -> Model:
-        from ._model import Model
+        from tailwise.tasks import Model
 
         try:
             return Model.from_bytes(self._versions.read(entry), None, entry.model, entry.version)
@@ -123,25 +108,21 @@ class StoredModels:
 class StoredJobs:
     """Fits that wait, run or have ended."""
 
-    def __init__(self, queue: Jobs, versions: Versions, settings: Settings) -> None:
+    def __init__(self, queue: JobQueue, versions: Versions, settings: Settings) -> None:
         self._queue = queue
         self._versions = versions
         self._settings = settings
 
-    def submit(self, body: bytes | Path, plan: FitPlan, key: str | None) -> str:
-        """Queue a fit. The same ``key`` with the same request gives the same job."""
-        request = {name: value for name, value in plan.given.items() if name != "wait"}
+    def submit(self, body: bytes | Path, spool: Path, plan: dict[str, Any], key: str | None) -> str:
+        """Queue a fit of a body, or of its ``spool``. The same ``key`` and request give one job."""
+        request = {name: value for name, value in plan["given"].items() if name != "wait"}
         seed = hashlib.sha256(json.dumps(request, sort_keys=True).encode())
-        with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as table:
-            fingerprint = hashlib.file_digest(table, lambda: seed).hexdigest()
-            table.seek(0)
-            return self._queue.submit(
-                table,
-                plan._asdict(),
-                key=key,
-                fingerprint=fingerprint,
-                max_open=self._settings.max_queued_jobs,
-            )
+        with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as sent:
+            digest = hashlib.file_digest(sent, lambda: seed).hexdigest()
+            sent.seek(0)
+            with spool.open("rb") if plan["is_spooled"] else sent as table:
+                most = self._settings.max_queued_jobs
+                return self._queue.submit(table, plan, key=key, fingerprint=digest, max_open=most)
 
     def list(self) -> Sequence[dict[str, Any]]:
         return self._queue.latest()

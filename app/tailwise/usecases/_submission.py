@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 
 import pydantic_core
 
-from tailwise._errors import InvalidInputError
-from tailwise._table_options import ReadOptions
-from tailwise.tables import Limits, Table, read_table, table_from_rows
-
-# JSON rows, or a file.
-Data = list[Any] | bytes | Path
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import OptionsT, parse
+from tailwise.contract.table_options import Options
+from tailwise.tables import Source
 
 _OPENS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[]\[{])')
 _HEAD_BYTES = 256
@@ -42,7 +40,7 @@ class Submission(NamedTuple):
         head = self.head()
         return bool(_OPENS_JSON.match(head.decode(json.detect_encoding(head), "ignore")))
 
-    def split(self) -> tuple[Data, dict[str, Any]]:
+    def split(self, kind: type[Options]) -> tuple[Source, dict[str, Any]]:
         """The table, not yet read, and every option stated, not yet checked."""
         if not self.is_json():
             return self.body, self.given
@@ -54,20 +52,28 @@ class Submission(NamedTuple):
                 'A JSON table is a list under "rows", such as {"rows": [[1.5, 20], [0.3, 7]]}.',
                 "missing_rows",
             )
-        return rows, merged(stated, self.given)
+        return rows, merged(kind, stated, self.given)
 
-    def options(self) -> dict[str, Any]:
+    def read(self, kind: type[OptionsT]) -> tuple[Source, OptionsT]:
+        """The table, not yet read, and the options, checked."""
+        data, stated = self.split(kind)
+        return data, parse(kind, stated)
+
+    def options(self, kind: type[Options]) -> dict[str, Any]:
         """Every option stated, for a request that has no table."""
         stated = parse_json(self.content()) if self.head().strip() else {}
         if not isinstance(stated, dict):
             raise InvalidInputError("The body must be a JSON object of options.", "invalid_json")
-        return merged(stated, self.given)
+        return merged(kind, stated, self.given)
 
 
-def merged(stated: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+def merged(kind: type[Options], stated: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """Add the options given beside a body to those stated in it, unless the two disagree."""
     for name, value in given.items():
-        if value not in (stated.setdefault(name, value), json.dumps(stated[name])):
+        if value in (stated.setdefault(name, value), json.dumps(stated[name])):
+            continue
+        first, second = (parse(kind, {name: v}).model_dump_json() for v in (stated[name], value))
+        if first != second:
             raise InvalidInputError(
                 f"The option {name!r:.80} was given twice, with different values; give it once.",
                 "invalid_option",
@@ -81,10 +87,3 @@ def parse_json(content: bytes) -> Any:
         return pydantic_core.from_json(content.decode(json.detect_encoding(content)))
     except (ValueError, TypeError) as error:
         raise InvalidInputError(f"The JSON is not valid: {error}.", "invalid_json") from None
-
-
-def as_table(data: Data, options: ReadOptions, limits: Limits) -> Table:
-    """Read JSON rows or a file."""
-    if isinstance(data, list):
-        return table_from_rows(data, options, limits)
-    return read_table(data, options, limits)

@@ -1,0 +1,1 @@
+"""What the server, the SDK and the command line share: options, replies and errors. Internal."""

@@ -1,0 +1,110 @@
+"""What a fit found out about its model and its table. At run time these are plain dicts."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from ._reply import dict_of
+from .risk import TailRisk
+
+Interval = list[float] | None
+Outcome = Literal["gain", "no_gain", "loss", "too_few", "untested"]
+
+
+class CandidateScore(TypedDict):
+    """A candidate's held-out loss on the largest rows, and its weights in the extreme model."""
+
+    name: str
+    sees: str
+    brier: float | None
+    brier_interval: Interval
+    weight: float
+    outer_weight: NotRequired[float]
+
+
+class KCurve(TypedDict):
+    """The held-out loss for each k, all on the same n rows."""
+
+    k: list[int]
+    brier: list[float | None]
+    brier_interval: list[Interval]
+    plain_brier: float | None
+    n: int
+
+
+class Extrapolation(TypedDict):
+    """A trial that trains on the smaller rows, and scores the largest beside a forest."""
+
+    verdict: str
+    outcome: Outcome
+    n_train: int
+    n: int
+    brier: float | None
+    brier_interval: Interval
+    forest_brier: float | None
+    forest_brier_interval: Interval
+    gain: float | None
+    gain_interval: Interval
+
+
+class SurvivalCurve(TypedDict):
+    """The share of rows beyond each distance x from a tail's origin."""
+
+    x: list[float]
+    survival: list[float]
+
+
+class ColumnTail(TypedDict):
+    """One side of a column, and its power law. ``own_index`` is the index before pooling."""
+
+    column: str
+    side: Literal["upper", "lower"]
+    shape: Literal["heavy", "light", "irregular"]
+    tail_index: float
+    own_index: float | None
+    own_index_interval: Interval
+    origin: float
+    points: SurvivalCurve
+    line: SurvivalCurve
+
+
+class Directions(TypedDict):
+    """Some extreme training rows: the share of each leading column, the radius and the class."""
+
+    columns: list[str]
+    angle: list[list[float]]
+    radius: list[float]
+    positive: NotRequired[list[bool]]
+
+
+class RadiusDependence(TypedDict):
+    """The share of positives in bands of the largest rows, and whether it moves with the radius."""
+
+    depends: bool | None
+    verdict: str
+    radius: list[float]
+    n: list[int]
+    share: list[float | None]
+    share_interval: list[Interval]
+
+
+class Evidence(TypedDict, total=False):
+    """Whether the tail model helped, and what the table's tails look like."""
+
+    verdict: str
+    outcome: Outcome
+    risk: Annotated[dict[str, Any], dict_of(TailRisk)] | None
+    candidates: list[CandidateScore]
+    k_curve: KCurve | None
+    extrapolation: Extrapolation | None
+    n_tail_columns: int
+    tails: list[ColumnTail]
+    directions: Directions
+    radius_dependence: RadiusDependence | None
+    df_estimates: dict[str, dict[str, Any]]
+
+
+def rounded(values: Iterable[float]) -> list[float]:
+    """Six digits of figures that are only drawn."""
+    return [float(f"{value:.6g}") for value in values]

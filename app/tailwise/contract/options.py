@@ -1,0 +1,255 @@
+"""Every option, with its type and default, for HTTP, the SDK and the command line."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, ValidationError
+
+from .errors import InvalidInputError
+from .table_options import ColumnOptions, Label, LabelOptions, Options, ReadOptions
+
+MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+
+Version = Annotated[int, Field(ge=1, lt=2**31)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Format = Literal["json", "csv", "arrow"]
+TaskName = Literal["binary"]
+TASK_NAMES = get_args(TaskName)
+LossName = Literal["exponential", "logistic", "hinge", "probit", "cauchy", "student_t"]
+
+
+class Forest(Options):
+    """A random forest."""
+
+    name: Literal["forest"]
+    n_estimators: int | None = Field(None, ge=1)
+    max_depth: int | None = Field(None, ge=1, lt=2**31)
+    min_samples_leaf: int | None = Field(None, ge=1, lt=2**30)
+    max_features: Literal["sqrt", "log2"] | Annotated[float, Field(gt=0, le=1)] | None = None
+    class_weight: Literal["balanced"] | None = None
+
+
+class Knn(Options):
+    """Nearest neighbours."""
+
+    name: Literal["knn"]
+    n_neighbors: int | None = Field(None, ge=1)
+
+
+class Boosting(Options):
+    """Histogram gradient boosting."""
+
+    name: Literal["boosting"]
+    max_iter: int | None = Field(None, ge=1)
+    learning_rate: float | None = Field(None, gt=0, le=1)
+    max_leaf_nodes: int | None = Field(None, ge=2, le=4096)
+    max_depth: int | None = Field(None, ge=1, lt=2**31)
+    min_samples_leaf: int | None = Field(None, ge=1, lt=2**30)
+    l2_regularization: float | None = Field(None, ge=0)
+    class_weight: Literal["balanced"] | None = None
+
+
+class Margin(Options):
+    """A linear classifier under one of the six losses."""
+
+    name: Literal["margin"]
+    loss: LossName | None = None
+    df: Annotated[float, Field(gt=0)] | Literal["auto"] | None = None
+    penalty: Literal["l1", "l2"] | None = None
+    alpha: float | None = Field(None, ge=0)
+    fit_intercept: bool | None = None
+
+
+def _named(learner: Any) -> Any:
+    return {"name": learner} if isinstance(learner, str) else learner
+
+
+def _nan_as_null(labels: Any) -> Any:
+    return [x if x == x else None for x in labels] if isinstance(labels, list) else labels
+
+
+def _count_or_share(k: Any) -> Any:
+    """Read k from text so that "1" is a count and "1.0" a share, as in JSON."""
+    if isinstance(k, str) and k != "cv":
+        try:
+            return int(k) if k.isdecimal() else float(k)
+        except ValueError:
+            raise ValueError('it is a count of rows, a share of them, or "cv"') from None
+    return k
+
+
+_Parameters = Annotated[Forest | Knn | Boosting | Margin, Field(discriminator="name")]
+Learner = Annotated[
+    _Parameters,
+    BeforeValidator(
+        _named, json_schema_input_type=Literal["forest", "knn", "boosting", "margin"] | _Parameters
+    ),
+]
+K = Annotated[
+    Annotated[StrictInt, Field(ge=1)] | Annotated[StrictFloat, Field(gt=0, le=1)] | Literal["cv"],
+    BeforeValidator(_count_or_share),
+]
+
+
+class _Labels(Options):
+    labels: Annotated[list[Label | None] | None, BeforeValidator(_nan_as_null)] = Field(
+        None, description="One label for each row, in place of `target`."
+    )
+
+
+class _Promote(Options):
+    promote: bool | None = Field(
+        None, description="Make the new version live; true unless the server is set otherwise."
+    )
+
+
+class ModelName(Options):
+    """A name that is safe in a path, a URL and a header."""
+
+    model: str = Field("default", pattern=MODEL_NAME, description="The model's name.")
+
+
+class _Version(ModelName):
+    version: Version | None = Field(None, description="Which version; the live one by default.")
+    cutoff: Probability | None = Field(
+        None, description="Predict the positive class above this; the card's by default."
+    )
+
+
+class MethodOptions(Options):
+    """The arguments of ``TailClassifier``."""
+
+    method: Literal["auto", "angular"] = Field(
+        "auto", description="`angular` is the paper's Algorithm 1; `auto` blends it with others."
+    )
+    k: K | None = Field(None, description="How many rows are extreme: a count, a share or `cv`.")
+    norm: Literal["l1", "l2", "max"] = Field("l1", description="The norm that gives the radius.")
+    extreme: Learner | None = Field(None, description="The learner for extreme rows.")
+    bulk: Learner | None = Field(None, description="The learner for the other rows.")
+    seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same model.")
+    ordered: bool = Field(False, description="The rows are in time order.")
+    cutoff: Probability = Field(0.5, description="Predict the positive class above this.")
+
+
+class FitOptions(_Promote, ColumnOptions, MethodOptions, _Labels, ModelName):
+    """Options of ``POST /fit``."""
+
+    task: TaskName = Field("binary", description="What to predict: one of two classes.")
+    wait: bool = Field(True, description="Answer with the card, or at once with a job.")
+    like: Version | Literal["live"] | None = Field(
+        None, description="A version, or `live`, whose options to reuse."
+    )
+
+
+class PredictOptions(ReadOptions, _Version):
+    """Options of ``POST /predict``."""
+
+    explain: bool = Field(False, description="Add each row's angle and its driving column.")
+    keep: list[str] | None = Field(None, description="Columns to carry through, such as ids.")
+    format: Format | None = Field(
+        None, description="The reply's format; by default what `Accept` asks for, or else JSON."
+    )
+
+
+class EvaluateOptions(LabelOptions, _Labels, _Version):
+    """Options of ``POST /evaluate``."""
+
+    against: Version | Literal["live"] | None = Field(
+        None, description="Another version, or `live`, to score on the same rows."
+    )
+
+
+class InspectOptions(ColumnOptions):
+    """Options of ``POST /inspect``."""
+
+
+class _Loss(Options):
+    loss: LossName | None = Field(None, description="One of the six losses; logistic by default.")
+    df: float | None = Field(None, gt=0, description="Degrees of freedom, for `student_t`.")
+
+
+class LossRatioOptions(_Loss):
+    """Options of ``/loss-ratio``."""
+
+    a: float = Field(0.5, gt=0, description="The factor in ℓ(at)/ℓ(t).")
+    t: list[float] | None = Field(
+        None, max_length=100_000, description="Margins to evaluate at; a grid by default."
+    )
+    values: list[float] | None = Field(
+        None, max_length=100_000, description="Your own loss, tabulated at `t`."
+    )
+    model: str | None = Field(
+        None, pattern=MODEL_NAME, description="A model whose margin learner gives the loss."
+    )
+    version: Version | None = Field(None, description="Its version; the live one by default.")
+
+
+class MarginPathOptions(LabelOptions, _Labels, _Loss):
+    """Options of ``POST /margin-path``."""
+
+    positive: Label | None = Field(None, description="The class on the positive side.")
+    features: list[str] | None = Field(None, description="Use exactly these columns.")
+    ignore: list[str] | None = Field(None, description="Leave these columns out.")
+    p: int = Field(2, ge=1, le=2, description="The norm of the penalty and of the margin.")
+    lambdas: list[float] | None = Field(
+        None, max_length=200, description="Penalty weights; a grid down to 1e-100 by default."
+    )
+    intercept: bool = Field(True, description="Fit an intercept.")
+
+
+class PromoteOptions(Options):
+    """Options of ``POST /models/{name}/promote``."""
+
+    version: Version = Field(description="The version to make live.")
+
+
+class UploadOptions(_Promote):
+    """Options of ``POST /models/{name}/versions``."""
+
+
+class DeleteOptions(Options):
+    """Options of ``DELETE /models/{name}``."""
+
+    force: bool = Field(False, description="Delete the model even though a version is live.")
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+
+def parse(kind: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
+    """Validate options, or name the one at fault."""
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        problems = error.errors(include_url=False)
+    name, *inner = problems[0]["loc"] or ("options",)
+    if problems[0]["type"] == "extra_forbidden" and not inner:
+        known = ", ".join(sorted(kind.model_fields))
+        raise InvalidInputError(
+            f"There is no option {name!r:.80}; the options are {known}.", "unknown_option"
+        )
+    if name not in given:
+        raise InvalidInputError(f"The option {name!r} is required.", "invalid_option")
+    # A union reports once for each of its members.
+    reasons = dict.fromkeys(_reason(problem) for problem in problems if name in problem["loc"][:1])
+    raise InvalidInputError(
+        f"{name}={given[str(name)]!r:.80} is not valid: {'; or '.join(list(reasons)[:4])}.",
+        "invalid_option",
+    )
+
+
+def _reason(problem: Mapping[str, Any]) -> str:
+    match problem["type"], problem["loc"]:
+        case "string_pattern_mismatch", _:
+            return "a name is up to 64 letters, digits, '_', '.' or '-', and starts with no sign"
+        case "union_tag_invalid" | "union_tag_not_found", _:
+            return "the learners are forest, knn, boosting and margin"
+        case "list_type", ("labels",):
+            return "it has one label for each row; to name a column, use `target`"
+        case "string_type", ("groups",):
+            return "it names a column, so add the groups to the table"
+        case "extra_forbidden", (_, learner, parameter):
+            return f"{learner} has no parameter {parameter!r:.80}"
+    message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    is_parameter = problem["loc"][0] in ("extreme", "bulk") and len(problem["loc"]) > 2
+    return message.replace("it", str(problem["loc"][2]), 1) if is_parameter else message

@@ -1,0 +1,93 @@
+"""The outputs of a prediction, declared once.
+
+OpenAPI and the SDK use the fields' types. CSV, Arrow, scored files, data frames and the inference
+protocol take their names and their order from ``OUTPUTS``.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field
+
+from ._reply import Reply
+from .table_options import Label
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class Output:
+    """Marks a field that has an entry for each row.
+
+    An ``explained`` one comes only with `explain`. One of shape [n, m] has its m names in the
+    field ``columns``.
+    """
+
+    explained: bool = False
+    columns: str | None = None
+
+
+class Prediction(Reply):
+    """One entry in each array for each row, in row order."""
+
+    model: str
+    version: int
+    positive: Label = Field(description="The class that `probability` refers to.")
+    warnings: list[str]
+    prediction: Annotated[list[Label], Output()]
+    probability: Annotated[list[float], Output()]
+    region: Annotated[list[Literal["extreme", "bulk"]], Output()]
+    radius: Annotated[list[float], Output()]
+    keep: dict[str, list[Any]] | None = Field(None, description="The columns carried through.")
+    angle_columns: list[str] | None = None
+    angle: Annotated[list[list[float]] | None, Output(True, columns="angle_columns")] = None
+    driver: Annotated[list[str | None] | None, Output(explained=True)] = None
+    beyond_training: Annotated[list[bool] | None, Output(explained=True)] = None
+    n_missing: Annotated[list[int] | None, Output(explained=True)] = None
+
+    def to_frame(self) -> pandas.DataFrame:
+        """Give the rows as a table. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With the columns of the CSV reply.
+        """
+        import pandas
+
+        return pandas.DataFrame(flat_columns(dict(self)))
+
+
+OUTPUTS = {
+    name: mark
+    for name, field in Prediction.model_fields.items()
+    for mark in field.metadata
+    if isinstance(mark, Output)
+}
+
+
+def outputs_in(reply: Mapping[str, Any]) -> dict[str, Any]:
+    """The outputs that a reply has, in their declared order."""
+    return {name: reply[name] for name in OUTPUTS if reply.get(name) is not None}
+
+
+def flat_columns(reply: Mapping[str, Any]) -> dict[str, Any]:
+    """The kept columns, then the outputs. A kept name that an output has gains ``input_``."""
+    import numpy as np
+
+    single, wide, kept = (dict[str, Any]() for _ in range(3))
+    for name, values in outputs_in(reply).items():
+        if field := OUTPUTS[name].columns:
+            parts = zip(reply[field], np.asarray(values).T, strict=False)
+            wide |= {f"{name}_{part}": np.ascontiguousarray(column) for part, column in parts}
+        else:
+            single[name] = values
+    for name, values in (reply.get("keep") or {}).items():
+        while name in single or name in wide or name in kept:
+            name = f"input_{name}"
+        kept[name] = values
+    return kept | single | wide

@@ -1,0 +1,108 @@
+"""From a table in Python to what the reader takes: JSON rows, Arrow bytes or a file's path."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .errors import InvalidInputError
+
+
+def as_payload(table: Any) -> list[Any] | bytes | Path:
+    """Take a path, a file's bytes, an open file, a data frame, an array, or a list of rows."""
+    if isinstance(table, str | os.PathLike):
+        return Path(table)
+    if isinstance(table, bytes):
+        return table
+    if hasattr(table, "read"):
+        content = table.read()
+        return content.encode() if isinstance(content, str) else content
+    try:
+        return _from_container(table)
+    except InvalidInputError:
+        raise
+    except (ValueError, TypeError) as error:  # as Arrow's errors are
+        raise InvalidInputError(
+            f"This {type(table).__name__} cannot be read as a table: {error}", "invalid_table"
+        ) from error
+
+
+def _from_container(table: Any) -> list[Any] | bytes:
+    if hasattr(table, "iloc") and hasattr(table, "columns"):
+        return _from_pandas(table)
+    if hasattr(table, "__arrow_c_stream__") or isinstance(table, Mapping):
+        return _arrow_bytes(table)
+    rows = list(table) if _field_names(table) and hasattr(table, "ndim") else as_plain(table)
+    if not isinstance(rows, list):
+        raise InvalidInputError(
+            f"A {type(table).__name__} is not a table; give a list of rows, an array, "
+            "a data frame or the path of a file.",
+            "invalid_table",
+        )
+    rows = [row if type(row) is list else _row(row) for row in rows]
+    return _without_nat(rows) if "pandas" in sys.modules else rows
+
+
+def _without_nat(rows: list[Any]) -> list[Any]:
+    """Rows with None for pandas' missing date, which passes for a date but cannot be written."""
+    nat = sys.modules["pandas"].NaT
+    for i, row in enumerate(rows):
+        if type(row) is dict and type(nat) in map(type, row.values()):
+            rows[i] = {name: None if cell is nat else cell for name, cell in row.items()}
+        elif type(row) is list and type(nat) in map(type, row):
+            rows[i] = [None if cell is nat else cell for cell in row]
+    return rows
+
+
+def _row(row: Any) -> Any:
+    """A row's values, by name if it has names, since its order may not be the model's."""
+    names = _field_names(row)
+    return dict(zip(names, as_plain(row), strict=True)) if names else as_plain(row)
+
+
+def _field_names(value: Any) -> Any:
+    """The names in a named tuple, a NumPy record or a pandas series, if it has any."""
+    if hasattr(value, "iloc"):
+        return [*value.index] if all(isinstance(name, str) for name in value.index) else None
+    return getattr(value, "_fields", None) or getattr(getattr(value, "dtype", None), "names", None)
+
+
+def as_plain(value: Any) -> Any:
+    """An array, a series or a NumPy scalar as Python's own types. Anything else is unchanged."""
+    if hasattr(value, "isna") and hasattr(value, "to_numpy"):
+        value = value.to_numpy(dtype=object, na_value=None)
+    for method in ("tolist", "to_list", "to_pylist"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _from_pandas(frame: Any) -> list[Any] | bytes:
+    import pyarrow
+
+    if list(frame.columns) == list(range(frame.shape[1])):  # an array in all but name
+        return as_plain(frame)
+    periods = [name for name, kind in frame.dtypes.items() if str(kind).startswith("period")]
+    frame = frame.astype(dict.fromkeys(periods, str)) if periods else frame  # else Arrow has counts
+    try:
+        named_index = any(name not in (None, *frame.columns) for name in frame.index.names)
+        return _arrow_bytes(pyarrow.Table.from_pandas(frame, preserve_index=named_index))
+    except (pyarrow.ArrowException, OverflowError):
+        # A column of mixed types: as rows, the reader can name the cell at fault.
+        return [dict(zip(map(str, frame.columns), row, strict=True)) for row in as_plain(frame)]
+
+
+def _arrow_bytes(source: Any) -> bytes:
+    import pyarrow
+
+    if isinstance(source, Mapping) and any(
+        isinstance(column, str) or not hasattr(column, "__len__") for column in source.values()
+    ):
+        raise InvalidInputError(
+            "A dict is read as columns; to send one row, put it in a list.", "invalid_table"
+        )
+    table, sink = pyarrow.table(source), pyarrow.BufferOutputStream()
+    with pyarrow.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()

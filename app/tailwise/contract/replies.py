@@ -1,0 +1,176 @@
+"""Cards, jobs and diagnoses: OpenAPI describes these, and the SDK returns them."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ._reply import Reply as Reply, dict_of
+from .evidence import Evidence
+from .table_options import Label
+
+
+class Problem(Reply):
+    """An error."""
+
+    error: str = Field(description="A sentence that names the cause and the cure.")
+    code: str = Field(description="A stable name for the kind of error.")
+
+
+class StoredCard(Reply):
+    """What a model file says of its model."""
+
+    task: str = Field("binary", description="What the model predicts.")
+    columns: list[str] = Field(description="The columns that it takes, in order.")
+    classes: list[Label] = Field(min_length=2, max_length=2)
+    positive: Label
+    n_rows: int = Field(ge=0, lt=2**53)
+    n_unlabelled: int = Field(description="Rows left out because they had no label.")
+    skipped_lines: list[int] = Field(description="Lines left out by `bad_rows=skip`.")
+    method: str
+    k: int = Field(ge=0, lt=2**53)
+    threshold: float = Field(description="A row is extreme when its radius is above this.")
+    cutoff: float = Field(ge=0, le=1)
+    expected_extreme_share: float = Field(description="The share of training rows above it.")
+    options: dict[str, Any] = Field(description="The options that `like` reuses.")
+    warnings: list[str]
+    evidence: Annotated[Evidence, dict_of(Evidence)] = Field(description="What the fit found.")
+    fingerprint: str | None = Field(description="SHA-256 of the training numbers and labels.")
+    libraries: dict[str, str]
+
+
+class Card(StoredCard):
+    """One version of a model."""
+
+    model: str
+    version: int
+    created_at: str
+
+
+class VersionSummary(Reply):
+    """A version, in brief."""
+
+    version: int
+    created_at: str
+    method: str
+    n_rows: int
+    k: int
+    verdict: str
+
+
+class ModelSummary(Reply):
+    """A model and its versions."""
+
+    name: str
+    live: int | None = Field(description="The version that answers by default.")
+    versions: list[VersionSummary]
+
+
+class ModelList(Reply):
+    """Every model in the store."""
+
+    models: list[ModelSummary]
+
+
+class ModelDetail(Card, ModelSummary):
+    """A version's card, with the model's other versions."""
+
+
+class Job(Reply):
+    """A fit that was accepted."""
+
+    job: str = Field(description="The job's id.")
+    model: str
+    status: Literal["queued", "running", "done", "failed", "cancelled"]
+    progress: float = Field(description="From 0 to 1.")
+    stage: str
+    created_at: str
+    version: int | None
+    card: Card | None = None
+    error: str | None
+    code: str | None
+    error_status: int | None = Field(description="The HTTP status that goes with the error.")
+
+
+class JobList(Reply):
+    """The latest jobs, newest first, without their cards."""
+
+    jobs: list[Job]
+
+
+class ColumnReport(Reply):
+    """A column's type, and how a fit would use it."""
+
+    name: str
+    type: str
+    use: str
+    reason: str | None
+    n_missing: int
+    n_distinct: int
+    values: list[Any] = Field(description="A few of its values.")
+
+
+class Inspection(Reply):
+    """A table's columns."""
+
+    n_rows: int
+    columns: list[ColumnReport]
+    warnings: list[str]
+
+
+class LossRatio(Reply):
+    """The curve ℓ(at)/ℓ(t), and what its limit says of the loss."""
+
+    loss: str
+    df: float | None
+    a: float
+    t: list[float]
+    ratio: list[float | None]
+    log_ratio: list[float | None]
+    limit: float | None
+    tail_index: float | None
+    margin_maximising: bool | None = Field(description="Null when inconclusive.")
+    vanishes_at: float | None = Field(description="The margin T at which the loss reaches zero.")
+    estimated: bool = Field(description="Whether the tail was judged from values.")
+    verdict: str
+
+
+class Hyperplane(Reply):
+    """A unit direction, and the smallest margin that it leaves."""
+
+    direction: list[float | None]
+    intercept: float | None
+    margin: float | None
+    alpha: list[float | None] = Field(description="The weights of Proposition 1.")
+
+
+class MaxMargin(Hyperplane):
+    """The hyperplane with the widest margin."""
+
+    support_vectors: list[int] = Field(description="Up to 1,000 of the rows on the margin.")
+    n_support_vectors: int
+
+
+class PathPoint(Hyperplane):
+    """The normalised solution at one penalty weight."""
+
+    lambda_: float = Field(alias="lambda")
+    angle: float | None = Field(description="Degrees from the max-margin direction.")
+    converged: bool
+
+
+class MarginPath(Reply):
+    """The regularised solutions as λ falls, beside the max-margin hyperplane."""
+
+    loss: str
+    df: float | None
+    p: int
+    columns: list[str]
+    classes: list[Label] = Field(description="The negative class, then the positive one.")
+    separable: bool
+    max_margin: MaxMargin | None
+    alpha_rows: list[int] = Field(description="The rows that each `alpha` refers to.")
+    path: list[PathPoint]
+    verdict: str
+    warnings: list[str]

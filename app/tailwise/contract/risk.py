@@ -1,0 +1,100 @@
+"""The loss on ever more extreme rows: from ``tail_risk``, in a card, and from ``/evaluate``."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+from pydantic import Field, GetPydanticSchema
+
+from ._reply import Reply, dict_of
+
+# A reply holds it as a tuple.
+Bounds = Annotated[Sequence[float], GetPydanticSchema(lambda _, of: of(tuple[float, float]))]
+
+
+class RegionRisk(Reply):
+    """How the model and the plain model fare in one region."""
+
+    n: int
+    error: float | None
+    error_interval: Bounds | None
+    brier: float | None
+    brier_interval: Bounds | None
+    plain_error: float | None
+    plain_error_interval: Bounds | None
+    plain_brier: float | None
+    plain_brier_interval: Bounds | None
+    gain: float | None
+    gain_interval: Bounds | None
+    misses: int | None
+    false_alarms: int | None
+    plain_misses: int | None
+    plain_false_alarms: int | None
+
+
+@dataclass(frozen=True)
+class _Curve:
+    error: list[float | None]
+    error_interval: list[Bounds | None]
+    brier: list[float | None]
+    brier_interval: list[Bounds | None]
+    gain: list[float | None]
+    gain_interval: list[Bounds | None]
+
+
+@dataclass(frozen=True)
+class TailRisk(_Curve):
+    """Losses on the largest share κ of the extreme rows, one entry for each κ.
+
+    Attributes
+    ----------
+    kappa, n
+        Each share, and its count of rows.
+    error, brier, plain_error, plain_brier, gain
+        None where there are too few rows. ``gain`` is ``plain_brier - brier``.
+    error_interval, brier_interval, plain_error_interval, plain_brier_interval, gain_interval
+        At 95%: Wilson's for errors, Student's for the rest, and paired for the gain.
+    regions
+        The same for all "extreme" and all "bulk" rows, with misses and false alarms.
+    warnings
+        Says if the extreme rows are few.
+    """
+
+    kappa: list[float]
+    n: list[int]
+    plain_error: list[float | None]
+    plain_error_interval: list[Bounds | None]
+    plain_brier: list[float | None]
+    plain_brier_interval: list[Bounds | None]
+    regions: dict[str, Annotated[Any, dict_of(RegionRisk)]]
+    warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the fields by name.
+
+        Returns
+        -------
+        dict
+            Plain JSON values.
+        """
+        return asdict(self)
+
+
+class Comparison(Reply, _Curve):
+    """Another version on the same rows. ``gain`` is the Brier score that ours saves."""
+
+    version: int
+    regions: dict[str, dict[str, Any]]
+
+
+class Evaluation(Reply, TailRisk):
+    """One entry in each array for each κ: the loss on that largest share of the extreme rows."""
+
+    model: str
+    version: int
+    cutoff: float
+    n_rows: int = Field(description="The labelled rows that were scored.")
+    regions: dict[str, RegionRisk]
+    against: Comparison | None

@@ -1,0 +1,1 @@
+"""Ranks, radius, views and blending, for fitting and for serving. No scikit-learn. Internal."""

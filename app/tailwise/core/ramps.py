@@ -1,0 +1,51 @@
+"""How the weights of ``auto``'s extreme model change with the radius."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+
+from .arrays import Floats, Vector
+from .compiled import kernel, reads, writes
+
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Ramps:
+    """Weights for the m members of a blend, on either side of their own.
+
+    Over the radii of ``inner_span`` the weights move from ``inner`` [m], which are the bulk
+    model's, to the members' own; so the outputs are continuous at the threshold. Over
+    ``outer_span``, where the training rows run out, the members' own give way to ``outer`` [m].
+    """
+
+    inner: Vector
+    inner_span: Span
+    outer: Vector
+    outer_span: Span
+
+    def weights(self, own: Floats, radius: Floats) -> Floats:
+        """Each member's weight for each row, [m, n]."""
+        inner, outer = ramp(radius, self.inner_span), ramp(radius, self.outer_span)
+        return mix(self.inner[:, None], mix(own[:, None], self.outer[:, None], outer), inner)
+
+
+def ramp(radius: Floats, span: Span) -> Floats:
+    """0 up to the start of the span, 1 from its end, and linear in the log radius between."""
+    share = np.empty(len(radius))
+    _ramp(radius, *span, share)
+    return share
+
+
+def mix(first: Floats, second: Floats, share: Floats) -> Floats:
+    """The weighted mean that gives this share to ``second``."""
+    return (1 - share) * first + share * second
+
+
+@kernel(reads("float64"), numba.float64, numba.float64, writes("float64"))
+def _ramp(radius: Floats, start: float, end: float, share: Floats) -> None:
+    for i, r in enumerate(radius):
+        share[i] = (
+            0.0 if r <= start else 1.0 if r >= end else np.log(r / start) / np.log(end / start)
+        )

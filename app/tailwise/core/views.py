@@ -1,0 +1,149 @@
+"""The views of a row that a learner may be given.
+
+Every view is float32 and clipped to ±1e30. That one rule serves the estimators and the runtime,
+so a tree in either compares the very same numbers.
+
+=========  =====  ==========================================================================
+view       width  holds
+=========  =====  ==========================================================================
+raw        d      the columns, with NaN where a value is missing
+filled     d      the columns, with the training median where a value is missing
+standard   d      (filled - median) / spread, growing only as a logarithm past ±100
+angle      t      V / radius
+log_angle  t      log(V / radius)
+gaps       more   four summaries of the log angle; it, centred; the gaps between up to 200 pairs
+completed  d + m  filled
+asinh      more   asinh(filled / unit); then its absolute value for each signed column
+log_odds   more   standard, but log(V - 1) for the columns in the radius; then the log radius
+polar      more   the same with log V; the four summaries; the angle
+=========  =====  ==========================================================================
+
+With an imputer, every view has estimates in place of missing values, and the last four end with
+an indicator for each of its m ``indicated`` columns. ``raw`` keeps NaN in those columns, since a
+learner that the user gives must see as many columns as the table has.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numba
+import numpy as np
+
+from ._rank_views import MOST_PAIRS, N_SUMMARIES, write_direction, write_gaps, write_ranks
+from .arrays import Float32s, Floats, Integers
+from .compiled import kernel, reads, writes
+from .geometry import CLIP, Geometry, Rows
+
+View = Callable[[Geometry, Rows], Float32s]
+
+_RAW, _FILLED, _STANDARD = range(3)
+
+# A linear model stays linear this many spreads out. Further on, one row could swamp its fit.
+_LINEAR_REACH = 100.0
+
+
+def _column_view(mode: int, geometry: Geometry, rows: Rows) -> Float32s:
+    view = np.empty(rows.X.shape, np.float32)
+    _write_columns(rows.X, geometry.centre, geometry.spread, mode, view)
+    return view
+
+
+def _raw_view(geometry: Geometry, rows: Rows) -> Float32s:
+    view = _column_view(_RAW, geometry, rows)
+    if rows.indicators.size:
+        row, column = rows.indicators.nonzero()
+        view[row, geometry.indicated[column]] = np.nan
+    return view
+
+
+def _asinh_view(geometry: Geometry, rows: Rows) -> Float32s:
+    n, d = rows.X.shape
+    view = np.empty((n, d + len(geometry.signed)), np.float32)
+    _write_asinh(rows.X, geometry.centre, geometry.unit, geometry.signed, view)
+    return view
+
+
+def _angle_view(in_logs: bool, geometry: Geometry, rows: Rows) -> Float32s:
+    view = np.empty(rows.ranks.shape, np.float32)
+    _write_angles(rows.ranks, rows.radius, in_logs, view)
+    return view
+
+
+def _rank_view(as_odds: bool, n_spare: int, geometry: Geometry, rows: Rows) -> Float32s:
+    X, columns = rows.X, geometry.margins.columns
+    view = np.zeros((len(X), X.shape[1] + 1 + n_spare), np.float32)
+    if len(columns) < X.shape[1]:
+        _write_columns(X, geometry.centre, geometry.spread, _STANDARD, view)
+    write_ranks(X, columns, rows.ranks, rows.radius, geometry.reach, as_odds, view)
+    return view
+
+
+def _polar_view(geometry: Geometry, rows: Rows) -> Float32s:
+    view = _rank_view(False, N_SUMMARIES + rows.ranks.shape[1], geometry, rows)
+    write_direction(rows.ranks, rows.radius, view)
+    return view
+
+
+def _gap_view(geometry: Geometry, rows: Rows) -> Float32s:
+    n, t = rows.ranks.shape
+    view = np.zeros((n, N_SUMMARIES + t + min(t * (t - 1) // 2, MOST_PAIRS)), np.float32)
+    write_gaps(rows.ranks, rows.radius, view)
+    return view
+
+
+def _with_indicators(view: View, geometry: Geometry, rows: Rows) -> Float32s:
+    values = view(geometry, rows)
+    if not rows.indicators.shape[1]:
+        return values
+    return np.ascontiguousarray(np.hstack([values, rows.indicators]))
+
+
+VIEWS: dict[str, View] = {
+    "raw": _raw_view,
+    "filled": partial(_column_view, _FILLED),
+    "standard": partial(_column_view, _STANDARD),
+    "angle": partial(_angle_view, False),
+    "log_angle": partial(_angle_view, True),
+    "gaps": _gap_view,
+    "completed": partial(_with_indicators, partial(_column_view, _FILLED)),
+    "asinh": partial(_with_indicators, _asinh_view),
+    "log_odds": partial(_with_indicators, partial(_rank_view, True, 0)),
+    "polar": partial(_with_indicators, _polar_view),
+}
+
+
+@kernel(reads("float64", 2), reads("float64"), reads("float64"), numba.int64, writes("float32", 2))
+def _write_columns(X: Floats, centre: Floats, spread: Floats, mode: int, view: Float32s) -> None:
+    for i in range(len(X)):
+        for j in range(X.shape[1]):
+            x = X[i, j]
+            if abs(x) > CLIP:
+                x = np.copysign(CLIP, x)
+            if mode != _RAW and np.isnan(x):
+                x = centre[j]
+            if mode == _STANDARD:
+                x = (x - centre[j]) / spread[j]
+                if abs(x) > _LINEAR_REACH:
+                    x = np.copysign(_LINEAR_REACH * (1 + np.log(abs(x) / _LINEAR_REACH)), x)
+            view[i, j] = x
+
+
+@kernel(reads("float64", 2), *[reads("float64")] * 2, reads("int64"), writes("float32", 2))
+def _write_asinh(X: Floats, centre: Floats, unit: Floats, signed: Integers, view: Float32s) -> None:
+    """asinh is written out, since np.arcsinh is slower."""
+    d = X.shape[1]
+    for i in range(len(X)):
+        for j in range(d):
+            x = centre[j] if np.isnan(X[i, j]) else X[i, j]
+            size = min(abs(x), CLIP) / unit[j]
+            view[i, j] = np.copysign(np.log(size + np.sqrt(size * size + 1)), x)
+        for place, j in enumerate(signed):
+            view[i, d + place] = abs(view[i, j])
+
+
+@kernel(reads("float64", 2), reads("float64"), numba.boolean, writes("float32", 2))
+def _write_angles(ranks: Floats, radius: Floats, in_logs: bool, view: Float32s) -> None:
+    for i in range(len(ranks)):
+        for c in range(ranks.shape[1]):
+            share = ranks[i, c] / radius[i]
+            view[i, c] = np.log(share) if in_logs else share

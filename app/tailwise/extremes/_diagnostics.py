@@ -1,0 +1,65 @@
+"""The part of the evidence that describes the training table's tail, and needs no model."""
+
+import numpy as np
+
+from tailwise.contract.evidence import ColumnTail, Directions, Evidence, rounded
+from tailwise.core.arrays import Integers
+
+from ._pareto import ParetoTail
+from ._training import Training
+
+_MOST_TAILS, _MOST_POINTS = 64, 40
+_MOST_DIRECTIONS, _MOST_AXES = 500, 8
+_LEAST_HEAVY_XI = 0.1
+
+
+def describe_tails(training: Training, threshold: float) -> tuple[Evidence, Integers]:
+    """Each column's tail and some extreme rows' directions; and which rows those are."""
+    extreme = training.largest[: np.count_nonzero(training.rows.radius > threshold)]
+    spaced = np.linspace(0, len(extreme) - 1, min(len(extreme), _MOST_DIRECTIONS))
+    shown = extreme[spaced.round().astype(np.int64)]
+    ranks = training.rows.ranks[shown]
+    shares = ranks / ranks.sum(axis=1, keepdims=True)
+    leading = np.argsort(-shares.sum(axis=0), kind="stable")
+    names = [str(training.names[column]) for column in training.geometry.margins.columns]
+
+    place = np.argsort(leading)
+    tails = sorted(training.tails, key=lambda tail: place[tail.slot])[:_MOST_TAILS]
+    axes = np.sort(leading[:_MOST_AXES])
+    described = [_describe(training, t, names[t.slot]) for t in sorted(tails, key=lambda t: t.slot)]
+    directions = Directions(
+        columns=[names[slot] for slot in axes],
+        angle=shares[:, axes].round(4).tolist(),
+        radius=rounded(training.rows.radius[shown]),
+    )
+    return Evidence(n_tail_columns=len(names), tails=described, directions=directions), shown
+
+
+@np.errstate(over="ignore")
+def _describe(training: Training, tail: ParetoTail, column: str) -> ColumnTail:
+    values, shares = training.geometry.margins.survival(tail.slot, tail.sign)
+    origin = max(tail.start - tail.offset, -1e308)
+    x = np.minimum(values - tail.start + tail.offset, 1e308)
+    x, shares = x[x > 0], shares[x > 0]
+    # Evenly spaced on the log axis, from the median outwards.
+    wanted = np.geomspace(max(0.5, shares[-1]), shares[-1], _MOST_POINTS)
+    points = np.unique(np.searchsorted(-shares, -wanted).clip(max=len(x) - 1))
+    ends = np.array([tail.offset, x[-1]])
+    line = max(tail.share, shares[-1]) * (ends / tail.offset) ** (-1 / tail.xi)
+
+    low = high = 0.0
+    if tail.error is not None:
+        low, high = tail.own_xi - 1.96 * tail.error, tail.own_xi + 1.96 * tail.error
+    is_heavy = tail.beats_exponential and low > 0 and tail.xi > _LEAST_HEAVY_XI
+    return {
+        "column": column,
+        "side": "upper" if tail.sign > 0 else "lower",
+        "shape": "irregular" if not tail.fits else "heavy" if is_heavy else "light",
+        "tail_index": 1 / tail.xi,
+        "own_index": None if tail.error is None else 1 / tail.own_xi,
+        "own_index_interval": [1 / high, 1 / low] if low > 0 else None,
+        "origin": tail.sign * origin + 0.0,
+        # x is not rounded, since a light tail's origin can lie millions of its widths away.
+        "points": {"x": x[points].tolist(), "survival": rounded(shares[points])},
+        "line": {"x": ends.tolist(), "survival": rounded(np.maximum(line, 1e-300))},
+    }

@@ -1,0 +1,210 @@
+"""The scikit-learn estimators that a task builds its own on."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property, partial
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.core.arrays import Floats, Integers
+from tailwise.core.blend import Blend, blend_outputs, routed_outputs
+from tailwise.core.geometry import NORMS, Geometry, Rows
+from tailwise.core.methods import RadialMethods
+from tailwise.core.ramps import Ramps
+
+from . import _inputs, _warnings
+from ._algorithm_1 import fit_algorithm_1, fit_angular
+from ._auto import fit_auto
+from ._extrapolation import ExtrapolationTrial, try_extrapolation
+from ._held_out import Progress
+from ._objective import Learner, Objective
+from ._results import HeldOut, Regions
+from ._threads import prediction_threads, serial_blas
+from ._training import Training
+
+_RANKING_SHARE, _REGIONS_SHARE = 0.04, 0.8
+
+
+class RadialEstimator(RadialMethods, BaseEstimator):
+    """An estimator that places rows by their ranks, and has a model for the largest."""
+
+    _objective: ClassVar[type[Objective]]
+
+    k: float | str | None
+    norm: str
+    seed: int | None
+    tails: _inputs.Tails
+    ordered: bool
+    n_jobs: int | None
+    # Estimators that were pickled without these take them from the class.
+    random_state: int | np.random.RandomState | None = None
+    ramps_: Ramps | None = None
+    columns_: list[str] | None = None
+
+    def _encode_target(self, y: NDArray[Any]) -> tuple[Objective, NDArray[Any]]:
+        """Check and learn the targets. Returns the objective, and y as it wants them."""
+        raise NotImplementedError
+
+    def _prepare(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+        columns: Sequence[str] | None = None,
+        is_auto: bool = False,
+    ) -> Training:
+        """Check the options and the training data."""
+        _inputs.check_choice("norm", self.norm, NORMS)
+        seed = self._seed()
+        # If this fit fails, the last one's members must not meet the new columns.
+        for name in ("extreme_", "options_"):
+            self.__dict__.pop(name, None)
+        with _inputs.refusing("invalid_table"):
+            table, target = validate_data(self, X, y, **_inputs.TABLE)
+        n = len(target)
+        weights = None if sample_weight is None else _inputs.check_weights(sample_weight, n)
+        codes = None if groups is None else _inputs.check_groups(groups, n)
+        self.warnings_: list[str] = []
+        if weights is not None and not weights.all():
+            kept = weights > 0
+            table, target, weights = table[kept], target[kept], weights[kept]
+            codes = None if codes is None else _inputs.check_groups(codes[kept], len(target))
+            self.warnings_.append(f"{n - len(target):,} rows of weight zero were left out.")
+        objective, target = self._encode_target(target)
+        names = _inputs.column_names(self, columns)
+        self.n_rows_, self.columns_ = len(target), None if columns is None else names
+        data = table, target, weights, codes, names, _inputs.check_tails(self.tails, names)
+        return Training(objective, *data, self.norm, is_auto, self.ordered, seed, self.n_jobs)
+
+    def _seed(self) -> int | None:
+        if isinstance(self.random_state, np.random.RandomState):
+            return int(self.random_state.randint(2**31))
+        name = "seed" if self.random_state is None else "random_state"
+        seed = getattr(self, name)
+        if not (seed is None or (isinstance(seed, Integral) and 0 <= int(seed) < 2**32)):
+            raise InvalidInputError(
+                f"{name}={seed!r} is not a whole number from 0 to 2**32 - 1.", "invalid_option"
+            )
+        return None if seed is None else int(seed)
+
+    def _make(self, learner: Learner | None, training: Training) -> BaseEstimator:
+        named = "forest" if learner is None else learner
+        return training.objective.make_learner(named, training.seed, self.n_jobs)
+
+    def _fit_angular(self, training: Training, learner: Learner | None) -> HeldOut:
+        """Fit Algorithm 1 alone."""
+        regions = fit_angular(training, self.k, self._make(learner, training))
+        self._keep(training, regions)
+        return regions.held_out
+
+    def _keep(self, training: Training, regions: Regions) -> None:
+        self.k_, self.threshold_ = regions.k, training.threshold(regions.k)
+        self.geometry_ = _final_geometry(training, regions)
+        self.tail_columns_ = self.geometry_.margins.columns
+        self.extreme_share_ = float(np.mean(training.rows.radius > self.threshold_))
+        self.warnings_ += _warnings.about_fit(training, regions)
+        self.extreme_, self.ramps_ = regions.extreme, regions.ramps
+
+    def _place(self, X: ArrayLike) -> Rows:
+        table = _inputs.check_new_rows(self, X)
+        return self.geometry_.place(table)
+
+    def _outputs(self, X: ArrayLike, plain: bool = False) -> Floats:
+        rows = self._place(X)
+        with prediction_threads(rows.X.size):
+            return self._outputs_for(rows, plain)
+
+    def _outputs_for(self, rows: Rows, plain: bool) -> Floats:
+        return blend_outputs(self.extreme_, self.geometry_, rows)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "extreme_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class RoutedEstimator(RadialEstimator):
+    """One model for the extreme rows, and another for the rest."""
+
+    method: str
+    extreme: Learner | None
+    bulk: Learner | None
+    bulk_: Blend
+
+    @cached_property
+    def options_(self) -> dict[str, Any]:
+        """The options of the fit, as JSON. ``fit`` fixes them, so later changes do not show."""
+        names = ("method", "k", "norm", "extreme", "bulk", "seed", "ordered")
+        tails = _inputs.side_names(self.tails, _inputs.column_names(self, self.columns_))
+        return {n: self._objective.describe(getattr(self, n)) for n in names} | {"tails": tails}
+
+    def _fit_routed(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+        columns: Sequence[str] | None,
+        progress: Progress | None,
+    ) -> tuple[Training, HeldOut, ExtrapolationTrial]:
+        """Fit both regions. Returns what the task draws its evidence from."""
+        _inputs.check_choice("method", self.method, ("auto", "angular"))
+        report = progress or (lambda share, step: None)
+
+        def part(share: float, step: str) -> None:
+            report(_RANKING_SHARE + (_REGIONS_SHARE - 2 * _RANKING_SHARE) * share, step)
+
+        report(0.0, "ranking the columns")
+        with serial_blas():
+            training = self._prepare(X, y, sample_weight, groups, columns, self.method == "auto")
+            regions = self._fit_regions(training, self.k, part)
+            self.bulk_ = regions.bulk
+            self._keep(training, regions)
+            self.options_["seed"] = training.seed
+            report(_REGIONS_SHARE, "trying extrapolation")
+            trial = try_extrapolation(training, partial(self._refit, training))
+        report(1.0, "fitted")
+        return training, regions.held_out, trial
+
+    def _fit_regions(self, training: Training, k: Any, progress: Progress) -> Regions:
+        extreme, bulk = (
+            None if training.is_auto and learner is None else self._make(learner, training)
+            for learner in (self.extreme, self.bulk)
+        )
+        fit_method = fit_auto if training.is_auto else fit_algorithm_1
+        return fit_method(training, k, extreme, bulk, progress)
+
+    def _refit(self, training: Training, train: Integers, test: Integers) -> Floats:
+        """The outputs for the ``test`` rows, from a like model of the ``train`` rows."""
+        k, smaller = self.k, training.subset(train)
+        if k not in (None, "cv"):  # the same share of the rows, unless that leaves too few
+            k = max(self.k_ * len(train) // self.n_rows_, min(self.k_, math.isqrt(len(train))))
+        regions = self._fit_regions(smaller, k, lambda share, step: None)
+        geometry = _final_geometry(smaller, regions)
+        rows = geometry.place(training.X[test])
+        far = rows.radius > smaller.threshold(regions.k)
+        with prediction_threads(rows.X.size):
+            return routed_outputs(regions.extreme, regions.ramps, regions.bulk, far, geometry, rows)
+
+    def _outputs_for(self, rows: Rows, plain: bool) -> Floats:
+        far = (rows.radius > self.threshold_) & (not plain)
+        return routed_outputs(self.extreme_, self.ramps_, self.bulk_, far, self.geometry_, rows)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "extreme_") and hasattr(self, "bulk_")
+
+
+def _final_geometry(training: Training, regions: Regions) -> Geometry:
+    """The training geometry, in which one value far past its range makes a row extreme."""
+    return training.geometry.with_floor(2 * training.threshold(regions.k))

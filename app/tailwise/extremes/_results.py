@@ -1,0 +1,48 @@
+"""What a method's fit returns. A task turns the held-out part into its evidence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.blend import Blend
+from tailwise.core.ramps import Ramps
+
+from ._intervals import Estimate
+from ._objective import Candidate
+
+
+class Predictions(NamedTuple):
+    """The routed and the plain model's outputs for training rows that they had not seen."""
+
+    rows: Integers
+    routed: Floats
+    plain: Floats
+    extreme: Flags
+
+
+class LossByK(NamedTuple):
+    """The held-out loss for each k, and the plain model's, all on the same n rows."""
+
+    ks: list[int]
+    losses: list[Estimate]
+    plain_loss: float | None
+    n: int
+
+
+class HeldOut(NamedTuple):
+    """``candidates`` has each one's loss, its weight in the tail, and its weight further out."""
+
+    predictions: Predictions | None = None
+    k_curve: LossByK | None = None
+    candidates: Sequence[tuple[Candidate, Estimate, float, float]] = ()
+
+
+class Regions(NamedTuple):
+    """The two regions' models. The k-th largest training radius parts them."""
+
+    k: int
+    extreme: Blend
+    ramps: Ramps | None
+    bulk: Blend
+    held_out: HeldOut
+    warnings: Sequence[str] = ()

@@ -1,0 +1,119 @@
+"""The warnings of a fit, as sentences for the model's card."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from tailwise.core.arrays import Flags, Integers
+from tailwise.core.geometry import Geometry, Rows
+from tailwise.core.margins import BOTH, LOWER, UPPER, Margins
+
+from ._results import Regions
+from ._training import Training
+
+_MOST_NAMES = 8
+
+
+def about_fit(training: Training, regions: Regions) -> Iterator[str]:
+    """Every warning about the columns and the regions."""
+    geometry, names = training.geometry, training.names
+    in_radius = np.isin(np.arange(len(names)), geometry.margins.columns)
+    yield from _about_gaps(geometry, names)
+    yield from about_columns(geometry.margins, training.sides, in_radius, names)
+    yield from _about_precision(geometry, names) if regions.bulk else ()
+    yield from _about_region(geometry, training.rows, regions.k, training.threshold(regions.k))
+    yield from regions.warnings
+
+
+def about_columns(
+    margins: Margins, sides: Integers, in_radius: Flags, names: list[str]
+) -> Iterator[str]:
+    """Columns that were meant for the radius but have no tail, or have a capped one."""
+    if flat := _listed(names[j] for j in np.flatnonzero((sides != 0) & ~in_radius)):
+        yield f"Columns with no more than two values stay out of the radius: {flat}."
+    if capped := _listed(
+        f"{names[column]} ({count:,} rows at {value:g})"
+        for column, value, count in _caps(margins)
+        if in_radius[column]
+    ):
+        effect = (
+            "The radius leaps for a value just past a cap"
+            if margins.laws is None
+            else "Rows at a cap share one rank, however large they really were"
+        )
+        yield (
+            f"Some columns look capped, since their most extreme value is much repeated: {capped}. "
+            f'{effect}; if that is unwanted, set the tails of that column to "none".'
+        )
+
+
+def _about_gaps(geometry: Geometry, names: list[str]) -> Iterator[str]:
+    """Columns in which the model may learn from a value being missing."""
+    if indicated := _listed(names[j] for j in geometry.indicated):
+        yield (
+            f"Missing values are common or go with the label in some columns: {indicated}. "
+            "The model may take a gap there as evidence in itself."
+        )
+
+
+def _about_precision(geometry: Geometry, names: list[str]) -> Iterator[str]:
+    """Columns whose values run together in float32, or within the 1e-7 that trees call a tie."""
+    varies = geometry.limits[0] < geometry.limits[1]
+    is_fine = geometry.spread < 1e-6 * np.maximum(abs(geometry.centre), 1)
+    if blurred := _listed(names[j] for j in np.flatnonzero(varies & is_fine)):
+        yield (
+            f"The bulk model may not tell apart the values of some columns: {blurred}. It sees "
+            "about seven digits, and sizes from 1e-7 to 1e30; shift or rescale those columns."
+        )
+
+
+def _about_region(geometry: Geometry, rows: Rows, k: int, threshold: float) -> Iterator[str]:
+    """An extreme region that is empty, out of any one column's reach, or blind to some rows."""
+    margins = geometry.margins
+    if not len(margins.columns):
+        yield (
+            "No column can enter the radius, so the extreme region is empty. "
+            "Add a numeric column with more than two values."
+        )
+        return
+    if not (rows.radius > threshold).any():
+        yield (
+            f"The extreme region is empty: with k={k}, no training row has a radius above the "
+            f"threshold of {threshold:,.6g}. Choose a larger k."
+        )
+    counts = margins.upto[margins.starts[1:] - 1]
+    reach = ((counts + 1) / np.where(margins.sides == BOTH, 2, 1)).max()
+    if threshold > reach and margins.laws is None:
+        yield (
+            f"The threshold of {threshold:,.6g} exceeds {reach:,.6g}, the most that one column can "
+            "add to the radius, so no single column can make a row extreme. "
+            "Choose a larger k, or put fewer columns in the radius."
+        )
+    if n_incomplete := np.count_nonzero(rows.n_missing):
+        effect = (
+            "A missing value adds the least possible"
+            if geometry.imputer is None
+            else "A missing value is estimated from the row's other columns"
+        )
+        yield (
+            f"{n_incomplete:,} of {len(rows.X):,} training rows miss a value in a column of the "
+            f"radius. {effect}, which can hide an extreme row."
+        )
+
+
+def _caps(margins: Margins) -> Iterator[tuple[int, float, int]]:
+    """Each column, value and count of a much-repeated value at the end of an extreme side."""
+    spans = pairwise(margins.starts)
+    for column, side, (first, stop) in zip(margins.columns, margins.sides, spans, strict=True):
+        for end, knot in ((UPPER, stop - 1), (LOWER, first)):
+            if side & end and first < stop:
+                n, count = margins.upto[stop - 1], margins.upto[knot] - margins.below[knot]
+                if count >= max(5, min(n / 200, np.sqrt(n))):
+                    yield column, margins.knots[knot], count
+
+
+def _listed(items: Iterable[str]) -> str:
+    names = list(items)
+    rest = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + rest

@@ -1,0 +1,144 @@
+"""What a column holds, judged from its cells and its name."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tailwise.contract.table_options import Marker
+
+from .._arrays import Cells, Floats, is_number, matches, to_floats
+from .._table import Table, is_plain
+from ._column import ISO_DATE, MAX_CATEGORIES
+from ._numbers import (
+    ZERO_PADDED,
+    is_missing,
+    number_pattern,
+    parse_plain,
+    read_numbers,
+    tidied,
+)
+
+Kind = Literal["number", "flag", "category", "id", "date", "text", "empty", "other"]
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?"
+_DAY = (
+    rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|(19|20)\d\d-(0\d|1[012])"
+    rf"|(\d\d?[-. ]*)?{_MONTH}[- ]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
+)
+_DATE = rf"{ISO_DATE}|({_DAY})([t, ]+{_TIME}.*)?|{_TIME}"
+# These are meant as numbers though they do not read as one: an amount, a share, a failed formula.
+_SIGNS = r"([-+(<>~'$€£¥₹%) \x{a0}]|usd|eur|gbp|chf)*"
+_NUMERIC = rf"{_SIGNS}({number_pattern('.')}|{number_pattern(',')}){_SIGNS}|#.*[!?]|#formula .*"
+
+_ID_WORDS = {"id", "uuid", "guid"}
+_SERIAL_WORDS = {"no", "nr", "num", "number", "key", "index", "idx", "ref", "row", "serial"}
+_DATE_WORDS = {"date", "datetime", "timestamp"}
+_CLOCK_WORDS = {"time", "ts", "at", "epoch"}
+
+
+def kind_of(table: Table, j: int, markers: Sequence[Marker]) -> Kind:
+    """Column j's kind. A numeric column with a cell that is not a number raises its error."""
+    cells = table.columns[j]
+    if not is_plain(cells):
+        return "other"
+    if cells.null_count == len(cells):
+        return "empty"
+    if pa.types.is_temporal(cells.type):
+        return "date"
+    if pa.types.is_boolean(cells.type):
+        return "flag"
+    words = _words(table.names[j])
+    if not is_number(cells) and parse_plain(cells, table.notation) is None:
+        kind = _text_kind(cells, words, markers)
+        if kind != "number":
+            return kind
+    values = read_numbers(table, j, markers)
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return "empty"
+    if (values != np.floor(values)).any():
+        return "date" if _DATE_WORDS & {*words[-1:]} and _is_even(values) else "number"
+    if values.min() == 0 and values.max() == 1:
+        return "flag"
+    return _whole_kind(cells, values, words, is_first=j == 0) if table.named else "number"
+
+
+def is_iso_date(cells: Cells, markers: Sequence[Marker]) -> bool:
+    """Whether most cells are dates that can be read in only one way."""
+    return _is_mostly(cells, ISO_DATE, markers)
+
+
+def is_mostly_numbers(cells: Cells, markers: Sequence[Marker]) -> bool:
+    return _is_mostly(cells, _NUMERIC, markers)
+
+
+def _is_mostly(cells: Cells, pattern: str, markers: Sequence[Marker]) -> bool:
+    text = tidied(cells.cast(pa.string()))
+    return bool(2 * matches(text, pattern).sum() > (~is_missing(text, markers)).sum())
+
+
+def _words(name: str) -> list[str]:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return words[:-1] if words[1:][-2:] == ["to", "date"] else words  # "paid to date" is an amount
+
+
+def _text_kind(cells: Cells, words: list[str], markers: Sequence[Marker]) -> Kind:
+    tally = pc.value_counts(tidied(cells))
+    text, counts = tally.field("values"), to_floats(tally.field("counts"))
+    present = ~is_missing(text, markers)
+    n_cells, n_distinct = counts[present].sum(), present.sum()
+    if not n_cells:
+        return "empty"
+    if _ID_WORDS & {*words[-1:]}:
+        return "id"
+    if 2 * counts[matches(text, _DATE)].sum() > n_cells:
+        return "date"
+    if matches(text, r"true|false|[01](\.0)?")[present].all():
+        return "flag"
+    numeric = matches(text, _NUMERIC) & present
+    if 2 * counts[numeric].sum() >= n_cells or numeric.sum() > max(2, n_distinct / 2):
+        return "number"
+    commonest = np.sort(counts[present])[-MAX_CATEGORIES:].sum()
+    is_varied = n_distinct == n_cells > 4 or n_distinct > max(20, n_cells / 2)
+    if is_varied or 2 * commonest < n_cells:
+        return "text" if 2 * matches(text, r"(?s).*\s.*").sum() > n_distinct else "id"
+    return "category"
+
+
+def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) -> Kind:
+    """Whole numbers are a measurement unless there is a sign that they are not."""
+    last = {*words[-1:]}
+    if _ID_WORDS & last:
+        return "id"
+    if not _is_even(values):
+        return "number"
+    if _ID_WORDS & {*words[:1]}:
+        return "id"
+    if _is_calendar(values) or _DATE_WORDS & last or (_CLOCK_WORDS & last and values.min() > 9e8):
+        return "date"
+    if len(values) < 20:
+        return "number"
+    is_counter = is_first and np.ptp(values / 2) < len(values)  # measurements this close would tie
+    start = [] if is_number(cells) else cells.slice(0, 1000).to_pylist()
+    is_padded = any(ZERO_PADDED.fullmatch(cell or "") for cell in start)
+    is_serial = is_counter or is_padded or bool(_SERIAL_WORDS & last)
+    return "id" if is_serial and len(np.unique(values)) == len(values) else "number"
+
+
+def _is_even(values: Floats) -> bool:
+    """Whether no value lies far from the rest, as one does in any heavy tail."""
+    low, lower, upper, high = np.quantile(values / 8, [0, 0.25, 0.75, 1])  # no overflow
+    return bool(max(high - upper, lower - low) <= 2 * (upper - lower))
+
+
+def _is_calendar(values: Floats) -> bool:
+    """Whether every value is a day written as 20240131."""
+    if len(values) < 20 or values.min() < 19_000_101 or values.max() > 21_001_231:
+        return False
+    month, day = values // 100 % 100, values % 100
+    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())

@@ -1,0 +1,117 @@
+"""The column that holds the target. A task decides what its values mean."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+import pyarrow as pa
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.table_options import ColumnOptions, Label, Marker, ReadOptions
+
+from .._arrays import Mask, from_values, is_text
+from .._table import Table
+from .._wording import counted, listed
+from ._levels import Levels, key_of, read_levels, require_few_levels
+from ._missing import NO_NUMBER, markers_by_column
+
+T = TypeVar("T")
+
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?", re.ASCII)
+
+
+class Target(NamedTuple):
+    """Each row's target as its task encodes it, which rows have one, and warnings."""
+
+    y: Any
+    labelled: Mask
+    warnings: list[str]
+
+
+class TargetColumn(NamedTuple):
+    """Column j of a table. With ``verbatim``, a label such as "NA" is always a class."""
+
+    table: Table
+    j: int
+    markers: Sequence[Marker]
+    verbatim: bool = False
+
+    def levels(self) -> Levels:
+        return read_levels(self.table.written(self.j), self.markers)
+
+    def classes(self, kept: Label | None) -> tuple[dict[str, Any], Levels, list[str]]:
+        """Each class by its key, the commonest first, and warnings. ``kept`` is surely a class."""
+        require_few_levels(self.table, self.j, "classes")
+        levels, warnings = self.levels(), []
+        spelled = dict(zip(levels.keys, levels.spellings, strict=True))
+        if absent := [] if self.verbatim else _absent(levels.keys, kept):
+            warnings.append(
+                f"Read {listed([spelled[key] for key in absent])} as no label; if it is a class, "
+                f'set na={{"{self.table.names[self.j]}": []}}.'
+            )
+        if respelled := levels.respelled:
+            warnings.append(f"Matched the labels {listed(respelled)} regardless of letter case.")
+        spelled = {key: spelling for key, spelling in spelled.items() if key not in absent}
+        return (
+            dict(zip(spelled, _typed(self.table, self.j, spelled), strict=True)),
+            levels,
+            warnings,
+        )
+
+
+# A task's reading of a training table's target: what it learnt, and the values.
+Learn = Callable[[TargetColumn, ColumnOptions], tuple[T, Target]]
+
+
+def find_target(
+    table: Table, name: str | None, labels: list[Any] | None, options: ReadOptions
+) -> TargetColumn:
+    """The column of that name, or else labels that came as a list."""
+    if labels is None and name is None:
+        raise InvalidInputError(
+            f"There are no labels; give `labels`, or set `target` to one of {listed(table.names)}.",
+            "missing_labels",
+        )
+    if labels is None:
+        j, na = table.find(name or "", "target"), options.na
+        cleared = [n for n, markers in na.items() if markers == []] if isinstance(na, dict) else []
+        markers = markers_by_column(table, options)[j]
+        return TargetColumn(table, j, markers, j in map(table.look_up, cleared))
+    if len(labels) != table.n_rows:
+        raise InvalidInputError(
+            f"There are {counted(len(labels), 'label')} for {counted(table.n_rows, 'row')}; "
+            "give one for each row, with null where it is unknown.",
+            "label_count",
+        )
+    own = replace(table, names=["labels"], columns=[from_values(labels)], typed=True, digits={})
+    return TargetColumn(own, 0, options.na if isinstance(options.na, list) else [])
+
+
+def _absent(keys: list[str], positive: Label | None) -> list[str]:
+    """Those of "NA", "none" and the like that mean no label: where two classes are left."""
+    doubtful = [k for k in keys if k in NO_NUMBER and (positive is None or k != key_of(positive))]
+    others = [key for key in keys if key not in doubtful]
+    if all(_NUMBER.fullmatch(key) for key in others) or set(others) == {"yes", "no"}:
+        return doubtful
+    return [key for key in doubtful if key != "none"] if len(keys) > 2 else []
+
+
+def _typed(source: Table, j: int, spelled: dict[str, str]) -> list[Any]:
+    """The labels in the type they were given. A text file's are typed by their look."""
+    cells = source.written(j)
+    if pa.types.is_floating(cells.type):
+        if not all(math.isfinite(float(key)) for key in spelled):
+            raise InvalidInputError("A label is infinite; give finite labels.", "infinite_value")
+        return [float(key) for key in spelled]
+    if pa.types.is_integer(cells.type):
+        return [int(key) for key in spelled]
+    by_look = is_text(cells) and (not source.typed or source.lines is not None)
+    if by_look or pa.types.is_boolean(cells.type):
+        if all(spelling.lower() in ("true", "false") for spelling in spelled.values()):
+            return [key == "1" for key in spelled]
+        if all(_NUMBER.fullmatch(key) for key in spelled):
+            kind = float if any("." in key for key in spelled) else int
+            return [kind(key) for key in spelled]
+    return list(spelled.values())

@@ -1,0 +1,1 @@
+"""From a file's bytes or JSON rows to cells, and back."""

@@ -1,0 +1,99 @@
+"""CSV and TSV files as tables, whole or in parts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.table_options import LabelOptions, ReadOptions
+
+from .._arrays import Cells, chunks
+from .._limits import Limits
+from .._notation import Notation, notation_of
+from .._table import Table, empty_rows, no_rows
+from .._wording import counted, listed
+from ._layout import read_layout
+from ._records import split_records
+from ._text import text_blocks
+
+
+def csv_parts(file: BinaryIO, options: ReadOptions, limits: Limits) -> Iterator[Table]:
+    """A table of text for each block of the file. Empty rows at its end are not rows."""
+    layout, blocks = read_layout(text_blocks(file, options.encoding, limits), options)
+    limits.check_columns(max(layout.widths))
+    notation: Notation | None = None
+    default_mark = "." if layout.delimiter in ", " else None
+    skip_bad = isinstance(options, LabelOptions) and options.bad_rows == "skip"
+    held: list[Table] = []  # the latest part with a filled row, and the empty ones after it
+    n_rows = 0
+    for records in split_records(blocks, layout, skip_bad):
+        notation = notation or notation_of(records.columns, options.decimal, default_mark)
+        part = Table(
+            layout.names,
+            records.columns,
+            limits,
+            notation,
+            typed=False,
+            first_row=n_rows,
+            lines=records.lines,
+            skipped_lines=records.skipped_lines,
+            warnings=records.warnings if held else layout.warnings + records.warnings,
+        )
+        n_rows += part.n_rows
+        limits.check_shape(n_rows, len(layout.names))
+        if len(empty_rows(part.columns)) < part.n_rows and any(other.n_rows for other in held):
+            yield _joined(held)
+            held = []
+        held.append(part)
+    if not held:
+        raise no_rows()
+    yield _without_empty_end(_joined(held))
+
+
+def read_csv(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
+    """The whole file, as text."""
+    table = _joined(list(csv_parts(file, options, limits)))
+    if lines := table.skipped_lines:
+        table.warnings.append(
+            f"Skipped {counted(len(lines), 'line')} of the wrong length: {listed(lines)}."
+        )
+    return table
+
+
+def _without_empty_end(table: Table) -> Table:
+    """The table, less the empty rows that spreadsheets leave below it."""
+    empty = empty_rows(table.columns)
+    n_empty = int((empty == np.arange(table.n_rows - len(empty), table.n_rows)).sum())
+    n_rows = table.n_rows - n_empty
+    if not n_rows and table.skipped_lines:
+        raise InvalidInputError(
+            f"No row has the {counted(len(table.names), 'cell')} of the header; if a title is "
+            "above it, set `skip_rows`, and check `delimiter`.",
+            "ragged_rows",
+        )
+    if not n_rows:
+        raise no_rows()
+    if n_empty:
+        table.columns = [cells.slice(0, n_rows) for cells in table.columns]
+        table.lines = None if table.lines is None else table.lines[:n_rows]
+        table.warnings.append(f"Skipped {counted(n_empty, 'empty row')} at the end of the table.")
+    return table
+
+
+def _chained(pieces: tuple[Cells, ...]) -> Cells:
+    return pa.chunked_array([chunk for piece in pieces for chunk in chunks(piece)], pieces[0].type)
+
+
+def _joined(parts: list[Table]) -> Table:
+    if len(parts) == 1:
+        return parts[0]
+    return replace(
+        parts[0],
+        columns=[_chained(pieces) for pieces in zip(*(t.columns for t in parts), strict=True)],
+        lines=np.concatenate([t.lines for t in parts if t.lines is not None]),
+        skipped_lines=[line for t in parts for line in t.skipped_lines],
+        warnings=[warning for t in parts for warning in t.warnings],
+    )

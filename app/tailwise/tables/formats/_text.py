@@ -1,0 +1,110 @@
+"""A text file's bytes, gzipped or not, as blocks of whole lines."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import webencodings
+
+from tailwise.contract.errors import InvalidInputError
+
+from .._limits import Limits
+from .._wording import shown
+
+BLOCK_BYTES = 2**20
+MAX_LINE_LENGTH = 2**24
+
+_OTHER_FORMATS = {
+    "JSON": rb'\s*(\{\s*["}]|\[\s*([\[\]{"]|-?[\d.]+\s*,))',
+    "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|html|table)",
+    "a PDF": rb"%PDF-",
+    "an image": rb"\x89PNG|\xff\xd8\xff",
+    "an old or password-protected Office file": rb"\xd0\xcf\x11\xe0",
+    "compressed, but not once with gzip": rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc|\x1f\x8b",
+    "gzip around a format that is not text": rb"PAR1\x15|ARROW1|\xff{4}|PK\x03\x04",
+    "a NumPy, pickle or SQLite file": rb"\x93NUMPY|\x80[\x02-\x05]|SQLite format",
+}
+
+
+def wrong_format(what: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"The file is {what}; send CSV or TSV (gzipped or not), Parquet, Arrow or xlsx.",
+        "unsupported_format",
+    )
+
+
+def damaged(kind: str, error: object) -> InvalidInputError:
+    return InvalidInputError(
+        f"The {kind} file is damaged or cut short ({str(error).strip():.200}); send it again.",
+        "damaged_file",
+    )
+
+
+def text_blocks(file: BinaryIO, encoding: str | None, limits: Limits) -> Iterator[str]:
+    """Blocks that each end with a line's end, which is always a line feed."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    rest = ""
+    for text in _decoded(_unpacked(file, limits), encoding or "utf-8"):
+        if "\0" in text:
+            raise InvalidInputError(
+                "The file holds NUL characters, so it is not a text table or is in another "
+                "encoding; for UTF-16 with no byte-order mark, set `encoding` to utf-16-le.",
+                "invalid_encoding",
+            )
+        text = rest + newlines.decode(text)
+        end = text.rfind("\n") + 1
+        rest = text[end:]
+        if len(rest) > MAX_LINE_LENGTH:
+            raise wrong_format(f"text with a line of over {MAX_LINE_LENGTH:,} characters")
+        if end:
+            yield text[:end]
+    if rest:
+        yield rest + "\n"
+
+
+def _unpacked(file: BinaryIO, limits: Limits) -> Iterator[bytes]:
+    file.seek(0)
+    is_gzip = file.read(2) == b"\x1f\x8b"
+    file.seek(0)
+    stream = gzip.GzipFile(fileobj=file, mode="rb") if is_gzip else file
+    size = 0
+    try:
+        while block := stream.read(BLOCK_BYTES):
+            if not size:
+                _refuse_other_formats(block[:512].removeprefix(codecs.BOM_UTF8))
+            size += len(block)
+            limits.check_bytes(size)
+            yield block
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise damaged("gzip", error) from None
+
+
+def _refuse_other_formats(start: bytes) -> None:
+    for what, pattern in _OTHER_FORMATS.items():
+        if re.match(pattern, start):
+            raise wrong_format(what)
+
+
+def _decoded(blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
+    try:
+        "".encode(encoding)  # refuses codecs that are not for text, such as zlib
+        codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+        if codec.codec_info.name in ("idna", "punycode"):  # for host names, and very slow on a file
+            raise LookupError(encoding)
+    except (LookupError, ValueError):
+        raise InvalidInputError(
+            f"encoding={shown(encoding)} is not known; try utf-8, cp1252 or utf-16.",
+            "invalid_option",
+        ) from None
+    try:
+        yield from webencodings.iter_decode(blocks, codec, errors="strict")[0]
+    except UnicodeError:
+        raise InvalidInputError(
+            f"The file is not {encoding} text; set `encoding` to the one it was saved in "
+            "(cp1252 for Excel on Western Windows), or save it as UTF-8.",
+            "invalid_encoding",
+        ) from None

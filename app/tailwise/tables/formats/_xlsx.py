@@ -1,0 +1,152 @@
+"""One sheet of an Excel workbook as a table."""
+
+import zlib
+from datetime import timedelta
+from typing import Any, BinaryIO
+from xml.parsers.expat import ExpatError
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.contract.table_options import ReadOptions
+
+from .._arrays import from_values
+from .._limits import Limits
+from .._notation import SAMPLE_ROWS, Notation, usual_mark
+from .._table import Table, fold, no_rows
+from .._wording import counted, listed, shown
+from . import _header
+from ._sheet_scan import failed_cells
+from ._text import damaged, wrong_format
+
+Grid = list[list[Any]]
+
+_DAMAGE = (BadZipFile, CalamineError, ExpatError, zlib.error, EOFError, OSError)
+_NONSENSE = (LookupError, ValueError, OverflowError, RuntimeError)
+
+
+def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
+    """The sheet that ``options.sheet`` names, or else the first visible one with a table."""
+    try:
+        grid, warnings = _load(file, options.sheet, limits)
+    except TailwiseError:
+        raise
+    except (*_DAMAGE, *_NONSENSE) as error:
+        raise damaged("xlsx", error) from None
+    while grid and not any(cell != "" for cell in grid[-1]):
+        grid.pop()
+    names, top = _find_header(grid, options, warnings)
+    if top >= len(grid):
+        raise no_rows()
+    columns = [[_value(cell) for cell in cells] for cells in zip(*grid[top:], strict=True)]
+    if options.columns:
+        while len(columns) > len(names) and not any(cell is not None for cell in columns[-1]):
+            columns.pop()
+        if len(columns) != len(names):
+            raise InvalidInputError(
+                f"`columns` has {counted(len(names), 'name')}, but the sheet has "
+                f"{counted(len(columns), 'column')}; name each one.",
+                "invalid_option",
+            )
+    limits.check_bytes(sum(len(cell) for row in grid for cell in row if type(cell) is str))
+    texts = (cell for row in grid[top : top + SAMPLE_ROWS] for cell in row if type(cell) is str)
+    return Table(
+        _header.column_names(names),
+        [from_values(values, options.decimal) for values in columns],
+        limits,
+        Notation(options.decimal, usual_mark(texts, default=None)),
+        lines=np.arange(top + 1, len(grid) + 1),
+        warnings=warnings,
+    )
+
+
+def _load(file: BinaryIO, wanted: str | None, limits: Limits) -> tuple[Grid, list[str]]:
+    archive = ZipFile(file)
+    if "xl/workbook.xml" not in archive.namelist():
+        raise wrong_format("a zip archive that is not an xlsx workbook")
+    limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+    if (member := archive.testzip()) is not None:  # also holds each member to its stated size
+        raise BadZipFile(f"{member} fails its checksum")
+    file.seek(0)
+    workbook = CalamineWorkbook.from_filelike(file)
+    sheets = _sheet_names(workbook, wanted)
+    if not sheets:
+        raise no_rows()
+    grids = ((sheet, _cells(archive, workbook, sheet, limits)) for sheet in sheets)
+    sheet, grid = first = next(grids)
+    if not _holds_table(grid):  # a cover page
+        sheet, grid = next((found for found in grids if _holds_table(found[1])), first)
+    others = [name for name in sheets if name != sheet]
+    note = f"Read the sheet {shown(sheet)}, not {listed(others)}; `sheet` chooses another."
+    return grid, [note] if others else []
+
+
+def _cells(archive: ZipFile, workbook: CalamineWorkbook, sheet: str, limits: Limits) -> Grid:
+    failed = failed_cells(archive, sheet, limits)
+    grid: Grid = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    _restore(grid, failed)
+    return grid
+
+
+def _holds_table(grid: Grid) -> bool:
+    start = grid[: _header.MAX_TITLE_LINES]
+    is_wide = sum(len(row) - row.count("") > 1 for row in start) > 1
+    return is_wide or sum(type(cell) is float for row in start for cell in row) > 1
+
+
+def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if wanted is None:
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    if found := [sheet.name for sheet in sheets if fold(sheet.name) == fold(wanted)]:
+        return [wanted if wanted in found else found[0]]
+    raise InvalidInputError(
+        f"The workbook has no sheet {shown(wanted)}; its sheets are "
+        f"{listed([sheet.name for sheet in sheets])}.",
+        "invalid_option",
+    )
+
+
+def _restore(grid: Grid, failed: dict[tuple[int, int], str]) -> None:
+    """Put failed cells back as text, so that they are faults and not missing values."""
+    if not failed:
+        return
+    height = max(len(grid), *(i + 1 for i, _ in failed))
+    width = max(*(j + 1 for _, j in failed), *map(len, grid[:1]), 0)
+    grid += [[] for _ in range(height - len(grid))]
+    for row in grid:
+        row += [""] * (width - len(row))
+    for (i, j), text in failed.items():
+        grid[i][j] = text
+
+
+def _find_header(grid: Grid, options: ReadOptions, warnings: list[str]) -> tuple[list[str], int]:
+    """The columns' names, and the index of the first row below them."""
+    skip = options.skip_rows or 0
+    rows = {
+        i: ["" if cell == "" else str(_value(cell)) for cell in row]
+        for i, row in enumerate(grid[skip : skip + _header.MAX_TITLE_LINES], skip)
+        if any(cell != "" for cell in row)
+    }
+    if not rows:
+        raise no_rows()
+    at = first = min(rows)
+    if options.columns:
+        return options.columns, at + _header.repeats(rows[at], options.columns)
+    if options.skip_rows is None:
+        at = next((i for i, cells in rows.items() if not _header.is_title(cells)), first)
+        if _header.is_data(rows[at]):
+            raise _header.no_header(rows[at], at + 1)
+        warnings += [_header.title_warning(at)] if at > first else []
+    return rows[at], at + 1
+
+
+def _value(cell: Any) -> Any:
+    """A cell as JSON would give it. A sheet has only one type of number."""
+    if type(cell) is float:
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    return None if cell == "" else cell

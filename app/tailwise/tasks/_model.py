@@ -1,0 +1,91 @@
+"""A model file, opened: its arrays, the meaning of its columns and its target, and its card."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.replies import StoredCard
+from tailwise.contract.table_options import Options
+from tailwise.runtime import Predictor, read_model, write_model
+from tailwise.tables import Schema
+
+from ._task import Task, task_named
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """``name`` and ``version`` are empty until it has a place in a store."""
+
+    predictor: Predictor
+    schema: Schema
+    task: Task
+    card: dict[str, Any]
+    name: str = ""
+    version: int = 0
+
+    @classmethod
+    def from_bytes(
+        cls, content: bytes, max_bytes: int | None = None, name: str = "", version: int = 0
+    ) -> Self:
+        """Open a model file, or refuse one whose parts do not belong together."""
+        predictor, metadata = read_model(content, max_bytes=max_bytes)
+        return cls.assemble(predictor, metadata.get("schema"), metadata.get("card"), name, version)
+
+    @classmethod
+    def assemble(
+        cls, predictor: Predictor, stored: Any, card: Any, name: str, version: int
+    ) -> Self:
+        """From a predictor, the fields of its schema and its task together, and its card."""
+        try:
+            card = StoredCard.model_validate(card).model_dump(include=set(StoredCard.model_fields))
+            fields = dict(stored) if isinstance(stored, dict) else {}
+            schema = Schema(**{k: fields.pop(k) for k in Schema.model_fields if k in fields})
+            task = task_named(card["task"]).model_validate(fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(map(str, (error.title, *problem["loc"])))
+            raise _refusal(f"{where:.80}: {problem['msg']}") from None
+        if len(schema.feature_names) != predictor.n_features:
+            raise _refusal("its columns do not match its arrays")
+        facts = task.card_fields() | {"columns": schema.columns, "threshold": predictor.threshold}
+        if any(card[field] != fact for field, fact in facts.items()):
+            raise _refusal("its card does not describe its model")
+        return cls(predictor, schema, task, card, name, version)
+
+    def to_bytes(self) -> bytes:
+        """The model file."""
+        stored = self.schema.model_dump(mode="json") | self.task.model_dump(mode="json")
+        write_model(file := io.BytesIO(), self.predictor, {"card": self.card, "schema": stored})
+        return file.getvalue()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A schema in use has caches that do not pickle, so a fresh copy travels.
+        schema = Schema.model_validate(self.schema.model_dump())
+        return Model, (self.predictor, schema, self.task, self.card, self.name, self.version)
+
+    def with_defaults(self, options: Options) -> dict[str, Any]:
+        """A request's options, over the card's fields for those that it leaves out."""
+        return self.card | {k: v for k, v in vars(options).items() if v is not None}
+
+    @cached_property
+    def tail_names(self) -> list[str]:
+        """The names of the columns in the radius."""
+        return [self.schema.feature_names[column] for column in self.predictor.tail_columns]
+
+
+def released_model(
+    predictor: Predictor, schema: Schema, card: Any, name: str, version: int
+) -> Model:
+    """From a pickle whose schema has the fields of its task as well."""
+    stored = {key: value for key, value in vars(schema).items() if key != "columns"}  # a cache
+    return Model.assemble(predictor, stored, card, name, version)
+
+
+def _refusal(reason: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"The model file is damaged ({reason}); use an intact copy.", "invalid_model_file"
+    )

@@ -1,0 +1,87 @@
+"""From a fitted estimator to a model with its card, and model files in Python."""
+
+from __future__ import annotations
+
+import os
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tailwise import runtime
+from tailwise.tables import Schema
+
+from ._loaded import LoadedModel
+from ._model import Model
+from ._task import Task, task_named
+
+if TYPE_CHECKING:
+    from .binary._classifier import TailClassifier
+    from .binary._methods import LoadedClassifier
+
+
+def save(model: TailClassifier | LoadedModel, path: str | os.PathLike[str]) -> None:
+    """Write a model file, which the service can take.
+
+    Parameters
+    ----------
+    model : TailClassifier, or a result of ``load``
+        It is saved as it predicts now: with its present cutoff, and the other options of its fit.
+    path : path-like
+
+    Raises
+    ------
+    InvalidInputError
+        If a learner cannot be written as plain arrays. The message names it.
+    """
+    content = (model._model if isinstance(model, LoadedModel) else _exported(model)).to_bytes()
+    Path(path).write_bytes(content)
+
+
+def load(path: str | os.PathLike[str]) -> LoadedClassifier:
+    """Open a model file that ``save`` wrote or a server gave. It runs no code from the file.
+
+    Parameters
+    ----------
+    path : path-like
+
+    Returns
+    -------
+    LoadedClassifier
+        With a ``card``, and the predicting methods of ``TailClassifier``.
+    """
+    model = Model.from_bytes(Path(path).read_bytes())
+    return model.task.loaded(model)
+
+
+def to_model(
+    estimator: Any, schema: Schema, task: Task, options: dict[str, Any], **of_table: Any
+) -> Model:
+    """Export the estimator. ``of_table`` holds the card's fields that tell of its table."""
+    predictor = runtime.export(estimator)
+    card = {
+        "task": estimator._task,
+        "columns": list(schema.columns),
+        **task.card_fields(),
+        "n_rows": int(estimator.n_rows_),
+        "n_unlabelled": of_table.get("n_unlabelled", 0),
+        "skipped_lines": of_table.get("skipped_lines", []),
+        "method": options["method"],
+        "k": int(estimator.k_),
+        "threshold": predictor.threshold,
+        "cutoff": options.get("cutoff"),
+        "expected_extreme_share": predictor.expected_share,
+        "options": options,
+        "warnings": [*of_table.get("warnings", []), *estimator.warnings_],
+        "evidence": estimator.evidence_,
+        "fingerprint": of_table.get("fingerprint"),
+        "libraries": {name: version(name) for name in ("tailwise", "scikit-learn", "numpy")},
+    }
+    return Model(predictor, schema, task, card)
+
+
+def _exported(estimator: Any) -> Model:
+    runtime.check_exportable(estimator)
+    task, own = task_named(estimator._task).of_estimator(estimator)
+    options = {k: v for k, v in (estimator.options_ | own).items() if v is not None}
+    named = hasattr(estimator, "feature_names_in_") or estimator.columns_ is not None
+    return to_model(estimator, Schema.numeric(options["tails"], named), task, options)

@@ -1,0 +1,74 @@
+"""What the use cases ask of a task. Its estimator, which needs scikit-learn, is apart."""
+
+from abc import abstractmethod
+from pkgutil import resolve_name
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import TASK_NAMES
+from tailwise.contract.table_options import ColumnOptions
+from tailwise.core.arrays import Floats
+from tailwise.runtime import Scores
+from tailwise.tables import Target, TargetColumn
+
+
+class Task(BaseModel):
+    """What a model's target means. The fields are stored beside those of its ``Schema``.
+
+    ``options`` are a request's, with the card's values for any that it leaves out.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
+        """Read the target of a training table."""
+
+    @classmethod
+    @abstractmethod
+    def estimator(cls, **options: Any) -> Any:
+        """A new ``RoutedEstimator``, for what ``learn`` read."""
+
+    @classmethod
+    @abstractmethod
+    def of_estimator(cls, estimator: Any) -> tuple[Self, dict[str, Any]]:
+        """The target of an estimator that a user fitted, and its options that are this task's."""
+
+    @abstractmethod
+    def card_fields(self) -> dict[str, Any]:
+        """What the card says of the target. Versions that agree in it can be compared."""
+
+    @abstractmethod
+    def read(self, column: TargetColumn) -> Target:
+        """Read the target of rows to evaluate on."""
+
+    @abstractmethod
+    def predict(self, outputs: Floats, options: dict[str, Any]) -> dict[str, Any]:
+        """From a predictor's outputs [n, m] to this task's fields of ``Prediction``."""
+
+    @abstractmethod
+    def evaluate(
+        self, y: Any, scores: Scores, baseline: Floats, options: dict[str, Any]
+    ) -> dict[str, Any]:
+        """The figures of ``/evaluate``. The names of the baseline's start with ``plain_``."""
+
+    @abstractmethod
+    def summary(self) -> str:
+        """What the model does, to follow the words "version 2" in a message."""
+
+    @abstractmethod
+    def loaded(self, model: Any) -> Any:
+        """A ``Model`` with its estimator's methods, for ``load`` to return."""
+
+
+def task_named(name: str) -> type[Task]:
+    """The task ``binary`` is the class ``Binary`` in ``binary/_task.py``, and so for each."""
+    if name not in TASK_NAMES:
+        raise InvalidInputError(
+            f"The model's task {name!r:.80} is unknown to this release; upgrade tailwise.",
+            "invalid_model_file",
+        )
+    return resolve_name(f"{__package__}.{name}._task:{name.capitalize()}")

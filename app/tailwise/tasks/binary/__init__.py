@@ -1,0 +1,1 @@
+"""Two classes. The one output of a scorer is the probability of the positive class."""

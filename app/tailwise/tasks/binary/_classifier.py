@@ -1,0 +1,145 @@
+"""The routed classifier: one model for the extreme rows, another for the rest."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from numpy.random import RandomState
+from numpy.typing import ArrayLike
+
+from tailwise.extremes import Learner, Progress, RoutedEstimator, Tails
+from tailwise.runtime import margin_learners
+
+from ._base import BinaryEstimator
+from ._evidence import gather_evidence
+from ._methods import RoutedBinaryMethods
+
+
+class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
+    """A binary classifier that treats the largest rows separately.
+
+    Rows are ranked as by ``RankTransformer``; then radius = ‖V‖ and angle = V / radius. A row is
+    extreme when its radius is strictly above the k-th largest training radius. The bulk model
+    answers for all other rows. It trains on every row, so it is also the plain model that
+    ``tail_risk`` compares with.
+
+    Parameters
+    ----------
+    method : "auto" or "angular"
+        "angular" is Algorithm 1 of Jalalzai, Clémençon and Sabourin (2018): the extreme model sees
+        only the angles of the k largest rows. "auto" continues the ranks past the training range,
+        and weighs learners of the angle and of the columns by their held-out Brier score on the
+        largest rows. Its linear learners carry a trend on past the training range, its probability
+        does not jump at the threshold, and it estimates a missing value from the rest of the row.
+    k : int, float, "cv" or None
+        The size of the extreme region: a count of rows, a share of them, or a choice by
+        cross-validation. None is "cv" for "auto", and ⌊√n⌋ for "angular".
+    norm : "l1", "l2" or "max"
+    extreme, bulk : name, dict or scikit-learn classifier
+        "forest" (200 trees), "knn" (5 neighbours), "boosting" or "margin"; or one of those with
+        parameters, as in ``{"name": "margin", "loss": "student_t", "df": 2}``. Learners see
+        values rounded to float32 and clipped to ±1e30. For "angular", both are "forest" by
+        default. For "auto", ``bulk`` replaces the blend of a forest, boosting and linear models;
+        ``extreme`` replaces the linear learner of the angle, and must still earn its weight.
+    seed : int or None
+        Seeds the folds, and any learner that has no ``random_state`` of its own.
+    tails : side, sequence of sides, or dict by column name or position
+        Where a column's extremes lie: "upper" (the default), "lower", "both", or "none" to keep
+        it for the bulk model. Constant and two-valued columns always stay out of the radius.
+    positive : label, default the later in sort order
+    cutoff : float
+        ``predict`` gives the positive class where its probability is strictly above this.
+    ordered : bool
+        The rows are in time order, so folds are unbroken stretches of them. "auto" scores each
+        stretch with models of its past.
+    n_jobs : int or None
+        Workers for the folds and the forests. Boosting keeps within them too; with None, it takes
+        every core on a large table.
+    random_state : int, RandomState or None
+        scikit-learn's name for ``seed``, which it overrides unless it is None.
+
+    Attributes
+    ----------
+    classes_, positive_
+        The two labels, and the positive one.
+    n_rows_, k_, threshold_, extreme_share_
+        The count of training rows, k as a count, the k-th radius, and the share of rows above it.
+    tail_columns_ : ndarray
+        The positions of the columns in the radius.
+    warnings_ : list of str
+    evidence_ : dict
+        Ready for JSON. Its "verdict" says whether the tail model helped, and its "extrapolation"
+        reports a trial on rows larger than those trained on.
+
+    Examples
+    --------
+    >>> from tailwise import simulate_logistic
+    >>> X, y = simulate_logistic(1000)
+    >>> TailClassifier().fit(X, y).region([[1, 1, 1, 1], [1e6, 1, 1, 1]]).tolist()
+    ['bulk', 'extreme']
+    """
+
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        k: float | str | None = None,
+        norm: str = "l1",
+        extreme: Learner | None = None,
+        bulk: Learner | None = None,
+        seed: int | None = 0,
+        tails: Tails = None,
+        positive: Any = None,
+        cutoff: float = 0.5,
+        ordered: bool = False,
+        n_jobs: int | None = None,
+        random_state: int | RandomState | None = None,
+    ) -> None:
+        self.method = method
+        self.k = k
+        self.norm = norm
+        self.extreme = extreme
+        self.bulk = bulk
+        self.seed = seed
+        self.tails = tails
+        self.positive = positive
+        self.cutoff = cutoff
+        self.ordered = ordered
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Fit both regions' models, and gather the evidence.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+            NaN marks a missing value.
+        y : array-like of shape (n,)
+            Labels of two classes.
+        sample_weight : array-like of shape (n,), optional
+            For the learners, not the ranks. Only ratios matter; rows of weight zero are left out.
+        groups : array-like of shape (n,), optional
+            Rows with equal values stay in one fold.
+        columns : sequence of str, optional
+            Names for the columns of an array.
+        progress : callable, optional
+            It is told the share of the work done, and the step that starts.
+
+        Returns
+        -------
+        self
+        """
+        found = self._fit_routed(X, y, sample_weight, groups, columns, progress)
+        self.evidence_ = gather_evidence(self, *found)
+        margins = margin_learners(self.extreme_, self.bulk_).items()
+        self.evidence_["df_estimates"] = {r: m.df_estimate_ for r, m in margins if m.df_estimate_}
+        return self

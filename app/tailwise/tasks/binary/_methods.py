@@ -1,0 +1,101 @@
+"""The public methods that predict a class, for estimators and loaded models alike."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tailwise.core.arrays import Floats
+from tailwise.core.methods import RadialMethods
+
+from .._loaded import LoadedModel
+
+
+def probability_of(outputs: Floats) -> Floats:
+    """The probability of the positive class [n]. Rounding may take a blend's mean past one."""
+    return np.minimum(outputs[:, 0], 1.0)
+
+
+class BinaryMethods(RadialMethods):
+    """``_positive_index`` is the place of the positive class in ``classes_``."""
+
+    classes_: NDArray[Any]
+    cutoff: float
+    _positive_index: int
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Predict each row's class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The positive class where its probability is strictly above ``cutoff``, else the other.
+        """
+        is_positive = probability_of(self._outputs(X)) > self.cutoff
+        return self.classes_[np.where(is_positive, self._positive_index, 1 - self._positive_index)]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, 2)
+            In the order of ``classes_``.
+        """
+        return self._by_class(self._outputs(X))
+
+    def _by_class(self, outputs: Floats) -> Floats:
+        columns = [1 - (probability := probability_of(outputs)), probability]
+        return np.column_stack(columns if self._positive_index else columns[::-1])
+
+
+class RoutedBinaryMethods(BinaryMethods):
+    """The same, for a model that has a bulk model."""
+
+    def predict_plain_proba(self, X: Any) -> Floats:
+        """Give the bulk model's probabilities, even for extreme rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, 2)
+            In the order of ``classes_``.
+        """
+        return self._by_class(self._outputs(X, plain=True))
+
+
+class LoadedClassifier(LoadedModel, RoutedBinaryMethods):
+    """A model file, with the predicting methods of ``TailClassifier``.
+
+    Each takes rows as an array or a list, a data frame, or the path of a file. Named columns are
+    matched by name. Whatever the reader had to repair or assume raises a ``UserWarning``.
+
+    Parameters
+    ----------
+    model
+        What ``load`` opened.
+
+    Attributes
+    ----------
+    card : dict
+    classes_, positive_, threshold_, cutoff
+        As for ``TailClassifier``.
+    """
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        classes, self.positive_ = model.task.classes, model.task.positive
+        self.cutoff = self.card["cutoff"]
+        self.classes_ = np.array(classes, object if len(set(map(type, classes))) > 1 else None)
+        self._positive_index = classes.index(self.positive_)

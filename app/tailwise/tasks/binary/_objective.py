@@ -1,0 +1,124 @@
+"""Fitting two classes by the Brier score: the learners, and how their answers are read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.utils.validation import has_fit_parameter
+
+from tailwise.core.arrays import Flags, Float32s, Floats
+from tailwise.core.blend import Scorer
+from tailwise.extremes import Objective, least_squares_weights
+from tailwise.losses import MarginClassifier
+from tailwise.runtime import Neighbours
+
+from . import _candidates
+
+
+@dataclass(frozen=True, eq=False)
+class ClassProbability:
+    """A fitted scikit-learn classifier, and its own label for the positive class."""
+
+    estimator: BaseEstimator
+    positive: Any = True
+
+    def __call__(self, view: Float32s) -> Floats:
+        """That class's probability [n, 1], or the nearest thing that the classifier offers."""
+        estimator, features = self.estimator, view.astype(np.float64)
+        if hasattr(estimator, "predict_proba"):
+            found = estimator.predict_proba(features) @ (estimator.classes_ == self.positive)
+        elif hasattr(estimator, "decision_function"):
+            sign = 1.0 if estimator.classes_[1] == self.positive else -1.0
+            found = expit(sign * estimator.decision_function(features).astype(np.float64))
+        else:
+            found = estimator.predict(features) == self.positive
+        return found.astype(np.float64)[:, None]
+
+
+@dataclass(frozen=True)
+class BinaryObjective(Objective):
+    """y is True for the positive class. ``labels`` are the user's own, the negative one first."""
+
+    labels: tuple[Any, Any] = (False, True)
+
+    loss_name, largest_loss, estimator_type = "Brier score", 1.0, "classifier"
+    learners: ClassVar = {
+        "forest": partial(RandomForestClassifier, n_estimators=200),
+        "knn": partial(KNeighborsClassifier, n_neighbors=5),
+        "boosting": HistGradientBoostingClassifier,
+        "margin": MarginClassifier,
+    }
+    plain_candidates = staticmethod(_candidates.plain_candidates)
+    tail_candidates = staticmethod(_candidates.tail_candidates)
+
+    def loss(self, outputs: Floats, y: Flags) -> Floats:
+        return (outputs[..., 0] - y) ** 2
+
+    def blend_weights(self, outputs: Floats, y: Flags, weights: Floats, prior: Floats) -> Floats:
+        return least_squares_weights(outputs - y[:, None, None], weights, prior)
+
+    def view_for(self, learner: BaseEstimator, region: Any) -> str:
+        # No hyperplane parts the centre of the simplex from its corners, so the margin classifier
+        # takes angles in logs. In the bulk, its penalty needs columns on one scale.
+        if isinstance(learner, MarginClassifier):
+            return "log_angle" if region == "extreme" else "standard"
+        is_knn = region == "bulk" and isinstance(learner, KNeighborsClassifier)
+        return "filled" if is_knn else super().view_for(learner, region)
+
+    def fit(self, learner: Any, view: Float32s, y: Flags, weights: Floats | None) -> Scorer:
+        """With one class, or no column to look at, the answer is the share of positive rows."""
+        if not (self.count_rarest(y) and view.shape[1]):
+            return ClassProbability(DummyClassifier().fit(view, y, weights))
+        is_knn = type(learner) is KNeighborsClassifier
+        if is_knn and (neighbours := Neighbours.fit(learner, view, y, weights)):
+            return neighbours
+        # Early stopping sets rows aside by class, which it cannot do with a class of one row.
+        if getattr(learner, "early_stopping", None) == "auto" and self.count_rarest(y) < 2:
+            learner.set_params(early_stopping=False)
+        if weights is not None and not has_fit_parameter(learner, "sample_weight"):
+            raise ValueError(
+                "it takes no sample weights; leave them out or choose another learner."
+            )
+
+        labels = self.labels if _keeps_labels(learner, self.labels) else (False, True)
+        weighted = {} if weights is None else {"sample_weight": weights}
+        fitted = learner.fit(view.astype(np.float64), np.array(labels)[y.astype(int)], **weighted)
+        if set(classes := np.asarray(getattr(fitted, "classes_", labels)).tolist()) != set(labels):
+            raise ValueError(
+                f"it keeps the classes {classes}, and the labels are {[*self.labels]}."
+            )
+        return ClassProbability(fitted, labels[1])
+
+    def tree_outputs(self, tree: BaseEstimator, view: Float32s) -> Floats:
+        return tree.predict_proba(view, check_input=False)[:, 1:]
+
+    def count_rarest(self, y: Flags) -> int:
+        return int(min(np.count_nonzero(y), np.count_nonzero(~y)))
+
+    def about_extreme_model(self, scorer: Scorer, y: Flags) -> Iterator[str]:
+        if not self.count_rarest(y):
+            yield (
+                f"The {len(y):,} largest rows hold only one class, the "
+                f"{'positive' if y[0] else 'negative'} one, so every extreme row gets that class. "
+                "A larger k may take in both."
+            )
+        elif isinstance(scorer, Neighbours) and scorer.k == len(y):
+            yield (
+                f"The extreme model has only {len(y):,} rows, so all of them count as neighbours. "
+                "Choose a larger k or fewer neighbours."
+            )
+
+
+def _keeps_labels(learner: BaseEstimator, labels: tuple[Any, Any]) -> bool:
+    """Whether it is, or holds, a frozen classifier of these labels, which a fit cannot change."""
+    parts = [learner, *learner.get_params().values()]
+    frozen = (part for part in parts if isinstance(part, FrozenEstimator) and is_classifier(part))
+    return any(set(part.classes_.tolist()) == set(labels) for part in frozen)

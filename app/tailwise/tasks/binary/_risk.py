@@ -1,0 +1,129 @@
+"""The risk on ever more extreme rows, beside that of a plain model (section 4 of the paper)."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.risk import TailRisk
+from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.extremes import FEW_ROWS, Sample
+
+KAPPAS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
+
+
+def tail_risk(
+    model: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    plain: Any = None,
+    kappas: Sequence[float] | None = None,
+) -> TailRisk:
+    """Score a fitted model on the extreme rows of a table that it has not seen.
+
+    Parameters
+    ----------
+    model : TailClassifier, AngularClassifier, or a result of ``load``
+    X : array-like of shape (n, d)
+    y : array-like of shape (n,)
+    plain : fitted classifier, optional
+        What to compare with: by default the bulk model, which an ``AngularClassifier`` lacks.
+    kappas : sequence of float, optional
+        The shares of the extreme rows to score, largest rows first; by default 1 down to 0.3.
+
+    Returns
+    -------
+    TailRisk
+        Its intervals take the rows as independent.
+    """
+    if not hasattr(model, "predict_plain_proba" if plain is None else "radius"):
+        raise InvalidInputError(
+            f"tail_risk cannot score a {type(model).__name__} on its own; give a TailClassifier, "
+            "or an AngularClassifier with a fitted classifier as plain.",
+            "invalid_option",
+        )
+    radius, labels, classes = model.radius(X), np.asarray(y), model.classes_.tolist()
+    if unknown := set(labels.ravel().tolist()) - set(classes):
+        raise InvalidInputError(
+            f"The label {unknown.pop()!r} is not one of the model's classes, {classes}.",
+            "unknown_class",
+        )
+    if plain is not None and plain.classes_.tolist() != classes:
+        raise InvalidInputError(
+            f"The plain model's classes are {plain.classes_.tolist()}; fit it on {classes}.",
+            "unknown_class",
+        )
+    column = classes.index(model.positive_)
+    plain_proba = model.predict_plain_proba(X) if plain is None else plain.predict_proba(X)
+    probabilities = model.predict_proba(X)[:, column], plain_proba[:, column]
+    extreme = radius > model.threshold_
+    return risk_curve(
+        labels == model.positive_, *probabilities, radius, extreme, model.cutoff, kappas
+    )
+
+
+def risk_curve(
+    y: Flags,
+    probability: Floats,
+    plain_probability: Floats,
+    radius: Floats,
+    extreme: Flags,
+    cutoff: float = 0.5,
+    kappas: Sequence[float] | None = None,
+    sample: Sample | None = None,
+) -> TailRisk:
+    """Score two models on the ⌊κ m⌋ largest of the m extreme rows, by default independent ones."""
+    shares = [float(kappa) for kappa in (KAPPAS if kappas is None else kappas)]
+    if not shares or not all(0 < kappa <= 1 for kappa in shares):
+        raise InvalidInputError("Each kappa must be above 0 and at most 1.", "invalid_option")
+    if y.shape != probability.shape:
+        raise InvalidInputError(
+            f"The labels have shape {y.shape} for {len(probability)} rows; give one for each row.",
+            "invalid_labels",
+        )
+    models = {"": probability, "plain_": plain_probability}
+    everyone = sample or Sample(np.ones(len(y)), np.arange(len(y)))
+
+    def losses(rows: Integers) -> dict[str, Any]:
+        part, found = everyone.take(rows), dict[str, Any](n=len(rows))
+        squares = {prefix: (p[rows] - y[rows]) ** 2 for prefix, p in models.items()}
+        for prefix, p in models.items():
+            wrong = (p[rows] > cutoff) != y[rows]
+            found[f"{prefix}error"], found[f"{prefix}error_interval"] = part.rate(wrong)
+            found[f"{prefix}brier"], found[f"{prefix}brier_interval"] = part.mean(
+                squares[prefix], 0.0, 1.0
+            )
+        found["gain"], found["gain_interval"] = part.mean(
+            squares["plain_"] - squares[""], -1.0, 1.0
+        )
+        return found
+
+    def region(rows: Integers) -> dict[str, Any]:
+        found = losses(rows)
+        for prefix, p in models.items():
+            found[f"{prefix}misses"] = int(np.sum(y[rows] & ~(p[rows] > cutoff)))
+            found[f"{prefix}false_alarms"] = int(np.sum(~y[rows] & (p[rows] > cutoff)))
+        return found
+
+    largest = np.flatnonzero(extreme)[np.argsort(-radius[extreme], kind="stable")]
+    points = [losses(largest[: math.floor(round(kappa * len(largest), 6))]) for kappa in shares]
+    curve: dict[str, Any] = {name: [point[name] for point in points] for name in points[0]}
+    regions = {"extreme": region(largest), "bulk": region(np.flatnonzero(~extreme))}
+    return TailRisk(
+        **curve, kappa=shares, regions=regions, warnings=_warnings(len(largest), len(y))
+    )
+
+
+def _warnings(n_extreme: int, n: int) -> list[str]:
+    if not n_extreme:
+        return [f"None of the {n:,} rows is extreme, so the tail is unscored; add larger rows."]
+    if n_extreme < FEW_ROWS:
+        return [
+            f"The extreme region holds only {n_extreme} of the {n:,} rows, "
+            "so its figures and their intervals are rough."
+        ]
+    return []

@@ -1,0 +1,135 @@
+"""Reading two classes from a table, and answering with one of them."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.payload import as_plain
+from tailwise.contract.table_options import ColumnOptions, Label
+from tailwise.core.arrays import Floats
+from tailwise.runtime import Scores
+from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of, listed, shown
+
+from .._task import Task
+from ._methods import LoadedClassifier, probability_of
+
+
+class Binary(Task):
+    """``rest`` holds the keys of the labels in the negative class, if there are several."""
+
+    classes: list[Label] = Field(min_length=2, max_length=2)
+    positive: Label
+    rest: list[str] = Field(default=[])
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.classes[0] == self.classes[1] or self.positive not in self.classes:
+            raise ValueError("there must be two classes, of which one is positive")
+        return self
+
+    @property
+    def negative(self) -> Label:
+        return self.classes[self.classes[0] == self.positive]
+
+    @classmethod
+    def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
+        classes, levels, warnings = column.classes(positive := options.positive)
+        found = listed(list(classes.values()))
+        if not classes:
+            raise InvalidInputError(
+                "No row has a label; give labels of two classes.", "missing_labels"
+            )
+        if len(classes) == 1:
+            raise InvalidInputError(
+                f"The labels have only one class, {found}; a fit needs rows of two.", "one_class"
+            )
+        if positive is not None and key_of(positive) not in classes:
+            raise InvalidInputError(
+                f"positive={shown(positive)} is not among the labels, which are {found}.",
+                "unknown_label",
+            )
+        if positive is None and len(classes) > 2:
+            rarest = list(classes)[-1]
+            place = column.table.place(int(np.argmax(levels.among({rarest}))))
+            raise InvalidInputError(
+                f"The labels have {len(classes):,} classes: {found}; the rarest, "
+                f"{shown(classes[rarest])}, is in {place}. Give two classes, or set `positive` to "
+                "fit one against the rest.",
+                "too_many_classes",
+            )
+        chosen = max(classes.values()) if positive is None else classes[key_of(positive)]
+        rest = [key for key in classes if classes[key] != chosen]
+        pair = list(classes.values()) if len(classes) == 2 else [chosen, f"not {chosen}"]
+        pair.sort(key=lambda label: (isinstance(label, str), label))
+        task = cls(classes=pair, positive=chosen, rest=rest if len(classes) > 2 else [])
+        return task, Target(levels.among(classes.keys() - rest), levels.among(classes), warnings)
+
+    @classmethod
+    def estimator(cls, **options: Any) -> Any:
+        from ._classifier import TailClassifier
+
+        return TailClassifier(**options)
+
+    @classmethod
+    def of_estimator(cls, estimator: Any) -> tuple[Self, dict[str, Any]]:
+        classes, positive = [*map(as_plain, estimator.classes_)], as_plain(estimator.positive_)
+        if not all(isinstance(label, Label) for label in classes):
+            raise InvalidInputError(
+                f"A model file's labels are text, numbers or booleans, and these are "
+                f"{classes!r:.80}; convert them before the fit.",
+                "not_exportable",
+            )
+        options = {"positive": positive, "cutoff": float(estimator.cutoff)}
+        return cls(classes=classes, positive=positive), options
+
+    def card_fields(self) -> dict[str, Any]:
+        return {"classes": list(self.classes), "positive": self.positive}
+
+    def read(self, column: TargetColumn) -> Target:
+        levels, positive = column.levels(), key_of(self.positive)
+        if positive == key_of(self.negative):  # only an estimator fitted in Python can be so
+            raise InvalidInputError(
+                f"In a table, the classes {listed(self.classes)} read as one label; "
+                "fit the model with labels that differ by more than case or spaces.",
+                "unknown_label",
+            )
+        known = {positive, key_of(self.negative), *self.rest}
+        spellings = zip(levels.keys, levels.spellings, strict=True)
+        unseen = {key: text for key, text in spellings if key not in known and key not in NO_NUMBER}
+        if unseen and (not self.rest or known.isdisjoint(levels.keys)):
+            problem = f"is not one of the model's classes, {listed(self.classes)}"
+            row = int(levels.among(unseen).argmax())
+            raise column.table.fault(row, column.j, problem, "unknown_label")
+        labelled = levels.among(known | unseen.keys())
+        if not labelled.any():
+            raise InvalidInputError("No row has a label; label some.", "missing_labels")
+        new = f"Labels not seen in training count as {self.negative}: {listed([*unseen.values()])}."
+        return Target(levels.among({positive}), labelled, [new] if unseen else [])
+
+    def predict(self, outputs: Floats, options: dict[str, Any]) -> dict[str, Any]:
+        probability = probability_of(outputs)
+        prediction = Coded((self.negative, self.positive), probability > options["cutoff"])
+        return {"positive": self.positive, "prediction": prediction, "probability": probability}
+
+    def evaluate(
+        self, y: Any, scores: Scores, baseline: Floats, options: dict[str, Any]
+    ) -> dict[str, Any]:
+        from ._risk import risk_curve
+
+        rows = (
+            probability_of(scores.outputs),
+            probability_of(baseline),
+            scores.radius,
+            scores.extreme,
+        )
+        return {"cutoff": options["cutoff"]} | risk_curve(
+            y, *rows, cutoff=options["cutoff"]
+        ).to_dict()
+
+    def summary(self) -> str:
+        return f"tells {self.positive!r} from {self.negative!r}"
+
+    def loaded(self, model: Any) -> LoadedClassifier:
+        return LoadedClassifier(model)

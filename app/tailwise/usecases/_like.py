@@ -1,0 +1,75 @@
+"""The options that a card records, and how `like` reuses them."""
+
+from typing import Any
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import FitOptions, MethodOptions, parse
+from tailwise.contract.table_options import ColumnOptions, LabelOptions
+from tailwise.tables import Table
+
+# How one file was saved says nothing of the next.
+_REUSED = {"target", "na", *MethodOptions.model_fields}
+_REUSED |= ColumnOptions.model_fields.keys() - LabelOptions.model_fields.keys()
+# Stating the first option sets aside the second, if `like` brought it.
+_REPLACES = {"labels": "target", "features": "ignore", "ignore": "features"}
+# A model saved from Python may name a class. Each of these can be saved.
+_NEAREST = {
+    **dict.fromkeys(["RandomForestClassifier", "ExtraTreesClassifier"], "forest"),
+    **dict.fromkeys(["MarginClassifier", "LogisticRegression"], "margin"),
+    "DecisionTreeClassifier": "forest",
+    "HistGradientBoostingClassifier": "boosting",
+    "KNeighborsClassifier": "knn",
+}
+
+
+def recorded(options: FitOptions) -> dict[str, Any]:
+    """A card's ``options``."""
+    names = _REUSED - {"weights"} if isinstance(options.weights, list) else _REUSED
+    found = options.model_dump(mode="json", include=names, exclude_none=True)
+    for region in ("extreme", "bulk"):
+        if len(found.get(region, ())) == 1:
+            found[region] = found[region]["name"]
+    return found
+
+
+def inherit(inherited: dict[str, Any], stated: dict[str, Any]) -> tuple[FitOptions, list[str]]:
+    """The stated options over the inherited ones, and warnings of what could not be reused."""
+    replaced = {_REPLACES.get(name) for name, value in stated.items() if value is not None}
+    kept, warnings = {k: v for k, v in inherited.items() if k not in {*replaced, *stated}}, []
+    for region in ("extreme", "bulk"):
+        if region in kept:
+            kept[region], lost = _nearest_learner(kept[region])
+            if lost:
+                warnings.append(
+                    f"The {region} learner of the version in `like` was set up in Python, and this "
+                    f"fit uses {kept[region]} without {', '.join(lost)}; set `{region}` to choose."
+                )
+    return parse(FitOptions, kept | stated), warnings
+
+
+def displaced(inherited: dict[str, Any], options: FitOptions, table: Table) -> list[str]:
+    """Columns that lost their part since the version in `like`, and must not become features."""
+    parts = ("target", "weights", "groups")
+    before = [inherited[part] for part in parts if inherited.get(part)]
+    now = [getattr(options, part) for part in parts]
+    return [name for name in before if name not in now and table.look_up(name) is not None]
+
+
+def _nearest_learner(learner: Any) -> tuple[dict[str, Any], list[str]]:
+    """As much of a learner as the options of a fit can say, and what they cannot."""
+    parameters = dict(learner) if isinstance(learner, dict) else {"name": learner}
+    name = str(parameters.pop("name", None))
+    nearest = {"name": _NEAREST.get(name, name)}
+    lost = [f"the settings of its {name}"] if name in _NEAREST else []
+    for key, value in parameters.items():
+        try:
+            parse(MethodOptions, {"bulk": nearest | {key: value}})
+            # None would mean the default here, and a count of features would mean a share.
+            is_sayable = value is not None and not (key == "max_features" and type(value) is int)
+        except InvalidInputError:
+            is_sayable = False
+        if is_sayable:
+            nearest[key] = value
+        elif key not in ("n_jobs", "verbose"):
+            lost.append(f"{key}={value}")
+    return nearest, lost

@@ -1,0 +1,66 @@
+"""Scoring a file of any size, a piece at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import PredictOptions
+from tailwise.contract.outputs import flat_columns
+from tailwise.tables import Source, TableWriter, iter_tables
+from tailwise.tasks import Model
+
+from .._context import Context
+from .._counts import RowCounts
+from .._predict import predict
+from .._submission import Submission
+
+_MOST_WARNINGS = 20
+
+
+@dataclass
+class Totals:
+    """The rows scored so far, and the reader's first few distinct warnings."""
+
+    counts: RowCounts | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, counts: RowCounts | None, warnings: Iterable[str]) -> None:
+        self.counts = counts.plus(self.counts) if counts else self.counts
+        self.warnings = [*dict.fromkeys([*self.warnings, *warnings])][:_MOST_WARNINGS]
+
+    def summary(self, model: Model, output: Path) -> dict[str, Any]:
+        """What ``tailwise score`` reports."""
+        assert self.counts
+        return {
+            "model": model.name,
+            "version": model.version,
+            "output": str(output),
+            "n_rows": self.counts.rows,
+            "n_extreme": self.counts.extreme,
+            "warnings": [*self.warnings, *self.counts.warnings(model)],
+        }
+
+
+def score_file(file: Path, output: Path, given: dict[str, Any], context: Context) -> dict[str, Any]:
+    """Write one row of scores for each row of the input, whole or not at all."""
+    data, options = Submission(file, given).read(PredictOptions)
+    model = context.find(options.model, options.version)
+    if output.exists() and output.samefile(file):
+        raise InvalidInputError("The output would replace the input; name another.", "same_file")
+    return write_scores(data, output, options, context.holding(model)).summary(model, output)
+
+
+def write_scores(data: Source, output: Path, options: PredictOptions, context: Context) -> Totals:
+    """Score a file, or JSON rows, into a file."""
+    pieces: Iterable[Source] = [data]
+    if isinstance(data, Path):
+        pieces = iter_tables(data, options, context.limits, lambda s: context.report(s, "scoring"))
+    totals = Totals()
+    with TableWriter(output) as writer:
+        for piece in pieces:
+            reply, counts, warnings = predict(piece, options, context)
+            writer.write(flat_columns(reply))
+            totals.add(counts, warnings)
+    return totals

@@ -1,0 +1,184 @@
+"""Scoring a folder of files into a folder of Parquet files, here or on a cluster."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.contract.options import PredictOptions, parse
+from tailwise.tables import Limits, TableWriter
+from tailwise.tasks import Model
+
+from .._context import Context, Report, ignore_progress
+from ._file import Totals, write_scores
+
+_TABLE_SUFFIX = re.compile(r"(?i)(\.(csv|tsv|txt|parquet|pq|arrow|feather|xlsx))?(\.gz)?$")
+# What Spark, Hive and Dask leave beside their tables.
+_MARKERS = ("_SUCCESS", "_metadata", "_common_metadata", "_started_", "_committed_")
+
+
+class _Part(NamedTuple):
+    """A file to score. ``name`` is its path within the input, and ``scores`` within the output."""
+
+    name: Path
+    scores: Path
+    size: int
+
+
+class _Batch(NamedTuple):
+    """What the parts have in common."""
+
+    model: Model
+    options: PredictOptions
+    limits: Limits
+    threads: int
+    folder: Path
+    draft: Path
+
+
+def score_folder(
+    folder: Path, output: Path, given: dict[str, Any], context: Context, scheduler: str | None
+) -> dict[str, Any]:
+    """Write one Parquet file for each file under ``folder``, whole or not at all."""
+    options = parse(PredictOptions, given)
+    model = context.find(options.model, options.version)
+    folder, passed_over = folder.resolve(), list[Path]()
+    # The largest start first, so that no worker is left with a long one at the end.
+    parts = sorted(_parts(folder, Path(), passed_over), key=lambda part: -part.size)
+    totals = Totals()
+    totals.add(None, (f"Left out {name}, since its name starts with `_`." for name in passed_over))
+
+    with _drafting(output, folder) as draft:
+        for parent in {part.scores.parent for part in parts}:
+            (draft / parent).mkdir(parents=True, exist_ok=True)
+        threads = 1 if scheduler else context.threads
+        batch = _Batch(model, options, context.limits, threads, folder, draft)
+        empty = []
+        with _scoring(batch, parts, context.report, scheduler) as outcomes:
+            for part in parts:
+                found = _next_outcome(outcomes, folder / part.name)
+                totals.add(found.counts, (f"{part.name}: {text}" for text in found.warnings))
+                empty += [] if found.counts else [part]
+        if not totals.counts:
+            raise InvalidInputError(f"No file in {folder} has any rows to score.", "no_rows")
+        if empty:
+            _write_empty(draft, empty, like=next(part for part in parts if part not in empty))
+    return totals.summary(model, output) | {"n_files": len(parts)}
+
+
+def _parts(root: Path, within: Path, passed_over: list[Path]) -> Iterator[_Part]:
+    """The files under a folder. Where two outputs there would share a name, all keep their own."""
+    entries = [path for path in sorted((root / within).iterdir()) if path.name[0] != "."]
+    odd = (path for path in entries if path.name[0] == "_" and not path.name.startswith(_MARKERS))
+    passed_over += [within / path.name for path in odd]
+    names = {
+        path: path.name if path.is_dir() else f"{_TABLE_SUFFIX.sub('', path.name)}.parquet"
+        for path in entries
+        if path.name[0] != "_"
+    }
+    has_clash = len({name.casefold() for name in names.values()}) < len(names)
+    for path, name in names.items():
+        if path.is_dir():
+            yield from _parts(root, within / path.name, passed_over)
+        else:
+            scores = f"{path.name}.parquet" if has_clash else name
+            yield _Part(within / path.name, within / scores, path.stat().st_size)
+
+
+@contextmanager
+def _drafting(output: Path, folder: Path) -> Iterator[Path]:
+    """A hidden folder beside the output, which takes its name if all goes well."""
+    place = output.resolve()
+    if problem := _unfit(place, folder):
+        raise InvalidInputError(f"The output {output} {problem}.", "unwritable_file")
+    draft = place.with_name(f".tailwise-{secrets.token_hex(8)}.part")
+    draft.mkdir()
+    try:
+        yield draft
+        for litter in draft.rglob(".*"):  # half a file, from a worker that died
+            litter.unlink()
+        draft.replace(place)
+    finally:
+        if draft.exists():  # moved first, so that a task still running can add nothing
+            shutil.rmtree(draft.rename(draft.with_suffix(".failed")), ignore_errors=True)
+
+
+def _unfit(output: Path, folder: Path) -> str | None:
+    if output.is_relative_to(folder):
+        return "lies within the input; name a folder elsewhere"
+    if output.suffix.lower() in (".csv", ".tsv", ".gz", ".arrow"):
+        return "names a file, but a folder is scored into a folder of Parquet files"
+    if not output.parent.is_dir():
+        return "is in a folder that does not exist; create that first"
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        return "already exists; remove it, or name a new folder"
+    if output.is_mount() or output == Path.cwd():
+        return "cannot be replaced in one step; name a new folder inside it"
+    return None
+
+
+@contextmanager
+def _scoring(
+    batch: _Batch, parts: list[_Part], report: Report, scheduler: str | None
+) -> Iterator[Iterator[Totals | TailwiseError]]:
+    """The outcome of each part, in order."""
+    whole = sum(part.size for part in parts) or 1
+
+    def reports() -> Iterator[Report]:
+        done = 0
+        for part in parts:
+            report(done / whole, stage := f"scoring {part.name}")
+            yield lambda share, _: report((done + share * part.size) / whole, stage)  # noqa: B023
+            done += part.size
+
+    if scheduler:
+        from ..workers._cluster import open_cluster
+
+        report(0.0, "waiting for the cluster")
+        with open_cluster(scheduler) as cluster, cluster.mapping(_score, batch, parts) as outcomes:
+            yield (next(outcomes) for _ in reports())
+    else:
+        yield (_score(batch, *each) for each in zip(parts, reports(), strict=True))
+
+
+def _score(batch: _Batch, part: _Part, report: Report = ignore_progress) -> Totals | TailwiseError:
+    """An error is returned, since a worker would log it if raised, and it may quote a row."""
+    if not (batch.folder.is_dir() and batch.draft.is_dir()):
+        return InvalidInputError(
+            f"A worker cannot see {batch.folder} and {batch.draft.parent}; "
+            "mount them at the same paths on every machine.",
+            "unshared_folder",
+        )
+    context = Context(lambda *_: batch.model, batch.limits, batch.threads, report)
+    source, output = batch.folder / part.name, batch.draft / part.scores
+    try:
+        return write_scores(source, output, batch.options, context)
+    except TailwiseError as error:
+        return Totals(warnings=["It has no rows."]) if error.code == "no_rows" else error
+    except OSError as error:
+        return InvalidInputError(f"Scoring it failed ({error.strerror or error}).", "file_error")
+
+
+def _next_outcome(outcomes: Iterator[Totals | TailwiseError], file: Path) -> Totals:
+    try:
+        if isinstance(outcome := next(outcomes), TailwiseError):
+            raise outcome
+    except TailwiseError as error:
+        if error.code == "cluster_unavailable":
+            raise
+        raise type(error)(f"{file}: {error}", error.code, error.status) from None
+    return outcome
+
+
+def _write_empty(draft: Path, parts: list[_Part], like: _Part) -> None:
+    """Give files with no rows the others' columns, so that the output reads as one table."""
+    import pyarrow.parquet as pq
+
+    blank = pq.read_schema(draft / like.scores).empty_table()
+    for part in parts:
+        with TableWriter(draft / part.scores) as writer:
+            writer.write(dict(zip(blank.column_names, blank.columns, strict=True)))
