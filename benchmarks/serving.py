@@ -131,7 +131,7 @@ def medians(cases: dict[Any, Callable[[], Load]]) -> dict[Any, Load]:
 def throughput(server: Server, models: dict[str, TailClassifier], targets: Targets) -> None:
     with plain_fastapi(server.folder) as plain, mlserver(server.folder) as peer:
         ours = f"{server.url}/predict?model="
-        doors = {
+        routes = {
             "FastAPI and scikit-learn": (f"{plain}/predict", as_rows, "angular"),
             "MLServer": (peer, as_tensor, "angular"),
             "angular": (f"{ours}angular", as_rows, "angular"),
@@ -142,7 +142,7 @@ def throughput(server: Server, models: dict[str, TailClassifier], targets: Targe
         cases = {
             ("empty route", 1): partial(wrk, f"{plain}/empty", [as_rows(NEW[:1])], 16, SECONDS)
         }
-        for name, (url, encode, model) in doors.items():
+        for name, (url, encode, model) in routes.items():
             kind = ARROW if encode is as_arrow else "application/json"
             checked(url, encode, models[model], kind)
             for batches, connections in ((SINGLES, 16), (THOUSANDS, 2))[kind == ARROW :]:
@@ -154,7 +154,7 @@ def throughput(server: Server, models: dict[str, TailClassifier], targets: Targe
         ["", "1 row, a second", "p99, ms", "1,000 rows, a second", "p99, ms"],
         [
             (name, *loads.get((name, 1), ("", "")), *loads.get((name, 1000), ("", "")))
-            for name in ("empty route", *doors)
+            for name in ("empty route", *routes)
         ],
     )
     for name, other, rows, bound in (

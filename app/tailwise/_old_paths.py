@@ -28,7 +28,7 @@ MOVED = {
     "runtime._trees": "runtime.learners",
     "tables._column": "tables.columns._column",
     "usecases._model:Model": "tasks._model:released_model",
-    "usecases._saving:LoadedModel": "tasks.binary._methods:LoadedClassifier",
+    "usecases._saving:LoadedModel": "tasks.binary._loaded:LoadedClassifier",
 }
 
 

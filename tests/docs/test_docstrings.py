@@ -9,7 +9,7 @@ import tailwise
 from tailwise import client, losses, plots
 from tailwise.client._clients import AsyncJobs, AsyncModels, Jobs, Models
 from tailwise.contract.risk import TailRisk
-from tailwise.tasks.binary._methods import LoadedClassifier
+from tailwise.tasks.binary._loaded import LoadedClassifier
 
 EXPORTED = [getattr(m, name) for m in (tailwise, client, losses, plots) for name in m.__all__]
 CLASSES = {x for x in [*EXPORTED, LoadedClassifier, TailRisk] if inspect.isclass(x)}
@@ -58,4 +58,7 @@ def test_a_class_lists_its_parameters_or_its_fields(kind):
 @pytest.mark.parametrize("kind", [client.Client, client.AsyncClient])
 def test_help_shows_what_the_sdk_returns(kind):
     signature = inspect.signature(kind().predict)
-    assert (signature.return_annotation, arguments(kind().predict)[0]) == (client.Prediction, "table")
+    assert (signature.return_annotation, arguments(kind().predict)[0]) == (
+        client.Prediction,
+        "table",
+    )

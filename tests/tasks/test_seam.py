@@ -27,7 +27,9 @@ class Regression:
 
 class TwoMoments(Objective):
     loss_name, estimator_type = "squared error", "regressor"
-    learners: ClassVar = {"forest": partial(RandomForestRegressor, n_estimators=50, min_samples_leaf=5)}
+    learners: ClassVar = {
+        "forest": partial(RandomForestRegressor, n_estimators=50, min_samples_leaf=5)
+    }
 
     def loss(self, outputs, y):
         return ((outputs - moments(y)) ** 2).sum(axis=-1)

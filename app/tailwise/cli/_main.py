@@ -12,7 +12,6 @@ from tailwise import service
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 
 from . import _store_commands, _table_commands
-from ._copy_command import copy_store
 from ._show import printable
 
 
@@ -54,5 +53,5 @@ def serve(**arguments: Any) -> None:
     service.serve(**arguments)
 
 
-for _command in (*_table_commands.COMMANDS, *_store_commands.COMMANDS, copy_store):
+for _command in (*_table_commands.COMMANDS, *_store_commands.COMMANDS):
     main.add_command(_command)

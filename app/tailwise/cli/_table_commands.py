@@ -8,7 +8,7 @@ import click
 
 from tailwise import usecases
 from tailwise.contract import options
-from tailwise.contract.progress import progress_bar
+from tailwise.contract.waiting import progress_bar
 
 from . import _show
 from ._backends import Local, context_for, open_backend

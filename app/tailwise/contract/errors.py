@@ -1,4 +1,4 @@
-"""The errors of the library, the service and the SDK.
+"""The errors of the library, the service and the SDK, and pieces of their messages.
 
 TailwiseError           500  anything not listed below
 ├── InvalidInputError   422  the table, an option or a file is at fault; also a ValueError
@@ -9,6 +9,9 @@ TailwiseError           500  anything not listed below
 └── UnavailableError    503  overloaded (429), down or out of reach: try again later
 """
 
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 
@@ -79,16 +82,9 @@ class UnavailableError(TailwiseError):
 
 
 _BY_STATUS: dict[int, type[TailwiseError]] = {
-    401: AuthError,
+    **{kind.status: kind for kind in (AuthError, NotFoundError, ConflictError, TooLargeError)},
+    **dict.fromkeys([429, 502, 503, 504, 507], UnavailableError),
     403: AuthError,
-    404: NotFoundError,
-    409: ConflictError,
-    413: TooLargeError,
-    429: UnavailableError,
-    502: UnavailableError,
-    503: UnavailableError,
-    504: UnavailableError,
-    507: UnavailableError,
 }
 
 
@@ -96,3 +92,29 @@ def error_for(status: int, message: str, code: str | None) -> TailwiseError:
     """Rebuild an error that travelled as its three fields."""
     kind = _BY_STATUS.get(status, InvalidInputError if status < 500 else TailwiseError)
     return kind(message, code, status)
+
+
+@contextmanager
+def refusing(code: str) -> Iterator[None]:
+    """Give a library's complaints about an input the type and code of our own."""
+    try:
+        yield
+    except ValueError as error:
+        raise InvalidInputError(str(error), code) from error
+
+
+def shown(value: object) -> str:
+    """A user's value, quoted and cut short."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def listed(values: Collection[object], most: int = 10, show: Callable[[Any], str] = shown) -> str:
+    """The first few values, and how many more there are."""
+    text = ", ".join(map(show, islice(values, most)))
+    return text if len(values) <= most else f"{text} and {len(values) - most:,} more"
+
+
+def counted(n: int, noun: str) -> str:
+    """A count with its noun: "1 row", "2 rows"."""
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

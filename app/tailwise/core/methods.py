@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats
-from .geometry import Rows
 
 
 class RadialMethods:
@@ -56,7 +55,7 @@ class RadialMethods:
         """
         return np.where(self.radius(X) > self.threshold_, "extreme", "bulk")
 
-    def _place(self, X: Any) -> Rows:
+    def _place(self, X: Any) -> Any:
         raise NotImplementedError
 
     def _outputs(self, X: Any, plain: bool = False) -> Floats:

@@ -3,24 +3,8 @@
 Every view is float32 and clipped to ±1e30. That one rule serves the estimators and the runtime,
 so a tree in either compares the very same numbers.
 
-=========  =====  ==========================================================================
-view       width  holds
-=========  =====  ==========================================================================
-raw        d      the columns, with NaN where a value is missing
-filled     d      the columns, with the training median where a value is missing
-standard   d      (filled - median) / spread, growing only as a logarithm past ±100
-angle      t      V / radius
-log_angle  t      log(V / radius)
-gaps       more   four summaries of the log angle; it, centred; the gaps between up to 200 pairs
-completed  d + m  filled
-asinh      more   asinh(filled / unit); then its absolute value for each signed column
-log_odds   more   standard, but log(V - 1) for the columns in the radius; then the log radius
-polar      more   the same with log V; the four summaries; the angle
-=========  =====  ==========================================================================
-
-With an imputer, every view has estimates in place of missing values, and the last four end with
-an indicator for each of its m ``indicated`` columns. ``raw`` keeps NaN in those columns, since a
-learner that the user gives must see as many columns as the table has.
+docs/model-file.md defines each. With an imputer, ``raw`` keeps NaN in the ``indicated`` columns and
+adds no indicators, since a learner that the user gives must see as many columns as the table has.
 """
 
 from collections.abc import Callable

@@ -2,7 +2,7 @@ from ._diagnostics import describe_tails as describe_tails
 from ._estimator import RadialEstimator as RadialEstimator, RoutedEstimator as RoutedEstimator
 from ._extrapolation import ExtrapolationTrial as ExtrapolationTrial
 from ._held_out import Progress as Progress
-from ._inputs import Tails as Tails, refusing as refusing
+from ._inputs import Tails as Tails
 from ._intervals import (
     FEW_OF_A_CLASS as FEW_OF_A_CLASS,
     FEW_ROWS as FEW_ROWS,

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.arrays import Floats, Integers
@@ -67,8 +66,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         # If this fit fails, the last one's members must not meet the new columns.
         for name in ("extreme_", "options_"):
             self.__dict__.pop(name, None)
-        with _inputs.refusing("invalid_table"):
-            table, target = validate_data(self, X, y, **_inputs.TABLE)
+        table, target = _inputs.check_table(self, X, y)
         n = len(target)
         weights = None if sample_weight is None else _inputs.check_weights(sample_weight, n)
         codes = None if groups is None else _inputs.check_groups(groups, n)
@@ -114,7 +112,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.extreme_, self.ramps_ = regions.extreme, regions.ramps
 
     def _place(self, X: ArrayLike) -> Rows:
-        table = _inputs.check_new_rows(self, X)
+        table = _inputs.check_table(self, X, reset=False)
         return self.geometry_.place(table)
 
     def _outputs(self, X: ArrayLike, plain: bool = False) -> Floats:

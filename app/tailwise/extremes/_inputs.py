@@ -1,7 +1,6 @@
 """Checks on what the user hands to an estimator."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,31 +8,22 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, refusing
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.margins import SIDES, UPPER
 
 Tails = str | Sequence[str] | Mapping[Any, str] | None
 
-TABLE: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 
-
-@contextmanager
-def refusing(code: str) -> Iterator[None]:
-    """Give scikit-learn's complaints about an input the type and code of our own."""
-    try:
-        # Its test for infinities begins with a sum, which huge finite values may overflow.
-        with np.errstate(over="ignore", invalid="ignore"):
-            yield
-    except ValueError as error:
-        raise InvalidInputError(str(error), code) from error
-
-
-def check_new_rows(estimator: BaseEstimator, X: ArrayLike) -> Floats:
-    """X as a C-ordered array, if it has the columns that the estimator was fitted on."""
-    check_is_fitted(estimator)
+# scikit-learn's test for infinities begins with a sum, which huge finite values may overflow.
+@np.errstate(over="ignore", invalid="ignore")
+def check_table(estimator: BaseEstimator, *data: ArrayLike, reset: bool = True) -> Any:
+    """X as a C-ordered array, with any y. Unless ``reset``, it has the columns of the fit."""
+    if not reset:
+        check_is_fitted(estimator)
     with refusing("invalid_table"):
-        return validate_data(estimator, X, reset=False, **TABLE)
+        form = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
+        return validate_data(estimator, *data, reset=reset, **form)
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
@@ -94,7 +84,7 @@ def check_weights(weights: ArrayLike, n: int) -> Floats:
 
     Only their ratios should matter, but boosting makes no split when all weights are small.
     """
-    with refusing("invalid_weights"):
+    with refusing("invalid_weights"), np.errstate(over="ignore", invalid="ignore"):
         checked = check_array(
             weights, dtype=np.float64, ensure_2d=False, input_name="sample_weight"
         )

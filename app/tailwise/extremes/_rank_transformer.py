@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from tailwise.core.arrays import Floats
 from tailwise.core.geometry import has_tail
 from tailwise.core.margins import NONE, Margins
 
-from ._inputs import TABLE, Tails, check_choice, check_new_rows, check_tails, column_names, refusing
+from ._inputs import Tails, check_choice, check_table, check_tails, column_names
 from ._pareto import continue_ranks, fit_tails
 from ._warnings import about_columns
 
@@ -71,8 +70,7 @@ class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self
         """
         check_choice("tail", self.tail, ["empirical", "pareto"])
-        with refusing("invalid_table"):
-            table = validate_data(self, X, **TABLE)
+        table = check_table(self, X)
         names = column_names(self)
         sides = check_tails(self.tails, names)
         self.margins_ = Margins.fit(table, sides)
@@ -98,7 +96,7 @@ class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         ndarray of shape (n, t)
             V, for each column whose side is not "none".
         """
-        table = check_new_rows(self, X)
+        table = check_table(self, X, reset=False)
         return self.margins_.rank(table)[0]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tailwise.contract.errors import listed
 from tailwise.core.arrays import Flags, Integers
 from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.margins import BOTH, LOWER, UPPER, Margins
@@ -114,6 +115,4 @@ def _caps(margins: Margins) -> Iterator[tuple[int, float, int]]:
 
 
 def _listed(items: Iterable[str]) -> str:
-    names = list(items)
-    rest = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + rest
+    return listed(list(items), _MOST_NAMES, str)

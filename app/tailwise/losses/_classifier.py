@@ -1,8 +1,6 @@
 """A linear classifier for any of the six losses."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, refusing
 
 from ._degrees import estimate_df
 from ._link import Link
@@ -118,7 +116,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         self
         """
         loss = self._checked_loss()
-        with _as_invalid_input():
+        with refusing("invalid_data"):
             rows, labels = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(labels)
         weights = _checked_weights(sample_weight, len(labels))
@@ -175,7 +173,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n,)
         """
         check_is_fitted(self)
-        with _as_invalid_input(), np.errstate(all="ignore"):
+        with refusing("invalid_data"), np.errstate(all="ignore"):
             rows = validate_data(self, X, dtype=np.float64, reset=False)
             scores = rows @ self.coef_[0] + self.intercept_[0]
             # Terms that overflow in opposite directions would sum to NaN.
@@ -233,15 +231,6 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         number(self.tol, "tol")
         df: Any = self.df
         return None if (self.loss, df) == (StudentT.name, "auto") else get_loss(self.loss, df)
-
-
-@contextmanager
-def _as_invalid_input() -> Iterator[None]:
-    """Give scikit-learn's complaints about the data this package's error type."""
-    try:
-        yield
-    except ValueError as error:
-        raise InvalidInputError(str(error), "invalid_data") from error
 
 
 def _checked_weights(sample_weight: ArrayLike | None, n: int) -> Floats:

@@ -146,11 +146,7 @@ class Hinge(Loss):
 class Logistic(Loss):
     """ℓ(t) = log(1 + e^−t)."""
 
-    name = "logistic"
-
-    @property
-    def latent(self) -> Link:
-        return Link("logistic")
+    name, latent = "logistic", Link("logistic")
 
     def expand(self, t: Floats) -> Expansion:
         odds = np.exp(-np.abs(t))
@@ -194,11 +190,7 @@ class _LatentLoss(Loss):
 class Probit(_LatentLoss):
     """ℓ(t) = −log Φ(t)."""
 
-    name = "probit"
-
-    @property
-    def latent(self) -> Link:
-        return Link("probit")
+    name, latent = "probit", Link("probit")
 
     def _log_density_and_mills(self, s: Floats) -> tuple[Floats, Floats]:
         mills = math.sqrt(math.pi / 2) * special.erfcx(s / math.sqrt(2))

@@ -48,13 +48,7 @@ def directions(model: Any, *, ax: Axes | None = None) -> Figure:
         (card["positive"], is_positive, ORANGE, "^"),
         (negative, ~is_positive, BLUE, "o"),
     ):
-        look: dict[str, Any] = {
-            "color": colour,
-            "marker": marker,
-            "s": 18,
-            "alpha": 0.65,
-            "linewidth": 0,
-        }
+        look: dict[str, Any] = {"color": colour, "marker": marker, "s": 18, "alpha": 0.65, "lw": 0}
         # The rarer class is drawn on top.
         ax.scatter(*places[own].T, label=f"Class {literal(label)}", zorder=3 - own.mean(), **look)
     ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)

@@ -5,15 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
-from matplotlib.ticker import (
-    LogLocator,
-    MaxNLocator,
-    NullLocator,
-    ScalarFormatter,
-    StrMethodFormatter,
-)
 
 from ._sources import Fields, card_of, nothing_to_draw
 from ._style import BLUE, ORANGE, floats, literal, new_figure, styled
@@ -92,12 +86,12 @@ def _mark_round_values(ax: Axes) -> None:
     low, high = np.log10(ax.get_xlim())
     if high - low < 2:
         locator = (
-            MaxNLocator(4, steps=[1, 2, 5])
+            ticker.MaxNLocator(4, steps=[1, 2, 5])
             if high - low < 0.9
-            else LogLocator(subs=(1, 2, 5), numticks=99)
+            else ticker.LogLocator(subs=(1, 2, 5), numticks=99)
         )
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(
-            StrMethodFormatter("{x:g}") if high - low > 0.01 else ScalarFormatter()
+            ticker.StrMethodFormatter("{x:g}") if high - low > 0.01 else ticker.ScalarFormatter()
         )
-    ax.xaxis.set_minor_locator(NullLocator())
+    ax.xaxis.set_minor_locator(ticker.NullLocator())

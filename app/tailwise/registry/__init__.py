@@ -1,25 +1,9 @@
 """Model versions and fit jobs: rows in a database, and files in a store. Internal."""
 
-from ._breaker import OutageError
-from ._copy import copy_registry
-from ._database import EMBEDDED_NAME, Database
-from ._files import Files, open_files
-from ._jobs import Claim, JobQueue
-from ._ledger import Ledger
-from ._versions import Entry, Index, Versions, find
-
-__all__ = [
-    "EMBEDDED_NAME",
-    "Claim",
-    "Database",
-    "Entry",
-    "Files",
-    "Index",
-    "JobQueue",
-    "Ledger",
-    "OutageError",
-    "Versions",
-    "copy_registry",
-    "find",
-    "open_files",
-]
+from ._breaker import OutageError as OutageError
+from ._copy import copy_registry as copy_registry
+from ._database import EMBEDDED_NAME as EMBEDDED_NAME, Database as Database
+from ._files import open_files as open_files
+from ._jobs import Claim as Claim, JobQueue as JobQueue
+from ._ledger import Ledger as Ledger
+from ._versions import Entry as Entry, Index as Index, Versions as Versions, find as find

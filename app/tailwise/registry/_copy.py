@@ -81,7 +81,7 @@ def _is_copied(connection: sa.Connection, rows: Rows) -> bool:
 
 def _copy_file(key: str, sha256: str | None, source: Files, target: Files) -> bool:
     """See that the target has this file, and say whether it had to be sent."""
-    with _scratch() as content:
+    with tempfile.TemporaryFile(prefix="tailwise-") as content:
         found = _fetch(source, key, content)
         if found is None or sha256 not in (None, found):
             raise ConflictError(
@@ -89,17 +89,20 @@ def _copy_file(key: str, sha256: str | None, source: Files, target: Files) -> bo
                 "delete its version or cancel its job, and copy again.",
                 "damaged_model",
             )
-        with _scratch() as earlier:
-            if _fetch(target, key, earlier) == found:
-                return False
+        if _checksum(target, key) == found:
+            return False
         content.seek(0)
         target.put(key, content)
-    with _scratch() as arrived:
-        if _fetch(target, key, arrived) != found:
-            raise UnavailableError(
-                f"The file {key} changed on its way to the target; copy again.", "store_unavailable"
-            )
+    if _checksum(target, key) != found:
+        raise UnavailableError(
+            f"The file {key} changed on its way to the target; copy again.", "store_unavailable"
+        )
     return True
+
+
+def _checksum(files: Files, key: str) -> str | None:
+    with tempfile.TemporaryFile(prefix="tailwise-") as copy:
+        return _fetch(files, key, copy)
 
 
 def _fetch(files: Files, key: str, into: BinaryIO) -> str | None:
@@ -110,7 +113,3 @@ def _fetch(files: Files, key: str, into: BinaryIO) -> str | None:
         return None
     into.seek(0)
     return hashlib.file_digest(cast(Any, into), "sha256").hexdigest()
-
-
-def _scratch() -> BinaryIO:
-    return tempfile.TemporaryFile(prefix="tailwise-")

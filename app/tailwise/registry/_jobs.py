@@ -56,6 +56,8 @@ class JobQueue:
             if earlier := _admit(connection, key, fingerprint, max_open):
                 return earlier
         job, now = uuid.uuid4().hex, time.time()
+        row = {"id": job, "created_at": now, "attempt": 0, "interruptions": 0, "options": options}
+        request = {"idempotency_key": key, "fingerprint": fingerprint, "model": options["model"]}
         with self._ledger.adding(table_key(job), table) as connection:
             # Again, now that no other writer can come between the check and the insert.
             if earlier := _admit(connection, key, fingerprint, max_open):
@@ -63,19 +65,7 @@ class JobQueue:
             else:
                 expired = ~_OPEN & (jobs.c.heartbeat < now - _KEPT_SECONDS)
                 connection.execute(jobs.delete().where(expired))
-                connection.execute(
-                    jobs.insert().values(
-                        id=job,
-                        model=options["model"],
-                        created_at=now,
-                        idempotency_key=key,
-                        fingerprint=fingerprint,
-                        options=options,
-                        attempt=0,
-                        interruptions=0,
-                        **_state("queued"),
-                    )
-                )
+                connection.execute(jobs.insert().values(row | request | _state("queued")))
         if earlier:
             self._ledger.discard(table_key(job))
         return earlier or job
@@ -213,12 +203,8 @@ def _describe(row: Any) -> dict[str, Any]:
     problem = row.error or {}
     return {
         "job": row.id,
-        "model": row.model,
-        "status": row.status,
-        "progress": row.progress,
-        "stage": row.stage,
+        **{key: getattr(row, key) for key in ("model", "status", "progress", "stage", "version")},
         "created_at": timestamp(row.created_at),
-        "version": row.version,
         "error": problem.get("error"),
         "code": problem.get("code"),
         "error_status": problem.get("status"),

@@ -1,68 +1,58 @@
 """The registry's tables. A change here needs a migration, and a new ``REVISION``."""
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Column,
-    Double,
-    ForeignKey,
-    Integer,
-    MetaData,
-    String,
-    Table,
-)
+import sqlalchemy as sa
 
 REVISION = "0002"
 
-metadata = MetaData()
+metadata = sa.MetaData()
 
 # One row. Every writer raises the count first, which queues writers and tells readers to refresh.
-changes = Table("changes", metadata, Column("count", BigInteger, nullable=False))
+changes = sa.Table("changes", metadata, sa.Column("count", sa.BigInteger, nullable=False))
 
 # A deleted model keeps its row, so that a version number never names two different models.
-models = Table(
+models = sa.Table(
     "models",
     metadata,
-    Column("name", String, primary_key=True),
-    Column("live", Integer),
-    Column("last_version", Integer, nullable=False),
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("live", sa.Integer),
+    sa.Column("last_version", sa.Integer, nullable=False),
 )
 
-versions = Table(
+versions = sa.Table(
     "versions",
     metadata,
-    Column("model", String, ForeignKey("models.name"), primary_key=True),
-    Column("version", Integer, primary_key=True),
-    Column("created_at", Double, nullable=False),
-    Column("file", String, nullable=False),
-    Column("sha256", String, nullable=False),
-    Column("summary", JSON, nullable=False),
-    Column("card", JSON, nullable=False),
+    sa.Column("model", sa.String, sa.ForeignKey("models.name"), primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("file", sa.String, nullable=False),
+    sa.Column("sha256", sa.String, nullable=False),
+    sa.Column("summary", sa.JSON, nullable=False),
+    sa.Column("card", sa.JSON, nullable=False),
 )
 
-jobs = Table(
+jobs = sa.Table(
     "jobs",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("model", String, nullable=False),
-    Column("status", String, nullable=False, index=True),
-    Column("created_at", Double, nullable=False),
-    Column("idempotency_key", String, unique=True),
-    Column("fingerprint", String, nullable=False),
-    Column("options", JSON, nullable=False),
-    Column("attempt", Integer, nullable=False),
-    Column("interruptions", Integer, nullable=False),
-    Column("heartbeat", Double, nullable=False),
-    Column("progress", Double, nullable=False),
-    Column("stage", String, nullable=False),
-    Column("version", Integer),
-    Column("error", JSON),
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("model", sa.String, nullable=False),
+    sa.Column("status", sa.String, nullable=False, index=True),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("idempotency_key", sa.String, unique=True),
+    sa.Column("fingerprint", sa.String, nullable=False),
+    sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("attempt", sa.Integer, nullable=False),
+    sa.Column("interruptions", sa.Integer, nullable=False),
+    sa.Column("heartbeat", sa.Double, nullable=False),
+    sa.Column("progress", sa.Double, nullable=False),
+    sa.Column("stage", sa.String, nullable=False),
+    sa.Column("version", sa.Integer),
+    sa.Column("error", sa.JSON),
 )
 
 # Files on their way into the store or out of it.
-loose_files = Table(
+loose_files = sa.Table(
     "loose_files",
     metadata,
-    Column("key", String, primary_key=True),
-    Column("since", Double, nullable=False),
+    sa.Column("key", sa.String, primary_key=True),
+    sa.Column("since", sa.Double, nullable=False),
 )

@@ -1,8 +1,4 @@
-from ._export import (
-    check_exportable as check_exportable,
-    export as export,
-    margin_learners as margin_learners,
-)
+from ._export import export as export, margin_learners as margin_learners
 from ._model_file import read_model as read_model, write_model as write_model
 from ._predictor import Predictor as Predictor, Scores as Scores, warm_up as warm_up
 from .learners import Neighbours as Neighbours

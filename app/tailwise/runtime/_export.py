@@ -11,19 +11,14 @@ from ._predictor import Predictor
 from .learners import AnyLearner
 
 
-def check_exportable(estimator: Any) -> None:
-    """Refuse anything but a fitted routed estimator."""
+def export(estimator: RoutedEstimator) -> Predictor:
+    """The fitted model as plain arrays, whose outputs agree with its own to 1e-6."""
     if not isinstance(estimator, RoutedEstimator) or not estimator.__sklearn_is_fitted__():
         raise InvalidInputError(
             f"Only a fitted TailClassifier can be saved, and this {type(estimator).__name__} "
             "is not one; fit a TailClassifier, with your learners as extreme and bulk.",
             "not_exportable",
         )
-
-
-def export(estimator: RoutedEstimator) -> Predictor:
-    """The fitted model as plain arrays, whose outputs agree with its own to 1e-6."""
-    check_exportable(estimator)
     blends = estimator.extreme_, estimator.bulk_
     losses = {region: (m.loss, m.df_) for region, m in margin_learners(*blends).items()}
     try:

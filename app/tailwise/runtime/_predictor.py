@@ -1,6 +1,5 @@
 """A fitted model that scores rows from plain arrays."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
@@ -94,7 +93,7 @@ class Predictor:
     @property
     def nbytes(self) -> int:
         """The memory that its arrays take."""
-        return sum(a.nbytes for part in (self.geometry, *self.scorers) for a in _arrays(part))
+        return sum(map(_nbytes, (self.geometry, *self.scorers)))
 
     def score(
         self, X: Floats, *, explain: bool = False, plain: bool = False, threads: int = 1
@@ -153,9 +152,6 @@ def warm_up() -> None:
     import_module("scipy.special")  # the links of linear members import it on first use
 
 
-def _arrays(part: Any) -> Iterator[np.ndarray]:
-    if isinstance(part, np.ndarray):
-        yield part
-    elif is_dataclass(part):
-        for field in fields(part):
-            yield from _arrays(getattr(part, field.name))
+def _nbytes(part: Any) -> int:
+    inner = (getattr(part, field.name) for field in fields(part)) if is_dataclass(part) else ()
+    return part.nbytes if isinstance(part, np.ndarray) else sum(map(_nbytes, inner))

@@ -16,8 +16,9 @@ import tailwise
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.contract.settings import load_settings
 
-from . import _inference_routes, _page, _store_routes, _table_routes
+from . import _page, _store_routes, _table_routes
 from ._answers import error_response, respond_json
+from ._inference_routes import router as inference_router
 from ._metrics import Metrics
 from ._middleware import Middleware
 from ._openapi import ERRORS, describe, gives
@@ -62,12 +63,7 @@ def create_app() -> Middleware:
             Exception: _leave_to_middleware,
         },
     )
-    for routes in (
-        *_table_routes.ROUTERS,
-        *_store_routes.ROUTERS,
-        _probes,
-        _inference_routes.router,
-    ):
+    for routes in (*_table_routes.ROUTERS, *_store_routes.ROUTERS, _probes, inference_router):
         app.include_router(routes, responses=ERRORS)
     app.include_router(_page.router)
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]

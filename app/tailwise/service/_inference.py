@@ -61,12 +61,14 @@ class InferenceRequest(_Part):
     outputs: list[OutputChoice] | None = Field(None, max_length=16)
 
 
-def parse_inference(
-    name: str, version: int | None, header_length: int | None, sent: Submission
-) -> Parsed[Answer]:
-    """A request whose first ``header_length`` bytes are JSON, and the rest a tensor."""
+def parse_inference(which: Any, length: str | None, sent: Submission) -> Parsed[Answer]:
+    """A request for a model's name and version: ``length`` bytes of JSON, and then a tensor."""
+    if length is not None and not (length.isdecimal() and len(length) < 12):
+        raise InvalidInputError(
+            "Inference-Header-Content-Length must be a count of bytes.", "invalid_tensor"
+        )
     content = sent.content()
-    split = len(content) if header_length is None else header_length
+    split = len(content) if length is None else int(length)
     request = _request(parse_json(content[:split]))
     rows = _rows(request.inputs.pop(), content[split:])
     chosen = [OUTPUTS.get(choice.name) for choice in request.outputs or []]
@@ -74,8 +76,8 @@ def parse_inference(
     options = parse(
         PredictOptions, {"cutoff": request.parameter("cutoff"), "explain": bool(explain)}
     )
-    options.model, options.version = name, version
-    return Parsed(partial(_answer, request, rows, options), rows, (name, version))
+    options.model, options.version = which
+    return Parsed(partial(_answer, request, rows, options), rows, which)
 
 
 def _answer(request: InferenceRequest, rows: list[Any], options: Any, context: Context) -> Answer:

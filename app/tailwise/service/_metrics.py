@@ -13,6 +13,11 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from tailwise.usecases import RowCounts
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5, 30, 300)
+_EXPECTED = "tailwise_expected_extreme_rows_total"
+_SHARES = {
+    "extreme_share": ("Share of rows that were extreme.", "extreme"),
+    "expected_extreme_share": ("Share of rows that training would have extreme.", _EXPECTED),
+}
 
 
 class Metrics:
@@ -77,14 +82,7 @@ class Metrics:
             for name, labels, value, *_ in family.samples:
                 if "model" in labels:
                     counts[labels["model"]][labels.get("region", name)] += value
-        for name, text, part in (
-            ("extreme_share", "Share of rows that were extreme.", "extreme"),
-            (
-                "expected_extreme_share",
-                "Share of rows that training would have extreme.",
-                "tailwise_expected_extreme_rows_total",
-            ),
-        ):
+        for name, (text, part) in _SHARES.items():
             gauge = GaugeMetricFamily(f"tailwise_{name}", text, labels=["model"])
             for model, count in counts.items():
                 if rows := count["bulk"] + count["extreme"]:

@@ -1,13 +1,13 @@
 """The requests in the OpenAPI document. FastAPI describes the paths and the replies.
 
-Routes read their own bodies, because a table may be JSON, a file or a form. So each names what it
-``takes``, which is spelt out when the document is first asked for.
+Routes read their own bodies, because a table may be JSON, a file or a form. So each has a ``spec``,
+which is spelt out when the document is first asked for.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, TypeAdapter
 
 from tailwise.contract.replies import Problem
 
@@ -19,18 +19,11 @@ ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 _BINARY = {"type": "string", "format": "binary"}
-_CELL = {"type": ["number", "string", "boolean", "null"]}
-_ROWS = {
-    "type": "array",
-    "minItems": 1,
-    "description": "Rows as arrays (see `columns`) or as objects; null is a missing value.",
-    "items": {
-        "anyOf": [
-            {"type": "array", "items": _CELL},
-            {"type": "object", "additionalProperties": _CELL},
-        ]
-    },
-}
+_Cell = float | str | bool | None
+_Rows = Annotated[
+    list[list[_Cell] | dict[str, _Cell]],
+    Field(min_length=1, description="Arrays (see `columns`) or objects; null is a missing value."),
+]
 _FORM = {
     "type": "object",
     "required": ["file"],
@@ -42,12 +35,15 @@ _FORM = {
 _OPTIONS: dict[str, type[BaseModel]] = {}
 
 
-def takes(
-    options: type[BaseModel], body: Literal["table", "json", "file", ""] = "", example: Any = None
+def spec(
+    reply: Any,
+    options: type[BaseModel],
+    body: Literal["table", "json", "file", ""] = "",
+    example: Any = None,
 ) -> dict[str, Any]:
-    """A route's ``openapi_extra``. A "json" body holds the options alone."""
-    _OPTIONS[options.__name__] = options
-    return {"x-takes": [options.__name__, body, example or {}]}
+    """The arguments of a route that reads its own options. A "json" body holds those alone."""
+    _OPTIONS[name := options.__name__] = options
+    return {"response_model": reply, "openapi_extra": {"x-takes": [name, body, example or {}]}}
 
 
 def gives(*media_types: str) -> dict[int | str, dict[str, Any]]:
@@ -96,7 +92,8 @@ def _content(body: str, options: dict[str, Any], example: Any) -> dict[str, Any]
         return file
     if body == "json":
         return {JSON: {"schema": options, "example": example}}
-    table = options | {"properties": {"rows": _ROWS} | options["properties"], "required": ["rows"]}
+    rows = {"rows": TypeAdapter(_Rows).json_schema()}
+    table = options | {"properties": rows | options["properties"], "required": ["rows"]}
     return {
         JSON: {"schema": table, "example": example},
         "text/csv": {"schema": {"type": "string"}},

@@ -11,7 +11,7 @@ from tailwise.contract import options, replies
 
 from ._answers import respond_json
 from ._body import query_options
-from ._openapi import gives, takes
+from ._openapi import gives, spec
 from ._state import state_of
 
 ROUTERS = versions, jobs = APIRouter(tags=["versions"]), APIRouter(tags=["jobs"])
@@ -51,10 +51,7 @@ def download_version(request: Request, name: Name, version: Version) -> Response
 
 
 @versions.post(
-    "/models/{name}/versions",
-    status_code=201,
-    response_model=replies.Card,
-    openapi_extra=takes(options.UploadOptions, "file"),
+    "/models/{name}/versions", status_code=201, **spec(replies.Card, options.UploadOptions, "file")
 )
 async def upload_version(request: Request, name: Name) -> Response:
     """Store a model file as the next version."""
@@ -70,8 +67,7 @@ async def upload_version(request: Request, name: Name) -> Response:
 
 @versions.post(
     "/models/{name}/promote",
-    response_model=replies.ModelDetail,
-    openapi_extra=takes(options.PromoteOptions, "json", {"version": 1}),
+    **spec(replies.ModelDetail, options.PromoteOptions, "json", {"version": 1}),
 )
 async def promote(request: Request, name: Name) -> Response:
     """Make a version live, which is also how to roll back."""
@@ -92,7 +88,7 @@ def delete_version(request: Request, name: Name, version: Version) -> Response:
     return Response(status_code=204)
 
 
-@versions.delete("/models/{name}", status_code=204, openapi_extra=takes(options.DeleteOptions))
+@versions.delete("/models/{name}", status_code=204, **spec(None, options.DeleteOptions))
 def delete_model(request: Request, name: Name) -> Response:
     """Delete a model with all its versions. One with a live version needs `force`."""
     state = state_of(request)

@@ -20,7 +20,7 @@ from tailwise.contract.waiting import card_of, next_pause
 
 from ._answers import MEDIA_TYPES, json_answer, parse_fit, parse_prediction, respond_json
 from ._body import query_options
-from ._openapi import gives, takes
+from ._openapi import gives, spec
 from ._state import State, state_of
 
 ROUTERS = models, diagnostics = APIRouter(tags=["models"]), APIRouter(tags=["diagnostics"])
@@ -36,9 +36,8 @@ _PATIENCE_SECONDS = 1
 @models.post(
     "/fit",
     status_code=201,
-    response_model=replies.Card,
     responses={202: {"model": replies.Job}},
-    openapi_extra=takes(options.FitOptions, "table", _LABELLED),
+    **spec(replies.Card, options.FitOptions, "table", _LABELLED),
 )
 async def fit(
     request: Request,
@@ -64,9 +63,8 @@ async def fit(
 
 @models.post(
     "/predict",
-    response_model=Prediction,
     responses=gives(MEDIA_TYPES["csv"], MEDIA_TYPES["arrow"]),
-    openapi_extra=takes(options.PredictOptions, "table", _EXAMPLE),
+    **spec(Prediction, options.PredictOptions, "table", _EXAMPLE),
 )
 async def predict(request: Request) -> Response:
     """Predict each row, and say whether it is extreme."""
@@ -74,30 +72,20 @@ async def predict(request: Request) -> Response:
     return await state_of(request).predict(request, partial(parse_prediction, accept))
 
 
-@models.post(
-    "/evaluate",
-    response_model=Evaluation,
-    openapi_extra=takes(options.EvaluateOptions, "table", _LABELLED),
-)
+@models.post("/evaluate", **spec(Evaluation, options.EvaluateOptions, "table", _LABELLED))
 async def evaluate(request: Request) -> Response:
     """Score a model on labelled rows, beside its plain model or another version."""
     return await _examine(request, usecases.evaluate, options.EvaluateOptions)
 
 
-@diagnostics.post(
-    "/inspect",
-    response_model=replies.Inspection,
-    openapi_extra=takes(options.InspectOptions, "table", _EXAMPLE),
-)
+@diagnostics.post("/inspect", **spec(replies.Inspection, options.InspectOptions, "table", _EXAMPLE))
 async def inspect(request: Request) -> Response:
     """Give each column's type, and how a fit would use it."""
     return await _examine(request, usecases.inspect, options.InspectOptions)
 
 
 @diagnostics.post(
-    "/margin-path",
-    response_model=replies.MarginPath,
-    openapi_extra=takes(options.MarginPathOptions, "table", _LABELLED),
+    "/margin-path", **spec(replies.MarginPath, options.MarginPathOptions, "table", _LABELLED)
 )
 async def margin_path(request: Request) -> Response:
     """Follow a loss's solution as λ falls, beside the max-margin hyperplane."""
@@ -105,9 +93,7 @@ async def margin_path(request: Request) -> Response:
 
 
 @diagnostics.get(
-    "/loss-ratio",
-    response_model=replies.LossRatio,
-    openapi_extra=takes(options.LossRatioOptions, example={"loss": "cauchy"}),
+    "/loss-ratio", **spec(replies.LossRatio, options.LossRatioOptions, example={"loss": "cauchy"})
 )
 async def loss_ratio(request: Request) -> Response:
     """Trace ℓ(at)/ℓ(t) for a named loss, or for a stored model's."""
@@ -115,9 +101,7 @@ async def loss_ratio(request: Request) -> Response:
 
 
 @diagnostics.post(
-    "/loss-ratio",
-    response_model=replies.LossRatio,
-    openapi_extra=takes(options.LossRatioOptions, "json", {"loss": "cauchy"}),
+    "/loss-ratio", **spec(replies.LossRatio, options.LossRatioOptions, "json", {"loss": "cauchy"})
 )
 async def own_loss_ratio(request: Request) -> Response:
     """The same, with room for your own loss as `values` at `t`."""

@@ -1,9 +1,7 @@
 from ._inspect import inspect as inspect
-from ._limits import Limits as Limits
 from ._prepare import prepare as prepare
 from ._schema import Schema as Schema
-from ._table import Table as Table
-from ._wording import counted as counted, listed as listed, shown as shown
+from ._table import Limits as Limits, Table as Table
 from .columns._levels import key_of as key_of
 from .columns._missing import NO_NUMBER as NO_NUMBER
 from .columns._target import Target as Target, TargetColumn as TargetColumn
@@ -14,4 +12,8 @@ from .formats._read import (
     unpacked_size as unpacked_size,
 )
 from .formats._rows import load_rows as load_rows, save_rows as save_rows
-from .formats._write import Coded as Coded, TableWriter as TableWriter, encode_table as encode_table
+from .formats._write import (
+    Coded as Coded,
+    encode_table as encode_table,
+    table_writer as table_writer,
+)

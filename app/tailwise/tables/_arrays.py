@@ -18,9 +18,6 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-# Arrow's own allocator wastes a third more where lasting arrays lie among passing ones.
-LASTING = pa.system_memory_pool()
-
 
 def is_text(cells: Cells) -> bool:
     return cells.type in (pa.string(), pa.large_string())
@@ -38,23 +35,19 @@ def to_floats(cells: Cells) -> Floats:
     """A fresh array of the numbers or booleans, with NaN for null."""
     if cells.type != pa.float64():
         cells = cells.cast(pa.float64(), safe=False)
-    values = np.empty(len(cells))
-    start = 0
-    for chunk in filter(len, chunks(cells)):
-        part = values[start : start + len(chunk)]
-        part[:] = np.frombuffer(chunk.buffers()[1], np.float64, len(chunk), 8 * chunk.offset)
-        if chunk.null_count:
-            part[to_mask(chunk.is_null())] = np.nan
-        start += len(chunk)
-    return values
+    return _joined(pc.coalesce(cells, _NAN) if cells.null_count else cells, np.float64)
 
 
 def to_mask(flags: Cells) -> Mask:
     """Where the flags are true; a null is false."""
     if flags.null_count:
         flags = pc.and_kleene(flags, flags.is_valid())
-    parts = [np.from_dlpack(chunk) for chunk in chunks(flags.cast(pa.uint8())) if len(chunk)]
-    return np.concatenate(parts).view(bool) if parts else np.zeros(0, bool)
+    return _joined(flags.cast(pa.uint8()), np.uint8).view(bool)
+
+
+def _joined(cells: Cells, dtype: Any) -> NDArray[Any]:
+    parts = (np.from_dlpack(chunk) for chunk in chunks(cells) if len(chunk))
+    return np.concatenate([np.zeros(0, dtype), *parts])
 
 
 def matches(text: Cells, pattern: str) -> Mask:
@@ -116,3 +109,6 @@ def _spelled(value: Any, decimal: str | None) -> str:
 
 def _bits(flags: Mask) -> Any:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+_NAN = from_numpy(np.array([np.nan]))[0]

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, counted
 from tailwise.contract.table_options import ColumnOptions
 
 from ._arrays import Floats, Integers, Mask, to_floats, without
 from ._schema import Schema
 from ._table import Table, empty_rows
-from ._wording import counted
 from .columns._column import Column
 from .columns._levels import as_text
 from .columns._missing import NO_VALUE
@@ -56,14 +55,11 @@ def prepare(
             " ".join(["No column is left to fit on; add a column of numbers.", *warnings[:5]]),
             "no_features",
         )
+    set_aside = set(plan.special.values()) - inputs.keys()
     schema = Schema(
         inputs=list(inputs.values()),
         named=table.named,
-        layout=[
-            name
-            for j, name in enumerate(table.names)
-            if j not in plan.special.values() or j in inputs
-        ],
+        layout=[name for j, name in enumerate(table.names) if j not in set_aside],
         target=table.names[column.j] if labels is None else None,
         target_na=list(column.markers),
     )

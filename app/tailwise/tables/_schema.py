@@ -7,14 +7,12 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.table_options import LabelOptions, Marker, ReadOptions, Side
 
 from ._arrays import Floats
-from ._limits import Limits
 from ._row_packer import RowPacker
-from ._table import Table, empty_rows
-from ._wording import counted, listed
+from ._table import Limits, Table, empty_rows
 from .columns._column import Column
 from .columns._missing import markers_by_column
 from .columns._target import TargetColumn, find_target

@@ -1,4 +1,4 @@
-"""A table as it was read: named columns of cells that have no meaning yet."""
+"""A table as it was read: named columns of cells that have no meaning yet, within limits."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -8,12 +8,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, TooLargeError, listed, shown
 
 from ._arrays import Cells, Integers, is_text, to_floats, to_mask, without
-from ._limits import Limits
 from ._notation import Notation
-from ._wording import listed, shown
 
 
 def fold(text: str) -> str:
@@ -21,13 +19,36 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def position_names(n_columns: int) -> list[str]:
-    """The names of columns that came with none."""
-    return [f"x{j}" for j in range(n_columns)]
-
-
 def no_rows() -> InvalidInputError:
     return InvalidInputError("The table has no rows; send at least one.", "no_rows")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """None is no bound."""
+
+    max_columns: int | None = None
+    max_unpacked_bytes: int | None = None
+
+    def check_columns(self, n_columns: int) -> None:
+        if self.max_columns is not None and n_columns > self.max_columns:
+            raise TooLargeError(
+                f"The table has {n_columns:,} columns and the limit is {self.max_columns:,}; "
+                "send fewer, or raise TAILWISE_MAX_COLUMNS.",
+                "too_many_columns",
+            )
+
+    def check_bytes(self, n_bytes: int) -> None:
+        if self.max_unpacked_bytes is not None and n_bytes > self.max_unpacked_bytes:
+            raise TooLargeError(
+                f"Unpacked, the table is over the limit of {self.max_unpacked_bytes:,} bytes; "
+                "send fewer rows, or raise TAILWISE_MAX_UNPACKED_BYTES."
+            )
+
+    def check_shape(self, n_rows: int, n_columns: int) -> None:
+        """Every cell takes eight bytes as a number, however few it took in the file."""
+        self.check_columns(n_columns)
+        self.check_bytes(8 * n_rows * n_columns)
 
 
 @dataclass

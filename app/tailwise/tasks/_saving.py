@@ -16,7 +16,7 @@ from ._task import Task, task_named
 
 if TYPE_CHECKING:
     from .binary._classifier import TailClassifier
-    from .binary._methods import LoadedClassifier
+    from .binary._loaded import LoadedClassifier
 
 
 def save(model: TailClassifier | LoadedModel, path: str | os.PathLike[str]) -> None:
@@ -54,34 +54,37 @@ def load(path: str | os.PathLike[str]) -> LoadedClassifier:
 
 
 def to_model(
-    estimator: Any, schema: Schema, task: Task, options: dict[str, Any], **of_table: Any
+    estimator: Any,
+    predictor: runtime.Predictor,
+    schema: Schema,
+    task: Task,
+    options: dict[str, Any],
 ) -> Model:
-    """Export the estimator. ``of_table`` holds the card's fields that tell of its table."""
-    predictor = runtime.export(estimator)
+    """An estimator's export, with a card that says nothing yet of the table's file."""
     card = {
         "task": estimator._task,
         "columns": list(schema.columns),
         **task.card_fields(),
         "n_rows": int(estimator.n_rows_),
-        "n_unlabelled": of_table.get("n_unlabelled", 0),
-        "skipped_lines": of_table.get("skipped_lines", []),
+        "n_unlabelled": 0,
+        "skipped_lines": [],
         "method": options["method"],
         "k": int(estimator.k_),
         "threshold": predictor.threshold,
         "cutoff": options.get("cutoff"),
         "expected_extreme_share": predictor.expected_share,
         "options": options,
-        "warnings": [*of_table.get("warnings", []), *estimator.warnings_],
+        "warnings": list(estimator.warnings_),
         "evidence": estimator.evidence_,
-        "fingerprint": of_table.get("fingerprint"),
+        "fingerprint": None,
         "libraries": {name: version(name) for name in ("tailwise", "scikit-learn", "numpy")},
     }
     return Model(predictor, schema, task, card)
 
 
 def _exported(estimator: Any) -> Model:
-    runtime.check_exportable(estimator)
+    predictor = runtime.export(estimator)
     task, own = task_named(estimator._task).of_estimator(estimator)
     options = {k: v for k, v in (estimator.options_ | own).items() if v is not None}
     named = hasattr(estimator, "feature_names_in_") or estimator.columns_ is not None
-    return to_model(estimator, Schema.numeric(options["tails"], named), task, options)
+    return to_model(estimator, predictor, Schema.numeric(options["tails"], named), task, options)

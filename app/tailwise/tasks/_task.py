@@ -10,7 +10,6 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import TASK_NAMES
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Floats
-from tailwise.runtime import Scores
 from tailwise.tables import Target, TargetColumn
 
 
@@ -51,9 +50,9 @@ class Task(BaseModel):
 
     @abstractmethod
     def evaluate(
-        self, y: Any, scores: Scores, baseline: Floats, options: dict[str, Any]
+        self, y: Any, scores: Any, baseline: Floats, options: dict[str, Any]
     ) -> dict[str, Any]:
-        """The figures of ``/evaluate``. The names of the baseline's start with ``plain_``."""
+        """From a predictor's ``Scores`` to figures. The baseline's are named ``plain_…``."""
 
     @abstractmethod
     def summary(self) -> str:

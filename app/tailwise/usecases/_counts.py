@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from tailwise.contract.errors import counted, shown
 from tailwise.core.arrays import Floats, Integers
 from tailwise.runtime import Scores
-from tailwise.tables import counted, shown
 from tailwise.tasks import Model
 
 _MOST_COLUMNS = 8

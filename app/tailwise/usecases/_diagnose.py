@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from tailwise import losses, tables
+from tailwise import losses, tables, tasks
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import InspectOptions, LossRatioOptions, MarginPathOptions, parse
 from tailwise.contract.table_options import ColumnOptions
-from tailwise.tasks import Binary, Model
+from tailwise.tasks import Binary
 
 from ._context import Context
 from ._submission import Submission
@@ -22,7 +22,7 @@ def inspect(submission: Submission, context: Context) -> dict[str, Any]:
 
 def card_in(upload: Submission, context: Context) -> dict[str, Any]:
     """Check an uploaded model file, and give its card."""
-    return Model.from_bytes(upload.content(), context.limits.max_unpacked_bytes).card
+    return tasks.Model.from_bytes(upload.content(), context.limits.max_unpacked_bytes).card
 
 
 def loss_ratio(stated: dict[str, Any], context: Context) -> dict[str, Any]:

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow
 
+from tailwise import runtime
 from tailwise.contract.options import FitOptions, MethodOptions
 from tailwise.tables import Source, prepare, read_table
 from tailwise.tasks import task_named, to_model
@@ -26,27 +28,26 @@ _READING_SHARE, _FITTING_SHARE = 0.05, 0.9
 
 def fit_here(store: Store, sent: Submission, scheduler: str | None, context: Context) -> Any:
     """Fit in this process and give the card; or else leave a job for a server on the same store."""
-    parsed = [sent.split(FitOptions)]
-    plan, options = plan_fit(store, sent, parsed[0][1])
+    data, stated = sent.split(FitOptions)
+    plan, options = plan_fit(store, sent, stated)
     with ExitStack() as stack:
         if not options.wait:
             file = Path(stack.enter_context(tempfile.NamedTemporaryFile(prefix="tailwise-")).name)
             if plan.is_spooled:
-                spool(file, *parsed[0], context)
+                spool(file, data, stated, context)
             return store.jobs.get(store.jobs.submit(sent.body, file, plan._asdict(), None))
         if scheduler:
             from .workers._cluster import open_cluster
 
             stack.enter_context(stack.enter_context(open_cluster(scheduler)).as_joblib_backend())
             context = context._replace(threads=max(2, context.threads))  # one would stay here
-        content, card = fit(*parsed.pop(), plan.inherited, context)
+        content, card = fit(data, stated, plan.inherited, context)
     return store.models.add(plan.model, content, card, plan.promote)
 
 
 def fit_job(plan: FitPlan, file: Path, context: Context) -> Fitted:
     """Run a fit that waited in the queue."""
-    data, stated = plan.unpack(file, context.limits)
-    return fit(data, stated, plan.inherited, context)
+    return fit(*plan.unpack(file, context.limits), plan.inherited, context)
 
 
 def fit(
@@ -60,6 +61,7 @@ def fit(
         options.ignore = [*(options.ignore or []), *others]
     task, rows = prepare(table, options, options.labels, task_named(options.task).learn)
     del data, table
+    pyarrow.default_memory_pool().release_unused()
 
     schema, used = rows.schema, recorded(options)
     method = {name: used[name] for name in MethodOptions.model_fields if name in used}
@@ -73,11 +75,8 @@ def fit(
     progress(1.0, "writing the model")
     fingerprint = hashlib.sha256(np.ascontiguousarray(rows.X).data)
     fingerprint.update(rows.y.tobytes())
-    model = to_model(
-        *(estimator, schema, task, used),
-        warnings=[*warnings, *rows.warnings],
-        n_unlabelled=rows.n_unlabelled,
-        skipped_lines=rows.skipped_lines,
-        fingerprint=fingerprint.hexdigest(),
-    )
+    model = to_model(estimator, runtime.export(estimator), schema, task, used)
+    model.card["warnings"][:0] = [*warnings, *rows.warnings]
+    model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)
+    model.card["fingerprint"] = fingerprint.hexdigest()
     return model.to_bytes(), model.card

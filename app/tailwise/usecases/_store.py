@@ -6,10 +6,11 @@ import hashlib
 import io
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tailwise import registry
 from tailwise.contract.errors import ConflictError, InvalidInputError, NotFoundError
 from tailwise.contract.options import ModelName, parse
 from tailwise.contract.settings import Settings
@@ -43,12 +44,34 @@ class Store:
         self.files.close()
 
 
+def copy_store(folder: Path, settings: Settings, report: Any) -> dict[str, Any]:
+    """Copy the embedded store in ``folder``, whole, into the empty one that the settings name."""
+    if not (folder / registry.EMBEDDED_NAME).is_file():
+        raise InvalidInputError(
+            f"{folder} has no {registry.EMBEDDED_NAME}; name the folder of an embedded store.",
+            "not_a_store",
+        )
+    if not settings.database_url and Path(settings.store).resolve() == folder.resolve():
+        raise InvalidInputError(
+            "That would copy the store onto itself; name the target with TAILWISE_STORE and "
+            "TAILWISE_DATABASE_URL.",
+            "same_store",
+        )
+    embedded = settings.model_copy(update={"store": str(folder), "database_url": None})
+    with closing(Store(embedded)) as old, closing(Store(settings)) as new:
+        counts = registry.copy_registry(
+            (old.database, old.files), (new.database, new.files), report
+        )
+    return {"store": settings.store} | counts
+
+
 class StoredModels:
     """Models and their versions."""
 
     def __init__(self, versions: Versions, settings: Settings) -> None:
         self._versions = versions
         self._settings = settings
+        self.delete = versions.delete
 
     def list(self) -> Sequence[dict[str, Any]]:
         return [*self._versions.summaries().values()]
@@ -65,12 +88,6 @@ class StoredModels:
         self.find(name, version)  # a damaged version must not go live
         self._versions.promote(name, version)
         return self.get(name, version)
-
-    def delete(self, name: str, version: int | None = None, *, force: bool = False) -> None:
-        if version is None:
-            self._versions.delete_model(name, force=force)
-        else:
-            self._versions.delete_version(name, version)
 
     def upload(self, name: str, content: bytes, *, promote: bool | None = None) -> dict[str, Any]:
         """Check a model file, and store it as the next version."""
@@ -109,6 +126,7 @@ class StoredJobs:
     """Fits that wait, run or have ended."""
 
     def __init__(self, queue: JobQueue, versions: Versions, settings: Settings) -> None:
+        self.list = queue.latest
         self._queue = queue
         self._versions = versions
         self._settings = settings
@@ -123,9 +141,6 @@ class StoredJobs:
             with spool.open("rb") if plan["is_spooled"] else sent as table:
                 most = self._settings.max_queued_jobs
                 return self._queue.submit(table, plan, key=key, fingerprint=digest, max_open=most)
-
-    def list(self) -> Sequence[dict[str, Any]]:
-        return self._queue.latest()
 
     def get(self, job: str) -> dict[str, Any]:
         """A job, with its card once it is done."""

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from tailwise.contract.errors import listed, shown
 from tailwise.contract.table_options import Marker, Side
 
 from .._arrays import Cells, Floats, is_number, matches, to_floats, without
 from .._table import Table
-from .._wording import listed, shown
 from ._levels import key_of, read_levels
 from ._missing import NO_NUMBER
 from ._numbers import is_missing, read_numbers, tidied

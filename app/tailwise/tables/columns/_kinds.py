@@ -13,14 +13,7 @@ from tailwise.contract.table_options import Marker
 from .._arrays import Cells, Floats, is_number, matches, to_floats
 from .._table import Table, is_plain
 from ._column import ISO_DATE, MAX_CATEGORIES
-from ._numbers import (
-    ZERO_PADDED,
-    is_missing,
-    number_pattern,
-    parse_plain,
-    read_numbers,
-    tidied,
-)
+from ._numbers import is_missing, number_pattern, parse_plain, read_numbers, tidied
 
 Kind = Literal["number", "flag", "category", "id", "date", "text", "empty", "other"]
 
@@ -33,7 +26,7 @@ _DAY = (
 _DATE = rf"{ISO_DATE}|({_DAY})([t, ]+{_TIME}.*)?|{_TIME}"
 # These are meant as numbers though they do not read as one: an amount, a share, a failed formula.
 _SIGNS = r"([-+(<>~'$€£¥₹%) \x{a0}]|usd|eur|gbp|chf)*"
-_NUMERIC = rf"{_SIGNS}({number_pattern('.')}|{number_pattern(',')}){_SIGNS}|#.*[!?]|#formula .*"
+NUMERIC = rf"{_SIGNS}({number_pattern('.')}|{number_pattern(',')}){_SIGNS}|#.*[!?]|#formula .*"
 
 _ID_WORDS = {"id", "uuid", "guid"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "index", "idx", "ref", "row", "serial"}
@@ -68,16 +61,8 @@ def kind_of(table: Table, j: int, markers: Sequence[Marker]) -> Kind:
     return _whole_kind(cells, values, words, is_first=j == 0) if table.named else "number"
 
 
-def is_iso_date(cells: Cells, markers: Sequence[Marker]) -> bool:
-    """Whether most cells are dates that can be read in only one way."""
-    return _is_mostly(cells, ISO_DATE, markers)
-
-
-def is_mostly_numbers(cells: Cells, markers: Sequence[Marker]) -> bool:
-    return _is_mostly(cells, _NUMERIC, markers)
-
-
-def _is_mostly(cells: Cells, pattern: str, markers: Sequence[Marker]) -> bool:
+def is_mostly(cells: Cells, pattern: str, markers: Sequence[Marker]) -> bool:
+    """Whether most of the cells that are not missing have this form."""
     text = tidied(cells.cast(pa.string()))
     return bool(2 * matches(text, pattern).sum() > (~is_missing(text, markers)).sum())
 
@@ -100,7 +85,7 @@ def _text_kind(cells: Cells, words: list[str], markers: Sequence[Marker]) -> Kin
         return "date"
     if matches(text, r"true|false|[01](\.0)?")[present].all():
         return "flag"
-    numeric = matches(text, _NUMERIC) & present
+    numeric = matches(text, NUMERIC) & present
     if 2 * counts[numeric].sum() >= n_cells or numeric.sum() > max(2, n_distinct / 2):
         return "number"
     commonest = np.sort(counts[present])[-MAX_CATEGORIES:].sum()
@@ -125,7 +110,7 @@ def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) 
         return "number"
     is_counter = is_first and np.ptp(values / 2) < len(values)  # measurements this close would tie
     start = [] if is_number(cells) else cells.slice(0, 1000).to_pylist()
-    is_padded = any(ZERO_PADDED.fullmatch(cell or "") for cell in start)
+    is_padded = any(re.fullmatch(r"0\d+", cell or "") for cell in start)
     is_serial = is_counter or is_padded or bool(_SERIAL_WORDS & last)
     return "id" if is_serial and len(np.unique(values)) == len(values) else "number"
 

@@ -9,12 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.table_options import Label, Marker
 
 from .._arrays import Cells, Integers, Mask, is_text, to_floats
 from .._table import Table, fold
-from .._wording import shown
 from ._missing import NO_VALUE
 
 MAX_LEVELS = 10_000

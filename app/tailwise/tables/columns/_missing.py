@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tailwise.contract.table_options import Marker, ReadOptions
 
-from .._table import Table, fold
+from .._table import Table
 
 # Missing in any column.
 NO_VALUE = frozenset({"", "nan", "-nan", "null", "n/a", "#n/a", "#na", "<na>", "nat", "\\n"})
@@ -21,10 +21,6 @@ def markers_by_column(table: Table, options: ReadOptions) -> list[list[Marker]]:
     for name, given in options.na.items():
         markers[table.find(name, "na")] += given if isinstance(given, list) else [given]
     return markers
-
-
-def marker_texts(markers: Sequence[Marker]) -> set[str]:
-    return {fold(str(marker)) for marker in markers}
 
 
 def marker_numbers(markers: Sequence[Marker], mark: str | None = None) -> list[float]:

@@ -1,6 +1,5 @@
 """A column as numbers, or an error that says which cell is not one."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,29 +8,17 @@ import pyarrow.compute as pc
 
 from tailwise.contract.table_options import Marker
 
-from .._arrays import (
-    Cells,
-    Floats,
-    Mask,
-    from_strings,
-    is_number,
-    is_text,
-    matches,
-    to_floats,
-    to_mask,
-    without,
-)
+from .. import _arrays
+from .._arrays import Cells, Floats, Mask, is_number, is_text, matches, to_floats, to_mask, without
 from .._notation import Notation
-from .._table import Table
-from ._missing import NO_NUMBER, marker_numbers, marker_texts
-
-ZERO_PADDED = re.compile(r"0\d+")
+from .._table import Table, fold
+from ._missing import NO_NUMBER, marker_numbers
 
 _OTHER = {".": ",", ",": "."}
 _GAPS = " '’\u00a0\u202f"  # these separate thousands under either mark
 _AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _INFINITE = r"[+-]?(inf|infinity)"
-_USUAL_MISSING = from_strings(["NA", "N/A", "#N/A", "NULL", "null", "None", "?", "\\N"])
+_USUAL_MISSING = _arrays.from_strings(["NA", "N/A", "#N/A", "NULL", "null", "None", "?", "\\N"])
 
 
 def number_pattern(mark: str) -> str:
@@ -48,7 +35,8 @@ def tidied(text: Cells) -> Cells:
 
 def is_missing(tidy: Cells, markers: Sequence[Marker], usual: frozenset[str] = NO_NUMBER) -> Mask:
     """Which tidied cells stand for a missing value."""
-    spellings = from_strings(sorted(usual | marker_texts(markers))).cast(tidy.type)
+    texts = usual | {fold(str(marker)) for marker in markers}
+    spellings = _arrays.from_strings(sorted(texts)).cast(tidy.type)
     return to_mask(pc.is_in(tidy, spellings)) | matches(tidy, "")
 
 

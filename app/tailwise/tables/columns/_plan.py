@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, listed, shown
 from tailwise.contract.table_options import ColumnOptions, Marker, Side
 
 from .._arrays import is_number, is_text
 from .._table import Table, is_plain
-from .._wording import listed, shown
-from ._column import MAX_CATEGORIES, Column
-from ._kinds import Kind, is_iso_date, is_mostly_numbers, kind_of
+from ._column import ISO_DATE, MAX_CATEGORIES, Column
+from ._kinds import NUMERIC, Kind, is_mostly, kind_of
 from ._levels import read_levels, require_few_levels
 from ._missing import markers_by_column
 
@@ -115,9 +114,9 @@ class Plan:
         cells = self.table.columns[j]
         if kind == "empty" or is_number(cells):
             return "number"
-        if is_iso_date(cells := self.table.written(j), self.markers[j]):
+        if is_mostly(cells := self.table.written(j), ISO_DATE, self.markers[j]):
             return "date"
-        is_numeric = is_text(cells) and is_mostly_numbers(cells, self.markers[j])
+        is_numeric = is_text(cells) and is_mostly(cells, NUMERIC, self.markers[j])
         return "number" if is_numeric else "category"
 
     def _category(self, j: int, markers: list[Marker]) -> Use:
@@ -125,9 +124,8 @@ class Plan:
         require_few_levels(self.table, j, "categories")
         levels = read_levels(self.table.written(j), markers)
         if not levels.keys:
-            return Use(
-                "left out", None, "it is empty", [f"Left out the empty column {shown(name)}."]
-            )
+            warning = f"Left out the empty column {shown(name)}."
+            return Use("left out", None, "it is empty", [warning])
         warnings = []
         if levels.respelled:
             warnings.append(

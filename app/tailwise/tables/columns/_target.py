@@ -8,12 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.table_options import ColumnOptions, Label, Marker, ReadOptions
 
 from .._arrays import Mask, from_values, is_text
 from .._table import Table
-from .._wording import counted, listed
 from ._levels import Levels, key_of, read_levels, require_few_levels
 from ._missing import NO_NUMBER, markers_by_column
 

@@ -1,6 +1,5 @@
 """Arrow data as tables."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -9,14 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.contract.errors import InvalidInputError, TailwiseError, listed
 from tailwise.contract.table_options import ReadOptions
 
 from .._arrays import Cells, chunks, from_numpy, from_values, is_number, to_floats
-from .._limits import Limits
 from .._notation import notation_of
-from .._table import Table, no_rows
-from .._wording import listed
+from .._table import Limits, Table, no_rows
 from ._header import column_names
 from ._text import damaged
 
@@ -50,11 +47,7 @@ def table_from_arrow(data: Any, options: ReadOptions, limits: Limits) -> Table:
         limits,
         notation_of(columns, options.decimal),
         index_columns=_pandas_index(data.schema),
-        digits={
-            j: cells.cast(pa.string())
-            for j, cells in enumerate(data.columns)
-            if _is_long(cells.type)
-        },
+        digits={j: c.cast(pa.string()) for j, c in enumerate(data.columns) if _is_long(c.type)},
     )
 
 
@@ -153,7 +146,6 @@ def _is_flat(kind: Any) -> bool:
 
 def _pandas_index(schema: Any) -> list[str]:
     try:
-        index = json.loads((schema.metadata or {})[b"pandas"])["index_columns"]
-        return [name for name in index if isinstance(name, str)]
+        return [name for name in schema.pandas_metadata["index_columns"] if isinstance(name, str)]
     except (KeyError, TypeError, ValueError, RecursionError):
         return []

@@ -7,14 +7,12 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.table_options import LabelOptions, ReadOptions
 
-from .._arrays import Cells, chunks
-from .._limits import Limits
+from .._arrays import chunks
 from .._notation import Notation, notation_of
-from .._table import Table, empty_rows, no_rows
-from .._wording import counted, listed
+from .._table import Limits, Table, empty_rows, no_rows
 from ._layout import read_layout
 from ._records import split_records
 from ._text import text_blocks
@@ -83,16 +81,15 @@ def _without_empty_end(table: Table) -> Table:
     return table
 
 
-def _chained(pieces: tuple[Cells, ...]) -> Cells:
-    return pa.chunked_array([chunk for piece in pieces for chunk in chunks(piece)], pieces[0].type)
-
-
 def _joined(parts: list[Table]) -> Table:
     if len(parts) == 1:
         return parts[0]
+    own = zip(*(t.columns for t in parts), strict=True)
     return replace(
         parts[0],
-        columns=[_chained(pieces) for pieces in zip(*(t.columns for t in parts), strict=True)],
+        columns=[
+            pa.chunked_array([c for piece in pieces for c in chunks(piece)]) for pieces in own
+        ],
         lines=np.concatenate([t.lines for t in parts if t.lines is not None]),
         skipped_lines=[line for t in parts for line in t.skipped_lines],
         warnings=[warning for t in parts for warning in t.warnings],

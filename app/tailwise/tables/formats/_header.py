@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, counted, listed
 
 from .._table import fold
-from .._wording import counted, listed
 
 MAX_TITLE_LINES = 30
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.table_options import ReadOptions
 
 from .._table import no_rows
-from .._wording import shown
 from . import _header
 
 _DELIMITERS = "\t;|,"  # a tie goes to the earlier, since names may hold commas

@@ -9,11 +9,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .._arrays import LASTING
-from .._limits import Limits
+from .._table import Limits
 from ._arrow import batch_rows, expanded_size, reading
 from ._text import damaged
 
+# Arrow's own allocator wastes a third more where lasting arrays lie among passing ones.
+_LASTING = pa.system_memory_pool()
 _UNREAD = pa.list_(pa.null())
 
 
@@ -37,7 +38,10 @@ def parquet_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
             for batch in file.iter_batches(batch_rows(len(schema)), [group], wanted, False):
                 done += batch.num_rows
                 batch.validate()
-                yield _completed(pa.concat_batches([batch], LASTING), schema), done / max(n_rows, 1)
+                yield (
+                    _completed(pa.concat_batches([batch], _LASTING), schema),
+                    done / max(n_rows, 1),
+                )
         if done != n_rows:
             raise damaged("Parquet", f"it has {done} of its {n_rows} rows")
 

@@ -13,8 +13,7 @@ import pyarrow as pa
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.table_options import ReadOptions
 
-from .._limits import Limits
-from .._table import Table, no_rows
+from .._table import Limits, Table, no_rows
 from . import _arrow
 from ._csv import csv_parts, read_csv
 from ._rows import table_from_rows
@@ -69,60 +68,41 @@ def unpacked_size(source: Source, width: int) -> float:
         )
 
 
-def iter_tables(
-    path: Path,
-    options: ReadOptions,
-    limits: Limits,
-    on_progress: Callable[[float], None] | None = None,
-) -> Iterator[Table]:
-    """A file's rows in order, as tables of a few megabytes; a workbook comes whole.
+def iter_tables(path: Path, options: ReadOptions, limits: Limits) -> Iterator[tuple[Table, float]]:
+    """A file's rows as tables of a few megabytes, each with the share of the file read so far.
 
-    ``on_progress`` is told the share of the file that is done, after each table is used.
+    A workbook comes whole.
     """
-    for table, share in _parts(path, options, limits):
-        yield table
-        if on_progress:
-            on_progress(min(share, 1.0))
-    if on_progress:
-        on_progress(1.0)
-
-
-def _parts(path: Path, options: ReadOptions, limits: Limits) -> Iterator[tuple[Table, float]]:
     with _open(path) as file:
-        start = file.read(8)
+        start, size = file.read(8), path.stat().st_size
         if start.startswith(_ZIP):
             yield read_table(path, options, limits), 1.0
-        elif read_batches := _batch_reader(start):
-            yield from _batch_parts(path, read_batches, options, limits)
-        else:
-            size = path.stat().st_size
+        elif (read_batches := _batch_reader(start)) is None:
             yield from ((table, file.tell() / size) for table in csv_parts(file, options, limits))
-
-
-def _batch_parts(
-    path: Path, read_batches: Batches, options: ReadOptions, limits: Limits
-) -> Iterator[tuple[Table, float]]:
-    notation, n_rows = None, 0
-    for batch, share in _batches(path, read_batches, limits):
-        size = _arrow.batch_rows(batch.num_columns)
-        for start in range(0, batch.num_rows, size):
-            table = _arrow.table_from_arrow(batch.slice(start, size), options, limits)
-            notation = notation or table.notation
-            yield replace(table, first_row=n_rows + start, notation=notation), share
-        n_rows += batch.num_rows
+        else:
+            notation, n_rows = None, 0
+            for batch, share in _batches(path, read_batches, limits):
+                for first in range(0, len(batch), step := _arrow.batch_rows(batch.num_columns)):
+                    table = _arrow.table_from_arrow(batch.slice(first, step), options, limits)
+                    notation = notation or table.notation
+                    yield replace(table, first_row=n_rows + first, notation=notation), share
+                n_rows += len(batch)
 
 
 def _batches(source: bytes | Path, read: Batches, limits: Limits) -> Iterator[tuple[Any, float]]:
-    """Each batch, once it is found sound and within the limits. pyarrow cannot say how large one
-    is before unpacking it, so only a worker process's memory limit bounds that step."""
+    """Each batch, once it is found sound and within the limits.
+
+    pyarrow cannot say how large one is before unpacking it. A worker's memory limit bounds that.
+    """
     n_rows = n_bytes = 0
     # Not memory-mapped: pages that have been read would count against the process.
     with pa.OSFile(str(source)) if isinstance(source, Path) else pa.BufferReader(source) as file:
         for batch, share in read(file, limits):
             with _arrow.reading("Arrow"):
                 batch.validate()
-            n_rows, n_bytes = n_rows + batch.num_rows, n_bytes + batch.get_total_buffer_size()
-            limits.check_shape(n_rows, batch.num_columns)
+                own = (getattr(c, "indices", c) for c in batch.columns)  # a dictionary is shared
+                n_bytes += sum(cells.get_total_buffer_size() for cells in own)
+            limits.check_shape(n_rows := n_rows + len(batch), batch.num_columns)
             limits.check_bytes(n_bytes)
             yield batch, share
     if not n_rows:

@@ -13,10 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, counted
 
 from .._arrays import Cells, Integers, from_numpy, from_strings
-from .._wording import counted
 from ._header import filled_width
 from ._layout import Layout
 from ._text import MAX_LINE_LENGTH

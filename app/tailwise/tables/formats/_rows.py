@@ -9,14 +9,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, counted, shown
 from tailwise.contract.table_options import ReadOptions
 
 from .._arrays import from_values
-from .._limits import Limits
 from .._notation import notation_of
-from .._table import Table, fold, no_rows, position_names
-from .._wording import counted, shown
+from .._table import Limits, Table, fold, no_rows
 from ._header import column_names
 
 _SCALARS = {float, int, bool, str, type(None)}
@@ -81,7 +79,7 @@ def _from_arrays(
                 "give every row the same length, with null for a missing value.",
                 "ragged_rows",
             )
-    return names or position_names(width), list(zip(*rows, strict=True))
+    return names or [f"x{j}" for j in range(width)], list(zip(*rows, strict=True))
 
 
 def _from_objects(

@@ -10,10 +10,9 @@ from typing import BinaryIO
 
 import webencodings
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, shown
 
-from .._limits import Limits
-from .._wording import shown
+from .._table import Limits
 
 BLOCK_BYTES = 2**20
 MAX_LINE_LENGTH = 2**24

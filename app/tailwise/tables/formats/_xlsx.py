@@ -3,27 +3,25 @@
 import zlib
 from datetime import timedelta
 from typing import Any, BinaryIO
-from xml.parsers.expat import ExpatError
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.contract.errors import InvalidInputError, TailwiseError, counted, listed, shown
 from tailwise.contract.table_options import ReadOptions
 
 from .._arrays import from_values
-from .._limits import Limits
 from .._notation import SAMPLE_ROWS, Notation, usual_mark
-from .._table import Table, fold, no_rows
-from .._wording import counted, listed, shown
+from .._table import Limits, Table, fold, no_rows
 from . import _header
 from ._sheet_scan import failed_cells
 from ._text import damaged, wrong_format
 
 Grid = list[list[Any]]
 
-_DAMAGE = (BadZipFile, CalamineError, ExpatError, zlib.error, EOFError, OSError)
+_DAMAGE = (BadZipFile, CalamineError, ParseError, zlib.error, EOFError, OSError)
 _NONSENSE = (LookupError, ValueError, OverflowError, RuntimeError)
 
 

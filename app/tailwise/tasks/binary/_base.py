@@ -9,9 +9,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, refusing
 from tailwise.core.arrays import Flags
-from tailwise.extremes import RadialEstimator, refusing
+from tailwise.extremes import RadialEstimator
 
 from ._methods import BinaryMethods
 from ._objective import BinaryObjective

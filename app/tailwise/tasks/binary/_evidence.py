@@ -5,25 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.evidence import (
-    CandidateScore,
-    Evidence,
-    Extrapolation,
-    KCurve,
-    Outcome,
-    RadiusDependence,
-    rounded,
-)
+from tailwise import extremes
+from tailwise.contract.evidence import Evidence, Extrapolation, Outcome, RadiusDependence, rounded
 from tailwise.core.arrays import Flags
-from tailwise.extremes import (
-    FEW_OF_A_CLASS,
-    FEW_ROWS,
-    ExtrapolationTrial,
-    HeldOut,
-    Training,
-    describe_tails,
-    outcome_of,
-)
+from tailwise.extremes import FEW_OF_A_CLASS, FEW_ROWS, ExtrapolationTrial, HeldOut, Training
 
 from ._risk import risk_curve
 
@@ -43,9 +28,7 @@ def gather_evidence(
     model: Any, training: Training, held_out: HeldOut, trial: ExtrapolationTrial | None = None
 ) -> Evidence:
     """The whole of a fitted model's ``evidence_``."""
-    evidence = Evidence(
-        verdict=_UNTESTED, outcome="untested", risk=None, candidates=[], k_curve=None
-    )
+    evidence: Evidence = {"verdict": _UNTESTED, "outcome": "untested", "risk": None}
     if held_out.predictions:
         rows, routed, plain, extreme = held_out.predictions
         y, radius, sample = training.y[rows], training.rows.radius[rows], training.sample.take(rows)
@@ -53,19 +36,30 @@ def gather_evidence(
         judged = _judge(risk.regions["extreme"], y[extreme], training)
         evidence["outcome"], evidence["verdict"] = judged
         evidence["risk"] = risk.to_dict() if extreme.any() else None
-    for candidate, (brier, interval), weight, outer_weight in held_out.candidates:
-        name, sees = candidate.name, candidate.sees
-        score = CandidateScore(
-            name=name, sees=sees, brier=brier, brier_interval=interval, weight=weight
-        )
-        evidence["candidates"].append({**score, "outer_weight": outer_weight})
+    evidence["candidates"] = [
+        {
+            "name": c.name,
+            "sees": c.sees,
+            "brier": brier,
+            "brier_interval": interval,
+            "weight": weight,
+            "outer_weight": outer,
+        }
+        for c, (brier, interval), weight, outer in held_out.candidates
+    ]
+    evidence["k_curve"] = None
     if held_out.k_curve:
         ks, losses, plain_loss, n = held_out.k_curve
         means, intervals = map(list, zip(*losses, strict=True))
-        curve = KCurve(k=ks, brier=means, brier_interval=intervals, plain_brier=plain_loss, n=n)
-        evidence["k_curve"] = curve
+        evidence["k_curve"] = {
+            "k": ks,
+            "brier": means,
+            "brier_interval": intervals,
+            "plain_brier": plain_loss,
+            "n": n,
+        }
     evidence["extrapolation"] = None if trial is None else _extrapolation(trial)
-    tails, shown = describe_tails(training, model.threshold_)
+    tails, shown = extremes.describe_tails(training, model.threshold_)
     tails["directions"]["positive"] = training.y[shown].tolist()
     return {**evidence, **tails, "radius_dependence": _radius_dependence(training)}
 
@@ -79,7 +73,7 @@ def _judge(figures: dict[str, Any], y: Flags, training: Training) -> tuple[Outco
         return "too_few", f"{too_few} the rarer class has {rarer} of the {n:,} that were scored."
     if interval is None:
         return "too_few", f"{too_few} all {n:,} of them lie in one group or stretch of time."
-    outcome = outcome_of((figures["gain"], interval), figures["plain_brier"])
+    outcome = extremes.outcome_of((figures["gain"], interval), figures["plain_brier"])
     return outcome, (
         f"{_CONCLUSIONS[outcome]}: on {n:,} of the largest rows, held out, its Brier score is "
         f"{figures['brier']:#.3g} against the plain model's {figures['plain_brier']:#.3g}."

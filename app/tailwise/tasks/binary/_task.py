@@ -5,15 +5,14 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, listed, shown
 from tailwise.contract.payload import as_plain
 from tailwise.contract.table_options import ColumnOptions, Label
 from tailwise.core.arrays import Floats
-from tailwise.runtime import Scores
-from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of, listed, shown
+from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of
 
 from .._task import Task
-from ._methods import LoadedClassifier, probability_of
+from ._methods import probability_of
 
 
 class Binary(Task):
@@ -114,7 +113,7 @@ class Binary(Task):
         return {"positive": self.positive, "prediction": prediction, "probability": probability}
 
     def evaluate(
-        self, y: Any, scores: Scores, baseline: Floats, options: dict[str, Any]
+        self, y: Any, scores: Any, baseline: Floats, options: dict[str, Any]
     ) -> dict[str, Any]:
         from ._risk import risk_curve
 
@@ -131,5 +130,7 @@ class Binary(Task):
     def summary(self) -> str:
         return f"tells {self.positive!r} from {self.negative!r}"
 
-    def loaded(self, model: Any) -> LoadedClassifier:
+    def loaded(self, model: Any) -> Any:
+        from ._loaded import LoadedClassifier
+
         return LoadedClassifier(model)

@@ -1,4 +1,4 @@
-"""Running work on a Dask cluster: a batch of tasks, or whatever joblib is asked to do."""
+"""Running work on a Dask cluster: a batch of files, or whatever joblib is asked to do."""
 
 import logging
 import pickle

@@ -61,7 +61,7 @@ class Worker:
         process, pipe = self._child = self._child or _start()
         try:
             pipe.send((work, limits_of(self._settings), self._settings.threads))
-            kind, outcome = self._attend(process, pipe, find, report, watch)
+            kind, outcome = self._await_outcome(process, pipe, find, report, watch)
             if process.memory_info().rss > _RETIRE_BYTES:
                 self._stop()
         except (EOFError, OSError, psutil.Error):
@@ -87,7 +87,7 @@ class Worker:
         if child := self._child:
             _kill(child[0])
 
-    def _attend(
+    def _await_outcome(
         self,
         process: psutil.Popen,
         pipe: Connection,
