@@ -60,6 +60,12 @@ def test_the_lane_is_chosen_before_the_work_starts(body, rows, lane):
     assert steps == ["parse", lane]
 
 
+def test_rows_that_make_no_table_make_no_job(server, name):
+    body = {"model": name, "rows": [[1, 2], [3]], "labels": [0, 1], "wait": False}
+    assert server.http.post("/fit", json=body).json()["code"] == "ragged_rows"
+    assert name not in [job.model for job in server.api.jobs.list()]
+
+
 def test_a_job_holds_its_json_rows_parsed(server, name):
     with server.fits_paused():
         job = server.fit(name, wait=False)["job"]

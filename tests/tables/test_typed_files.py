@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import uuid
 import zipfile
 from datetime import date, datetime, timedelta
@@ -141,6 +142,16 @@ def test_a_formula_gives_its_saved_result():
             part = source.read(name).replace(b"<v />", b"<v/>").replace(b"<v></v>", b"<v/>")
             book.writestr(name, part.replace(b"<v/>", b"<v>2.5</v>"))
     assert_array_equal(fit(file.getvalue()).X, [[2.5], [np.nan]])
+
+
+def test_a_sheet_with_an_undeclared_prefix_and_no_references():
+    source = zipfile.ZipFile(io.BytesIO(as_xlsx([["a", "y"], [1.5, 0], ["#DIV/0!", 1]])))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as book:
+        for name in source.namelist():
+            part = re.sub(rb' r="\w+"', b"", source.read(name))
+            book.writestr(name, part.replace(b"<row", b'<row x14ac:dyDescent="0.25"'))
+    with refused("bad_cell", r"sheet row 3\), column 'a', '#DIV/0!'"):
+        fit(file.getvalue())
 
 
 def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pydantic import ConfigDict, TypeAdapter
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
@@ -55,6 +56,8 @@ def test_a_frozen_learner_of_other_labels():
     names = np.where(Y, "yes", "no")
     model = TailClassifier(**QUICK | {"bulk": (forest := frozen_forest(Y))}).fit(X, names)
     assert_allclose(model.predict_plain_proba(X), forest.predict_proba(X))  # 1 is the positive one
+    model = TailClassifier(**QUICK | {"bulk": frozen_forest(2 * Y - 1)}).fit(X, names)
+    assert_allclose(model.predict_plain_proba(X), forest.predict_proba(X))
     with pytest.raises(InvalidInputError, match=r"classes \[1, 2\].*labels are \['no', 'yes'\]"):
         TailClassifier(**QUICK | {"bulk": frozen_forest(Y + 1)}).fit(X, names)
 
@@ -101,3 +104,18 @@ def test_the_three_forms_of_risk_agree(server, name):
     served = server.api.evaluate(rows, labels, model=name).to_dict()
     assert card.evidence["risk"].keys() == local.keys() <= served.keys()
     assert served["brier"] == pytest.approx(local["brier"], abs=1e-6)
+
+
+class Bare(ClassifierMixin, BaseEstimator):
+    """It has no ``classes_``, and its ``predict`` gives a score."""
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), 0.25)
+
+
+def test_a_learner_with_only_predict_is_taken_at_its_word():
+    model = TailClassifier(**QUICK | {"bulk": Bare()}).fit(X, Y)
+    assert_array_equal(model.predict_plain_proba(X[:2]), [[0.75, 0.25]] * 2)

@@ -94,3 +94,15 @@ def test_a_file_of_a_later_task_asks_for_an_upgrade(tmp_path):
     save(model, path)
     with pytest.raises(InvalidInputError, match="upgrade"):
         load(path)
+
+
+@pytest.mark.parametrize(
+    ("given", "saved"),
+    [(np.array(COLUMNS), COLUMNS), ([7, 8, 9], [*"789"]), ([*"aab"], ["x0", "x1", "x2"])],
+    ids=["array", "numbers", "repeated"],
+)
+def test_any_names_that_fit_takes_can_be_saved(given, saved, tmp_path):
+    estimator = TailClassifier(**QUICK, tails={given[2]: "both"}).fit(X, Y, columns=given)
+    save(estimator, tmp_path / "model")
+    card = load(tmp_path / "model").card
+    assert (card["columns"], card["options"]["tails"][saved[2]]) == (saved, "both")

@@ -36,6 +36,8 @@ class RegionRisk(Reply):
 
 @dataclass(frozen=True)
 class _Curve:
+    kappa: list[float]
+    n: list[int]
     error: list[float | None]
     error_interval: list[Bounds | None]
     brier: list[float | None]
@@ -62,8 +64,6 @@ class TailRisk(_Curve):
         Says if the extreme rows are few.
     """
 
-    kappa: list[float]
-    n: list[int]
     plain_error: list[float | None]
     plain_error_interval: list[Bounds | None]
     plain_brier: list[float | None]

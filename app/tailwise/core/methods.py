@@ -53,7 +53,7 @@ class RadialMethods:
         ndarray of shape (n,)
             "extreme" where the radius is strictly above ``threshold_``, else "bulk".
         """
-        return np.where(self.radius(X) > self.threshold_, "extreme", "bulk")
+        return np.where(self._place(X).radius > self.threshold_, "extreme", "bulk")
 
     def _place(self, X: Any) -> Any:
         raise NotImplementedError

@@ -64,8 +64,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         _inputs.check_choice("norm", self.norm, NORMS)
         seed = self._seed()
         # If this fit fails, the last one's members must not meet the new columns.
-        for name in ("extreme_", "options_"):
-            self.__dict__.pop(name, None)
+        self.__dict__.pop("extreme_", None)
         table, target = _inputs.check_table(self, X, y)
         n = len(target)
         weights = None if sample_weight is None else _inputs.check_weights(sample_weight, n)
@@ -78,7 +77,8 @@ class RadialEstimator(RadialMethods, BaseEstimator):
             self.warnings_.append(f"{n - len(target):,} rows of weight zero were left out.")
         objective, target = self._encode_target(target)
         names = _inputs.column_names(self, columns)
-        self.n_rows_, self.columns_ = len(target), None if columns is None else names
+        self.n_rows_, texts = len(target), [str(name) for name in names]
+        self.columns_ = texts if columns is not None and len(set(texts)) == len(texts) else None
         data = table, target, weights, codes, names, _inputs.check_tails(self.tails, names)
         return Training(objective, *data, self.norm, is_auto, self.ordered, seed, self.n_jobs)
 
@@ -142,10 +142,16 @@ class RoutedEstimator(RadialEstimator):
 
     @cached_property
     def options_(self) -> dict[str, Any]:
-        """The options of the fit, as JSON. ``fit`` fixes them, so later changes do not show."""
-        names = ("method", "k", "norm", "extreme", "bulk", "seed", "ordered")
-        tails = _inputs.side_names(self.tails, _inputs.column_names(self, self.columns_))
-        return {n: self._objective.describe(getattr(self, n)) for n in names} | {"tails": tails}
+        """The options of the fit, as JSON. ``fit`` sets them; an older pickle works them out."""
+        sides = _inputs.check_tails(self.tails, _inputs.column_names(self))
+        return self._describe(sides, self._seed())
+
+    def _describe(self, sides: Integers, seed: int | None) -> dict[str, Any]:
+        names = ("method", "k", "norm", "extreme", "bulk", "ordered")
+        options = {name: self._objective.describe(getattr(self, name)) for name in names}
+        columns = _inputs.column_names(self, self.columns_)
+        tails = dict(zip(columns, _inputs.side_names(sides), strict=True))
+        return options | {"seed": seed, "tails": tails}
 
     def _fit_routed(
         self,
@@ -169,7 +175,7 @@ class RoutedEstimator(RadialEstimator):
             regions = self._fit_regions(training, self.k, part)
             self.bulk_ = regions.bulk
             self._keep(training, regions)
-            self.options_["seed"] = training.seed
+            self.options_ = self._describe(training.sides, training.seed)
             report(_REGIONS_SHARE, "trying extrapolation")
             trial = try_extrapolation(training, partial(self._refit, training))
         report(1.0, "fitted")

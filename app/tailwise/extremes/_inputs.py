@@ -73,10 +73,10 @@ def check_tails(tails: Tails, names: list[str]) -> Integers:
     return sides
 
 
-def side_names(tails: Tails, names: list[str]) -> dict[str, str]:
-    """The name of each column's side."""
+def side_names(sides: Integers) -> list[str]:
+    """The name of each side's code."""
     by_code = {code: side for side, code in SIDES.items()}
-    return dict(zip(names, (by_code[code] for code in check_tails(tails, names)), strict=True))
+    return [by_code[code] for code in sides]
 
 
 def check_weights(weights: ArrayLike, n: int) -> Floats:

@@ -1,10 +1,10 @@
 """Files in an S3 bucket. The endpoint and the credentials come from the AWS_* variables."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from functools import partial
+from typing import Any, BinaryIO
 
 import aiohttp
 import s3fs
@@ -16,8 +16,8 @@ from ._breaker import Breaker
 
 _CONFIG = {"connect_timeout": 2, "read_timeout": 3, "retries": {"total_max_attempts": 2}}
 _BLOCK_BYTES = 5 * 2**20  # the smallest part that S3 takes
-# Sending has no timeout of its own, so an upload has a deadline: this long for each block.
-_BLOCK_SECONDS = 15
+# Sending has no timeout of its own, so each request that sends has a deadline as well.
+_REQUEST_SECONDS = 15
 _FAILURES = (OSError, BotoCoreError, ClientError, aiohttp.ClientError)
 
 
@@ -48,14 +48,21 @@ class S3Files:
             ) from None
 
     def put(self, key: str, source: BinaryIO) -> None:
-        with self._reporting(), tempfile.NamedTemporaryFile(prefix="tailwise-") as file:
-            shutil.copyfileobj(source, file)
-            file.flush()
+        """In parts, each with a deadline, which the files that s3fs opens cannot be given."""
+        bucket, path, _ = self._fs.split_path(f"{self._url}/{key}")
+        call = partial(self._fs.call_s3, Bucket=bucket, Key=path, timeout=_REQUEST_SECONDS)
+        with self._reporting():
             self._probe()  # a hung store is found sooner by asking than by sending
-            seconds = _BLOCK_SECONDS * (1 + file.tell() // _BLOCK_BYTES)
-            self._fs.put_file(
-                file.name, f"{self._url}/{key}", chunksize=_BLOCK_BYTES, timeout=seconds
-            )
+            if len(block := source.read(_BLOCK_BYTES)) < _BLOCK_BYTES:
+                call("put_object", Body=block)
+                return
+            call = partial(call, UploadId=call("create_multipart_upload")["UploadId"])
+            parts: list[dict[str, Any]] = []
+            while block:
+                tag = call("upload_part", PartNumber=(n := len(parts) + 1), Body=block)["ETag"]
+                parts.append({"PartNumber": n, "ETag": tag})
+                block = source.read(_BLOCK_BYTES)
+            call("complete_multipart_upload", MultipartUpload={"Parts": parts})
 
     def get(self, key: str, destination: BinaryIO) -> None:
         with self._reporting():

@@ -93,9 +93,10 @@ def _prediction(kind: Format, data: Source, options: PredictOptions, context: Co
     headers = [
         ("tailwise-model", reply["model"]),
         ("tailwise-version", str(reply["version"])),
-        ("tailwise-positive", _header([reply["positive"]])[1:-1]),
         ("tailwise-warnings", _warnings_header(reply["warnings"])),
     ]
+    if "positive" in reply:
+        headers.append(("tailwise-positive", _header([reply["positive"]])[1:-1]))
     media_type = MEDIA_TYPES[kind] + ("; charset=utf-8" if kind == "csv" else "")
     return Answer(encode_table(flat_columns(reply), kind), media_type, headers, scored)
 

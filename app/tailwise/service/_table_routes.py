@@ -52,7 +52,7 @@ async def fit(
                 stated = await state.lanes.run(partial(parse_fit, spool), sent)
             plan, merged = await asyncio.to_thread(usecases.plan_fit, state.store, sent, stated)
             usecases.check_learners(merged, state.settings)
-            submit = partial(state.store.jobs.submit, sent.body, spool, plan._asdict())
+            submit = partial(state.store.jobs.submit, sent.body, spool, plan.to_dict())
             job = await asyncio.to_thread(submit, idempotency_key or None)
     state.runner.wake()
     if not merged.wait:

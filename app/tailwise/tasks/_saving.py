@@ -25,7 +25,7 @@ def save(model: TailClassifier | LoadedModel, path: str | os.PathLike[str]) -> N
     Parameters
     ----------
     model : TailClassifier, or a result of ``load``
-        It is saved as it predicts now: with its present cutoff, and the other options of its fit.
+        An estimator is saved with its present cutoff, and the other options of its fit.
     path : path-like
 
     Raises

@@ -35,7 +35,7 @@ def fit_here(store: Store, sent: Submission, scheduler: str | None, context: Con
             file = Path(stack.enter_context(tempfile.NamedTemporaryFile(prefix="tailwise-")).name)
             if plan.is_spooled:
                 spool(file, data, stated, context)
-            return store.jobs.get(store.jobs.submit(sent.body, file, plan._asdict(), None))
+            return store.jobs.get(store.jobs.submit(sent.body, file, plan.to_dict(), None))
         if scheduler:
             from .workers._cluster import open_cluster
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, UnavailableError
 from tailwise.contract.options import FitOptions, parse
 from tailwise.contract.settings import Settings
 from tailwise.tables import Limits, Source, load_rows, read_table, save_rows
@@ -26,6 +26,10 @@ class FitPlan(NamedTuple):
     declared_json: bool
     is_spooled: bool = False
 
+    def to_dict(self) -> dict[str, Any]:
+        """The fields that differ from their defaults, which an older replica can read."""
+        return {k: v for k, v in self._asdict().items() if v or k not in self._field_defaults}
+
     def unpack(self, file: Path, limits: Limits) -> tuple[Source, dict[str, Any]]:
         """A job's table, and every option stated."""
         if self.is_spooled:
@@ -36,7 +40,11 @@ class FitPlan(NamedTuple):
 def spool(file: Path, data: Source, stated: dict[str, Any], context: Context) -> dict[str, Any]:
     """Write parsed JSON rows to a file for their job. Returns the options that a plan needs."""
     options = parse(FitOptions, stated)
-    save_rows(file, read_table(data, options, context.limits), stated)
+    try:
+        save_rows(file, read_table(data, options, context.limits), stated)
+    except OSError as error:
+        problem = f"The table could not be held on disk ({error.strerror}); try again later."
+        raise UnavailableError(problem, "store_unavailable") from error
     return {name: value for name, value in stated.items() if name not in ("labels", "weights")}
 
 

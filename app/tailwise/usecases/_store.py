@@ -138,7 +138,7 @@ class StoredJobs:
         with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as sent:
             digest = hashlib.file_digest(sent, lambda: seed).hexdigest()
             sent.seek(0)
-            with spool.open("rb") if plan["is_spooled"] else sent as table:
+            with spool.open("rb") if plan.get("is_spooled") else sent as table:
                 most = self._settings.max_queued_jobs
                 return self._queue.submit(table, plan, key=key, fingerprint=digest, max_open=most)
 

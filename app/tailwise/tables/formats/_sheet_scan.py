@@ -7,7 +7,8 @@ cannot. It reads an error value, or a formula that was never calculated, as an e
 import posixpath
 from collections.abc import Iterator
 from functools import lru_cache
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
 from zipfile import ZipFile
 
 from tailwise.contract.errors import TooLargeError
@@ -24,7 +25,7 @@ def failed_cells(archive: ZipFile, sheet: str, limits: Limits) -> dict[tuple[int
     failed, height, width, n_filled = {}, 0, 0, 0
     for row, column, cell in _filled_cells(archive, sheet):
         height, width, n_filled = max(height, row), max(width, column), n_filled + 1
-        parts, kind = {part.tag[-2:].lstrip("}"): part.text for part in cell}, cell.get("t")
+        parts, kind = {_name(part): part.text for part in cell}, cell.get("t")
         if kind == "e" or (
             "f" in parts and not parts.get("v") and kind not in ("str", "inlineStr")
         ):
@@ -39,23 +40,37 @@ def failed_cells(archive: ZipFile, sheet: str, limits: Limits) -> dict[tuple[int
     return failed
 
 
-def _filled_cells(archive: ZipFile, sheet: str) -> Iterator[tuple[int, int, ElementTree.Element]]:
+def _filled_cells(archive: ZipFile, sheet: str) -> Iterator[tuple[int, int, Element]]:
     """Each with its row and column, from 1. A cell or a row with no reference follows the last."""
-    row = column = 0
-    with archive.open(_sheet_path(archive, sheet)) as part:
-        for event, element in ElementTree.iterparse(part, ("start", "end")):
-            tag = element.tag.rpartition("}")[2]
-            if tag == "row":
-                if event == "start":
-                    row, column = int(element.get("r", row + 1)), 0
-                else:
-                    element.clear()
-            elif tag == "c" and event == "end":
-                letters = (reference := element.get("r", "")).rstrip("0123456789")
+    row = 0
+    for element in _elements(archive, _sheet_path(archive, sheet)):
+        if _name(element) == "row":
+            row, column = int(element.get("r", row + 1)), 0
+            for cell in (child for child in element if _name(child) == "c"):
+                letters = (reference := cell.get("r", "")).rstrip("0123456789")
                 column = _column_number(letters) if reference else column + 1
                 row = int(reference[len(letters) :]) if reference else row
-                if len(element):
-                    yield row, column, element
+                if len(cell):
+                    yield row, column, cell
+            element.clear()
+
+
+def _elements(archive: ZipFile, path: str) -> Iterator[Element]:
+    """Each element as it ends. Like calamine, and unlike ``iterparse``, this ignores namespaces."""
+    builder, parser, ended = TreeBuilder(), expat.ParserCreate(), list[Element]()
+    parser.StartElementHandler, parser.CharacterDataHandler = builder.start, builder.data
+    parser.EndElementHandler = lambda tag: ended.append(builder.end(tag))
+    with archive.open(path) as part:
+        while block := part.read(2**16):
+            parser.Parse(block)
+            yield from ended
+            ended.clear()
+    parser.Parse(b"", True)
+    yield from ended
+
+
+def _name(element: Element) -> str:
+    return element.tag.rpartition(":")[2]
 
 
 @lru_cache(maxsize=4096)
@@ -67,7 +82,7 @@ def _column_number(letters: str) -> int:
 
 def _sheet_path(archive: ZipFile, sheet: str) -> str:
     paths = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
-    found = [e.attrib for path in paths for e in ElementTree.fromstring(archive.read(path)).iter()]
-    ids = {e.get("name"): value for e in found for key, value in e.items() if key.endswith("}id")}
+    found = [e.attrib for path in paths for e in _elements(archive, path)]
+    ids = {e.get("name"): value for e in found for key, value in e.items() if key.endswith(":id")}
     targets = {element["Id"]: element["Target"] for element in found if "Target" in element}
     return posixpath.normpath(posixpath.join("/xl", targets[ids[sheet]])).lstrip("/")

@@ -3,7 +3,7 @@
 import zlib
 from datetime import timedelta
 from typing import Any, BinaryIO
-from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -21,7 +21,7 @@ from ._text import damaged, wrong_format
 
 Grid = list[list[Any]]
 
-_DAMAGE = (BadZipFile, CalamineError, ParseError, zlib.error, EOFError, OSError)
+_DAMAGE = (BadZipFile, CalamineError, ExpatError, zlib.error, EOFError, OSError)
 _NONSENSE = (LookupError, ValueError, OverflowError, RuntimeError)
 
 

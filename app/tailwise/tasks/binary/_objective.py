@@ -25,22 +25,26 @@ from . import _candidates
 
 @dataclass(frozen=True, eq=False)
 class ClassProbability:
-    """A fitted scikit-learn classifier, and its own label for the positive class."""
+    """A fitted scikit-learn classifier. ``positive`` is None if it was fitted to False and True."""
 
     estimator: BaseEstimator
-    positive: Any = True
+    positive: Any = None
 
     def __call__(self, view: Float32s) -> Floats:
-        """That class's probability [n, 1], or the nearest thing that the classifier offers."""
+        """The positive class's probability [n, 1], or the nearest thing that it offers."""
         estimator, features = self.estimator, view.astype(np.float64)
         if hasattr(estimator, "predict_proba"):
-            found = estimator.predict_proba(features) @ (estimator.classes_ == self.positive)
+            found = estimator.predict_proba(features) @ self._as_numbers(estimator.classes_)
         elif hasattr(estimator, "decision_function"):
-            sign = 1.0 if estimator.classes_[1] == self.positive else -1.0
-            found = expit(sign * estimator.decision_function(features).astype(np.float64))
+            is_first = self.positive is not None and estimator.classes_[0] == self.positive
+            score = estimator.decision_function(features).astype(np.float64)
+            found = expit(-score if is_first else score)
         else:
-            found = estimator.predict(features) == self.positive
-        return found.astype(np.float64)[:, None]
+            found = self._as_numbers(estimator.predict(features))
+        return found[:, None]
+
+    def _as_numbers(self, labels: Any) -> Floats:
+        return (labels if self.positive is None else labels == self.positive).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -88,14 +92,15 @@ class BinaryObjective(Objective):
                 "it takes no sample weights; leave them out or choose another learner."
             )
 
-        labels = self.labels if _keeps_labels(learner, self.labels) else (False, True)
-        weighted = {} if weights is None else {"sample_weight": weights}
-        fitted = learner.fit(view.astype(np.float64), np.array(labels)[y.astype(int)], **weighted)
-        if set(classes := np.asarray(getattr(fitted, "classes_", labels)).tolist()) != set(labels):
-            raise ValueError(
-                f"it keeps the classes {classes}, and the labels are {[*self.labels]}."
-            )
-        return ClassProbability(fitted, labels[1])
+        fit = learner.fit if weights is None else partial(learner.fit, sample_weight=weights)
+        if _keeps_labels(learner, self.labels):
+            own = np.array(self.labels)[y.astype(int)]
+            return ClassProbability(fit(view.astype(np.float64), own), self.labels[1])
+        fitted = fit(view.astype(np.float64), y)
+        classes = np.asarray(getattr(fitted, "classes_", [0, 1])).tolist()
+        if set(classes) not in ({0, 1}, {-1, 1}):
+            raise ValueError(f"it keeps the classes {classes}; the labels are {[*self.labels]}.")
+        return ClassProbability(fitted, 1 if -1 in classes else None)
 
     def tree_outputs(self, tree: BaseEstimator, view: Float32s) -> Floats:
         return tree.predict_proba(view, check_input=False)[:, 1:]
