@@ -36,7 +36,19 @@ class Answer(NamedTuple):
     scored: tuple[str, RowCounts] | None = None
 
     def response(self) -> Response:
-        return Response(self.body, 200, dict(self.headers), self.media_type)
+        return _Encoded(self)
+
+
+class _Encoded(Response):
+    """Starlette's own constructor would add a twentieth to the time of a small prediction."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.status_code, self.body, self.background = 200, answer.body, None
+        self.raw_headers = [
+            (b"content-type", answer.media_type.encode()),
+            (b"content-length", b"%d" % len(answer.body)),
+            *[(name.encode(), value.encode()) for name, value in answer.headers],
+        ]
 
 
 def to_json(content: Any) -> bytes:

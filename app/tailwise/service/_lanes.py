@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from queue import LifoQueue
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from tailwise.contract.errors import UnavailableError
 from tailwise.contract.settings import MIB, Settings
@@ -27,7 +27,7 @@ _THREAD_UNPACKED_BYTES = 4 * MIB
 _PROCESSES = 2
 
 
-@dataclass
+@dataclass(slots=True)
 class Parsed(Generic[T]):
     """A request's work, the table that it reads, and any model's name and version."""
 
@@ -67,19 +67,17 @@ class Lanes:
         """Parse a request once, and do its work once, in the cheapest lane that its size allows."""
         if not isinstance(sent.body, bytes):
             return await self.run_apart(partial(_parse_and_run, parse, sent))
-        if len(sent.body) > _INLINE_BYTES and sent.is_json():
-            parsed = await self._in_thread(parse, sent)
-        else:
+        parsed = None
+        if len(sent.body) <= _INLINE_BYTES and sent.is_json():
             parsed = parse(sent)
-            model = parsed.model and self._catalog.peek(*parsed.model)
-            if model and isinstance(parsed.data, list):
+            if parsed.model and (model := self._catalog.peek(*parsed.model)):
                 return parsed.work(self._context.holding(model))
-        done = await self._in_thread(self._run_if_small, parsed)
-        return await self.run_apart(parsed.work) if done is None else done
+        done = await self.run_in_thread(lambda _: self._run_if_small(parsed or parse(sent)))
+        return await self.run_apart(done.work) if isinstance(done, Parsed) else done
 
     async def run_in_thread(self, work: Callable[[Context], T]) -> T:
         """Do brief work in this process."""
-        return await self._in_thread(work, self._context)
+        return await asyncio.wrap_future(self._threads.submit(work, self._context))
 
     async def run_apart(self, work: Callable[[Context], T]) -> T:
         """Do work in a worker process."""
@@ -91,13 +89,10 @@ class Lanes:
         for pool in (self._threads, self._supervisors):
             pool.shutdown(cancel_futures=True)
 
-    def _in_thread(self, function: Callable[[Any], T], argument: Any) -> asyncio.Future[T]:
-        return asyncio.wrap_future(self._threads.submit(function, argument))
-
-    def _run_if_small(self, parsed: Parsed[T]) -> T | None:
+    def _run_if_small(self, parsed: Parsed[T]) -> T | Parsed[T]:
         width = self._catalog.find(*parsed.model).predictor.n_features if parsed.model else 1
         is_small = unpacked_size(parsed.data, width) <= _THREAD_UNPACKED_BYTES
-        return parsed.work(self._context) if is_small else None
+        return parsed.work(self._context) if is_small else parsed
 
     def _supervise(self, work: Callable[[Context], T]) -> T:
         worker = self._idle.get()

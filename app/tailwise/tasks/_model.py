@@ -68,8 +68,9 @@ class Model:
         return Model, (self.predictor, schema, self.task, self.card, self.name, self.version)
 
     def with_defaults(self, options: Options) -> dict[str, Any]:
-        """A request's options, over the card's fields for those that it leaves out."""
-        return self.card | {k: v for k, v in vars(options).items() if v is not None}
+        """The options that a request states, over the card's fields."""
+        stated = {k: v for k in options.model_fields_set if (v := getattr(options, k)) is not None}
+        return self.card | stated if stated else self.card
 
     @cached_property
     def tail_names(self) -> list[str]:

@@ -16,7 +16,7 @@ from tailwise.tables import Target, TargetColumn
 class Task(BaseModel):
     """What a model's target means. The fields are stored beside those of its ``Schema``.
 
-    ``options`` are a request's, with the card's values for any that it leaves out.
+    ``options`` are those that a request states, over the card's fields.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

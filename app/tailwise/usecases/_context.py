@@ -29,7 +29,7 @@ class Context(NamedTuple):
 
     def holding(self, model: Model) -> Context:
         """The same, but that it finds this model whatever is asked for."""
-        return Context(lambda *_: model, *self[1:])
+        return Context(lambda *_: model, self.limits, self.threads, self.report)
 
 
 def limits_of(settings: Settings) -> Limits:

@@ -98,6 +98,12 @@ def arrow_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
                 yield batch, source.tell() / source.size()
 
 
+def sharing_columns(batch: Any) -> list[Cells]:
+    """Those whose cells may share one stored value: dictionaries and views."""
+    kinds = enumerate(batch.schema.types)
+    return [batch.column(j) for j, k in kinds if pa.types.is_dictionary(k) or k in _VIEWS]
+
+
 def expanded_size(cells: Cells) -> int:
     """The bytes of a column once each cell has its own copy of a shared value."""
     size = 0

@@ -60,12 +60,13 @@ def unpacked_size(source: Source, width: int) -> float:
         return 8 * width * max(source.count(b"\n"), source.count(b"\r"))
     if any(magic in source for magic in _CODECS):
         return math.inf
+    size = 0
     with _arrow.reading("Arrow"):
-        return sum(
-            8 * batch.num_rows * max(width, batch.num_columns)
-            + max(batch.get_total_buffer_size(), sum(map(_arrow.expanded_size, batch.columns)))
-            for batch, _ in _batches(source, _arrow.arrow_batches, Limits())
-        )
+        for batch, _ in _arrow.arrow_batches(pa.BufferReader(source), Limits()):
+            batch.validate()
+            size += 8 * len(batch) * max(width, batch.num_columns) + batch.get_total_buffer_size()
+            size += sum(map(_arrow.expanded_size, _arrow.sharing_columns(batch)))
+    return size
 
 
 def iter_tables(path: Path, options: ReadOptions, limits: Limits) -> Iterator[tuple[Table, float]]:
@@ -100,8 +101,10 @@ def _batches(source: bytes | Path, read: Batches, limits: Limits) -> Iterator[tu
         for batch, share in read(file, limits):
             with _arrow.reading("Arrow"):
                 batch.validate()
-                own = (getattr(c, "indices", c) for c in batch.columns)  # a dictionary is shared
-                n_bytes += sum(cells.get_total_buffer_size() for cells in own)
+                # Every batch may hold the same dictionary, so its size is checked later.
+                shared = (getattr(c, "dictionary", None) for c in _arrow.sharing_columns(batch))
+                n_bytes += batch.get_total_buffer_size()
+                n_bytes -= sum(values.get_total_buffer_size() for values in shared if values)
             limits.check_shape(n_rows := n_rows + len(batch), batch.num_columns)
             limits.check_bytes(n_bytes)
             yield batch, share
