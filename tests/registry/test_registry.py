@@ -55,9 +55,9 @@ def files_of(store):
 def test_a_number_is_never_used_again(store):
     assert [add(store), add(store, promote=False)] == [1, 2]
     with pytest.raises(ConflictError, match="is live"):
-        store.versions.delete("m", 1)
-    store.versions.delete("m", 2)
-    store.versions.delete("m", force=True)
+        store.versions.delete_version("m", 1)
+    store.versions.delete_version("m", 2)
+    store.versions.delete_model("m", force=True)
     assert files_of(store) == []
     assert add(store) == 3
     assert store.versions.card("m", None).items() >= CARD.items()
@@ -164,8 +164,8 @@ def old(open_store, tmp_path):
     for model in ("m", "m", "m", "Z", "gone"):
         add(old, model, model.encode())
     old.versions.promote("m", 1)
-    old.versions.delete("m", 3)
-    old.versions.delete("gone", force=True)
+    old.versions.delete_version("m", 3)
+    old.versions.delete_model("gone", force=True)
     old.jobs.cancel(submit(old))
     submit(old, "key")
     return old

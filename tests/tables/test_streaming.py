@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tailwise.contract.table_options import ReadOptions
-from tailwise.tables import Limits, encode_table, iter_tables, table_writer
+from tailwise.tables import Limits, TableWriter, encode_table, iter_tables
 from tests.tables.helpers import as_csv, fit, fit_column, in_every_format, read, refused
 
 
@@ -21,11 +21,9 @@ def _small_parts(monkeypatch):
     monkeypatch.setattr("tailwise.tables.formats._arrow._CELLS_PER_BATCH", 64)
 
 
-def streamed(schema, content, path):
+def streamed(schema, content, path, on_progress=None):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    tables, shares = zip(*iter_tables(path, ReadOptions(), Limits()), strict=True)
-    assert list(shares) == sorted(shares)
-    assert 0.9 < shares[-1] <= 1
+    tables = iter_tables(path, ReadOptions(), Limits(), on_progress)
     return np.vstack([schema.encode(table, ReadOptions())[0] for table in tables])
 
 
@@ -37,8 +35,12 @@ def test_the_schema_decides_in_every_part(save, tmp_path):
     ]
     content = save(rows)
     content = as_csv(rows) if isinstance(content, list) else content
-    training = fit(content, categorical=["c"])
-    assert_array_equal(streamed(training.schema, content, tmp_path / "in"), training.X)
+    training, shares = fit(content, categorical=["c"]), []
+    assert_array_equal(
+        streamed(training.schema, content, tmp_path / "in", shares.append), training.X
+    )
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
 
 
 def test_a_late_fault_has_its_place_in_the_whole_file(tmp_path):
@@ -68,14 +70,14 @@ READERS = {
 @pytest.mark.parametrize("suffix", READERS)
 def test_writing_is_whole_or_not_at_all(suffix, tmp_path):
     path = tmp_path / f"out{suffix}"
-    with table_writer(path) as write:
-        write({"p": np.array([0.1]), "label": ["a,\tb"], "id": pa.array([7])})
-        write({"p": np.array([1e-300]), "label": ["é"], "id": [8]})
+    with TableWriter(path) as writer:
+        writer.write({"p": np.array([0.1]), "label": ["a,\tb"], "id": pa.array([7])})
+        writer.write({"p": np.array([1e-300]), "label": np.array(["é"]), "id": [8]})
         assert not path.exists()
 
     def fail():
-        with table_writer(path) as write:
-            write({"p": [1.5]})
+        with TableWriter(path) as writer:
+            writer.write({"p": [1.5]})
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -86,9 +88,9 @@ def test_writing_is_whole_or_not_at_all(suffix, tmp_path):
 
 
 def test_bad_paths(tmp_path):
-    with refused("unsupported_format", ".parquet"), table_writer(tmp_path / "out.xlsx"):
-        pass
-    with refused("unwritable_file"), table_writer(tmp_path / "no" / "out.csv"):
+    with refused("unsupported_format", ".parquet"):
+        TableWriter(tmp_path / "out.xlsx")
+    with refused("unwritable_file"), TableWriter(tmp_path / "no" / "out.csv"):
         pass
     with refused("unreadable_file"):
         read(tmp_path / "absent.csv")

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property, partialmethod
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tailwise import tasks, usecases
+from tailwise import usecases
 from tailwise.contract.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -33,15 +34,16 @@ def context_for(backend: Client | Local, report: usecases.Report) -> usecases.Co
     """For work in this process: the backend's models, and none of a server's limits."""
     from tailwise.contract.settings import load_settings
     from tailwise.tables import Limits
+    from tailwise.tasks import Model
 
-    def find(name: str, version: int | None) -> tasks.Model:
+    def find(name: str, version: int | None) -> Model:
         if isinstance(backend, Local):
             return backend.models.find(name, version)
         if not (version := version or backend.models.get(name).live):
             raise NotFoundError(
                 f"The model {name!r} has no live version; promote or name one.", "no_live_version"
             )
-        return tasks.Model.from_bytes(backend.models.download(name, version), None, name, version)
+        return Model.from_bytes(backend.models.download(name, version), None, name, version)
 
     return usecases.Context(find, Limits(), load_settings().threads, report)
 
@@ -70,12 +72,18 @@ class Local:
         sent = usecases.Submission(table, given)
         return usecases.fit_here(self.store, sent, scheduler, context_for(self, progress))
 
+    def evaluate(self, table: Path, **given: Any) -> dict[str, Any]:
+        return self._examine(usecases.evaluate, table, given)
+
+    def inspect(self, table: Path, **given: Any) -> dict[str, Any]:
+        return self._examine(usecases.inspect, table, given)
+
+    def margin_path(self, table: Path, **given: Any) -> dict[str, Any]:
+        return self._examine(usecases.margin_path, table, given)
+
     def loss_ratio(self, **given: Any) -> dict[str, Any]:
         return usecases.loss_ratio(given, context_for(self, usecases.ignore_progress))
 
-    def _examine(self, use_case: str, table: Path, /, **given: Any) -> Any:
+    def _examine(self, use_case: Callable[..., Any], table: Path, given: dict[str, Any]) -> Any:
         context = context_for(self, usecases.ignore_progress)
-        return getattr(usecases, use_case)(usecases.Submission(table, given), context)
-
-    evaluate, inspect = partialmethod(_examine, "evaluate"), partialmethod(_examine, "inspect")
-    margin_path = partialmethod(_examine, "margin_path")
+        return use_case(usecases.Submission(table, given), context)

@@ -6,6 +6,16 @@ from typing import Any
 
 from tailwise.contract import options
 
+_OPTIONS: dict[str, Any] = {
+    "fit": options.FitOptions,
+    "predict": options.PredictOptions,
+    "evaluate": options.EvaluateOptions,
+    "inspect": options.InspectOptions,
+    "loss_ratio": options.LossRatioOptions,
+    "margin_path": options.MarginPathOptions,
+    "upload": options.UploadOptions,
+    "delete": options.DeleteOptions,
+}
 _ARGUMENTS = {
     "table": "Rows as lists or dicts, an array, a data frame, or a file, its path or its bytes.",
     "name": "The model's name.",
@@ -22,8 +32,7 @@ _ARGUMENTS = {
 
 def docstring(call: Callable[..., Any], signature: Signature) -> str:
     """The call's own summary, with Parameters, Returns and Other Parameters."""
-    kind = getattr(options, call.__name__.title().replace("_", "") + "Options", None)
-    fields = getattr(kind, "model_fields", {})
+    fields = getattr(_OPTIONS.get(call.__name__), "model_fields", {})
     texts = _ARGUMENTS | {name: field.description for name, field in fields.items()}
     own = [
         f"{str(p).partition(':')[0]} : {formatannotation(p.annotation)}\n    {texts[name]}"

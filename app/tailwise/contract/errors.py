@@ -82,9 +82,16 @@ class UnavailableError(TailwiseError):
 
 
 _BY_STATUS: dict[int, type[TailwiseError]] = {
-    **{kind.status: kind for kind in (AuthError, NotFoundError, ConflictError, TooLargeError)},
-    **dict.fromkeys([429, 502, 503, 504, 507], UnavailableError),
+    401: AuthError,
     403: AuthError,
+    404: NotFoundError,
+    409: ConflictError,
+    413: TooLargeError,
+    429: UnavailableError,
+    502: UnavailableError,
+    503: UnavailableError,
+    504: UnavailableError,
+    507: UnavailableError,
 }
 
 

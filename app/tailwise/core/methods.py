@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats
+from .geometry import Rows
 
 
 class RadialMethods:
@@ -53,9 +54,9 @@ class RadialMethods:
         ndarray of shape (n,)
             "extreme" where the radius is strictly above ``threshold_``, else "bulk".
         """
-        return np.where(self._place(X).radius > self.threshold_, "extreme", "bulk")
+        return np.where(self.radius(X) > self.threshold_, "extreme", "bulk")
 
-    def _place(self, X: Any) -> Any:
+    def _place(self, X: Any) -> Rows:
         raise NotImplementedError
 
     def _outputs(self, X: Any, plain: bool = False) -> Floats:

@@ -56,8 +56,6 @@ class JobQueue:
             if earlier := _admit(connection, key, fingerprint, max_open):
                 return earlier
         job, now = uuid.uuid4().hex, time.time()
-        row = {"id": job, "created_at": now, "attempt": 0, "interruptions": 0, "options": options}
-        request = {"idempotency_key": key, "fingerprint": fingerprint, "model": options["model"]}
         with self._ledger.adding(table_key(job), table) as connection:
             # Again, now that no other writer can come between the check and the insert.
             if earlier := _admit(connection, key, fingerprint, max_open):
@@ -65,7 +63,19 @@ class JobQueue:
             else:
                 expired = ~_OPEN & (jobs.c.heartbeat < now - _KEPT_SECONDS)
                 connection.execute(jobs.delete().where(expired))
-                connection.execute(jobs.insert().values(row | request | _state("queued")))
+                connection.execute(
+                    jobs.insert().values(
+                        id=job,
+                        model=options["model"],
+                        created_at=now,
+                        idempotency_key=key,
+                        fingerprint=fingerprint,
+                        options=options,
+                        attempt=0,
+                        interruptions=0,
+                        **_state("queued"),
+                    )
+                )
         if earlier:
             self._ledger.discard(table_key(job))
         return earlier or job
@@ -203,8 +213,12 @@ def _describe(row: Any) -> dict[str, Any]:
     problem = row.error or {}
     return {
         "job": row.id,
-        **{key: getattr(row, key) for key in ("model", "status", "progress", "stage", "version")},
+        "model": row.model,
+        "status": row.status,
+        "progress": row.progress,
+        "stage": row.stage,
         "created_at": timestamp(row.created_at),
+        "version": row.version,
         "error": problem.get("error"),
         "code": problem.get("code"),
         "error_status": problem.get("status"),

@@ -135,27 +135,37 @@ class Versions:
             find(_index(connection), model, version)
             _set_live(connection, model, version)
 
-    def delete(self, model: str, version: int | None = None, *, force: bool = False) -> None:
-        """Delete a version that is not live, or a whole model: with a live one, by ``force``."""
+    def delete_version(self, model: str, version: int) -> None:
         with self._database.write() as connection:
             index = _index(connection)
-            if version is not None:
-                doomed, cure = {find(index, model, version)}, "promote another before deleting it"
-            elif doomed := {entry for entry in index.values() if entry.model == model}:
-                cure = "set `force` to delete the model with all its versions"
-            else:
+            entry = find(index, model, version)
+            if entry == index.get((model, None)):
+                raise ConflictError(
+                    f"Version {version} of {model!r} is live; promote another before deleting it.",
+                    "live_version",
+                )
+            connection.execute(versions.delete().where(versions.c.file == entry.file))
+            self._ledger.mark_unreferenced(connection, entry.file)
+        self._ledger.discard(entry.file)
+
+    def delete_model(self, model: str, *, force: bool) -> None:
+        with self._database.write() as connection:
+            index = _index(connection)
+            files = [entry.file for entry in set(index.values()) if entry.model == model]
+            if not files:
                 raise _unknown_model(index, model)
-            if (live := index.get((model, None))) and live in doomed:
-                if version is not None or not force:
-                    problem = f"Version {live.version} of {model!r} is live; {cure}."
-                    raise ConflictError(problem, "live_version")
-                _set_live(connection, model, None)
-            for entry in doomed:
-                own = versions.c.model == model, versions.c.version == entry.version
-                connection.execute(versions.delete().where(*own))
-                self._ledger.mark_unreferenced(connection, entry.file)
-        for entry in doomed:
-            self._ledger.discard(entry.file)
+            if (live := index.get((model, None))) and not force:
+                raise ConflictError(
+                    f"Version {live.version} of {model!r} is live; "
+                    "set `force` to delete the model with all its versions.",
+                    "live_version",
+                )
+            connection.execute(versions.delete().where(versions.c.model == model))
+            _set_live(connection, model, None)
+            for file in files:
+                self._ledger.mark_unreferenced(connection, file)
+        for file in files:
+            self._ledger.discard(file)
 
 
 def _listing(*columns: sa.Column[Any]) -> Any:

@@ -61,7 +61,9 @@ class InferenceRequest(_Part):
     outputs: list[OutputChoice] | None = Field(None, max_length=16)
 
 
-def parse_inference(which: Any, length: str | None, sent: Submission) -> Parsed[Answer]:
+def parse_inference(
+    which: tuple[str, int | None], length: str | None, sent: Submission
+) -> Parsed[Answer]:
     """A request for a model's name and version: ``length`` bytes of JSON, and then a tensor."""
     if length is not None and not (length.isdecimal() and len(length) < 12):
         raise InvalidInputError(

@@ -12,8 +12,4 @@ from .formats._read import (
     unpacked_size as unpacked_size,
 )
 from .formats._rows import load_rows as load_rows, save_rows as save_rows
-from .formats._write import (
-    Coded as Coded,
-    encode_table as encode_table,
-    table_writer as table_writer,
-)
+from .formats._write import Coded as Coded, TableWriter as TableWriter, encode_table as encode_table

@@ -19,6 +19,8 @@ from tailwise.registry import Database, Entry, JobQueue, Ledger, Versions, find,
 if TYPE_CHECKING:
     from tailwise.tasks import Model
 
+    from ._context import Report
+
 
 class Store:
     """The registry and the files that the settings name."""
@@ -44,7 +46,7 @@ class Store:
         self.files.close()
 
 
-def copy_store(folder: Path, settings: Settings, report: Any) -> dict[str, Any]:
+def copy_store(folder: Path, settings: Settings, report: Report) -> dict[str, Any]:
     """Copy the embedded store in ``folder``, whole, into the empty one that the settings name."""
     if not (folder / registry.EMBEDDED_NAME).is_file():
         raise InvalidInputError(
@@ -71,7 +73,6 @@ class StoredModels:
     def __init__(self, versions: Versions, settings: Settings) -> None:
         self._versions = versions
         self._settings = settings
-        self.delete = versions.delete
 
     def list(self) -> Sequence[dict[str, Any]]:
         return [*self._versions.summaries().values()]
@@ -88,6 +89,12 @@ class StoredModels:
         self.find(name, version)  # a damaged version must not go live
         self._versions.promote(name, version)
         return self.get(name, version)
+
+    def delete(self, name: str, version: int | None = None, *, force: bool = False) -> None:
+        if version is None:
+            self._versions.delete_model(name, force=force)
+        else:
+            self._versions.delete_version(name, version)
 
     def upload(self, name: str, content: bytes, *, promote: bool | None = None) -> dict[str, Any]:
         """Check a model file, and store it as the next version."""
@@ -126,7 +133,6 @@ class StoredJobs:
     """Fits that wait, run or have ended."""
 
     def __init__(self, queue: JobQueue, versions: Versions, settings: Settings) -> None:
-        self.list = queue.latest
         self._queue = queue
         self._versions = versions
         self._settings = settings
@@ -141,6 +147,9 @@ class StoredJobs:
             with spool.open("rb") if plan.get("is_spooled") else sent as table:
                 most = self._settings.max_queued_jobs
                 return self._queue.submit(table, plan, key=key, fingerprint=digest, max_open=most)
+
+    def list(self) -> Sequence[dict[str, Any]]:
+        return self._queue.latest()
 
     def get(self, job: str) -> dict[str, Any]:
         """A job, with its card once it is done."""

@@ -69,25 +69,47 @@ def unpacked_size(source: Source, width: int) -> float:
     return size
 
 
-def iter_tables(path: Path, options: ReadOptions, limits: Limits) -> Iterator[tuple[Table, float]]:
-    """A file's rows as tables of a few megabytes, each with the share of the file read so far.
+def iter_tables(
+    path: Path,
+    options: ReadOptions,
+    limits: Limits,
+    on_progress: Callable[[float], None] | None = None,
+) -> Iterator[Table]:
+    """A file's rows in order, as tables of a few megabytes; a workbook comes whole.
 
-    A workbook comes whole.
+    ``on_progress`` is told the share of the file that is done, after each table is used.
     """
+    for table, share in _parts(path, options, limits):
+        yield table
+        if on_progress:
+            on_progress(min(share, 1.0))
+    if on_progress:
+        on_progress(1.0)
+
+
+def _parts(path: Path, options: ReadOptions, limits: Limits) -> Iterator[tuple[Table, float]]:
     with _open(path) as file:
-        start, size = file.read(8), path.stat().st_size
+        start = file.read(8)
         if start.startswith(_ZIP):
             yield read_table(path, options, limits), 1.0
-        elif (read_batches := _batch_reader(start)) is None:
-            yield from ((table, file.tell() / size) for table in csv_parts(file, options, limits))
+        elif read_batches := _batch_reader(start):
+            yield from _batch_parts(path, read_batches, options, limits)
         else:
-            notation, n_rows = None, 0
-            for batch, share in _batches(path, read_batches, limits):
-                for first in range(0, len(batch), step := _arrow.batch_rows(batch.num_columns)):
-                    table = _arrow.table_from_arrow(batch.slice(first, step), options, limits)
-                    notation = notation or table.notation
-                    yield replace(table, first_row=n_rows + first, notation=notation), share
-                n_rows += len(batch)
+            size = path.stat().st_size
+            yield from ((table, file.tell() / size) for table in csv_parts(file, options, limits))
+
+
+def _batch_parts(
+    path: Path, read_batches: Batches, options: ReadOptions, limits: Limits
+) -> Iterator[tuple[Table, float]]:
+    notation, n_rows = None, 0
+    for batch, share in _batches(path, read_batches, limits):
+        size = _arrow.batch_rows(batch.num_columns)
+        for start in range(0, batch.num_rows, size):
+            table = _arrow.table_from_arrow(batch.slice(start, size), options, limits)
+            notation = notation or table.notation
+            yield replace(table, first_row=n_rows + start, notation=notation), share
+        n_rows += batch.num_rows
 
 
 def _batches(source: bytes | Path, read: Batches, limits: Limits) -> Iterator[tuple[Any, float]]:

@@ -5,9 +5,8 @@ cannot. It reads an error value, or a formula that was never calculated, as an e
 """
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import lru_cache
-from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 from zipfile import ZipFile
 
@@ -19,58 +18,62 @@ _BYTES_PER_CELL = 64  # calamine's cell and Python's object
 _MAX_GAPS = 2**24  # empty cells within the rectangle, whatever the limits
 _UNCALCULATED = "#FORMULA WITH NO SAVED RESULT"
 
+Attributes = dict[str, str]
+
 
 def failed_cells(archive: ZipFile, sheet: str, limits: Limits) -> dict[tuple[int, int], str]:
     """Check the sheet's size, and return the text of each failed cell by (row, column) from 0."""
-    failed, height, width, n_filled = {}, 0, 0, 0
-    for row, column, cell in _filled_cells(archive, sheet):
-        height, width, n_filled = max(height, row), max(width, column), n_filled + 1
-        parts, kind = {_name(part): part.text for part in cell}, cell.get("t")
-        if kind == "e" or (
-            "f" in parts and not parts.get("v") and kind not in ("str", "inlineStr")
-        ):
-            failed[row - 1, column - 1] = parts.get("v") or _UNCALCULATED
-    limits.check_columns(width)
-    limits.check_bytes(_BYTES_PER_CELL * height * width)
-    if height * width - n_filled > max(_MAX_GAPS, 20 * n_filled):
+    scan = _Scan()
+    _parse(archive, _sheet_path(archive, sheet), scan.start, scan.text, scan.end)
+    area = scan.height * scan.width
+    limits.check_columns(scan.width)
+    limits.check_bytes(_BYTES_PER_CELL * area)
+    if area - scan.n_filled > max(_MAX_GAPS, 20 * scan.n_filled):
         raise TooLargeError(
-            f"The sheet's cells span {height:,} rows and {width:,} columns, nearly all "
+            f"The sheet's cells span {scan.height:,} rows and {scan.width:,} columns, nearly all "
             "empty; delete the stray cells that lie far from the table."
         )
-    return failed
+    return scan.failed
 
 
-def _filled_cells(archive: ZipFile, sheet: str) -> Iterator[tuple[int, int, Element]]:
-    """Each with its row and column, from 1. A cell or a row with no reference follows the last."""
-    row = 0
-    for element in _elements(archive, _sheet_path(archive, sheet)):
-        if _name(element) == "row":
-            row, column = int(element.get("r", row + 1)), 0
-            for cell in (child for child in element if _name(child) == "c"):
-                letters = (reference := cell.get("r", "")).rstrip("0123456789")
-                column = _column_number(letters) if reference else column + 1
-                row = int(reference[len(letters) :]) if reference else row
-                if len(cell):
-                    yield row, column, cell
-            element.clear()
+class _Scan:
+    def __init__(self) -> None:
+        self.failed: dict[tuple[int, int], str] = {}
+        self.height = self.width = self.n_filled = 0
+        self.row = self.column = 0
+        self.kind = self.tag = self.value = ""
+        self.has_formula = self.is_filled = False
 
+    def start(self, tag: str, attributes: Attributes) -> None:
+        self.tag = tag = tag.rpartition(":")[2]
+        if tag == "c":
+            if reference := attributes.get("r"):
+                letters = reference.rstrip("0123456789")
+                self.row, self.column = int(reference[len(letters) :]), _column_number(letters)
+            else:
+                self.column += 1
+            self.kind, self.value = attributes.get("t", "n"), ""
+            self.has_formula = self.is_filled = False
+        elif tag == "row":
+            self.row, self.column = int(attributes.get("r", self.row + 1)), 0
+        else:
+            self.is_filled = True
+            self.has_formula |= tag == "f"
 
-def _elements(archive: ZipFile, path: str) -> Iterator[Element]:
-    """Each element as it ends. Like calamine, and unlike ``iterparse``, this ignores namespaces."""
-    builder, parser, ended = TreeBuilder(), expat.ParserCreate(), list[Element]()
-    parser.StartElementHandler, parser.CharacterDataHandler = builder.start, builder.data
-    parser.EndElementHandler = lambda tag: ended.append(builder.end(tag))
-    with archive.open(path) as part:
-        while block := part.read(2**16):
-            parser.Parse(block)
-            yield from ended
-            ended.clear()
-    parser.Parse(b"", True)
-    yield from ended
+    def text(self, text: str) -> None:
+        if self.tag == "v":
+            self.value += text
 
-
-def _name(element: Element) -> str:
-    return element.tag.rpartition(":")[2]
+    def end(self, tag: str) -> None:
+        self.tag = ""
+        if not self.is_filled or tag.rpartition(":")[2] != "c":
+            return
+        self.n_filled += 1
+        self.height, self.width = max(self.height, self.row), max(self.width, self.column)
+        if self.kind == "e":
+            self.failed[self.row - 1, self.column - 1] = self.value or _UNCALCULATED
+        elif self.has_formula and not self.value and self.kind not in ("str", "inlineStr"):
+            self.failed[self.row - 1, self.column - 1] = _UNCALCULATED
 
 
 @lru_cache(maxsize=4096)
@@ -81,8 +84,32 @@ def _column_number(letters: str) -> int:
 
 
 def _sheet_path(archive: ZipFile, sheet: str) -> str:
-    paths = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
-    found = [e.attrib for path in paths for e in _elements(archive, path)]
-    ids = {e.get("name"): value for e in found for key, value in e.items() if key.endswith(":id")}
-    targets = {element["Id"]: element["Target"] for element in found if "Target" in element}
+    elements: list[Attributes] = []
+    for path in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels"):
+        _parse(archive, path, lambda _, attributes: elements.append(attributes))
+    ids = {
+        element.get("name"): value
+        for element in elements
+        for key, value in element.items()
+        if key.endswith(":id")
+    }
+    targets = {element["Id"]: element["Target"] for element in elements if "Target" in element}
     return posixpath.normpath(posixpath.join("/xl", targets[ids[sheet]])).lstrip("/")
+
+
+def _parse(
+    archive: ZipFile,
+    path: str,
+    start: Callable[[str, Attributes], None],
+    text: Callable[[str], None] | None = None,
+    end: Callable[[str], None] | None = None,
+) -> None:
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = start
+    parser.CharacterDataHandler = text
+    parser.EndElementHandler = end
+    with archive.open(path) as part:
+        while block := part.read(2**20):
+            parser.Parse(block)
+    parser.Parse(b"", True)

@@ -4,10 +4,10 @@ import gzip
 import io
 import os
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -52,65 +52,77 @@ def encode_table(columns: Columns, format: Literal["csv", "arrow"]) -> bytes:
     return file.getvalue()
 
 
-@contextmanager
-def table_writer(path: Path) -> Iterator[Callable[[Columns], None]]:
-    """Yield a function that adds rows to a file, which takes its name only once it is whole."""
-    if not (suffix := next((s for s in _SUFFIXES if path.name.lower().endswith(s)), "")):
-        raise InvalidInputError(
-            f"Cannot tell which format to write to {path}; end its name with one of "
-            f"{', '.join(_SUFFIXES)}.",
-            "unsupported_format",
-        )
-    draft = path.with_name(f".tailwise-{secrets.token_hex(8)}.part")
-    try:
-        if path.exists() and not path.is_file():
-            raise OSError(0, "it is not a regular file")
-        file = draft.open("xb")
-    except OSError as error:
-        raise InvalidInputError(
-            f"Cannot write {path}: {error.strerror}.", "unwritable_file"
-        ) from None
-    sink: Any = None
-    schema: Any = None
+class TableWriter:
+    """Writes a file in parts. It takes its name only once it is whole."""
 
-    def write(columns: Columns) -> None:
-        nonlocal sink, schema
-        table, is_first = _table(columns), sink is None
-        if is_first:
-            sink, schema = (
-                layers.enter_context(_open_sink(file, suffix, table.schema)),
-                table.schema,
+    def __init__(self, path: Path | str) -> None:
+        self._path = Path(path)
+        self._suffix = next((s for s in _SUFFIXES if self._path.name.lower().endswith(s)), "")
+        if not self._suffix:
+            raise InvalidInputError(
+                f"Cannot tell which format to write to {self._path}; end its name with one of "
+                f"{', '.join(_SUFFIXES)}.",
+                "unsupported_format",
             )
-        if "sv" in suffix:
-            return _write_csv(sink, table, "\t" if "tsv" in suffix else ",", is_first)
+        self._draft = self._path.with_name(f".tailwise-{secrets.token_hex(8)}.part")
+        self._layers = ExitStack()
+        self._schema: Any = None
+        self._sink: Any = None
+
+    def __enter__(self) -> Self:
         try:
-            return sink.write_table(table.cast(schema))
+            if self._path.exists() and not self._path.is_file():
+                raise OSError(0, "it is not a regular file")
+            self._file = self._draft.open("xb")
+        except OSError as error:
+            raise InvalidInputError(
+                f"Cannot write {self._path}: {error.strerror}.", "unwritable_file"
+            ) from None
+        return self
+
+    def write(self, columns: Columns) -> None:
+        """Add rows, under the same names each time."""
+        table, is_first = _table(columns), self._sink is None
+        if is_first:
+            self._schema, self._sink = table.schema, self._open_sink(table.schema)
+        if self._suffix in (".parquet", ".arrow"):
+            self._sink.write_table(self._conformed(table))
+        else:
+            _write_csv(self._sink, table, "\t" if "tsv" in self._suffix else ",", is_first)
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        try:
+            with self._file:
+                if error_type is None and self._sink is None:
+                    self._open_sink(pa.schema([]))
+                self._layers.close()
+                self._file.flush()
+                os.fsync(self._file.fileno())
+            if error_type is None:
+                self._draft.replace(self._path)
+        finally:
+            self._draft.unlink(missing_ok=True)
+
+    def _conformed(self, table: Any) -> Any:
+        try:
+            return table.cast(self._schema)
         except pa.ArrowInvalid as error:
             raise InvalidInputError(
-                f"A column changed type on the way ({error}), which {suffix} cannot hold; "
+                f"A column changed type on the way ({error}), which {self._suffix} cannot hold; "
                 "write a .csv file.",
                 "invalid_column",
             ) from None
 
-    try:
-        with file:
-            with ExitStack() as layers:
-                yield write
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    def _open_sink(self, schema: Any) -> Any:
+        if self._suffix == ".parquet":
+            import pyarrow.parquet as pq
 
-
-def _open_sink(file: Any, suffix: str, schema: Any) -> Any:
-    if suffix == ".parquet":
-        import pyarrow.parquet as pq
-
-        return pq.ParquetWriter(file, schema)
-    if suffix == ".arrow":
-        return pa.ipc.new_file(file, schema)
-    return gzip.GzipFile("", "wb", 1, file, mtime=0) if ".gz" in suffix else nullcontext(file)
+            return self._layers.enter_context(pq.ParquetWriter(self._file, schema))
+        if self._suffix == ".arrow":
+            return self._layers.enter_context(pa.ipc.new_file(self._file, schema))
+        if self._suffix.endswith(".gz"):
+            return self._layers.enter_context(gzip.GzipFile("", "wb", 1, self._file, mtime=0))
+        return self._file
 
 
 def _table(columns: Columns) -> Any:
@@ -120,9 +132,15 @@ def _table(columns: Columns) -> Any:
 def _cells(values: Any) -> Cells:
     if isinstance(values, Coded):  # its type is that of all the levels, whichever occur
         return from_values(values.levels).take(from_numpy(values.codes.astype(np.int32)))
-    if isinstance(values, np.ndarray):
-        return from_numpy(values, np.isnan(values) if values.dtype.kind == "f" else None)
-    return values if isinstance(values, pa.Array | pa.ChunkedArray) else from_values(values)
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return (
+            values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
+        )
+    if not isinstance(values, np.ndarray):
+        return from_values(values)
+    if values.dtype.kind not in "biuf":
+        return from_values(values.tolist())
+    return from_numpy(values, np.isnan(values) if values.dtype.kind == "f" else None)
 
 
 def _write_csv(file: Any, table: Any, delimiter: str, with_header: bool) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import PredictOptions
 from tailwise.contract.outputs import flat_columns
-from tailwise.tables import Source, iter_tables, table_writer
+from tailwise.tables import Source, TableWriter, iter_tables
 from tailwise.tasks import Model
 
 from .._context import Context
@@ -54,12 +54,13 @@ def score_file(file: Path, output: Path, given: dict[str, Any], context: Context
 
 def write_scores(data: Source, output: Path, options: PredictOptions, context: Context) -> Totals:
     """Score a file, or JSON rows, into a file."""
+    pieces: Iterable[Source] = [data]
+    if isinstance(data, Path):
+        pieces = iter_tables(data, options, context.limits, lambda s: context.report(s, "scoring"))
     totals = Totals()
-    pieces = iter_tables(data, options, context.limits) if isinstance(data, Path) else [(data, 1.0)]
-    with table_writer(output) as write:
-        for piece, share in pieces:
+    with TableWriter(output) as writer:
+        for piece in pieces:
             reply, counts, warnings = predict(piece, options, context)
-            write(flat_columns(reply))
+            writer.write(flat_columns(reply))
             totals.add(counts, warnings)
-            context.report(share, "scoring")
     return totals

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.contract.options import PredictOptions, parse
-from tailwise.tables import Limits, table_writer
+from tailwise.tables import Limits, TableWriter
 from tailwise.tasks import Model
 
 from .._context import Context, Report, ignore_progress
@@ -180,5 +180,5 @@ def _write_empty(draft: Path, parts: list[_Part], like: _Part) -> None:
 
     blank = pq.read_schema(draft / like.scores).empty_table()
     for part in parts:
-        with table_writer(draft / part.scores) as write:
-            write(dict(zip(blank.column_names, blank.columns, strict=True)))
+        with TableWriter(draft / part.scores) as writer:
+            writer.write(dict(zip(blank.column_names, blank.columns, strict=True)))
