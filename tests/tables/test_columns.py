@@ -87,9 +87,10 @@ def test_categories():
 
 
 def test_categories_are_bounded():
-    training = fit_column([f"c{i % 100}" for i in range(400)])
-    assert training.X.shape[1] == 65
-    assert "100 categories" in training.warnings[0]
+    rows = [[f"c{i % 10_001}", i % 2] for i in range(20_002)]
+    training = fit(as_csv([["x", "y"], *rows]))
+    assert len(training.schema.inputs[0].levels) == 10_000
+    assert "10,001 categories" in training.warnings[0]
     with refused("too_many_categories"):
         fit_column(range(10_001), categorical=["x"])
 

@@ -84,3 +84,15 @@ def test_stored_classes_must_make_sense(change):
     stored = fit(labelled(["no", "yes"])).task.model_dump()
     with pytest.raises(ValueError, match="two classes"):
         Binary.model_validate(stored | change)
+
+
+def test_positive_as_a_list():
+    text = "a,y\n1.5,u\n2,v\n3,w\n9,u\n"
+    training = fit(text, positive=["V", "u"])
+    assert (training.task.classes, training.y.tolist()) == (["u or v", "w"], [1, 1, 0, 1])
+    assert fit(text, positive=["u"]).task == fit(text, positive="u").task
+    assert fit(text.replace("u", '"[0,10]"'), positive=[0, 10]).task.positive == "[0,10]"
+    with refused("unknown_label", "'x'"):
+        fit(text, positive=["u", "x"])
+    with refused("one_class", "every class"):
+        fit(text, positive=["u", "v", "w"])

@@ -80,8 +80,8 @@ def test_one_bad_cell_never_makes_a_category(cell, options):
 def test_a_column_of_mostly_placeholders_or_amounts_is_still_numeric():
     with refused("bad_cell", "'n.d.'"):
         fit_column(["n.d."] * 20 + [1.5, 20, 300])
-    with refused("bad_cell", r"'\$5'"):
-        fit_column(["$5", "$7", "$5", "$7"])
+    with refused("bad_cell", "'<5'"):
+        fit_column(["<5", "<7", "<5", "<7"])
 
 
 def test_markers_are_stored_and_apply_to_their_own_column():

@@ -76,14 +76,14 @@ def test_unnamed_rows_go_by_position():
         ([[1], {"a": 1}], "invalid_rows"),
         ([[]], "invalid_rows"),
         ([[1, 2], [3]], "ragged_rows"),
-        ([[1, [2]]], "bad_cell"),
+        ([[[2]]], "bad_cell"),
         ([{"a": {"b": 1}}], "bad_cell"),
         ([[float("inf")]], "infinite_value"),
     ],
 )
 def test_bad_rows(rows, code):
     with refused(code):
-        read(rows)
+        encode(Schema.numeric({"a": "upper"}, named=True), rows)
 
 
 def test_keys_in_another_case_are_one_column():
@@ -133,7 +133,7 @@ def test_the_quick_path_agrees_with_the_general_one(schema, rows, names, as_obje
     options = ReadOptions(columns=names and list(names))
     if as_objects:
         rows, options = [dict(zip(names or "abc", r, strict=False)) for r in rows], ReadOptions()
-    general = outcome(lambda: schema.encode(schema.read_rows(rows, options, LIMITS), options))
+    general = outcome(lambda: schema.encode(schema.read(rows, options, LIMITS), options))
     assert outcome(lambda: schema.encode_rows(rows, options, LIMITS)) == general
 
 

@@ -34,6 +34,8 @@ SAVED = {
     "spaced quotes": (CLEAN.replace(',"', ', "'), {}),
     "title": ("Claims of 2024\n\n" + CLEAN, {}),
     "padded title": ("Claims,,,,\n,,,,\n" + CLEAN, {}),
+    "title with a comma": ("Claims, all\n" + CLEAN, {}),
+    "padded, in two cells": ("Claims,all,,,\n" + CLEAN, {}),
     "skipped title": ("Claims, 2024\n" + CLEAN, {"skip_rows": 1}),
     "trailing separators": (CLEAN.replace("\n", ",,\n"), {}),
     "trailing on rows": (HEAD + "\n" + BODY.replace("\n", ",\n"), {}),
@@ -57,8 +59,7 @@ def test_as_saved(source, options):
 REFUSED = {
     "cp1252": (CLEAN.encode("cp1252"), "invalid_encoding", "`encoding`"),
     "utf-16 unmarked": (CLEAN.encode("utf-16-le"), "invalid_encoding", "`encoding`"),
-    "title with a comma": ("Claims, all\n" + CLEAN, "ragged_rows", "`skip_rows`"),
-    "padded, in two cells": ("Claims,all,,,\n" + CLEAN, "ragged_rows", "`skip_rows`"),
+    "details above": ("Claims, all\nYear,2024\n" + CLEAN, "ragged_rows", "skip_rows=2"),
     "no header": ("1.5,2,yes\n3,4,no\n", "no_header", "`columns`"),
     "spaces": ("a  1.5 2 yes\nb 3 4 no\n", "no_header", "delimiter=space"),
     "duplicates": ("a,a ,y\n1,2,0\n3,4,1\n", "duplicate_column", "Columns 1, 2"),
@@ -68,8 +69,7 @@ REFUSED = {
     "empty": ("", "no_rows", None),
     "header only": ("a,y\n\n", "no_rows", None),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged_file", "gzip"),
-    "json": ('{"rows": [[1, 2]]}', "unsupported_format", "JSON"),
-    "json rows": ("[[1, 2],\n[3, 4]]", "unsupported_format", "JSON"),
+    "arff": ("% note\n" * 200 + "@RELATION x\n", "unsupported_format", "ARFF"),
     "html": ("<!DOCTYPE html>", "unsupported_format", "HTML"),
     "xls": (b"\xd0\xcf\x11\xe0\xa1\xb1", "unsupported_format", "old"),
 }
@@ -108,7 +108,7 @@ def test_lines_are_true_past_titles_blanks_and_quoted_newlines():
 
 def test_skipping_every_line_says_why():
     with refused("ragged_rows", "`skip_rows`"):
-        fit("Claims, all\n" + CLEAN, bad_rows="skip")
+        fit("Claims, all\n" + BODY, bad_rows="skip")
 
 
 def test_stray_quotes_that_merge_rows_are_announced():
@@ -135,12 +135,12 @@ def test_totals_are_left_out_of_a_fit_and_announced_in_scoring():
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.lists(st.lists(st.text('ab,"\né', max_size=5), min_size=2, max_size=2), max_size=8))
+@given(st.lists(st.lists(st.text('ab,"\r\né', max_size=5), min_size=2, max_size=2), max_size=8))
 def test_cells_survive_any_block_boundary(rows):
     rows = [[str(i), *row] for i, row in enumerate([["", ""], *rows])]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_text, "BLOCK_BYTES", 7)
         patch.setattr("tailwise.tables.formats._layout._START", 12)
-        kept = read(as_csv([["i", "a", "b"], *rows])).keep(["i", "a", "b"])
+        kept = read(as_csv([["i", "a", "b"], *rows], lineterminator="\r\n")).keep(["i", "a", "b"])
     columns = [cells.to_pylist() for cells in kept.values()]
     assert [[cell or "" for cell in row] for row in zip(*columns, strict=True)] == rows

@@ -89,7 +89,7 @@ def test_columns_cannot_swap_the_names_of_a_typed_file():
 def test_arrow_is_validated_in_full():
     stream = as_arrow(pa.table({"a": ["abcd"]}))
     with refused("damaged_file", "UTF8"):
-        read(stream.replace(b"abcd", b"\xff\xfe\xfd\xfc"))
+        read(stream.replace(b"abcd", b"\xff\xfe\xfd\xfc")).keep(["a"])
 
 
 @pytest.mark.parametrize("name", ["gzip", "xlsx", "parquet", "arrow", "feather"])
@@ -154,12 +154,29 @@ def test_a_sheet_with_an_undeclared_prefix_and_no_references():
         fit(file.getvalue())
 
 
-def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded():
+@pytest.mark.parametrize("stray", ["XFD1048576", "P1048576", "A5000", "XFD2"])
+def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded(stray):
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = "a"
+    book.active["A1"] = book.active[stray] = "a"
     book.save(file := io.BytesIO())
-    with refused("too_large", "stray"):
+    with refused("too_large", f"stray.* {stray}"):
         read(file.getvalue(), Limits())
+
+
+@pytest.mark.parametrize(("number", "style"), [(-1e15, "yyyy-mm-dd"), (1e15, "[h]:mm:ss")])
+def test_a_date_outside_the_calendar(number, style):
+    book = openpyxl.load_workbook(io.BytesIO(as_xlsx([["a"], [number]])))
+    book.active["A2"].number_format = style
+    book.save(file := io.BytesIO())
+    with refused("bad_cell", "formatted as a date"):
+        read(file.getvalue())
+
+
+def test_a_parquet_footer_that_counts_no_rows():
+    whole = as_parquet(pa.table({"a": [1.5] * 7}))
+    seven, zero = b"\x16\x0e\x19\x1c\x19", b"\x16\x00\x19\x1c\x19"
+    assert whole.count(seven) == 1
+    assert read(whole.replace(seven, zero)).n_rows == 7
 
 
 ZEROS = pa.table({"a": ["0" * 2000] * 1000})

@@ -4,7 +4,8 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-from tailwise.contract.outputs import Prediction
+from tailwise.contract.frames import is_pandas
+from tailwise.contract.outputs import Prediction, with_index
 from tailwise.contract.replies import Card, Inspection, Job, LossRatio, MarginPath
 from tailwise.contract.risk import Evaluation
 from tailwise.contract.waiting import WAIT_SECONDS, card_of
@@ -45,7 +46,9 @@ def predict(
 ) -> Flow[Prediction]:
     """Predict each row, and say whether it is extreme."""
     options |= {"model": model, "version": version, "cutoff": cutoff, "explain": explain}
-    return send_table("/predict", table, options | {"format": "json"}, Prediction)
+    index = table.index if is_pandas(table) else None
+    reply = yield from send_table("/predict", table, options | {"format": "json"}, Prediction)
+    return with_index(reply, index)
 
 
 def evaluate(

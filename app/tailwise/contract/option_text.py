@@ -1,10 +1,11 @@
 """Options that arrive as text: in a query string, a form or on the command line."""
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from typing import Any
+
+import jiter
 
 from .errors import InvalidInputError
 from .table_options import Options
@@ -41,14 +42,14 @@ def _value(name: str, texts: list[str], types: frozenset[str]) -> Any:
     first = texts[0]
     if len(texts) == 1 and "object" in types and first.startswith("{"):
         try:
-            return json.loads(first)
-        except (ValueError, RecursionError) as error:
+            return _parsed(first)
+        except ValueError as error:
             raise InvalidInputError(
                 f"{name}={first!r:.80} is not valid JSON: {error}.", "invalid_option"
             ) from None
     if len(texts) == 1 and "array" in types and first.startswith("["):
-        with suppress(ValueError, RecursionError):  # a column may be called "[kg] mass"
-            return json.loads(first)
+        with suppress(ValueError):  # a column may be called "[kg] mass"
+            return _parsed(first)
     if "array" in types and (len(texts) > 1 or "string" not in types):
         return texts
     if len(texts) > 1:
@@ -56,3 +57,7 @@ def _value(name: str, texts: list[str], types: frozenset[str]) -> Any:
             f"The option {name!r} was given {len(texts)} times; give it once.", "invalid_option"
         )
     return first
+
+
+def _parsed(text: str) -> Any:
+    return jiter.from_json(text.encode(), catch_duplicate_keys=True)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, ValidationError
 
 from .errors import InvalidInputError
-from .table_options import ColumnOptions, Label, LabelOptions, Options, ReadOptions
+from .table_options import ColumnOptions, Label, LabelOptions, Options, Positive, ReadOptions
 
 MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
@@ -187,7 +187,7 @@ class LossRatioOptions(_Loss):
 class MarginPathOptions(LabelOptions, _Labels, _Loss):
     """Options of ``POST /margin-path``."""
 
-    positive: Label | None = Field(None, description="The class on the positive side.")
+    positive: Positive | None = Field(None, description="The classes on the positive side.")
     features: list[str] | None = Field(None, description="Use exactly these columns.")
     ignore: list[str] | None = Field(None, description="Leave these columns out.")
     p: int = Field(2, ge=1, le=2, description="The norm of the penalty and of the margin.")

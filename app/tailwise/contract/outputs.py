@@ -7,10 +7,10 @@ protocol take their names and their order from ``OUTPUTS``.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from ._reply import Reply
 from .table_options import Label
@@ -31,6 +31,13 @@ class Output:
     columns: str | None = None
 
 
+@dataclass(frozen=True)
+class _Source:
+    """What the caller's table knew of its rows. Replies are equal whatever that was."""
+
+    index: Any = field(default=None, compare=False)
+
+
 class Prediction(Reply):
     """One entry in each array for each row, in row order."""
 
@@ -49,23 +56,32 @@ class Prediction(Reply):
     beyond_training: Annotated[list[bool] | None, Output(explained=True)] = None
     n_missing: Annotated[list[int] | None, Output(explained=True)] = None
 
+    _source: _Source = PrivateAttr(_Source())
+
     def to_frame(self) -> pandas.DataFrame:
         """Give the rows as a table. This needs pandas.
 
         Returns
         -------
         pandas.DataFrame
-            With the columns of the CSV reply.
+            With the columns of the CSV reply, and the index of a pandas frame that was scored.
         """
         import pandas
 
-        return pandas.DataFrame(flat_columns(dict(self)))
+        index = self._source.index if self.__pydantic_private__ else None  # as in an older pickle
+        return pandas.DataFrame(flat_columns(dict(self)), index)
+
+
+def with_index(reply: Prediction, index: Any) -> Prediction:
+    """The reply, whose ``to_frame`` now has this index."""
+    reply._source = _Source(index)
+    return reply
 
 
 OUTPUTS = {
     name: mark
-    for name, field in Prediction.model_fields.items()
-    for mark in field.metadata
+    for name, declared in Prediction.model_fields.items()
+    for mark in declared.metadata
     if isinstance(mark, Output)
 }
 
@@ -81,8 +97,8 @@ def flat_columns(reply: Mapping[str, Any]) -> dict[str, Any]:
 
     single, wide, kept = (dict[str, Any]() for _ in range(3))
     for name, values in outputs_in(reply).items():
-        if field := OUTPUTS[name].columns:
-            parts = zip(reply[field], np.asarray(values).T, strict=False)
+        if names := OUTPUTS[name].columns:
+            parts = zip(reply[names], np.asarray(values).T, strict=False)
             wide |= {f"{name}_{part}": np.ascontiguousarray(column) for part, column in parts}
         else:
             single[name] = values

@@ -1,12 +1,18 @@
 """From a table in Python to what the reader takes: JSON rows, Arrow bytes or a file's path."""
 
+import json
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from .errors import InvalidInputError
+from .frames import is_pandas, require_collected
+
+# Marks Arrow data from a frame whose columns are 0, 1, 2…, which is an array in all but name.
+NUMBERED = b"tailwise:numbered"
 
 
 def as_payload(table: Any) -> list[Any] | bytes | Path:
@@ -18,6 +24,7 @@ def as_payload(table: Any) -> list[Any] | bytes | Path:
     if hasattr(table, "read"):
         content = table.read()
         return content.encode() if isinstance(content, str) else content
+    require_collected(table)
     try:
         return _from_container(table)
     except InvalidInputError:
@@ -29,8 +36,12 @@ def as_payload(table: Any) -> list[Any] | bytes | Path:
 
 
 def _from_container(table: Any) -> list[Any] | bytes:
-    if hasattr(table, "iloc") and hasattr(table, "columns"):
-        return _from_pandas(table)
+    if is_pandas(table):
+        return _arrow_bytes(_from_pandas(table))
+    if type(table).__module__.startswith("polars.dataframe"):  # pyarrow has no 128-bit integers
+        table = table.cast(
+            {name: str for name, kind in table.schema.items() if "Int128" in str(kind)}
+        )
     if hasattr(table, "__arrow_c_stream__") or isinstance(table, Mapping):
         return _arrow_bytes(table)
     rows = list(table) if _field_names(table) and hasattr(table, "ndim") else as_plain(table)
@@ -78,19 +89,36 @@ def as_plain(value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
-def _from_pandas(frame: Any) -> list[Any] | bytes:
+def _from_pandas(frame: Any) -> Any:
+    """A column at a time, so that a repeated name or an odd type matters only if it is used."""
     import pyarrow
 
-    if list(frame.columns) == list(range(frame.shape[1])):  # an array in all but name
-        return as_plain(frame)
-    periods = [name for name, kind in frame.dtypes.items() if str(kind).startswith("period")]
-    frame = frame.astype(dict.fromkeys(periods, str)) if periods else frame  # else Arrow has counts
-    try:
-        named_index = any(name not in (None, *frame.columns) for name in frame.index.names)
-        return _arrow_bytes(pyarrow.Table.from_pandas(frame, preserve_index=named_index))
-    except (pyarrow.ArrowException, OverflowError):
-        # A column of mixed types: as rows, the reader can name the cell at fault.
-        return [dict(zip(map(str, frame.columns), row, strict=True)) for row in as_plain(frame)]
+    columns = [(str(name), column) for name, column in frame.items()]
+    is_numbered = list(frame.columns) == list(range(frame.shape[1]))
+    index = [
+        (str(name), frame.index.get_level_values(level))
+        for level, name in enumerate(frame.index.names)
+        if name not in (None, *frame.columns) and not is_numbered
+    ]
+    notes = {b"pandas": json.dumps({"index_columns": [name for name, _ in index]})}
+    return pyarrow.Table.from_arrays(
+        [_from_series(column) for _, column in columns + index],
+        [name for name, _ in columns + index],
+        metadata={NUMBERED: ""} if is_numbered else notes,
+    )
+
+
+def _from_series(column: Any) -> Any:
+    """What Arrow cannot hold goes as text, in which the reader can name a cell at fault."""
+    import pyarrow
+
+    kind = getattr(getattr(column.dtype, "categories", column), "dtype", None)
+    if not str(kind).startswith(("period", "interval")):  # Arrow would have counts, or pairs
+        with suppress(pyarrow.ArrowException, OverflowError, TypeError):
+            return pyarrow.array(column, from_pandas=True)
+    texts = [None if cell is None else str(cell) for cell in as_plain(column.astype(object))]
+    cells = pyarrow.array(texts, pyarrow.large_string())
+    return cells.dictionary_encode() if column.dtype == "category" else cells
 
 
 def _arrow_bytes(source: Any) -> bytes:

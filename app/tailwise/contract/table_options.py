@@ -1,10 +1,11 @@
 """Options that say how to read a table and what its columns mean."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Label = bool | int | float | str
+Positive = Label | Annotated[list[Label], Field(min_length=1)]
 Side = Literal["upper", "lower", "both", "none"]
 Marker = str | int | float
 
@@ -31,6 +32,12 @@ class ReadOptions(Options):
         None, description="The encoding of a text file that is not UTF-8, such as cp1252."
     )
     skip_rows: int | None = Field(None, ge=0, description="How many lines lie above the header.")
+    header_rows: int | None = Field(
+        None, ge=1, le=30, description="How many rows the header takes, with any of units."
+    )
+    row_names: bool | None = Field(
+        None, description="Whether each line of a text file starts with a cell that has no header."
+    )
     sheet: str | None = Field(None, description="The sheet of a workbook.")
     na: list[Marker] | dict[str, list[Marker] | Marker] | None = Field(
         None, description='More spellings of "missing": a list, or a list for each column.'
@@ -49,8 +56,9 @@ class LabelOptions(ReadOptions):
 class ColumnOptions(LabelOptions):
     """What each column means to a fit."""
 
-    positive: Label | None = Field(
-        None, description="The class that probabilities refer to; by default the later in order."
+    positive: Positive | None = Field(
+        None,
+        description="The class, or classes, that probabilities refer to; by default the later.",
     )
     features: list[str] | None = Field(None, description="Use exactly these columns.")
     ignore: list[str] | None = Field(None, description="Leave these columns out.")

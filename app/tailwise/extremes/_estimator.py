@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.frames import declared_categories
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.blend import Blend, blend_outputs, routed_outputs
 from tailwise.core.geometry import NORMS, Geometry, Rows
@@ -46,6 +47,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     random_state: int | np.random.RandomState | None = None
     ramps_: Ramps | None = None
     columns_: list[str] | None = None
+    _column_labels: list[Any] | None = None
 
     def _encode_target(self, y: NDArray[Any]) -> tuple[Objective, NDArray[Any]]:
         """Check and learn the targets. Returns the objective, and y as it wants them."""
@@ -76,10 +78,14 @@ class RadialEstimator(RadialMethods, BaseEstimator):
             codes = None if codes is None else _inputs.check_groups(codes[kept], len(target))
             self.warnings_.append(f"{n - len(target):,} rows of weight zero were left out.")
         objective, target = self._encode_target(target)
+        labels = self._column_labels
+        if columns is None and labels not in (None, list(range(table.shape[1]))):
+            columns = [str(label) for label in labels or ()]
         names = _inputs.column_names(self, columns)
         self.n_rows_, texts = len(target), [str(name) for name in names]
         self.columns_ = texts if columns is not None and len(set(texts)) == len(texts) else None
-        data = table, target, weights, codes, names, _inputs.check_tails(self.tails, names)
+        sides = _inputs.check_tails(self.tails, names, declared_categories(X))
+        data = table, target, weights, codes, names, sides
         return Training(objective, *data, self.norm, is_auto, self.ordered, seed, self.n_jobs)
 
     def _seed(self) -> int | None:

@@ -9,21 +9,23 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from tailwise.contract.errors import InvalidInputError, refusing
+from tailwise.contract.estimator_input import estimator_input, masked_as_nan, require_labelled
 from tailwise.core.arrays import Floats, Integers
-from tailwise.core.margins import SIDES, UPPER
+from tailwise.core.margins import NONE, SIDES, UPPER
 
 Tails = str | Sequence[str] | Mapping[Any, str] | None
 
 
 # scikit-learn's test for infinities begins with a sum, which huge finite values may overflow.
 @np.errstate(over="ignore", invalid="ignore")
-def check_table(estimator: BaseEstimator, *data: ArrayLike, reset: bool = True) -> Any:
+def check_table(estimator: BaseEstimator, X: ArrayLike, *y: ArrayLike, reset: bool = True) -> Any:
     """X as a C-ordered array, with any y. Unless ``reset``, it has the columns of the fit."""
     if not reset:
         check_is_fitted(estimator)
-    with refusing("invalid_table"):
+    require_labelled(*y)
+    with refusing("invalid_table"), estimator_input(estimator, X, reset) as table:
         form = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
-        return validate_data(estimator, *data, reset=reset, **form)
+        return validate_data(estimator, table, *y, reset=reset, **form)
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
@@ -47,10 +49,15 @@ def column_names(estimator: BaseEstimator, columns: Sequence[str] | None = None)
     return list(names)
 
 
-def check_tails(tails: Tails, names: list[str]) -> Integers:
-    """The side of each column, as a code of ``SIDES``."""
+def check_tails(tails: Tails, names: list[str], categories: Sequence[int] = ()) -> Integers:
+    """The side of each column, as a code of ``SIDES``. Categories have none unless given one."""
+    sides = np.full(len(names), UPPER)
+    if isinstance(tails, str):
+        check_choice("tails", tails, SIDES)
+        sides[:] = SIDES[tails]
+    sides[list(categories)] = NONE
     if tails is None or isinstance(tails, str):
-        tails = ["upper" if tails is None else tails] * len(names)
+        return sides
     if not isinstance(tails, Mapping):
         if not isinstance(tails, Collection) or len(tails) != len(names):
             raise InvalidInputError(
@@ -59,7 +66,6 @@ def check_tails(tails: Tails, names: list[str]) -> Integers:
             )
         tails = dict(enumerate(tails))
 
-    sides = np.full(len(names), UPPER)
     positions: dict[Any, int] = {key: j for j, name in enumerate(names) for key in (j, name)}
     for column, side in tails.items():
         if column not in positions:
@@ -86,7 +92,7 @@ def check_weights(weights: ArrayLike, n: int) -> Floats:
     """
     with refusing("invalid_weights"), np.errstate(over="ignore", invalid="ignore"):
         checked = check_array(
-            weights, dtype=np.float64, ensure_2d=False, input_name="sample_weight"
+            masked_as_nan(weights), dtype=np.float64, ensure_2d=False, input_name="sample_weight"
         )
     if checked.shape != (n,):
         problem = f"There are {checked.size} sample weights for {n} rows; give one for each row."
@@ -102,7 +108,7 @@ def check_weights(weights: ArrayLike, n: int) -> Floats:
 
 def check_groups(groups: ArrayLike, n: int) -> Integers:
     """Number the groups 0, 1, … in the order in which they first appear."""
-    values = np.asarray(groups)
+    values = np.asarray(masked_as_nan(groups))
     if values.shape != (n,):
         raise InvalidInputError(
             f"There are {values.size} group values for {n} rows; give one for each row.",

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Member, blend_outputs
+from tailwise.core.folds import assign_folds
 from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.imputer import Imputer
 from tailwise.core.margins import Margins
@@ -128,22 +129,15 @@ class Training:
         return self.sample.take(which).mean(losses, 0.0, self.objective.largest_loss)
 
     def folds(self, n_folds: int) -> Integers:
-        """The fold of each row [n].
-
-        A group is never split. Ordered rows are cut into unbroken stretches, so that a held-out
-        row's neighbours in time are held out with it.
-        """
+        """The fold of each row [n]. A group is never split."""
         units = np.arange(len(self.y)) if self.groups is None else self.groups
-        n_units = units.max() + 1
-        if n_units < 2:
+        if not units.any():
             raise InvalidInputError(
                 "All rows are in one group, so none can be held out; "
                 "give at least two groups, or leave groups out.",
                 "invalid_groups",
             )
-        if not self.ordered:
-            units = np.random.default_rng(self.seed).permutation(n_units)[units]
-        return units * min(n_folds, n_units) // n_units
+        return assign_folds(units, n_folds, self.ordered, self.seed)
 
     @cached_property
     def _empirical(self) -> Geometry:

@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tailwise.contract.errors import InvalidInputError, refusing
+from tailwise.contract.estimator_input import estimator_input, require_labelled
 
 from ._degrees import estimate_df
 from ._link import Link
@@ -116,8 +117,9 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         self
         """
         loss = self._checked_loss()
-        with refusing("invalid_data"):
-            rows, labels = validate_data(self, X, y, dtype=np.float64)
+        require_labelled(y)
+        with refusing("invalid_data"), estimator_input(self, X, reset=True) as table:
+            rows, labels = validate_data(self, table, y, dtype=np.float64)
             check_classification_targets(labels)
         weights = _checked_weights(sample_weight, len(labels))
         total = float(max(weights.sum(), np.count_nonzero(weights)))
@@ -174,7 +176,8 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         with refusing("invalid_data"), np.errstate(all="ignore"):
-            rows = validate_data(self, X, dtype=np.float64, reset=False)
+            with estimator_input(self, X, reset=False) as table:
+                rows = validate_data(self, table, dtype=np.float64, reset=False)
             scores = rows @ self.coef_[0] + self.intercept_[0]
             # Terms that overflow in opposite directions would sum to NaN.
             huge = ~np.isfinite(scores)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.estimator_input import masked_as_nan
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -31,7 +32,7 @@ def finite_array(values: Any, name: str, *, ndim: int) -> Floats:
     code = f"invalid_{name.lower()}"
     shape = ("one number", "a list of numbers", "a table of numbers with rows of one length")[ndim]
     try:
-        array = np.asarray(values, dtype=np.float64)
+        array = np.asarray(masked_as_nan(values), dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InvalidInputError(f"{name} must be {shape}: {error}.", code) from error
     if array.ndim != ndim or array.size == 0:
@@ -58,7 +59,7 @@ def number_list(values: ArrayLike, name: str, *, at_most: int) -> Floats:
 def two_classes(y: ArrayLike, n: int) -> tuple[NDArray[Any], Floats]:
     """Return the two labels in sort order, and for each of ``n`` rows −1 or, for the later, +1."""
     try:
-        labels = np.asarray(y)
+        labels = np.asarray(masked_as_nan(y))
         classes = np.unique(labels)
     except (TypeError, ValueError) as error:
         raise InvalidInputError(

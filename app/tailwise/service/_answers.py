@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -114,7 +115,9 @@ def _prediction(kind: Format, data: Source, options: PredictOptions, context: Co
 
 
 def _plain(value: Any) -> Any:
-    """A coded or kept column as a list, with dates and times as text."""
+    """A coded or kept column as a list, with dates and times as text and decimals as written."""
+    if isinstance(value, Decimal):
+        return orjson.Fragment(str(value))
     if isinstance(value, pa.Array) and pa.types.is_temporal(value.type):
         value = value.cast(pa.string())  # Python's own dates end sooner than Arrow's
     return value.to_pylist()

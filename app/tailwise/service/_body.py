@@ -52,7 +52,9 @@ class Body(ExitStack):
                 f"The server could not hold the body ({error.strerror}); try again later.",
                 "store_unavailable",
             ) from error
-        return Submission(body, given, content_type.startswith(b"application/json"))
+        return Submission(
+            body, given, content_type.partition(b";")[0].strip() == b"application/json"
+        )
 
     async def _chunks(self) -> AsyncIterator[bytes]:
         size, more = 0, True

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import PredictOptions, parse
 from tailwise.contract.outputs import OUTPUTS, outputs_in
-from tailwise.tables import Coded
+from tailwise.tables import Coded, parse_json
 from tailwise.tasks import Model
-from tailwise.usecases import Context, Submission, parse_json, predict, predict_numbers
+from tailwise.usecases import Context, Submission, predict, predict_numbers
 
 from ._answers import Answer, to_json
 from ._lanes import Parsed

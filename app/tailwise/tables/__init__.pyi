@@ -1,10 +1,17 @@
 from ._inspect import inspect as inspect
+from ._limits import Limits as Limits
 from ._prepare import prepare as prepare
 from ._schema import Schema as Schema
-from ._table import Limits as Limits, Table as Table
+from ._table import Table as Table
 from .columns._levels import key_of as key_of
 from .columns._missing import NO_NUMBER as NO_NUMBER
 from .columns._target import Target as Target, TargetColumn as TargetColumn
+from .columns._totals import without_totals as without_totals
+from .formats._json import (
+    is_json_document as is_json_document,
+    parse_json as parse_json,
+    rows_and_options as rows_and_options,
+)
 from .formats._read import (
     Source as Source,
     iter_tables as iter_tables,

@@ -87,24 +87,34 @@ def from_values(values: Sequence[Any], decimal: str | None = None) -> Cells:
     if kinds in ({float}, {float, int}):
         with suppress(OverflowError):
             numbers = np.array(values, np.float64)
-            return from_numpy(numbers, np.isnan(numbers))
+            large = np.flatnonzero(abs(numbers) >= 2**53).tolist() if int in kinds else []
+            if all(type(values[i]) is float for i in large):  # or else digits would be lost
+                return from_numpy(numbers, np.isnan(numbers))
     if kinds in ({int}, {bool}):
         with suppress(OverflowError):
             whole = np.array([value or 0 for value in values], bool if bool in kinds else np.int64)
             return from_numpy(whole, np.array([value is None for value in values]))
     if kinds == {bool, float} and all(type(v) is not float or v != v for v in values):
         return from_values([value if type(value) is bool else None for value in values])
-    return from_strings([v if type(v) is str else _spelled(v, decimal) for v in values])
+    return from_strings([v if type(v) is str else _among_text(v, decimal) for v in values])
 
 
-def _spelled(value: Any, decimal: str | None) -> str:
+def spelled(value: Any) -> str:
+    """A scalar as text, which is empty for None and NaN."""
     if value is None or value != value:
         return ""
     if isinstance(value, float):
-        text = str(value).removesuffix(".0")
-        unambiguous = text + "0" if text[-4:-3] == "." and "e" not in text else text  # not 1,234
-        return unambiguous.replace(".", decimal or ".")
+        return str(value).removesuffix(".0")
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _among_text(value: Any, decimal: str | None) -> str:
+    """The same, so written that a number cannot be taken for one with thousands."""
+    text = spelled(value)
+    if not isinstance(value, float):
+        return text
+    unambiguous = text + "e0" if text[-4:-3] == "." and "e" not in text else text
+    return unambiguous.replace(".", decimal or ".")
 
 
 def _bits(flags: Mask) -> Any:

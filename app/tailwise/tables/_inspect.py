@@ -10,20 +10,24 @@ from tailwise.contract.table_options import ColumnOptions
 
 from ._arrays import from_numpy
 from ._table import Table
-from .columns._levels import MAX_LEVELS, as_text, read_levels
+from .columns._column import Column
+from .columns._levels import MAX_LEVELS, as_text, code_of, key_of, read_levels
 from .columns._missing import NO_NUMBER
 from .columns._numbers import read_numbers
 from .columns._plan import Plan
-from .columns._target import Learn, find_target
+from .columns._suspects import Suspects
+from .columns._target import Learn, Target, find_target
+from .columns._totals import without_totals
 
 _N_VALUES = 5
 
 
 def inspect(table: Table, options: ColumnOptions, learn: Learn[Any]) -> dict[str, Any]:
     """A report on every column. What would stop a fit is reported, not raised."""
+    table = without_totals(table, options)
     plan = Plan(table, options)
     warnings = list(table.warnings)
-    columns = []
+    columns, inputs, target = [], {}, None
     for j, name in enumerate(table.names):
         contents = _contents(plan, j)
         try:
@@ -32,15 +36,28 @@ def inspect(table: Table, options: ColumnOptions, learn: Learn[Any]) -> dict[str
             if use.column:
                 has_tail = use.column.tail != "none" and contents["n_distinct"] > 2
                 role = "radius" if has_tail else "bulk"
+                inputs[j] = use.column
             warnings += use.warnings
             if role == "target":
                 _, target = learn(find_target(table, options.target, None, options), options)
-                warnings += target.warnings
+                warnings += [*target.warnings, *target.doubts]
         except InvalidInputError as error:
             role, reason = "target" if plan.roles.get(j) == "target" else "error", error.message
             warnings.append(reason)
         columns.append({"name": name, "use": role, "reason": reason, **contents})
+    warnings += _about_features(table, inputs, target)
     return {"n_rows": table.n_rows, "columns": columns, "warnings": list(dict.fromkeys(warnings))}
+
+
+def _about_features(table: Table, inputs: dict[int, Column], target: Target | None) -> list[str]:
+    rows = target.labelled if target else slice(None)
+    suspects, problems = Suspects(target.y[rows].astype(np.float64) if target else None), []
+    for j, column in inputs.items():
+        try:
+            suspects.check(column, column.read(table, j, [], [])[rows])
+        except InvalidInputError as error:
+            problems.append(error.message)
+    return problems + suspects.warnings()
 
 
 def _contents(plan: Plan, j: int) -> dict[str, Any]:
@@ -50,7 +67,7 @@ def _contents(plan: Plan, j: int) -> dict[str, Any]:
     except InvalidInputError:
         kind = "mixed"
     values: list[Any]
-    if kind == "other":
+    if kind == "other" or j in table.faults:
         values, n_distinct, n_missing = [], 0, table.columns[j].null_count
     elif kind == "number":
         numbers = read_numbers(table, j, markers)
@@ -64,7 +81,7 @@ def _contents(plan: Plan, j: int) -> dict[str, Any]:
         n_missing = table.columns[j].null_count
     else:
         absent = markers if kind == "category" else [*markers, *NO_NUMBER]
-        levels = read_levels(table.written(j), absent)
+        levels = read_levels(table.written(j), absent, key_of if j in plan.roles else code_of)
         values, n_distinct = levels.spellings[:_N_VALUES], len(levels.keys)
         n_missing = table.n_rows - sum(levels.counts)
     return {"type": kind, "n_missing": n_missing, "n_distinct": n_distinct, "values": values}

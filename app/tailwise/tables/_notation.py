@@ -1,4 +1,4 @@
-"""What is known of a file's decimal mark."""
+"""What is known of how a file writes its numbers."""
 
 import re
 from collections.abc import Iterable
@@ -19,11 +19,16 @@ _PROOF = {
 
 @dataclass
 class Notation:
-    """All the parts of a streamed file share one, so that they are read alike."""
+    """The decimal mark, and what reading a column has shown of it, by its position.
+
+    All the parts of a streamed file share one, so that they are read alike.
+    """
 
     stated: str | None
     usual: str | None
     by_column: dict[int, str] = field(default_factory=dict)
+    units: dict[int, str] = field(default_factory=dict)
+    thousands: dict[int, str] = field(default_factory=dict)  # a cell that only its column settled
 
     @property
     def expected(self) -> str | None:

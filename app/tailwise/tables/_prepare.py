@@ -13,17 +13,22 @@ from ._arrays import Floats, Integers, Mask, to_floats, without
 from ._schema import Schema
 from ._table import Table, empty_rows
 from .columns._column import Column
+from .columns._effects import Outcomes, learn_effects
 from .columns._levels import as_text
 from .columns._missing import NO_VALUE
 from .columns._numbers import is_missing, read_numbers, tidied
 from .columns._plan import Plan
+from .columns._suspects import Suspects
 from .columns._target import Learn, T, find_target
-from .columns._totals import ends_with_totals
+from .columns._totals import without_totals
 
 
 @dataclass(frozen=True)
 class TrainingTable:
-    """The labelled rows. X has NaN for missing, and y is as the task encodes it."""
+    """The labelled rows. X has NaN for missing, and y is as the task encodes it.
+
+    ``warnings`` say how the table was read, and ``doubts`` which features may mislead a fit.
+    """
 
     schema: Schema
     X: Floats
@@ -31,19 +36,26 @@ class TrainingTable:
     weights: Floats | None
     groups: Integers | None
     warnings: list[str]
+    doubts: list[str]
     n_unlabelled: int
     skipped_lines: list[int]
 
 
 def prepare(
-    table: Table, options: ColumnOptions, labels: list[Any] | None, learn: Learn[T]
+    table: Table,
+    options: ColumnOptions,
+    labels: list[Any] | None,
+    learn: Learn[T],
+    ordered: bool = False,
+    seed: int = 0,
 ) -> tuple[T, TrainingTable]:
     """Decide what each column means, and encode the rows that have a label.
 
-    The warnings include the table's own.
+    The warnings include the table's own. ``ordered`` and ``seed`` are those of the fit.
     """
     if labels is not None and options.target is not None:
         raise InvalidInputError("Give `labels` or `target`, not both.", "invalid_option")
+    table = without_totals(table, options)
     plan = Plan(table, options)
     column = find_target(table, options.target, labels, options)
     task, target = learn(column, options)
@@ -55,36 +67,43 @@ def prepare(
             " ".join(["No column is left to fit on; add a column of numbers.", *warnings[:5]]),
             "no_features",
         )
-    set_aside = set(plan.special.values()) - inputs.keys()
-    schema = Schema(
-        inputs=list(inputs.values()),
-        named=table.named,
-        layout=[name for j, name in enumerate(table.names) if j not in set_aside],
-        target=table.names[column.j] if labels is None else None,
-        target_na=list(column.markers),
-    )
-    rows = target.labelled.copy()
+    rows = target.labelled
     n_empty = 0 if table.lines is None else int((~rows[empty_rows(table.columns)]).sum())
     n_unlabelled = int((~rows).sum()) - n_empty
     warnings += target.warnings
     if n_unlabelled:
         warnings.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
-    X = _encode(table, inputs, rows)
-    if table.lines is not None and rows[-1] and ends_with_totals(X, schema.number_features):
-        warnings.append(f"Left out {table.place(table.n_rows - 1)}, which holds column totals.")
-        X, rows[-1] = X[:-1], False
-    weights, groups = _weights(plan, options, rows), _groups(plan, rows)
-    facts = target.y[rows], weights, groups, warnings, n_unlabelled, table.skipped_lines
-    return task, TrainingTable(schema, X, *facts)
+    y, weights, groups = target.y[rows], _weights(plan, options, rows), _groups(plan, rows)
+    outcomes = Outcomes(y.astype(np.float64), weights, groups, ordered, seed)
+    X, learnt, doubts = _encode(table, inputs, rows, outcomes)
+
+    set_aside = set(plan.special.values()) - inputs.keys()
+    schema = Schema(
+        inputs=learnt,
+        named=table.named,
+        layout=[name for j, name in enumerate(table.names) if j not in set_aside],
+        target=table.names[column.j] if labels is None else None,
+        target_na=list(column.markers),
+    )
+    facts = weights, groups, warnings, doubts, n_unlabelled, table.skipped_lines
+    return task, TrainingTable(schema, X, y, *facts)
 
 
-def _encode(table: Table, inputs: dict[int, Column], rows: Mask) -> Floats:
+def _encode(
+    table: Table, inputs: dict[int, Column], rows: Mask, outcomes: Outcomes
+) -> tuple[Floats, list[Column], list[str]]:
+    """X, the columns with what they learnt from the target, and warnings."""
     shape = int(rows.sum()), sum(len(column.feature_names) for column in inputs.values())
     table.limits.check_shape(*shape)
-    X, start = np.empty(shape), 0
+    X, end, learnt, suspects = np.empty(shape), 0, [], Suspects(outcomes.y)
     for j, column in inputs.items():
-        start = column.fill(X, start, column.read(table, j, [], [])[rows])
-    return X
+        values = column.read(table, j, [], [])[rows]
+        suspects.check(column, values)
+        end = column.fill(X, end, values)
+        if column.effects:
+            column, X[:, end - 1] = learn_effects(column, values, outcomes)
+        learnt.append(column)
+    return X, learnt, suspects.warnings()
 
 
 def _weights(plan: Plan, options: ColumnOptions, rows: Mask) -> Floats | None:
@@ -95,7 +114,7 @@ def _weights(plan: Plan, options: ColumnOptions, rows: Mask) -> Floats | None:
         j = plan.special["weights"]
         weights = read_numbers(table, j, plan.markers[j])
     else:
-        weights = np.array(options.weights)
+        weights = np.array(table.one_each(options.weights))
     if len(weights) != table.n_rows:
         raise InvalidInputError(
             f"There are {counted(len(weights), 'weight')} for {counted(table.n_rows, 'row')}; "

@@ -1,7 +1,7 @@
 """The serving hot path: clean JSON rows straight to numbers, with no table in between."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import chain, compress, starmap
 from operator import itemgetter
 from struct import Struct, error as StructError
@@ -28,7 +28,7 @@ class RowPacker:
         self.has_dates = any(column.kind == "date" for column in inputs)
         self.markers = [(k, x) for k, c in enumerate(inputs) for x in marker_numbers(c.na)]
         self.is_numeric = all(column.kind == "number" for column in inputs)
-        self.is_categorical = any(column.categories for column in inputs)
+        self.is_categorical = any(column.kind == "category" for column in inputs)
         self.converters = [_converter(column) for column in inputs]
 
     def pack(self, rows: list[Any], names: list[str] | None) -> Floats | None:
@@ -44,7 +44,7 @@ class RowPacker:
         kinds = set(map(type, rows))
         if kinds == {dict}:
             if set(map(len, rows)) != {len(self.names)}:
-                self._check_extras(list(dict.fromkeys(chain(*rows))), list(map(dict.values, rows)))
+                _require_distinct(set(chain(*rows)))
             return list(map(self.values_of, rows))
         if kinds != {list}:
             raise TypeError("the rows are not all arrays")
@@ -52,15 +52,8 @@ class RowPacker:
             return rows
         if set(map(len, rows)) != {len(names)}:
             raise ValueError("the rows are ragged")
-        self._check_extras(names, rows)
+        _require_distinct(names)
         return list(map(_getter([names.index(name) for name in self.names]), rows))
-
-    def _check_extras(self, names: list[str], rows: list[Any]) -> None:
-        """Other columns are ignored, but they too must be sound."""
-        cells = set(chain.from_iterable(rows))  # a nested value cannot be hashed
-        is_distinct = len(set(map(str.strip, names))) == len(names)
-        if not is_distinct or math.inf in cells or -math.inf in cells:
-            raise ValueError("a name is repeated or a value is infinite")
 
     def _pack_numbers(self, rows: list[Any]) -> Floats | None:
         try:
@@ -92,9 +85,14 @@ class RowPacker:
 
     def _mark_missing(self, values: Floats) -> Floats:
         for k, marker in self.markers:
-            if not self.inputs[k].categories:
+            if self.inputs[k].kind != "category":
                 values[values[:, k] == marker, k] = np.nan
         return values
+
+
+def _require_distinct(names: Collection[str]) -> None:
+    if len(set(map(str.strip, names))) < len(names):
+        raise ValueError("a name is repeated")
 
 
 def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
@@ -103,7 +101,7 @@ def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
 
 def _converter(column: Column) -> Callable[[Sequence[Any]], Sequence[Any]]:
     """A column's cells as numbers and None; it raises on a cell that needs a closer look."""
-    positions: dict[str | None, int] = {name: k for k, name in enumerate(column.categories)}
+    positions: dict[str | None, int] = {name: k for k, name in enumerate(column.levels)}
     positions[None] = -1
     allowed = {*_NUMBERS, type(None)} | (
         {bool} if column.kind == "flag" and not column.na else set()
@@ -114,4 +112,4 @@ def _converter(column: Column) -> Callable[[Sequence[Any]], Sequence[Any]]:
             raise TypeError("a cell is not a number")
         return cells
 
-    return (lambda cells: [positions[cell] for cell in cells]) if column.categories else numbers
+    return (lambda cells: [positions[cell] for cell in cells]) if column.levels else numbers

@@ -1,6 +1,7 @@
 """What a model's columns mean. It is stored in the model file."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,13 +12,14 @@ from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.table_options import LabelOptions, Marker, ReadOptions, Side
 
 from ._arrays import Floats
+from ._limits import Limits
 from ._row_packer import RowPacker
-from ._table import Limits, Table, empty_rows
+from ._table import Table, empty_rows
 from .columns._column import Column
 from .columns._missing import markers_by_column
 from .columns._target import TargetColumn, find_target
 from .columns._totals import ends_with_totals
-from .formats._rows import table_from_rows
+from .formats._read import Source, read_table
 
 
 class Schema(BaseModel):
@@ -82,7 +84,7 @@ class Schema(BaseModel):
                     f"The table has {counted(len(empty), 'empty row')}, from "
                     f"{table.place(empty[0])} on; each is scored as all missing."
                 )
-            if ends_with_totals(X, self.number_features):
+            if ends_with_totals(X[:, k] for k in self.number_features):
                 place = table.place(table.n_rows - 1)
                 warnings.append(f"The last row, {place}, seems to hold column totals.")
         return X, warnings
@@ -90,20 +92,20 @@ class Schema(BaseModel):
     def encode_rows(
         self, rows: list[Any], options: ReadOptions, limits: Limits
     ) -> tuple[Floats, list[str]]:
-        """As ``encode(read_rows(...))``, but quick where the rows are clean."""
-        if type(rows) is list and rows and type(rows[0]) in (list, dict) and not options.na:
+        """As ``encode(read(...))``, but quick where the rows are clean."""
+        if rows and type(rows[0]) in (list, dict) and not options.na:
             limits.check_shape(len(rows), len(rows[0]))
             limits.check_bytes(8 * len(rows) * len(self.feature_names))
             if (X := self._packer.pack(rows, options.columns)) is not None:
                 return X, []
-        return self.encode(self.read_rows(rows, options, limits), options)
+        return self.encode(self.read(rows, options, limits), options)
 
-    def read_rows(self, rows: list[Any], options: ReadOptions, limits: Limits) -> Table:
-        """JSON rows. Arrays of the model's width take its names, for errors and `keep` to use."""
-        first = rows[0] if rows else None
-        if options.columns is None and isinstance(first, list) and len(first) == len(self.columns):
-            options = options.model_copy(update={"columns": self.columns})
-        return table_from_rows(rows, options, limits)
+    def read(self, source: Source, options: ReadOptions, limits: Limits) -> Table:
+        """Rows to score. Arrays of the model's width take its names, for errors and `keep`."""
+        table = read_table(source, options, limits)
+        if table.named or len(table.names) != len(self.columns) or self._by_number(table):
+            return table
+        return replace(table, names=self.columns, named=True)
 
     def target_in(
         self, table: Table, options: LabelOptions, labels: list[Any] | None
@@ -118,6 +120,12 @@ class Schema(BaseModel):
 
     def _positions(self, table: Table, warnings: list[str]) -> list[int]:
         """Where each input is in the table."""
+        if numbered := self._by_number(table):
+            if table.named:
+                warnings.append(
+                    "The model's columns have no names, so they were matched by number."
+                )
+            return numbered
         if not table.named:
             return self._by_position(table)
         found = [table.look_up(name) for name in self.columns]
@@ -137,6 +145,16 @@ class Schema(BaseModel):
     @cached_property
     def _names(self) -> set[str]:
         return set(self.columns)
+
+    def _by_number(self, table: Table) -> list[int]:
+        """A frame's column 2 is the "2" of a named model and the "x2" of another, if all match."""
+        if table.numbered and self.named:
+            numbers = {str(j): j for j in range(len(table.names))}
+        elif table.named and not self.named:
+            numbers = {f"x{name}": j for j, name in enumerate(table.names)}
+        else:
+            return []
+        return [numbers[name] for name in self.columns] if self._names <= numbers.keys() else []
 
     def _by_position(self, table: Table) -> list[int]:
         width = len(table.names)

@@ -1,17 +1,26 @@
-"""A table as it was read: named columns of cells that have no meaning yet, within limits."""
+"""A table as it was read: named columns of cells that have no meaning yet."""
 
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError, TooLargeError, listed, shown
+from tailwise.contract.errors import InvalidInputError, listed, shown
 
 from ._arrays import Cells, Integers, is_text, to_floats, to_mask, without
+from ._limits import Limits
 from ._notation import Notation
+from ._verbatim import Verbatim
+
+T = TypeVar("T")
+
+# Stands in for a column whose cells cannot be read.
+UNREAD = pa.list_(pa.null())
+_FLOAT_DIGITS = 15
 
 
 def fold(text: str) -> str:
@@ -19,36 +28,13 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
+def fold_name(name: str) -> str:
+    """The same for a column's name, which has a "#" if the header was written as a comment."""
+    return fold(name.strip().removeprefix("#"))
+
+
 def no_rows() -> InvalidInputError:
     return InvalidInputError("The table has no rows; send at least one.", "no_rows")
-
-
-@dataclass(frozen=True)
-class Limits:
-    """None is no bound."""
-
-    max_columns: int | None = None
-    max_unpacked_bytes: int | None = None
-
-    def check_columns(self, n_columns: int) -> None:
-        if self.max_columns is not None and n_columns > self.max_columns:
-            raise TooLargeError(
-                f"The table has {n_columns:,} columns and the limit is {self.max_columns:,}; "
-                "send fewer, or raise TAILWISE_MAX_COLUMNS.",
-                "too_many_columns",
-            )
-
-    def check_bytes(self, n_bytes: int) -> None:
-        if self.max_unpacked_bytes is not None and n_bytes > self.max_unpacked_bytes:
-            raise TooLargeError(
-                f"Unpacked, the table is over the limit of {self.max_unpacked_bytes:,} bytes; "
-                "send fewer rows, or raise TAILWISE_MAX_UNPACKED_BYTES."
-            )
-
-    def check_shape(self, n_rows: int, n_columns: int) -> None:
-        """Every cell takes eight bytes as a number, however few it took in the file."""
-        self.check_columns(n_columns)
-        self.check_bytes(8 * n_rows * n_columns)
 
 
 @dataclass
@@ -60,49 +46,79 @@ class Table:
     limits: Limits
     notation: Notation
     named: bool = True
+    numbered: bool = False  # unnamed, but from a frame whose columns are labelled 0, 1, 2…
     typed: bool = True  # false for a text file, which cannot tell 1 from "1"
     first_row: int = 0  # how many rows of a streamed file came before these
     lines: Integers | None = None  # each row's line in its file or sheet
+    header_rows: int = 0
+    had_totals: bool = False
     index_columns: Sequence[str] = ()
+    declared_categories: Collection[int] = ()
     skipped_lines: list[int] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    digits: dict[int, Cells] = field(default_factory=dict)  # of decimals too long for a float
+    decimals: dict[int, Cells] = field(default_factory=dict)  # as they were before becoming floats
+    values: Callable[[int], Sequence[Any]] | None = None  # of a column whose cells may mix types
+    faults: dict[int, InvalidInputError] = field(default_factory=dict)  # raised only on use
 
     @property
     def n_rows(self) -> int:
         return len(self.columns[0])
 
-    def keep(self, names: Sequence[str]) -> dict[str, Cells]:
-        """These columns as the user wrote them, in types that every output format can hold."""
-        kept = {}
-        for name in names:
-            cells = self.written(self.find(name, "keep"))
-            if pa.types.is_floating(cells.type):
-                cells = without(cells, ~np.isfinite(to_floats(cells)))
-            kept[name] = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-        return kept
+    def head(self, n_rows: int) -> Self:
+        """The first rows."""
+        return replace(
+            self,
+            columns=[cells.slice(0, n_rows) for cells in self.columns],
+            lines=None if self.lines is None else self.lines[:n_rows],
+        )
 
-    def written(self, j: int) -> Cells:
-        """Column j as it stands in the file."""
-        cells = self.columns[j]
-        if not is_plain(cells):
+    def one_each(self, values: list[T]) -> list[T]:
+        """A list that came with the table, less the entry for any row of totals."""
+        return values[:-1] if self.had_totals and len(values) == self.n_rows + 1 else values
+
+    def keep(self, names: Sequence[str]) -> dict[str, Cells | Verbatim]:
+        """These columns as the user wrote them, in types that every output format can hold."""
+        return {name: self._kept(self.find(name, "keep")) for name in names}
+
+    def _kept(self, j: int) -> Cells | Verbatim:
+        cells = self.written(j)
+        if pa.types.is_floating(cells.type):
+            cells = self.decimals.get(j) or without(cells, ~np.isfinite(to_floats(cells)))
+        if self.values:
+            return Verbatim(self.values(j), cells)
+        return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+    def cells(self, j: int) -> Cells:
+        """Column j, for use. Whatever is wrong with a column matters only now."""
+        if j in self.faults:
+            raise self.faults[j]
+        if not is_plain(self.columns[j]):
             raise InvalidInputError(
                 f"Column {shown(self.names[j])} holds something other than numbers, text, booleans "
                 "or dates, such as lists; convert it or leave it out.",
                 "invalid_column",
             )
-        return self.digits.get(j, cells)
+        return self.columns[j]
+
+    def written(self, j: int) -> Cells:
+        """The same, with any decimals that are too long for a float as text."""
+        cells, exact = self.cells(j), self.decimals.get(j)
+        return exact.cast(pa.string()) if exact and exact.type.precision > _FLOAT_DIGITS else cells
 
     def look_up(self, name: str) -> int | None:
-        """The column of exactly this name, or else the one that differs only in case or spaces."""
-        found = self._exact.get(name.strip()) or self._folded.get(fold(name))
-        if found and len(found) > 1:
+        """The one column that answers to a name."""
+        found = self._answering(name)
+        if len(found) > 1:
             raise InvalidInputError(
                 f"Columns {listed([j + 1 for j in found])} all answer to the name {shown(name)}; "
-                "give each a name of its own.",
+                "give each a name of its own, or fit without them by naming it in `ignore`.",
                 "duplicate_column",
             )
         return found[0] if found else None
+
+    def find_all(self, name: str, option: str) -> list[int]:
+        """Every column that answers to a name in an option."""
+        return self._answering(name) or [self.find(name, option)]
 
     def find(self, name: str, option: str) -> int:
         """The column that an option names."""
@@ -141,13 +157,17 @@ class Table:
             code,
         )
 
+    def _answering(self, name: str) -> list[int]:
+        """The columns of exactly this name, or else those that differ only in case or spaces."""
+        return self._exact.get(name.strip()) or self._folded.get(fold_name(name), [])
+
     @cached_property
     def _exact(self) -> dict[str, list[int]]:
         return _positions(self.names)
 
     @cached_property
     def _folded(self) -> dict[str, list[int]]:
-        return _positions([fold(name) for name in self.names])
+        return _positions([fold_name(name) for name in self.names])
 
 
 def is_plain(cells: Cells) -> bool:

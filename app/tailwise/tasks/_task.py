@@ -4,22 +4,19 @@ from abc import abstractmethod
 from pkgutil import resolve_name
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
-
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import TASK_NAMES
+from tailwise.contract.stored import Stored
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Floats
 from tailwise.tables import Target, TargetColumn
 
 
-class Task(BaseModel):
+class Task(Stored):
     """What a model's target means. The fields are stored beside those of its ``Schema``.
 
     ``options`` are those that a request states, over the card's fields.
     """
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
     @abstractmethod

@@ -18,7 +18,7 @@ from ._fit import fit_here as fit_here
 from ._plan import check_learners as check_learners, plan_fit as plan_fit, spool as spool
 from ._predict import Scored as Scored, predict as predict, predict_numbers as predict_numbers
 from ._store import Store as Store, copy_store as copy_store
-from ._submission import Submission as Submission, merged as merged, parse_json as parse_json
+from ._submission import Submission as Submission, merged as merged
 from .batch._file import score_file as score_file
 from .batch._folder import score_folder as score_folder
 from .workers._runner import Runner as Runner

@@ -6,7 +6,7 @@ import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import EvaluateOptions
-from tailwise.tables import read_table
+from tailwise.tables import read_table, without_totals
 
 from ._context import Context
 from ._counts import RowCounts
@@ -17,8 +17,8 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     """The task's figures, on the labelled rows of a table."""
     data, options = submission.read(EvaluateOptions)
     model = context.find(options.model, options.version)
-    table, task = read_table(data, options, context.limits), model.task
-    y, labelled, about_labels = task.read(model.schema.target_in(table, options, options.labels))
+    table, task = without_totals(read_table(data, options, context.limits), options), model.task
+    y, labelled, about_labels, _ = task.read(model.schema.target_in(table, options, options.labels))
     X, warnings = model.schema.encode(table, options)
     X, y = X[labelled], y[labelled]
     scores = model.predictor.score(X, plain=True, threads=context.threads)

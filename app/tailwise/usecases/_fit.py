@@ -59,7 +59,8 @@ def fit(
     table = read_table(data, options, context.limits)
     if not options.features and (others := displaced(inherited, options, table)):
         options.ignore = [*(options.ignore or []), *others]
-    task, rows = prepare(table, options, options.labels, task_named(options.task).learn)
+    learn = task_named(options.task).learn
+    task, rows = prepare(table, options, options.labels, learn, options.ordered, options.seed)
     del data, table
     pyarrow.default_memory_pool().release_unused()
 
@@ -76,7 +77,7 @@ def fit(
     fingerprint = hashlib.sha256(np.ascontiguousarray(rows.X).data)
     fingerprint.update(rows.y.tobytes())
     model = to_model(estimator, runtime.export(estimator), schema, task, used)
-    model.card["warnings"][:0] = [*warnings, *rows.warnings]
+    model.card["warnings"][:0] = [*warnings, *rows.warnings, *rows.doubts]
     model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)
     model.card["fingerprint"] = fingerprint.hexdigest()
     return model.to_bytes(), model.card

@@ -6,7 +6,7 @@ import numpy as np
 
 from tailwise.contract.options import PredictOptions
 from tailwise.core.arrays import Floats
-from tailwise.tables import Coded, Source, read_table
+from tailwise.tables import Coded, Source
 from tailwise.tasks import Model
 
 from ._context import Context
@@ -30,9 +30,7 @@ def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
     if isinstance(data, list) and not options.keep:
         X, warnings = schema.encode_rows(data, options, context.limits)
     else:
-        if isinstance(data, list):
-            data = schema.read_rows(data, options, context.limits)
-        table = read_table(data, options, context.limits)
+        table = schema.read(data, options, context.limits)
         kept = table.keep(options.keep or [])
         X, warnings = schema.encode(table, options)
     fields, counts = predict_numbers(model, X, options, context.threads)

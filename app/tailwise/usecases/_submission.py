@@ -1,19 +1,15 @@
 """A table and its options, as they arrived."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import pydantic_core
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import OptionsT, parse
 from tailwise.contract.table_options import Options
-from tailwise.tables import Source
+from tailwise.tables import Source, is_json_document, parse_json, rows_and_options
 
-_OPENS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[]\[{])')
-_HEAD_BYTES = 256
+_HEAD_BYTES = 2**18
 
 
 class Submission(NamedTuple):
@@ -35,23 +31,14 @@ class Submission(NamedTuple):
         return self.body if isinstance(self.body, bytes) else self.body.read_bytes()
 
     def is_json(self) -> bool:
-        if self.declared_json:
-            return True
-        head = self.head()
-        return bool(_OPENS_JSON.match(head.decode(json.detect_encoding(head), "ignore")))
+        """Whether the body is one JSON document. JSON Lines and gzipped JSON are files."""
+        return is_json_document(self.head(), self.declared_json)
 
     def split(self, kind: type[Options]) -> tuple[Source, dict[str, Any]]:
         """The table, not yet read, and every option stated, not yet checked."""
         if not self.is_json():
             return self.body, self.given
-        document = parse_json(self.content())
-        stated = document if isinstance(document, dict) else {"rows": document}
-        rows = stated.pop("rows", None)
-        if not isinstance(rows, list):
-            raise InvalidInputError(
-                'A JSON table is a list under "rows", such as {"rows": [[1.5, 20], [0.3, 7]]}.',
-                "missing_rows",
-            )
+        rows, stated = rows_and_options(self.content(), is_file=not self.declared_json)
         return rows, merged(kind, stated, self.given)
 
     def read(self, kind: type[OptionsT]) -> tuple[Source, OptionsT]:
@@ -79,11 +66,3 @@ def merged(kind: type[Options], stated: dict[str, Any], given: dict[str, Any]) -
                 "invalid_option",
             )
     return stated
-
-
-def parse_json(content: bytes) -> Any:
-    """Parse JSON. NaN and Infinity pass, for the table reader to accept or to name."""
-    try:
-        return pydantic_core.from_json(content.decode(json.detect_encoding(content)))
-    except (ValueError, TypeError) as error:
-        raise InvalidInputError(f"The JSON is not valid: {error}.", "invalid_json") from None

@@ -1,22 +1,26 @@
 """What one input column means to a model, and how its cells become numbers."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from tailwise.contract.errors import listed, shown
-from tailwise.contract.table_options import Marker, Side
+from tailwise.contract.stored import Stored
+from tailwise.contract.table_options import Label, Marker, Side
 
 from .._arrays import Cells, Floats, is_number, matches, to_floats, without
 from .._table import Table
-from ._levels import key_of, read_levels
+from ._levels import MAX_LEVELS, code_of, key_of, read_levels
 from ._missing import NO_NUMBER
-from ._numbers import is_missing, read_numbers, tidied
+from ._numbers import about_thousands, is_missing, read_numbers, tidied
+from ._units import is_known_unit
 
 MAX_CATEGORIES = 64
 ISO_DATE = r"\d{4}-\d\d-\d\d([t ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?(z|[+-]\d\d(:?\d\d)?)?"
@@ -24,35 +28,46 @@ ISO_DATE = r"\d{4}-\d\d-\d\d([t ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?(z|[+-]\d\d(:?\d
 _FLAGS = {"1": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "0": 0.0, "no": 0.0, "n": 0.0, "f": 0.0}
 
 
-class Column(BaseModel):
-    """A number, flag or date gives one feature; a category gives one for each of its values."""
+class Column(Stored):
+    """A number, flag or date gives one feature.
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    A category gives an indicator for each of its ``categories``. If it has more values, one last
+    feature holds their ``effects`` on the target, and 0 for any other value.
+    """
 
     name: str
     kind: Literal["number", "flag", "date", "category"] = "number"
     tail: Side = "none"
-    na: list[Marker] = []
+    na: list[Marker] = Field(default=[])
+    unit: str = ""
     categories: list[str] = Field(default=[], max_length=MAX_CATEGORIES)
+    effects: dict[str, float] = Field(default={}, max_length=MAX_LEVELS)
+    keeps_zeros: bool = Field(default=False, description="Whether 3.10 differs from 3.1.")
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if bool(self.categories) != (self.kind == "category"):
+        if bool(self.levels) != (self.kind == "category"):
             raise ValueError("a column has categories if and only if it is a category")
-        if len(self.positions) != len(self.categories):
+        if len(self.positions) != len(self.levels):
             raise ValueError("a category is repeated")
         if self.kind in ("flag", "category") and self.tail != "none":
             raise ValueError("flags and categories have no tail")
         return self
 
+    @property
+    def levels(self) -> list[str]:
+        """Every value that a category tells apart."""
+        return [*self.categories, *self.effects]
+
     @cached_property
     def positions(self) -> dict[str, int]:
-        """Each category's feature, by its key."""
-        return {key_of(category): k for k, category in enumerate(self.categories)}
+        """Each level's position, by its key."""
+        return {self._identify(level): k for k, level in enumerate(self.levels)}
 
     @property
     def feature_names(self) -> list[str]:
-        return [f"{self.name}={category}" for category in self.categories] or [self.name]
+        indicators = [f"{self.name}={category}" for category in self.categories]
+        return indicators if indicators and not self.effects else [*indicators, self.name]
 
     def read(self, table: Table, j: int, na: Sequence[Marker], warnings: list[str]) -> Floats:
         """Column j as numbers. For a category, these are positions, with -1 for any other value."""
@@ -61,36 +76,76 @@ class Column(BaseModel):
             return self._read_positions(table, j, markers, warnings)
         if self.kind == "date":
             return _read_days(table, j, markers)
-        if self.kind == "flag" and not is_number(table.columns[j]):
-            return _read_flags(table, j, markers)
-        return read_numbers(table, j, markers)
+        if self.kind == "flag" and not is_number(table.cells(j)):
+            values = _read_flags(table, j, markers)
+        else:
+            values = read_numbers(table, j, markers)
+        warnings += about_thousands(table, j)
+        if (unit := table.notation.units.get(j, self.unit)) != self.unit:
+            warnings.append(self._about_unit(table, j, unit, int(np.nanargmax(abs(values)))))
+        return values
 
     def fill(self, X: Floats, start: int, values: Floats) -> int:
         """Write what ``read`` gave into X from this feature on, and return the next feature."""
-        if not self.categories:
+        if self.kind != "category":
             X[:, start] = values
             return start + 1
         end = start + len(self.categories)
         X[:, start:end] = values[:, None] == np.arange(len(self.categories))
-        return end
+        if not self.effects:
+            return end
+        X[:, end] = self._effect_at[values.astype(np.int64)]
+        return end + 1
+
+    @property
+    def _identify(self) -> Callable[[Label], str]:
+        return code_of if self.keeps_zeros else key_of
+
+    @cached_property
+    def _effect_at(self) -> Floats:
+        return np.array([*[0.0] * len(self.categories), *self.effects.values(), 0.0])
+
+    @cached_property
+    def _positions_of_numbers(self) -> dict[str, int]:
+        """A typed number has no zeros to spare, so 7 stands for "007" if for no other level."""
+        keys = [key_of(re.sub(r"^0+(?=\d)", "", level)) for level in self.levels]
+        counts = Counter(keys)
+        return {key: k for k, key in enumerate(keys) if counts[key] == 1} | self.positions
 
     def _read_positions(
         self, table: Table, j: int, markers: list[Marker], warnings: list[str]
     ) -> Floats:
-        levels = read_levels(table.written(j), markers)
+        levels = read_levels(table.written(j), markers, self._identify)
+        is_by_value = self.keeps_zeros and is_number(table.cells(j))
+        known = self._positions_of_numbers if is_by_value else self.positions
         unseen = [
             spelling
             for key, spelling in zip(levels.keys, levels.spellings, strict=True)
-            if key not in self.positions and key not in NO_NUMBER
+            if key not in known and key not in NO_NUMBER
         ]
         if unseen:
-            rare = " or rare" if len(self.categories) == MAX_CATEGORIES else ""
+            rare = " or rare" if len(self.positions) in (MAX_CATEGORIES, MAX_LEVELS) else ""
             warnings.append(
                 f"Column {shown(self.name)} has categories that were unseen{rare} in training, "
                 f"and count as none of the known ones: {listed(unseen, 5)}."
             )
-        positions = [self.positions.get(key, -1) for key in levels.keys]
+        positions = [known.get(key, -1) for key in levels.keys]
         return np.array([*positions, -1], np.float64)[levels.codes]
+
+    def _about_unit(self, table: Table, j: int, unit: str, row: int) -> str:
+        """A warning for a unit that training did not state, or the error for any other."""
+        if self.unit:
+            problem = f"is not in {shown(self.unit)}, as the training rows were; convert it"
+            raise table.fault(row, j, problem)
+        if not is_known_unit(unit):
+            raise table.fault(row, j, "is not a number; write it as a bare number")
+        return f"{about_unit(self.name, unit)} The training rows stated no unit."
+
+
+def about_unit(name: str, unit: str) -> str:
+    """How a column with a unit was read."""
+    how = "percentages, so 12% is 0.12" if unit == "%" else f"numbers, in {shown(unit)}"
+    return f"Read the column {shown(name)} as {how}."
 
 
 def _read_flags(table: Table, j: int, markers: list[Marker]) -> Floats:

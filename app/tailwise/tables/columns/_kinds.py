@@ -10,10 +10,23 @@ import pyarrow.compute as pc
 
 from tailwise.contract.table_options import Marker
 
-from .._arrays import Cells, Floats, is_number, matches, to_floats
+from .._arrays import (
+    Cells,
+    Floats,
+    Mask,
+    from_numpy,
+    from_strings,
+    is_number,
+    is_text,
+    matches,
+    to_floats,
+    to_mask,
+)
 from .._table import Table, is_plain
-from ._column import ISO_DATE, MAX_CATEGORIES
+from ._column import ISO_DATE
+from ._levels import as_text
 from ._numbers import is_missing, number_pattern, parse_plain, read_numbers, tidied
+from ._units import is_known_unit, split_amounts
 
 Kind = Literal["number", "flag", "category", "id", "date", "text", "empty", "other"]
 
@@ -32,19 +45,22 @@ _ID_WORDS = {"id", "uuid", "guid"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "index", "idx", "ref", "row", "serial"}
 _DATE_WORDS = {"date", "datetime", "timestamp"}
 _CLOCK_WORDS = {"time", "ts", "at", "epoch"}
+_FEW_CODES = 6  # up to this many values such as 3G and 4G are codes, though they look like amounts
 
 
 def kind_of(table: Table, j: int, markers: Sequence[Marker]) -> Kind:
     """Column j's kind. A numeric column with a cell that is not a number raises its error."""
-    cells = table.columns[j]
-    if not is_plain(cells):
+    if not is_plain(table.columns[j]):
         return "other"
+    cells = table.cells(j)
     if cells.null_count == len(cells):
         return "empty"
     if pa.types.is_temporal(cells.type):
         return "date"
     if pa.types.is_boolean(cells.type):
         return "flag"
+    if j in table.declared_categories:
+        return _text_kind(as_text(cells), [], markers, may_be_numbers=False)
     words = _words(table.names[j])
     if not is_number(cells) and parse_plain(cells, table.notation) is None:
         kind = _text_kind(cells, words, markers)
@@ -61,6 +77,12 @@ def kind_of(table: Table, j: int, markers: Sequence[Marker]) -> Kind:
     return _whole_kind(cells, values, words, is_first=j == 0) if table.named else "number"
 
 
+def names_rows(name: str) -> bool:
+    """Whether a column of this name is likely to hold ids or times."""
+    known = _ID_WORDS | _SERIAL_WORDS | _DATE_WORDS | _CLOCK_WORDS | {"name"}
+    return bool(known & {*_words(name)[-1:]})
+
+
 def is_mostly(cells: Cells, pattern: str, markers: Sequence[Marker]) -> bool:
     """Whether most of the cells that are not missing have this form."""
     text = tidied(cells.cast(pa.string()))
@@ -72,7 +94,9 @@ def _words(name: str) -> list[str]:
     return words[:-1] if words[1:][-2:] == ["to", "date"] else words  # "paid to date" is an amount
 
 
-def _text_kind(cells: Cells, words: list[str], markers: Sequence[Marker]) -> Kind:
+def _text_kind(
+    cells: Cells, words: list[str], markers: Sequence[Marker], may_be_numbers: bool = True
+) -> Kind:
     tally = pc.value_counts(tidied(cells))
     text, counts = tally.field("values"), to_floats(tally.field("counts"))
     present = ~is_missing(text, markers)
@@ -85,14 +109,26 @@ def _text_kind(cells: Cells, words: list[str], markers: Sequence[Marker]) -> Kin
         return "date"
     if matches(text, r"true|false|[01](\.0)?")[present].all():
         return "flag"
-    numeric = matches(text, NUMERIC) & present
-    if 2 * counts[numeric].sum() >= n_cells or numeric.sum() > max(2, n_distinct / 2):
-        return "number"
-    commonest = np.sort(counts[present])[-MAX_CATEGORIES:].sum()
-    is_varied = n_distinct == n_cells > 4 or n_distinct > max(20, n_cells / 2)
-    if is_varied or 2 * commonest < n_cells:
-        return "text" if 2 * matches(text, r"(?s).*\s.*").sum() > n_distinct else "id"
-    return "category"
+    if may_be_numbers:
+        numeric = (matches(text, NUMERIC) | _are_amounts(text, present)) & present
+        if 2 * counts[numeric].sum() >= n_cells or numeric.sum() > max(2, n_distinct / 2):
+            return "number"
+    if _repeats(n_distinct, n_cells):
+        return "category"
+    return "text" if 2 * matches(text, r"(?s).*\s.*").sum() > n_distinct else "id"
+
+
+def _repeats(n_distinct: float, n_cells: float) -> bool:
+    return not (n_distinct == n_cells > 4 or n_distinct > max(20, n_cells / 2))
+
+
+def _are_amounts(distinct: Cells, present: Mask) -> Mask:
+    """Which values have a known unit, or else one word that they all share, as "4 doors" has."""
+    units = split_amounts(distinct).units
+    found = pc.unique(units.filter(from_numpy(present))).to_pylist()
+    known = [unit for unit in found if unit and (len(found) == 1 or is_known_unit(unit))]
+    amounts = to_mask(pc.is_in(units, from_strings(known).cast(units.type)))
+    return amounts if present.sum() > _FEW_CODES else amounts & ~matches(distinct, r"\d+[a-z]")
 
 
 def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) -> Kind:
@@ -100,19 +136,30 @@ def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) 
     last = {*words[-1:]}
     if _ID_WORDS & last:
         return "id"
-    if not _is_even(values):
-        return "number"
-    if _ID_WORDS & {*words[:1]}:
+    is_even, is_padded = _is_even(values), _is_padded(cells)
+    if is_even and _ID_WORDS & {*words[:1]}:
         return "id"
-    if _is_calendar(values) or _DATE_WORDS & last or (_CLOCK_WORDS & last and values.min() > 9e8):
+    is_clock = _CLOCK_WORDS & last and values.min() > 9e8
+    if is_even and (_is_calendar(values) or _DATE_WORDS & last or is_clock):
         return "date"
-    if len(values) < 20:
+    if is_padded and 2 * len(np.unique(values)) <= len(values):
+        return "category"
+    if not is_even or len(values) < 20:
         return "number"
     is_counter = is_first and np.ptp(values / 2) < len(values)  # measurements this close would tie
-    start = [] if is_number(cells) else cells.slice(0, 1000).to_pylist()
-    is_padded = any(re.fullmatch(r"0\d+", cell or "") for cell in start)
-    is_serial = is_counter or is_padded or bool(_SERIAL_WORDS & last)
-    return "id" if is_serial and len(np.unique(values)) == len(values) else "number"
+    is_serial = (is_counter or _SERIAL_WORDS & last) and len(np.unique(values)) == len(values)
+    return "id" if is_serial or is_padded else "number"
+
+
+def _is_padded(cells: Cells) -> bool:
+    """Whether whole numbers have leading zeros: most of them, or some to make up one width."""
+    if not is_text(cells) or not pc.any(pc.starts_with(cells, "0")).as_py():
+        return False
+    distinct = pc.utf8_trim_whitespace(pc.unique(cells))
+    digits = distinct.filter(from_numpy(matches(distinct, r"\d+")))
+    padded = matches(digits, r"0\d+")
+    has_one_width = len(pc.unique(pc.binary_length(digits))) == 1
+    return bool(padded.any() and (has_one_width or 2 * padded.sum() > len(digits)))
 
 
 def _is_even(values: Floats) -> bool:

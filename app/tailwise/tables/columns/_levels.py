@@ -1,7 +1,7 @@
 """A column as its distinct values: for categories, flags, labels and groups."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,6 +18,7 @@ from ._missing import NO_VALUE
 
 MAX_LEVELS = 10_000
 _FRACTION = re.compile(r"[+-]?(0|[1-9]\d{0,14})(\.\d+|,\d\d?)(e[+-]?\d\d?)?|-?\de[+-]\d\d?")
+_LAST_ZERO = re.compile(r"[+-]?\d+(\.\d+|,\d)0")
 
 
 def key_of(value: Label) -> str:
@@ -27,6 +28,12 @@ def key_of(value: Label) -> str:
         number = float(text.replace(",", "."))
         return str(int(number) if number.is_integer() else number)
     return {"true": "1", "false": "0", "+1": "1"}.get(text, text)
+
+
+def code_of(value: Label) -> str:
+    """The same for categories, among which 3.1 and 3.10 differ. 1.0 is how a float writes 1."""
+    text = str(value).strip()
+    return text.replace(",", ".") if _LAST_ZERO.fullmatch(text) else key_of(value)
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,9 @@ class Levels:
         return np.array([key in keys for key in self.keys] + [False])[self.codes]
 
 
-def read_levels(cells: Cells, markers: Sequence[Marker]) -> Levels:
+def read_levels(
+    cells: Cells, markers: Sequence[Marker], identify: Callable[[Label], str] = key_of
+) -> Levels:
     """Group a column's cells by key."""
     text = as_text(cells)
     distinct = pc.unique(text)
@@ -54,8 +63,8 @@ def read_levels(cells: Cells, markers: Sequence[Marker]) -> Levels:
     written = [(value or "").strip() for value in distinct.to_pylist()]
     members: dict[str, list[int]] = {}
     for i in sorted(range(len(written)), key=lambda i: (-frequency[i], written[i])):
-        if (key := key_of(written[i])) not in missing:
-            members.setdefault(key, []).append(i)
+        if key_of(written[i]) not in missing:
+            members.setdefault(identify(written[i]), []).append(i)
     counts = {key: sum(frequency[i] for i in group) for key, group in members.items()}
     keys = sorted(members, key=lambda key: (-counts[key], key))
     level = np.full(len(written), -1)
@@ -68,9 +77,9 @@ def read_levels(cells: Cells, markers: Sequence[Marker]) -> Levels:
     return Levels(keys, spellings, [counts[key] for key in keys], level[found], respelled)
 
 
-def require_few_levels(table: Table, j: int, what: str) -> None:
+def require_few_levels(table: Table, j: int, what: str, most: int = MAX_LEVELS) -> None:
     """Refuse a column with so many distinct values that they cannot be classes or categories."""
-    if table.n_rows > MAX_LEVELS and (n := len(pc.unique(as_text(table.written(j))))) > MAX_LEVELS:
+    if table.n_rows > most and (n := len(pc.unique(as_text(table.written(j))))) > most:
         raise InvalidInputError(
             f"Column {shown(table.names[j])} has {n:,} distinct values, too many to be {what}; "
             "choose another column, or group its values.",

@@ -19,7 +19,8 @@ def markers_by_column(table: Table, options: ReadOptions) -> list[list[Marker]]:
         return [options.na or []] * len(table.names)
     markers: list[list[Marker]] = [[] for _ in table.names]
     for name, given in options.na.items():
-        markers[table.find(name, "na")] += given if isinstance(given, list) else [given]
+        for j in table.find_all(name, "na"):
+            markers[j] += given if isinstance(given, list) else [given]
     return markers
 
 

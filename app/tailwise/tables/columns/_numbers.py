@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tailwise.contract.errors import shown
 from tailwise.contract.table_options import Marker
 
 from .. import _arrays
@@ -13,6 +14,7 @@ from .._arrays import Cells, Floats, Mask, is_number, is_text, matches, to_float
 from .._notation import Notation
 from .._table import Table, fold
 from ._missing import NO_NUMBER, marker_numbers
+from ._units import is_known_unit, split_amounts
 
 _OTHER = {".": ",", ",": "."}
 _GAPS = " '’\u00a0\u202f"  # these separate thousands under either mark
@@ -41,8 +43,8 @@ def is_missing(tidy: Cells, markers: Sequence[Marker], usual: frozenset[str] = N
 
 
 def read_numbers(table: Table, j: int, markers: Sequence[Marker]) -> Floats:
-    """Column j as finite numbers, with NaN for missing."""
-    cells = table.columns[j]
+    """Column j as finite numbers, with NaN for missing. The table's notation learns any unit."""
+    cells = table.cells(j)
     if is_number(cells):
         values = to_floats(cells)
     else:
@@ -56,6 +58,16 @@ def read_numbers(table: Table, j: int, markers: Sequence[Marker]) -> Floats:
         problem = "is infinite; give a finite number, or list it in `na` to read it as missing"
         raise table.fault(int(infinite.argmax()), j, problem, "infinite_value")
     return values
+
+
+def about_thousands(table: Table, j: int) -> list[str]:
+    """A warning, if a cell of a column that has been read was settled by other rows alone."""
+    if (cell := table.notation.thousands.get(j)) is None:
+        return []
+    return [
+        f"In column {shown(table.names[j])}, read the mark in {shown(cell)} as separating "
+        "thousands, as it does in other rows; `decimal` states the file's decimal mark."
+    ]
 
 
 def parse_plain(text: Cells, notation: Notation) -> Cells | None:
@@ -89,18 +101,48 @@ def _from_text(table: Table, j: int, text: Cells, markers: Sequence[Marker]) -> 
         if expected and j not in notation.by_column and (values > np.floor(values)).any():
             notation.by_column[j] = expected
         return values
-    text = tidied(text)
-    missing = is_missing(text, markers)
-    text = without(text, missing)
-    valid = {mark: matches(text, number_pattern(mark)) for mark in ".,"}
+    missing = is_missing(tidy := tidied(text), markers)
+    tidy = without(tidy, missing)
+    valid = _valid(tidy)
+    if not (missing | valid["."] | valid[","]).all():
+        valid = _valid(tidy := _without_units(table, j, without(text, missing), tidy))
     mark = notation.stated or notation.by_column.get(j) or _likelier_mark(valid)
     if (bad := ~missing & ~valid[mark or "."]).any():
         i = int(bad.argmax())
         raise table.fault(i, j, _why_not(table, i, mark, valid))
-    if not notation.stated and (mark := _settle(table, j, text, mark)):
+    if not notation.stated and (mark := _settle(table, j, tidy, mark)):
         notation.by_column[j] = mark
-    bare = pc.replace_substring_regex(text, f"[{_OTHER[mark or '.']}{_GAPS}]", "")
-    return to_floats(pc.replace_substring(bare, ",", "."))
+    bare = pc.replace_substring_regex(tidy, f"[{_OTHER[mark or '.']}{_GAPS}]", "")
+    bare = pc.replace_substring(bare, ",", ".")
+    if notation.units.get(j) != "%":
+        return to_floats(bare)
+    # By way of the digits, 12.3% is the very float that 0.123 is.
+    shifted = to_floats(pc.replace_substring_regex(bare, r"^([^ei]*)$", r"\1e-2"))
+    return np.where(matches(bare, ".*e.*"), shifted / 100, shifted)
+
+
+def _valid(tidy: Cells) -> dict[str, Mask]:
+    return {mark: matches(tidy, number_pattern(mark)) for mark in ".,"}
+
+
+def _without_units(table: Table, j: int, text: Cells, tidy: Cells) -> Cells:
+    """The tidied cells, with a bare number for each amount in the column's one unit."""
+    amounts = split_amounts(text)
+    unit = table.notation.units.get(j) or amounts.commonest_unit()
+    odd = amounts.without_unit(unit)
+    if odd.any():
+        i = int(odd.argmax())
+        if unit or is_known_unit(amounts.units[i].as_py()):
+            others = f"are in {shown(unit)}" if unit else "have no unit"
+            raise table.fault(
+                i,
+                j,
+                f"is in another unit than the other cells, which {others}; write "
+                "the whole column in one unit",
+            )
+    if unit:
+        table.notation.units[j] = unit
+    return pc.coalesce(without(pc.utf8_lower(amounts.numbers), odd), tidy)
 
 
 def _likelier_mark(valid: dict[str, Mask]) -> str | None:
@@ -114,16 +156,21 @@ def _settle(table: Table, j: int, text: Cells, mark: str | None) -> str | None:
     """The mark, provided that no cell such as 1,234 is read on a guess.
 
     Its comma is a decimal mark if the column or the file uses it so. It separates thousands only
-    if another cell of the column leaves no doubt, as 1,234.5 or 1,234,567 does.
+    if another cell of the column leaves no doubt, as 1,234.5 does. So does 1,234,567, unless the
+    rest of the file has decimal commas: one mistyped cell must not multiply the others.
     """
     doubtful = matches(text, _AMBIGUOUS)
     if not doubtful.any():
         return mark
-    mark = mark or table.notation.usual
-    if mark:
+    usual = table.notation.usual
+    if mark := mark or usual:
         other = _OTHER[mark]
         doubtful &= to_mask(pc.match_substring(text, other))
-        if not doubtful.any() or matches(text, rf".*[{other}]\d+[.,].*").any():
+        if not doubtful.any():
+            return mark
+        if matches(text, rf".*[{other}]\d+[{mark if usual == other else '.,'}].*").any():
+            if usual != mark:
+                table.notation.thousands[j] = text[int(doubtful.argmax())].as_py()
             return mark
     raise table.fault(
         int(doubtful.argmax()),
@@ -137,6 +184,8 @@ def _why_not(table: Table, i: int, mark: str | None, valid: dict[str, Mask]) -> 
     if mark and valid[_OTHER[mark]][i]:
         return f"is not a number where the decimal mark is {mark!r}; mend it, or set `decimal`"
     problem = "is not a number; write it as a bare number, or list it in `na` if it means missing"
-    if table.lines is not None and table.first_row + i < 2:
-        problem += ". If this row is the header, set `skip_rows`"
+    if table.lines is not None and (n_rows := table.first_row + i + 1) < 3:
+        problem += (
+            f". If this row is part of the header, set header_rows={table.header_rows + n_rows}"
+        )
     return problem

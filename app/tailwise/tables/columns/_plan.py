@@ -8,10 +8,11 @@ from tailwise.contract.table_options import ColumnOptions, Marker, Side
 
 from .._arrays import is_number, is_text
 from .._table import Table, is_plain
-from ._column import ISO_DATE, MAX_CATEGORIES, Column
+from ._column import ISO_DATE, MAX_CATEGORIES, Column, about_unit
 from ._kinds import NUMERIC, Kind, is_mostly, kind_of
-from ._levels import read_levels, require_few_levels
+from ._levels import MAX_LEVELS, code_of, read_levels, require_few_levels
 from ._missing import markers_by_column
+from ._numbers import about_thousands, read_numbers
 
 _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 _REASONS = {
@@ -42,7 +43,8 @@ class Plan:
         self.features = self._find("features", options.features)
         self.categorical = self._find("categorical", options.categorical)
         self.is_exact = options.features is not None
-        self.roles = dict.fromkeys(self._find("ignore", options.ignore), "ignored")
+        ignored = (j for name in options.ignore or [] for j in table.find_all(name, "ignore"))
+        self.roles = dict.fromkeys(ignored, "ignored")
         named = {"groups": options.groups, "weights": options.weights, "target": options.target}
         self.special = {r: table.find(n, r) for r, n in named.items() if isinstance(n, str)}
         self.roles |= {j: role for role, j in self.special.items()}
@@ -64,16 +66,23 @@ class Plan:
         """Every column, with those of ``features`` first and in its order."""
         return list(dict.fromkeys([*self.features, *range(len(self.table.names))]))
 
+    def role(self, j: int) -> str | None:
+        """The part that the options give column j, unless it may be a feature."""
+        return (
+            None if j in self.features else self.roles.get(j, "ignored" if self.is_exact else None)
+        )
+
     def use(self, j: int) -> Use:
         """How column j is used, or the error that it would give."""
         name = self.table.names[j]
-        if j not in self.features and (j in self.roles or self.is_exact):
-            return Use(self.roles.get(j, "ignored"))
-        self.table.look_up(name)  # refuses a name that two columns share
+        if role := self.role(j):
+            return Use(role)
         kind = self.kind(j)
         is_index = bool(_UNNAMED.fullmatch(name)) or name in self.table.index_columns
-        if j in self.features or j in self.categorical or self.tails.get(j, "none") != "none":
-            return self._feature(j, self._forced(j, kind) if kind in _REASONS else kind)
+        has_tail = self.tails.get(j, "none") != "none"
+        if j in self.features or j in self.categorical or has_tail:
+            is_forced = kind in _REASONS or (has_tail and self._has_codes(j, kind))
+            return self._feature(j, self._forced(j, kind) if is_forced else kind)
         if kind not in _REASONS and not is_index:
             return self._feature(j, kind)
         reason = _REASONS.get(kind, "it is an index or has no name")
@@ -95,6 +104,7 @@ class Plan:
 
     def _feature(self, j: int, kind: Kind) -> Use:
         name, markers = self.table.names[j], self.markers[j]
+        self.table.look_up(name)  # refuses a name that two columns share
         tail = self.tails.get(j, self.tail if kind == "number" else "none")
         if kind == "category" and tail != "none":
             raise InvalidInputError(
@@ -104,7 +114,15 @@ class Plan:
         if kind == "category":
             return self._category(j, markers)
         fields = {"name": name, "kind": kind, "tail": "none" if kind == "flag" else tail}
-        return Use("feature", Column.model_validate(fields | {"na": markers}))
+        unit = self.table.notation.units.get(j, "")
+        warnings = about_thousands(self.table, j) + ([about_unit(name, unit)] if unit else [])
+        column = Column.model_validate(fields | {"na": markers, "unit": unit})
+        return Use("feature", column, None, warnings)
+
+    def _has_codes(self, j: int, kind: Kind) -> bool:
+        """Whether it is a category that holds numbers, though no option says so."""
+        is_inferred = kind == "category" and j not in self.categorical
+        return is_inferred and is_mostly(self.table.written(j), NUMERIC, self.markers[j])
 
     def _find(self, option: str, names: list[str] | None) -> dict[int, None]:
         return dict.fromkeys(self.table.find(name, option) for name in names or [])
@@ -117,12 +135,15 @@ class Plan:
         if is_mostly(cells := self.table.written(j), ISO_DATE, self.markers[j]):
             return "date"
         is_numeric = is_text(cells) and is_mostly(cells, NUMERIC, self.markers[j])
-        return "number" if is_numeric else "category"
+        if not is_numeric:
+            return "category"
+        read_numbers(self.table, j, self.markers[j])  # which finds its unit
+        return "number"
 
     def _category(self, j: int, markers: list[Marker]) -> Use:
         name = self.table.names[j]
-        require_few_levels(self.table, j, "categories")
-        levels = read_levels(self.table.written(j), markers)
+        require_few_levels(self.table, j, "categories", max(MAX_LEVELS, self.table.n_rows // 2))
+        levels = read_levels(self.table.written(j), markers, code_of)
         if not levels.keys:
             warning = f"Left out the empty column {shown(name)}."
             return Use("left out", None, "it is empty", [warning])
@@ -132,12 +153,27 @@ class Plan:
                 f"In column {shown(name)}, matched {listed(levels.respelled, 5)} to other "
                 "categories regardless of letter case."
             )
-        if len(levels.keys) > MAX_CATEGORIES:
+        is_padded = levels.spellings[0].isdecimal() and j not in self.table.declared_categories
+        if is_padded and self._has_codes(j, "category"):
+            warnings.append(
+                f"Read the column {shown(name)} as categories, since it repeats codes with leading "
+                "zeros; if they are amounts, name it in `tails`."
+            )
+        if len(levels.keys) > MAX_LEVELS:
             warnings.append(
                 f"Column {shown(name)} has {len(levels.keys):,} categories; the commonest "
-                f"{MAX_CATEGORIES} are told apart, and the rest count as one."
+                f"{MAX_LEVELS:,} are told apart, and the rest count as one."
             )
-        kept = sorted(zip(levels.keys[:MAX_CATEGORIES], levels.spellings, strict=False))
-        categories = [spelling for _, spelling in kept]
-        column = Column(name=name, kind="category", na=markers, categories=categories)
+        n_common = len(levels.keys)
+        if n_common > MAX_CATEGORIES:
+            n_common = sum(MAX_CATEGORIES * count > self.table.n_rows for count in levels.counts)
+        common = sorted(zip(levels.keys[:n_common], levels.spellings, strict=False))
+        column = Column(
+            name=name,
+            kind="category",
+            na=markers,
+            categories=[spelling for _, spelling in common],
+            effects=dict.fromkeys(levels.spellings[n_common:MAX_LEVELS], 0.0),  # a fit learns them
+            keeps_zeros=True,
+        )
         return Use("feature", column, None, warnings)

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
@@ -22,11 +21,15 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?", re.ASCII)
 
 
 class Target(NamedTuple):
-    """Each row's target as its task encodes it, which rows have one, and warnings."""
+    """Each row's target as its task encodes it, which rows have one, and warnings.
+
+    ``doubts`` are the warnings that the task's estimator will give, for an inspection to foresee.
+    """
 
     y: Any
     labelled: Mask
     warnings: list[str]
+    doubts: Sequence[str] = ()
 
 
 class TargetColumn(NamedTuple):
@@ -40,8 +43,8 @@ class TargetColumn(NamedTuple):
     def levels(self) -> Levels:
         return read_levels(self.table.written(self.j), self.markers)
 
-    def classes(self, kept: Label | None) -> tuple[dict[str, Any], Levels, list[str]]:
-        """Each class by its key, the commonest first, and warnings. ``kept`` is surely a class."""
+    def classes(self, kept: Sequence[Label]) -> tuple[dict[str, Any], Levels, list[str]]:
+        """Each class by its key, the commonest first, and warnings. ``kept`` are surely classes."""
         require_few_levels(self.table, self.j, "classes")
         levels, warnings = self.levels(), []
         spelled = dict(zip(levels.keys, levels.spellings, strict=True))
@@ -78,19 +81,19 @@ def find_target(
         cleared = [n for n, markers in na.items() if markers == []] if isinstance(na, dict) else []
         markers = markers_by_column(table, options)[j]
         return TargetColumn(table, j, markers, j in map(table.look_up, cleared))
-    if len(labels) != table.n_rows:
+    if len(labels := table.one_each(labels)) != table.n_rows:
         raise InvalidInputError(
             f"There are {counted(len(labels), 'label')} for {counted(table.n_rows, 'row')}; "
             "give one for each row, with null where it is unknown.",
             "label_count",
         )
-    own = replace(table, names=["labels"], columns=[from_values(labels)], typed=True, digits={})
+    own = Table(["labels"], [from_values(labels)], table.limits, table.notation, lines=table.lines)
     return TargetColumn(own, 0, options.na if isinstance(options.na, list) else [])
 
 
-def _absent(keys: list[str], positive: Label | None) -> list[str]:
+def _absent(keys: list[str], kept: Sequence[Label]) -> list[str]:
     """Those of "NA", "none" and the like that mean no label: where two classes are left."""
-    doubtful = [k for k in keys if k in NO_NUMBER and (positive is None or k != key_of(positive))]
+    doubtful = [k for k in keys if k in NO_NUMBER and k not in map(key_of, kept)]
     others = [key for key in keys if key not in doubtful]
     if all(_NUMBER.fullmatch(key) for key in others) or set(others) == {"yes", "no"}:
         return doubtful

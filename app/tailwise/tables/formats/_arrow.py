@@ -1,5 +1,6 @@
 """Arrow data as tables."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -8,52 +9,77 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailwise.contract.errors import InvalidInputError, TailwiseError, listed
+from tailwise.contract.errors import InvalidInputError, TailwiseError, listed, shown
+from tailwise.contract.payload import NUMBERED
 from tailwise.contract.table_options import ReadOptions
 
 from .._arrays import Cells, chunks, from_numpy, from_values, is_number, to_floats
+from .._limits import Limits
 from .._notation import notation_of
-from .._table import Limits, Table, no_rows
+from .._table import UNREAD, Table, no_rows
 from ._header import column_names
 from ._text import damaged
+from ._wide_integers import opened
 
 _CELLS_PER_BATCH = 2**18
-_DAMAGE = pa.ArrowException, OSError, EOFError, LookupError, ValueError, OverflowError
+_DAMAGE = pa.ArrowException, OSError, EOFError, LookupError, ValueError, OverflowError, struct.error
 _VIEWS = (pa.string_view(), pa.binary_view())
 _BYTES = (pa.binary(), pa.large_binary())
 _TEXTS = (pa.string(), pa.large_string(), *_BYTES)
 
 
 def table_from_arrow(data: Any, options: ReadOptions, limits: Limits) -> Table:
-    """A pyarrow Table or RecordBatch, which is validated in full."""
+    """A pyarrow Table or RecordBatch. Each column is validated in full."""
     limits.check_shape(data.num_rows, data.num_columns)
     if not data.num_rows or not data.num_columns:
         raise no_rows()
     with reading("Arrow"):
-        data.validate(full=True)
-        names, columns = data.schema.names, data.columns
-        if others := [j for j, cells in enumerate(columns) if not is_number(cells)]:
-            limits.check_bytes(sum(expanded_size(columns[j]) for j in others))
-            for j in others:
-                columns[j] = _simplified(columns[j])
-        for j, field in enumerate(data.schema):
-            if (field.metadata or {}).get(b"ARROW:extension:name") == b"pandas.period":
-                columns[j] = pc.make_struct(columns[j])  # a count since 1970, which is no number
+        data.validate()
+        schema, names, columns = data.schema, data.schema.names, data.columns
+        limits.check_bytes(sum(map(expanded_size, sharing_columns(data))))
     if options.columns:
         _check_renaming(names, options.columns)
+    is_numbered = NUMBERED in (schema.metadata or {}) and not options.columns
+
+    faults, decimals = {}, {}
+    for j, (field, cells) in enumerate(zip(schema, data.columns, strict=True)):
+        try:
+            columns[j] = _checked(field, cells)
+        except _DAMAGE as error:
+            columns[j] = pa.nulls(len(cells), UNREAD)
+            faults[j] = InvalidInputError(
+                f"Column {shown(names[j])} cannot be read ({error!s:.200}); convert it or leave it "
+                "out, and if the file is damaged, send it again.",
+                "damaged_file",
+            )
+        if pa.types.is_decimal(field.type) and field.type.scale:
+            decimals[j] = cells
+    index_columns, categorical = _pandas_notes(schema)
     return Table(
-        column_names(options.columns or names),
+        [f"x{j}" for j in range(len(names))]
+        if is_numbered
+        else column_names(options.columns or names),
         columns,
         limits,
         notation_of(columns, options.decimal),
-        index_columns=_pandas_index(data.schema),
-        digits={j: c.cast(pa.string()) for j, c in enumerate(data.columns) if _is_long(c.type)},
+        named=not is_numbered,
+        numbered=is_numbered,
+        index_columns=index_columns,
+        declared_categories={
+            j
+            for j, f in enumerate(schema)
+            if pa.types.is_dictionary(f.type) or f.name in categorical
+        },
+        decimals=decimals,
+        faults=faults,
     )
 
 
-def _is_long(kind: Any) -> bool:
-    """Whether a type holds decimal fractions that may have more digits than a float."""
-    return bool(pa.types.is_decimal(kind) and kind.scale and kind.precision > 15)
+def _checked(field: Any, cells: Cells) -> Cells:
+    cells.validate(full=True)
+    if (field.metadata or {}).get(b"ARROW:extension:name") == b"pandas.period":
+        return pc.make_struct(cells)  # a count since 1970, which is no number
+    return cells if is_number(cells) else _simplified(cells)
 
 
 def _check_renaming(names: list[str], given: list[str]) -> None:
@@ -88,7 +114,7 @@ def arrow_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
     with reading("Arrow"):
         is_file = source.read_at(6, 0) == b"ARROW1"
         source.seek(0)
-        reader = pa.ipc.open_file(source) if is_file else pa.ipc.open_stream(source)
+        reader, source = opened(pa.ipc.open_file if is_file else pa.ipc.open_stream, source)
         limits.check_columns(len(reader.schema))
         if is_file:
             for i in range(reader.num_record_batches):
@@ -150,8 +176,17 @@ def _is_flat(kind: Any) -> bool:
     return is_small or kind in (*_VIEWS, *_TEXTS)
 
 
-def _pandas_index(schema: Any) -> list[str]:
+def _pandas_notes(schema: Any) -> tuple[list[str], list[str]]:
+    """The columns of a frame's index, and its categories: Parquet types only those of text."""
     try:
-        return [name for name in schema.pandas_metadata["index_columns"] if isinstance(name, str)]
+        notes = schema.pandas_metadata
+        return (
+            [name for name in notes["index_columns"] if isinstance(name, str)],
+            [
+                c["field_name"]
+                for c in notes.get("columns", ())
+                if c["pandas_type"] == "categorical"
+            ],
+        )
     except (KeyError, TypeError, ValueError, RecursionError):
-        return []
+        return [], []

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -11,16 +10,17 @@ from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.table_options import LabelOptions, ReadOptions
 
 from .._arrays import chunks
+from .._limits import Limits
 from .._notation import Notation, notation_of
-from .._table import Limits, Table, empty_rows, no_rows
+from .._table import Table, empty_rows, no_rows
 from ._layout import read_layout
 from ._records import split_records
-from ._text import text_blocks
+from ._text import whole_lines
 
 
-def csv_parts(file: BinaryIO, options: ReadOptions, limits: Limits) -> Iterator[Table]:
+def csv_parts(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Iterator[Table]:
     """A table of text for each block of the file. Empty rows at its end are not rows."""
-    layout, blocks = read_layout(text_blocks(file, options.encoding, limits), options)
+    layout, blocks = read_layout(whole_lines(texts), options)
     limits.check_columns(max(layout.widths))
     notation: Notation | None = None
     default_mark = "." if layout.delimiter in ", " else None
@@ -37,6 +37,7 @@ def csv_parts(file: BinaryIO, options: ReadOptions, limits: Limits) -> Iterator[
             typed=False,
             first_row=n_rows,
             lines=records.lines,
+            header_rows=layout.header_rows,
             skipped_lines=records.skipped_lines,
             warnings=records.warnings if held else layout.warnings + records.warnings,
         )
@@ -51,9 +52,9 @@ def csv_parts(file: BinaryIO, options: ReadOptions, limits: Limits) -> Iterator[
     yield _without_empty_end(_joined(held))
 
 
-def read_csv(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
+def read_csv(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Table:
     """The whole file, as text."""
-    table = _joined(list(csv_parts(file, options, limits)))
+    table = _joined(list(csv_parts(texts, options, limits)))
     if lines := table.skipped_lines:
         table.warnings.append(
             f"Skipped {counted(len(lines), 'line')} of the wrong length: {listed(lines)}."
@@ -75,8 +76,7 @@ def _without_empty_end(table: Table) -> Table:
     if not n_rows:
         raise no_rows()
     if n_empty:
-        table.columns = [cells.slice(0, n_rows) for cells in table.columns]
-        table.lines = None if table.lines is None else table.lines[:n_rows]
+        table = table.head(n_rows)
         table.warnings.append(f"Skipped {counted(n_empty, 'empty row')} at the end of the table.")
     return table
 

@@ -2,26 +2,60 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, counted, listed
+from tailwise.contract.table_options import ReadOptions
 
-from .._table import fold
+from .._table import fold, fold_name
+from ..columns._missing import NO_NUMBER
+from ..columns._units import is_known_unit
+
+Row = Sequence[str]
 
 MAX_TITLE_LINES = 30
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
+# A number, an amount or a date, but not a unit such as 1/s or 10^3 m.
+_VALUE = re.compile(r"(?!\d/\w+$|10\^)[-−+(<>~$€£¥₹ ]*[.,]?\d")
+# What else a column of numbers may hold: a placeholder, a flag, or a formula that failed.
+_NO_NAME = re.compile(r"[-–—.*?]*|[+-]?inf(inity)?|true|false|#.*[!?]|#formula .*")
+_WIDTH_AND_TYPE = re.compile(r"\d*[sdn]")  # the line below the names in USGS's RDB format
+_TYPE_OR_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|%.*|(float|u?int)\d*|double|integer|real|number|numeric|continuous"
+)
 
 
-def column_names(cells: Sequence[str]) -> list[str]:
+class Header(NamedTuple):
+    """Each column's name, which may be blank, and how many rows the header takes."""
+
+    cells: list[str]
+    height: int
+    warnings: list[str]
+
+
+def read_header(rows: Sequence[Row], options: ReadOptions) -> Header:
+    """From the filled rows at the top of a table, of which the first is not a title."""
+    if options.columns:
+        return Header(options.columns, options.header_rows or repeats(rows[0], options.columns), [])
+    if (height := options.header_rows or _height(rows, options)) == 1:
+        return Header(list(rows[0]), 1, [])
+    note = f"Read {height} rows as the header; `header_rows` sets how many."
+    return Header(_names(_padded(rows[:height])), height, [] if options.header_rows else [note])
+
+
+def column_names(cells: Row) -> list[str]:
     """Names without stray spaces. A blank one is named as pandas would name it."""
-    return [cell.strip() or f"Unnamed: {j}" for j, cell in enumerate(cells)]
+    names = (cell.strip().replace("\r\n", "\n") for cell in cells)
+    return [name or f"Unnamed: {j}" for j, name in enumerate(names)]
 
 
-def filled_width(cells: Sequence[str]) -> int:
+def filled_width(cells: Row) -> int:
     """How many cells there are, up to the last that holds something."""
     return next((j for j in range(len(cells), 0, -1) if cells[j - 1].strip()), 0)
 
 
-def is_title(cells: Sequence[str]) -> bool:
+def is_title(cells: Row) -> bool:
     """A row with one filled cell at most, unless it heads an unnamed index and one column."""
     heads_index = len(cells) == 2 and not cells[0].strip() and bool(cells[1].strip())
     return sum(bool(cell.strip()) for cell in cells) <= 1 and not heads_index
@@ -31,12 +65,17 @@ def title_warning(n_lines: int) -> str:
     return f"Skipped {counted(n_lines, 'line')} above the header; `skip_rows` sets how many."
 
 
-def repeats(cells: Sequence[str], names: Sequence[str]) -> bool:
+def repeats(cells: Row, names: Row) -> bool:
     """Whether a row spells out these names."""
-    return list(map(fold, cells[: filled_width(cells)])) == list(map(fold, names))
+    return list(map(fold_name, cells[: filled_width(cells)])) == list(map(fold_name, names))
 
 
-def is_data(cells: Sequence[str]) -> bool:
+def has_values(cells: Row) -> bool:
+    """Whether any cell holds a number, an amount or a date."""
+    return any(map(_VALUE.match, cells))
+
+
+def is_data(cells: Row) -> bool:
     """Whether half the cells are numbers, other than the 0, 1, 2... of an unnamed data frame."""
     filled = [cell.strip() for cell in cells if cell.strip()]
     numbers = [cell for cell in filled if _NUMBER.fullmatch(cell)]
@@ -44,10 +83,86 @@ def is_data(cells: Sequence[str]) -> bool:
     return 2 * len(numbers) >= len(filled) > 0 and not counts_up
 
 
-def no_header(cells: Sequence[str], line: int, also: str = "") -> InvalidInputError:
+def no_header(cells: Row, line: int, also: str = "") -> InvalidInputError:
     return InvalidInputError(
         f"The table has no header: line {line} holds {listed(cells, 4)}. Add a line of names, or "
-        f"name its {counted(len(cells), 'column')} with `columns`{also}. If that line is the "
-        f"header, say so with skip_rows={line - 1}.",
+        f"name its {counted(len(cells), 'column')} with `columns`{also}. If the header is further "
+        f"down, set `skip_rows` to the lines above it. If that line is the header, say so with "
+        f"skip_rows={line - 1}.",
         "no_header",
     )
+
+
+def _height(rows: Sequence[Row], options: ReadOptions) -> int:
+    """The header goes on through rows of units or names that stand above columns of numbers."""
+    if len(rows) > 1 and len(rows[1]) > 1 and all(map(_WIDTH_AND_TYPE.fullmatch, rows[1])):
+        return 2
+    wordy = list(takewhile(lambda row: not has_values(row), rows[1:]))
+    if not 0 < len(wordy) < len(rows) - 1:
+        return 1
+    first, *below = _padded(rows)
+    columns = list(zip(*below[len(wordy) :], strict=True))
+    is_numeric = [_is_numeric(cells) for cells in columns]
+    markers = {fold(str(marker)) for marker in _markers(options)}
+    height = 1
+    for row in below[: len(wordy)]:
+        named = [j for j, cell in enumerate(row) if _is_name(cell) and fold(cell) not in markers]
+        words = {row[j] for j in named if is_numeric[j]}
+        if height > 1 and named == [0] and filled_width(row) == 1:  # the name of pandas' index
+            return height + 1
+        if not words or any(row[j] in columns[j] for j in named):
+            break
+        is_plain = len(words) > 1 and all(is_numeric[j] for j in named)
+        if not (is_plain or any(map(_is_unit, words)) or not _tells_apart(first, named)):
+            break
+        height += 1
+    return height
+
+
+def _names(rows: list[list[str]]) -> list[str]:
+    """The first row that tells the columns apart, or else all but those of units, joined."""
+    *upper, last = rows
+    index_name = last[0] if len(upper) > 1 and filled_width(last) == 1 else ""
+    rows = upper if index_name else rows
+    rows = [rows[0], *(row for row in rows[1:] if not _is_units(row))]
+    named = [j for j, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
+    names = next((row for row in rows if _tells_apart(row, named)), None)
+    if names is None:
+        for j in range(1, len(rows[0])):  # a group's name stands above its first column
+            rows[0][j] = rows[0][j] or rows[0][j - 1]
+        parts = (dict.fromkeys(filter(None, cells)) for cells in zip(*rows, strict=True))
+        names = [" ".join(words) if j in named else "" for j, words in enumerate(parts)]
+    return [index_name or names[0], *names[1:]]
+
+
+def _padded(rows: Sequence[Row]) -> list[list[str]]:
+    width = max(map(len, rows))
+    return [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows]
+
+
+def _markers(options: ReadOptions) -> list[object]:
+    given = options.na.values() if isinstance(options.na, dict) else [options.na or []]
+    return [marker for part in given for marker in (part if isinstance(part, list) else [part])]
+
+
+def _tells_apart(row: Row, columns: list[int]) -> bool:
+    return len({row[j] for j in columns} - {""}) == len(columns)
+
+
+def _is_numeric(cells: Row) -> bool:
+    n_values = sum(bool(_VALUE.match(cell)) for cell in cells)
+    return n_values > 0 and 2 * n_values >= sum(map(_is_name, cells))
+
+
+def _is_name(cell: str) -> bool:
+    return fold(cell) not in NO_NUMBER and not _NO_NAME.fullmatch(cell.lower())
+
+
+def _is_unit(cell: str) -> bool:
+    is_flag = len(cell) == 1 and cell.isupper()  # as M is for missing, and T for a trace of rain
+    return bool(_TYPE_OR_UNIT.fullmatch(cell)) or (is_known_unit(cell) and not is_flag)
+
+
+def _is_units(row: Row) -> bool:
+    words = list(filter(_is_name, row))
+    return 2 * sum(_is_unit(w) or bool(_WIDTH_AND_TYPE.fullmatch(w)) for w in words) >= len(words)

@@ -1,20 +1,27 @@
 """Where a text file's header is, and what separates its cells."""
 
 import csv
-import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.table_options import ReadOptions
 
 from .._table import no_rows
 from . import _header
+from ._row_names import find_row_names
+from ._text import MAX_LINE_LENGTH, count_lines, lines_of, wrong_format
 
 _DELIMITERS = "\t;|,"  # a tie goes to the earlier, since names may hold commas
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _START = 2**20  # the header lies within this many characters
+_SAMPLE_LINES = 2 * _header.MAX_TITLE_LINES
+_COMMENTS = ("#", "%", "//")
+_QUOTED_WORDS = re.compile(r'"[^"]*"( "[^"]*")+\s*')  # a header from R's write.table
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 
 
 @dataclass(frozen=True)
@@ -26,41 +33,125 @@ class Layout:
     widths: tuple[int, int]  # the cells on the first row and on the header, empty last ones too
     first_line: int
     warnings: list[str]
+    header_rows: int = 1
+    has_row_names: bool = False
+    comment: tuple[str, ...] = ()  # a line of the wrong length that starts so is not a row
+    missing: tuple[str, ...] = ()  # how the file says that it writes an empty cell
 
 
 def read_layout(blocks: Iterator[str], options: ReadOptions) -> tuple[Layout, Iterator[str]]:
     """The layout, and the text below the header."""
     above = options.skip_rows or 0
     text = _skip_lines(blocks, above)
+    is_searched = options.skip_rows is None
+    notes = list(takewhile(_is_note if is_searched else str.isspace, lines_of(text)))
+    lines = list(islice(lines_of(text), len(notes) + _SAMPLE_LINES))
+    try:
+        layout = _declared_layout(notes, options) or _find_layout(lines, len(notes), above, options)
+    except csv.Error:
+        raise wrong_format(f"text with a cell of over {MAX_LINE_LENGTH:,} characters") from None
+    body = text[sum(map(len, lines[: layout.first_line - above - 1])) :]
+    return layout, chain([body], blocks)
+
+
+def trimmed(line: str) -> str:
+    """A line without the spaces before its end."""
+    cells = line.rstrip("\r\n")
+    return cells.rstrip(" ") + line[len(cells) :]
+
+
+def _declared_layout(notes: list[str], options: ReadOptions) -> Layout | None:
+    """That of a Zeek log, whose comments name its columns and its spelling of missing."""
+    declared = {key: cells for key, *cells in (note.rstrip().split("\t") for note in notes)}
+    if "#fields" not in declared:
+        return None
+    names = _header.column_names(options.columns or declared["#fields"])
+    missing = (*declared.get("#unset_field", ()), *declared.get("#empty_field", ()))
+    widths = len(names), len(names)
+    return Layout(names, "\t", widths, len(notes) + 1, [], 0, False, ("#",), missing)
+
+
+def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOptions) -> Layout:
+    """From the first lines of a file, of which so many are blank or comments."""
     delimiters = _stated_delimiter(options.delimiter) or _DELIMITERS
-    lines = list(islice(io.StringIO(text[:_START]), 2 * _header.MAX_TITLE_LINES))
-    at = first = next(i for i, line in enumerate([*lines, "end"]) if line.strip())
-    if first == len(lines):
+    first = next((i for i, line in enumerate(lines) if line.strip()), None)
+    if first is None:
         raise no_rows()
-    if options.skip_rows is None and not options.columns:
-        candidates = range(first, min(len(lines), _header.MAX_TITLE_LINES))
-        headers = (i for i in candidates if not _header.is_title(_split(lines[i:], delimiters)[0]))
-        at = next(headers, first)
-    cells, delimiter, height = _split(lines[at:], delimiters, len(options.columns or []))
-    if options.columns:
-        names, width = _header.column_names(options.columns), len(options.columns)
-        height *= _header.repeats(cells, names)
-    else:
-        names, width = _header.column_names(cells[: _header.filled_width(cells) or 1]), len(cells)
-        if options.skip_rows is None:
-            _require_header(cells, at + 1)
-    below = lines[at + height :]
-    row = _split([line for line in below if line.strip()], delimiter)[0]
-    is_padded = _header.filled_width(row) <= len(names) <= len(row)
-    body = text[sum(map(len, lines[: at + height])) :]
-    layout = Layout(
+    at = _table_start(lines, n_notes, delimiters, options) if n_notes < len(lines) else first
+    warnings = [_header.title_warning(at)] if at > first else []
+    cells, delimiter = _split(lines[at:], delimiters, len(options.columns or []))
+    if options.skip_rows is None and not (options.columns or options.header_rows):
+        _require_header(cells, at + 1)
+
+    comment = tuple(c for c in _COMMENTS if any(line.startswith(c) for line in lines[:n_notes]))
+    rows, ends = _rows(lines[at:], delimiter, comment)
+    header = _header.read_header(rows, options)
+    width = len(header.cells)
+    named = header.cells if options.columns else header.cells[: _header.filled_width(header.cells)]
+    names = _header.column_names(named or [""])
+    start = at + [0, *ends][min(header.height, len(ends))]
+    below = rows[header.height :]
+
+    has_row_names = options.row_names
+    if has_row_names is None and width == len(names) and not options.columns:
+        first_row = next((line for line in lines[start:] if line.strip()), "")
+        has_row_names = find_row_names(names, below, first_row, delimiter, warnings)
+    if has_row_names:
+        names, width = _header.column_names(["", *named]), width + 1
+    is_padded = below and _header.filled_width(below[0]) <= len(names) <= len(below[0])
+    return Layout(
         names,
         delimiter,
-        widths=(len(row) if is_padded else width, width),
-        first_line=above + at + height + 1,
-        warnings=[_header.title_warning(at)] if at > first else [],
+        widths=(len(below[0]) if is_padded else width, width),
+        first_line=above + start + 1,
+        warnings=warnings + header.warnings,
+        header_rows=header.height,
+        has_row_names=bool(has_row_names),
+        comment=comment,
     )
-    return layout, chain([body], blocks)
+
+
+def _table_start(lines: list[str], n_notes: int, delimiters: str, options: ReadOptions) -> int:
+    """The first line that is neither a comment nor a title.
+
+    Lines that look like comments belong to the table if they stand on a row of values, and have
+    its shape: a header may start with "#", and so may an id.
+    """
+    row, delimiter = _split(lines[n_notes:], delimiters, len(options.columns or []))
+    at = n_notes
+    for i in reversed(range(n_notes) if _header.has_values(row) else ()):
+        cells, _ = _split(lines[i : i + 1], delimiter)
+        if _header.is_title(cells):
+            continue
+        is_prose = bool(options.columns) and cells[0].partition(" ")[0] in _COMMENTS
+        if is_prose or not _header.filled_width(row) <= len(cells) <= len(row) + 1:
+            break
+        at = i
+    if at < n_notes or options.columns or options.skip_rows is not None:
+        return at
+    candidates = range(at, min(len(lines), at + _header.MAX_TITLE_LINES))
+    headers = (i for i in candidates if not _header.is_title(_split(lines[i:], delimiters)[0]))
+    return next(headers, at)
+
+
+def _is_note(line: str) -> bool:
+    """Whether a line is blank or starts as a comment does."""
+    return line.isspace() or line.removeprefix('"').startswith(_COMMENTS)
+
+
+def _rows(
+    lines: list[str], delimiter: str, comment: tuple[str, ...]
+) -> tuple[list[list[str]], list[int]]:
+    """The first row and every other that holds something, and the line after each."""
+    reader = csv.reader(map(trimmed, lines), delimiter=delimiter, skipinitialspace=True)
+    rows: list[list[str]] = []
+    ends = []
+    for cells in reader:
+        is_comment = len(cells) == 1 and cells[0].startswith(comment)
+        if not rows or (_header.filled_width(cells) and not is_comment):
+            rows.append(cells)
+            ends.append(reader.line_num)
+    return rows, ends
 
 
 def _skip_lines(blocks: Iterator[str], left: int) -> str:
@@ -68,8 +159,8 @@ def _skip_lines(blocks: Iterator[str], left: int) -> str:
     text = ""
     for block in blocks:
         if left:
-            *skipped, block = block.split("\n", min(left, len(block)))
-            left -= len(skipped)
+            n_skipped = min(left, count_lines(block))
+            block, left = "".join(islice(lines_of(block), n_skipped, None)), left - n_skipped
         text += block
         if len(text) >= _START:
             break
@@ -88,16 +179,14 @@ def _stated_delimiter(option: str | None) -> str | None:
     return delimiter
 
 
-def _split(lines: list[str], delimiters: str, width: int = 0) -> tuple[list[str], str, int]:
-    """The first row's cells, the delimiter that gives this many or else most, and its height."""
-    splits = []
-    for delimiter in delimiters:
-        source = (line.rstrip(" \n") + "\n" for line in lines)
-        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-        try:
-            splits.append((next(reader, []), delimiter, reader.line_num))
-        except csv.Error:  # one enormous cell
-            splits.append(([""], delimiter, 1))
+def _split(lines: list[str], delimiters: str, width: int = 0) -> tuple[list[str], str]:
+    """The first row's cells, and the delimiter that gives this many or else most."""
+    if delimiters == _DELIMITERS and _QUOTED_WORDS.fullmatch(lines[0]):
+        delimiters = " "
+    splits = [
+        (next(csv.reader(map(trimmed, lines), delimiter=d, skipinitialspace=True), []), d)
+        for d in delimiters
+    ]
     best = max(splits, key=lambda split: (len(split[0]) == width, len(split[0])))
     return best if len(best[0]) > 1 else splits[-1]
 

@@ -4,18 +4,27 @@ Nothing here asks for a column chunk's metadata: where that is damaged, pyarrow 
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .._table import Limits
+from .._limits import Limits
+from .._table import UNREAD
 from ._arrow import batch_rows, expanded_size, reading
 from ._text import damaged
+from ._wide_integers import opened
 
 # Arrow's own allocator wastes a third more where lasting arrays lie among passing ones.
 _LASTING = pa.system_memory_pool()
-_UNREAD = pa.list_(pa.null())
+_open = partial(
+    pq.ParquetFile,
+    buffer_size=2**16,
+    pre_buffer=False,
+    page_checksum_verification=True,
+    coerce_int96_timestamp_unit="us",  # in nanoseconds, Spark's dates after 2262 would wrap round
+)
 
 
 def parquet_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
@@ -24,17 +33,17 @@ def parquet_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
     Nested columns are of no use and of any size, so they keep only their names.
     """
     with reading("Parquet"):
-        file = pq.ParquetFile(
-            source, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
-        )
-        schema, n_rows = file.schema_arrow, file.metadata.num_rows
+        file, source = opened(_open, source)
+        schema, groups = file.schema_arrow, range(file.num_row_groups)
+        # Some writers leave the footer's own count at zero.
+        n_rows = sum(file.metadata.row_group(group).num_rows for group in groups)
         limits.check_shape(n_rows, len(schema))
         flat = [field.name for field in schema if not _is_nested(field.type)]
         if limits.max_unpacked_bytes is not None:
             _check_size(source, file.metadata, set(flat), limits)
         wanted = None if len(flat) == len(schema) else flat
         done = 0
-        for group in range(file.num_row_groups):
+        for group in groups:
             for batch in file.iter_batches(batch_rows(len(schema)), [group], wanted, False):
                 done += batch.num_rows
                 batch.validate()
@@ -53,7 +62,7 @@ def _is_nested(kind: Any) -> bool:
 def _completed(batch: Any, schema: Any) -> Any:
     for j, field in enumerate(schema):
         if _is_nested(field.type):
-            batch = batch.add_column(j, field.name, pa.nulls(batch.num_rows, _UNREAD))
+            batch = batch.add_column(j, field.name, pa.nulls(batch.num_rows, UNREAD))
     return batch
 
 

@@ -5,6 +5,8 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,17 +15,21 @@ import pyarrow as pa
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.table_options import ReadOptions
 
-from .._table import Limits, Table, no_rows
+from .._limits import Limits
+from .._table import Table, no_rows
 from . import _arrow
 from ._csv import csv_parts, read_csv
+from ._json import json_parts, opens_json, read_json
 from ._rows import table_from_rows
+from ._text import GZIP, read_text
 
 Batches = Callable[[Any, Limits], Iterator[tuple[Any, float]]]
-# JSON rows; a CSV, TSV (gzipped or not), Parquet, Arrow or xlsx file; or a table already read.
+# JSON rows; a text (gzipped or not), Parquet, Arrow or xlsx file; or a table already read.
 Source = list[Any] | bytes | Path | Table
 
+_START_BYTES = 64
 _ZIP = b"PK\x03\x04"
-_PACKED = (_ZIP, b"PAR1", b"\x1f\x8b")
+_PACKED = (_ZIP, b"PAR1", GZIP)
 # The ends of the magic numbers of Zstandard and LZ4, with which Arrow starts a compressed buffer.
 _CODECS = (b"\xb5\x2f\xfd", b"\x22\x4d\x18")
 
@@ -39,7 +45,9 @@ def read_table(source: Source, options: ReadOptions, limits: Limits) -> Table:
 
             return read_xlsx(file, options, limits)
         if (read_batches := _batch_reader(start)) is None:
-            return read_csv(file, options, limits)
+            texts = read_text(file, options.encoding, limits)
+            read = read_json if opens_json(first := next(texts, "")) else read_csv
+            return read(chain([first], texts), options, limits)
     batches = [batch for batch, _ in _batches(source, read_batches, limits)]
     with _arrow.reading("Arrow"):
         data = batches[0] if len(batches) == 1 else pa.Table.from_batches(batches)
@@ -57,6 +65,8 @@ def unpacked_size(source: Source, width: int) -> float:
     if not isinstance(source, bytes) or source.startswith(_PACKED):
         return math.inf
     if _batch_reader(source[:8]) is None:
+        if b"{" in source[:_START_BYTES]:  # each line of JSON Lines may bring new columns
+            return math.inf
         return 8 * width * max(source.count(b"\n"), source.count(b"\r"))
     if any(magic in source for magic in _CODECS):
         return math.inf
@@ -75,7 +85,7 @@ def iter_tables(
     limits: Limits,
     on_progress: Callable[[float], None] | None = None,
 ) -> Iterator[Table]:
-    """A file's rows in order, as tables of a few megabytes; a workbook comes whole.
+    """A file's rows in order, as tables of a few megabytes; a workbook or JSON document, whole.
 
     ``on_progress`` is told the share of the file that is done, after each table is used.
     """
@@ -95,8 +105,12 @@ def _parts(path: Path, options: ReadOptions, limits: Limits) -> Iterator[tuple[T
         elif read_batches := _batch_reader(start):
             yield from _batch_parts(path, read_batches, options, limits)
         else:
-            size = path.stat().st_size
-            yield from ((table, file.tell() / size) for table in csv_parts(file, options, limits))
+            reopen, size = partial(read_text, file, options.encoding, limits), path.stat().st_size
+            if opens_json(next(reopen(), "")):
+                tables = json_parts(reopen, options, limits)
+            else:
+                tables = csv_parts(reopen(), options, limits)
+            yield from ((table, file.tell() / size) for table in tables)
 
 
 def _batch_parts(

@@ -5,7 +5,6 @@ began, and it lets an open quote swallow the rest, so any other block goes to th
 """
 
 import csv
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -16,9 +15,9 @@ import pyarrow.csv
 from tailwise.contract.errors import InvalidInputError, counted
 
 from .._arrays import Cells, Integers, from_numpy, from_strings
-from ._header import filled_width
-from ._layout import Layout
-from ._text import MAX_LINE_LENGTH
+from ._header import MAX_TITLE_LINES, filled_width, has_values
+from ._layout import Layout, trimmed
+from ._text import MAX_LINE_LENGTH, count_lines, lines_of
 
 
 @dataclass
@@ -36,11 +35,11 @@ def split_records(blocks: Iterator[str], layout: Layout, skip_bad: bool) -> Iter
     line, unfinished = layout.first_line, ""
     for block in filter(None, blocks):
         text = unfinished + block
-        n_lines = text.count("\n")
+        n_lines = count_lines(text)
         records, unfinished = _split_regular(text, n_lines, line, layout), ""
         if records is None:
             records, unfinished = _split_any(text, line, layout, skip_bad)
-        line += n_lines - unfinished.count("\n")
+        line += n_lines - count_lines(unfinished)
         yield records
         if len(unfinished) > MAX_LINE_LENGTH:
             break
@@ -67,7 +66,7 @@ def _split_regular(text: str, n_lines: int, line: int, layout: Layout) -> Record
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
+                null_values=["", *layout.missing],
                 strings_can_be_null=True,
             ),
         )
@@ -77,22 +76,25 @@ def _split_regular(text: str, n_lines: int, line: int, layout: Layout) -> Record
     columns, extra = columns[: len(layout.names)], columns[len(layout.names) :]
     if table.num_rows != n_lines or any(cells.null_count < n_lines for cells in extra):
         return None
-    if "\n" in (columns[-1][-1].as_py() or ""):  # a quote that is still open
+    if count_lines(columns[-1][-1].as_py() or ""):  # a quote that is still open
         return None
     lines = np.arange(line, line + n_lines)
     if len(columns) > 1 and all(cells.null_count for cells in columns):
-        filled = np.array([bool(row) for row in data.split(b"\n")[:-1]])
+        filled = np.array([bool(row) for row in data.splitlines()])
         columns, lines = [cells.filter(from_numpy(filled)) for cells in columns], lines[filled]
     return Records(columns, lines)
 
 
 def _split_any(text: str, line: int, layout: Layout, skip_bad: bool) -> tuple[Records, str]:
     """The whole rows, and the start of one whose quoted cell runs on into the next block."""
-    source = io.StringIO(text).readlines()
+    source = list(lines_of(text))
     spaced = _has_spaced_quotes(text, layout.delimiter)
-    if spaced:
-        source = [row.rstrip(" \n") + "\n" for row in source]
-    reader = csv.reader(source, delimiter=layout.delimiter, skipinitialspace=spaced, strict=True)
+    reader = csv.reader(
+        map(trimmed, source) if spaced else source,
+        delimiter=layout.delimiter,
+        skipinitialspace=spaced,
+        strict=True,
+    )
     width = len(layout.names)
     rows, lines, skipped, merged, done = [], [], [], [], 0
     try:
@@ -107,6 +109,8 @@ def _split_any(text: str, line: int, layout: Layout, skip_bad: bool) -> tuple[Re
                 if width == 1:
                     rows.append([""])
                     lines.append(start)
+            elif layout.comment and cells[0].startswith(layout.comment):
+                continue
             elif skip_bad:
                 skipped.append(start)
             else:
@@ -114,6 +118,8 @@ def _split_any(text: str, line: int, layout: Layout, skip_bad: bool) -> tuple[Re
     except csv.Error as error:
         if "unexpected end" not in str(error):
             raise _bad_quote(line + done) from None
+    if layout.missing:
+        rows = [["" if cell in layout.missing else cell for cell in cells] for cells in rows]
     columns = [from_strings([cells[j] for cells in rows]) for j in range(width)]
     warnings = [
         f"A quoted cell on line {start} runs over lines that look like rows of their own, and "
@@ -132,9 +138,14 @@ def _wrong_length(cells: list[str], line: int, layout: Layout) -> InvalidInputEr
     if found in layout.widths:
         found, expected = filled_width(cells), len(layout.names)
     cure = "mend it, or leave such lines out of a fit with bad_rows=skip"
-    if line < layout.first_line + 5:
+    is_early = line < layout.first_line + MAX_TITLE_LINES
+    if is_early and found > expected and filled_width(cells) > 1 and not has_values(cells):
+        cure = f"if it is the header, set skip_rows={line - 1}, and otherwise mend it"
+    elif line < layout.first_line + 5:
         cure += ". If a title is above the header, set `skip_rows`; if the separator is not "
         cure += f"{layout.delimiter!r}, set `delimiter`"
+    if found == len(layout.names) + 1 and not layout.has_row_names and has_values(cells):
+        cure += ". If every line starts with a row name, set row_names=true"
     return InvalidInputError(
         f"The row on line {line} has {counted(found, 'cell')}, where {expected} are expected; "
         f"{cure}.",

@@ -1,8 +1,8 @@
 """Parsed JSON rows as a table."""
 
 import json
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,48 +12,86 @@ import pyarrow as pa
 from tailwise.contract.errors import InvalidInputError, counted, shown
 from tailwise.contract.table_options import ReadOptions
 
-from .._arrays import from_values
+from .._arrays import Cells, from_values
+from .._limits import Limits
 from .._notation import notation_of
-from .._table import Limits, Table, fold, no_rows
+from .._table import UNREAD, Table, fold, no_rows
 from ._header import column_names
 
 _SCALARS = {float, int, bool, str, type(None)}
 
 
-def table_from_rows(rows: list[Any], options: ReadOptions, limits: Limits) -> Table:
-    """Arrays, named by ``options.columns`` or unnamed, or objects. None and NaN are missing."""
+class JsonRows(list[Any]):
+    """Parsed rows. ``with_digits`` parses them again, with each fraction as a Decimal."""
+
+    def __init__(self, rows: list[Any], with_digits: Callable[[], list[Any]]) -> None:
+        super().__init__(rows)
+        self.with_digits = with_digits
+
+
+def table_from_rows(
+    rows: list[Any],
+    options: ReadOptions,
+    limits: Limits,
+    keys: Sequence[str] = (),
+    first_row: int = 0,
+) -> Table:
+    """Arrays, named by ``options.columns`` or unnamed, or objects. None and NaN are missing.
+
+    Rows that are part of a file come with all its ``keys``, and the count of its earlier rows.
+    """
     if not rows:
         raise no_rows()
     kind = dict if isinstance(rows[0], dict) else list
-    for i, row in enumerate(rows):
+    for i, row in enumerate(rows, first_row + 1):
         if not isinstance(row, kind):
             raise InvalidInputError(
-                f"In row {i + 1}, {shown(row)} is not {'an object' if kind is dict else 'an array'}"
+                f"In row {i}, {shown(row)} is not {'an object' if kind is dict else 'an array'}"
                 "; send rows that are all arrays, such as [[1, 2]], or all objects.",
                 "invalid_rows",
             )
-    if kind is dict:
-        names, columns = _from_objects(rows, limits)
-    else:
-        names, columns = _from_arrays(rows, options.columns, limits)
+
+    def transposed(rows: list[Any]) -> tuple[list[str], list[Sequence[Any]]]:
+        if kind is dict:
+            return _from_objects(rows, keys, limits)
+        return _from_arrays(rows, options.columns, first_row, limits)
+
+    names, columns = transposed(rows)
     if not names:
         raise InvalidInputError("The rows are empty; give each some values.", "invalid_rows")
-    for name, values in zip(names, columns, strict=True):
-        _require_scalars(name, values)
-    cells = [from_values(values, options.decimal) for values in columns]
+    cells, faults = [], {}
+    for j, values in enumerate(columns):
+        typed, nested = _typed(values, options.decimal)
+        cells.append(typed)
+        if nested:
+            faults[j] = InvalidInputError(
+                f"In row {first_row + nested[0] + 1}, column {shown(names[j])}, the value is "
+                "nested; a cell is a number, text, a boolean or null.",
+                "bad_cell",
+            )
+
+    @cache
+    def with_digits() -> list[Sequence[Any]]:
+        return transposed(rows.with_digits())[1] if isinstance(rows, JsonRows) else columns
+
     return Table(
         column_names(names),
         cells,
         limits,
         notation_of(cells, options.decimal),
         named=kind is dict or options.columns is not None,
+        first_row=first_row,
+        values=lambda j: with_digits()[j] if float in map(type, columns[j]) else columns[j],
+        faults=faults,
     )
 
 
 def save_rows(path: Path, table: Table, attached: Any) -> None:
     """Write a table of JSON rows as Arrow, with any JSON beside it, to spare a second parse."""
+    faults = [[j, error.message, error.code] for j, error in table.faults.items()]
     note = json.dumps([table.named, table.notation.stated, attached])
-    data = pa.Table.from_arrays(table.columns, table.names, metadata={"tailwise": note})
+    metadata = {"tailwise": note, "faults": json.dumps(faults)}
+    data = pa.Table.from_arrays(table.columns, table.names, metadata=metadata)
     with pa.ipc.new_stream(str(path), data.schema) as writer:
         writer.write_table(data)
 
@@ -62,20 +100,34 @@ def load_rows(content: bytes, limits: Limits) -> tuple[Table, Any]:
     """What ``save_rows`` wrote."""
     data = pa.ipc.open_stream(content).read_all()
     named, decimal, attached = json.loads(data.schema.metadata[b"tailwise"])
-    notation = notation_of(data.columns, decimal)
-    return Table(data.column_names, data.columns, limits, notation, named), attached
+    table = Table(
+        data.column_names, data.columns, limits, notation_of(data.columns, decimal), named
+    )
+    for j, message, code in json.loads(data.schema.metadata.get(b"faults", "[]")):
+        table.faults[j] = InvalidInputError(message, code)
+    return table, attached
+
+
+def _typed(values: Sequence[Any], decimal: str | None) -> tuple[Cells, list[int]]:
+    """A column's cells, and the rows of nested values. If most are nested, it is not read."""
+    if set(map(type, values)) <= _SCALARS:
+        return from_values(values, decimal), []
+    nested = [i for i, value in enumerate(values) if type(value) not in _SCALARS]
+    if 2 * len(nested) > sum(value is not None for value in values):
+        return pa.nulls(len(values), UNREAD), nested
+    return from_values([v if type(v) in _SCALARS else "nested" for v in values], decimal), nested
 
 
 def _from_arrays(
-    rows: list[list[Any]], names: list[str] | None, limits: Limits
+    rows: list[list[Any]], names: list[str] | None, first_row: int, limits: Limits
 ) -> tuple[list[str], list[Sequence[Any]]]:
     width = len(rows[0] if names is None else names)
     limits.check_shape(len(rows), width)
-    for i, row in enumerate(rows):
+    for i, row in enumerate(rows, first_row + 1):
         if len(row) != width:
             raise InvalidInputError(
                 f"There are {counted(width, 'value')} in "
-                f"{'row 1' if names is None else '`columns`'} but {len(row)} in row {i + 1}; "
+                f"{'row 1' if names is None else '`columns`'} but {len(row)} in row {i}; "
                 "give every row the same length, with null for a missing value.",
                 "ragged_rows",
             )
@@ -83,11 +135,11 @@ def _from_arrays(
 
 
 def _from_objects(
-    rows: list[dict[str, Any]], limits: Limits
+    rows: list[dict[str, Any]], known: Sequence[str], limits: Limits
 ) -> tuple[list[str], list[Sequence[Any]]]:
     """An absent key is a missing value. Keys that differ only in case or spaces are one column,
     unless a row has both."""
-    keys = dict.fromkeys(chain.from_iterable(rows))
+    keys = known or dict.fromkeys(chain.from_iterable(rows))
     limits.check_shape(len(rows), len(keys))
     spellings: dict[str, list[str]] = {}
     for key in keys:
@@ -99,19 +151,3 @@ def _from_objects(
         else:
             columns |= {key: [row.get(key) for row in rows] for key in alike}
     return list(columns), list(columns.values())
-
-
-def _require_scalars(name: str, values: Sequence[Any]) -> None:
-    if set(map(type, values)) <= _SCALARS and {math.inf, -math.inf}.isdisjoint(values):
-        return
-    for i, value in enumerate(values):
-        where = f"In row {i + 1}, column {shown(name)},"
-        if type(value) not in _SCALARS:
-            raise InvalidInputError(
-                f"{where} the value is nested; a cell is a number, text, a boolean or null.",
-                "bad_cell",
-            )
-        if value in (math.inf, -math.inf):
-            raise InvalidInputError(
-                f"{where} the value is infinite; send a finite number, or null.", "infinite_value"
-            )

@@ -7,40 +7,61 @@ cannot. It reads an error value, or a formula that was never calculated, as an e
 import posixpath
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from xml.parsers import expat
 from zipfile import ZipFile
 
 from tailwise.contract.errors import TooLargeError
 
-from .._table import Limits
+from .._limits import Limits
 
 _BYTES_PER_CELL = 64  # calamine's cell and Python's object
 _MAX_GAPS = 2**24  # empty cells within the rectangle, whatever the limits
+_FAR = 1000  # empty rows or columns that part a stray cell from its table
 _UNCALCULATED = "#FORMULA WITH NO SAVED RESULT"
 
 Attributes = dict[str, str]
+Place = tuple[int, int]
 
 
-def failed_cells(archive: ZipFile, sheet: str, limits: Limits) -> dict[tuple[int, int], str]:
+def failed_cells(archive: ZipFile, sheet: str, limits: Limits) -> dict[Place, str]:
     """Check the sheet's size, and return the text of each failed cell by (row, column) from 0."""
     scan = _Scan()
     _parse(archive, _sheet_path(archive, sheet), scan.start, scan.text, scan.end)
-    area = scan.height * scan.width
-    limits.check_columns(scan.width)
-    limits.check_bytes(_BYTES_PER_CELL * area)
-    if area - scan.n_filled > max(_MAX_GAPS, 20 * scan.n_filled):
+    height, width = max(scan.by_row, default=0), max(scan.by_column, default=0)
+    stray = _past_gap(scan.by_row) or _past_gap(scan.by_column)
+    if height * width - scan.n_filled > max(_MAX_GAPS, 20 * scan.n_filled):
+        stray = stray or scan.by_row[height]
+    if stray:
         raise TooLargeError(
-            f"The sheet's cells span {scan.height:,} rows and {scan.width:,} columns, nearly all "
-            "empty; delete the stray cells that lie far from the table."
+            f"The sheet's cells span {height:,} rows and {width:,} columns, nearly all empty; "
+            f"delete the stray cells that lie far from the table, such as {_reference(*stray)}."
         )
+    limits.check_columns(width)
+    limits.check_bytes(_BYTES_PER_CELL * height * width)
     return scan.failed
+
+
+def _past_gap(cells: dict[int, Place]) -> Place | None:
+    """The first cell after a gap that is long, and longer than what is filled."""
+    gaps = pairwise(sorted(cells))
+    return next((cells[b] for a, b in gaps if b - a > max(_FAR, len(cells))), None)
+
+
+def _reference(row: int, column: int) -> str:
+    letters = ""
+    while column:
+        column, last = divmod(column - 1, 26)
+        letters = chr(ord("A") + last) + letters
+    return f"{letters}{row}"
 
 
 class _Scan:
     def __init__(self) -> None:
-        self.failed: dict[tuple[int, int], str] = {}
-        self.height = self.width = self.n_filled = 0
-        self.row = self.column = 0
+        self.failed: dict[Place, str] = {}
+        self.by_row: dict[int, Place] = {}  # a filled cell in each, counting from 1
+        self.by_column: dict[int, Place] = {}
+        self.row = self.column = self.n_filled = 0
         self.kind = self.tag = self.value = ""
         self.has_formula = self.is_filled = False
 
@@ -69,7 +90,7 @@ class _Scan:
         if not self.is_filled or tag.rpartition(":")[2] != "c":
             return
         self.n_filled += 1
-        self.height, self.width = max(self.height, self.row), max(self.width, self.column)
+        self.by_row[self.row] = self.by_column[self.column] = self.row, self.column
         if self.kind == "e":
             self.failed[self.row - 1, self.column - 1] = self.value or _UNCALCULATED
         elif self.has_formula and not self.value and self.kind not in ("str", "inlineStr"):

@@ -1,24 +1,25 @@
-"""A text file's bytes, gzipped or not, as blocks of whole lines."""
+"""A text file's bytes, gzipped or not, as text and as blocks of whole lines."""
 
 import codecs
 import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 import webencodings
 
 from tailwise.contract.errors import InvalidInputError, shown
 
-from .._table import Limits
+from .._limits import Limits
 
 BLOCK_BYTES = 2**20
 MAX_LINE_LENGTH = 2**24
+GZIP = b"\x1f\x8b"
 
 _OTHER_FORMATS = {
-    "JSON": rb'\s*(\{\s*["}]|\[\s*([\[\]{"]|-?[\d.]+\s*,))',
+    "ARFF, which is not supported": rb"(?i)(\s*+%[^\r\n]*+)*+\s*@relation\s",
     "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|html|table)",
     "a PDF": rb"%PDF-",
     "an image": rb"\x89PNG|\xff\xd8\xff",
@@ -31,7 +32,7 @@ _OTHER_FORMATS = {
 
 def wrong_format(what: str) -> InvalidInputError:
     return InvalidInputError(
-        f"The file is {what}; send CSV or TSV (gzipped or not), Parquet, Arrow or xlsx.",
+        f"The file is {what}; send CSV, TSV or JSON (gzipped or not), Parquet, Arrow or xlsx.",
         "unsupported_format",
     )
 
@@ -43,10 +44,8 @@ def damaged(kind: str, error: object) -> InvalidInputError:
     )
 
 
-def text_blocks(file: BinaryIO, encoding: str | None, limits: Limits) -> Iterator[str]:
-    """Blocks that each end with a line's end, which is always a line feed."""
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    rest = ""
+def read_text(file: BinaryIO, encoding: str | None, limits: Limits) -> Iterator[str]:
+    """The text from its start, in pieces of any length."""
     for text in _decoded(_unpacked(file, limits), encoding or "utf-8"):
         if "\0" in text:
             raise InvalidInputError(
@@ -54,27 +53,46 @@ def text_blocks(file: BinaryIO, encoding: str | None, limits: Limits) -> Iterato
                 "encoding; for UTF-16 with no byte-order mark, set `encoding` to utf-16-le.",
                 "invalid_encoding",
             )
+        yield text
+
+
+def whole_lines(texts: Iterable[str]) -> Iterator[str]:
+    """Blocks of whole lines. Their ends stay as written, since a cell may hold one."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=False)  # never splits a CRLF
+    rest = ""
+    for text in texts:
         text = rest + newlines.decode(text)
-        end = text.rfind("\n") + 1
+        end = max(text.rfind("\n"), text.rfind("\r")) + 1
         rest = text[end:]
         if len(rest) > MAX_LINE_LENGTH:
             raise wrong_format(f"text with a line of over {MAX_LINE_LENGTH:,} characters")
         if end:
             yield text[:end]
-    if rest:
+    if rest := rest + newlines.decode("", final=True):
         yield rest + "\n"
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """Each line, with its end: LF, CRLF or CR."""
+    return io.StringIO(text, newline="")
+
+
+def count_lines(text: str) -> int:
+    """How many line ends there are."""
+    n_feeds = text.count("\n")
+    return n_feeds + text.count("\r") - text.count("\r\n") if "\r" in text else n_feeds
 
 
 def _unpacked(file: BinaryIO, limits: Limits) -> Iterator[bytes]:
     file.seek(0)
-    is_gzip = file.read(2) == b"\x1f\x8b"
+    is_gzip = file.read(2) == GZIP
     file.seek(0)
     stream = gzip.GzipFile(fileobj=file, mode="rb") if is_gzip else file
     size = 0
     try:
         while block := stream.read(BLOCK_BYTES):
             if not size:
-                _refuse_other_formats(block[:512].removeprefix(codecs.BOM_UTF8))
+                _refuse_other_formats(block.removeprefix(codecs.BOM_UTF8))
             size += len(block)
             limits.check_bytes(size)
             yield block

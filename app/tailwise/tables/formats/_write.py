@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from tailwise.contract.errors import InvalidInputError
 
 from .._arrays import Cells, from_numpy, from_strings, from_values, is_text, matches
+from .._verbatim import Verbatim
 
 Columns = Mapping[str, Any]
 
@@ -43,7 +44,7 @@ class Coded(NamedTuple):
 
 def encode_table(columns: Columns, format: Literal["csv", "arrow"]) -> bytes:
     """NumPy arrays, lists, coded columns or Arrow arrays as CSV or as an Arrow stream."""
-    table, file = _table(columns), io.BytesIO()
+    table, file = _table(columns, format == "csv"), io.BytesIO()
     if format == "csv":
         _write_csv(file, table, ",", with_header=True)
     else:
@@ -82,10 +83,11 @@ class TableWriter:
 
     def write(self, columns: Columns) -> None:
         """Add rows, under the same names each time."""
-        table, is_first = _table(columns), self._sink is None
+        is_typed = self._suffix in (".parquet", ".arrow")
+        table, is_first = _table(columns, not is_typed), self._sink is None
         if is_first:
             self._schema, self._sink = table.schema, self._open_sink(table.schema)
-        if self._suffix in (".parquet", ".arrow"):
+        if is_typed:
             self._sink.write_table(self._conformed(table))
         else:
             _write_csv(self._sink, table, "\t" if "tsv" in self._suffix else ",", is_first)
@@ -125,8 +127,12 @@ class TableWriter:
         return self._file
 
 
-def _table(columns: Columns) -> Any:
-    return pa.Table.from_arrays([_cells(values) for values in columns.values()], list(columns))
+def _table(columns: Columns, as_text: bool) -> Any:
+    arrays = [
+        values.to_arrow(as_text) if isinstance(values, Verbatim) else _cells(values)
+        for values in columns.values()
+    ]
+    return pa.Table.from_arrays(arrays, list(columns))
 
 
 def _cells(values: Any) -> Cells:

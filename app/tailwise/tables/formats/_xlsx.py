@@ -13,13 +13,13 @@ from tailwise.contract.errors import InvalidInputError, TailwiseError, counted, 
 from tailwise.contract.table_options import ReadOptions
 
 from .._arrays import from_values
+from .._limits import Limits
 from .._notation import SAMPLE_ROWS, Notation, usual_mark
-from .._table import Limits, Table, fold, no_rows
+from .._table import Table, fold, no_rows
 from . import _header
+from ._merged import Grid, Range, fill_merged
 from ._sheet_scan import failed_cells
 from ._text import damaged, wrong_format
-
-Grid = list[list[Any]]
 
 _DAMAGE = (BadZipFile, CalamineError, ExpatError, zlib.error, EOFError, OSError)
 _NONSENSE = (LookupError, ValueError, OverflowError, RuntimeError)
@@ -35,7 +35,8 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
         raise damaged("xlsx", error) from None
     while grid and not any(cell != "" for cell in grid[-1]):
         grid.pop()
-    names, top = _find_header(grid, options, warnings)
+    header, top = _find_header(grid, options, warnings)
+    names = header.cells
     if top >= len(grid):
         raise no_rows()
     columns = [[_value(cell) for cell in cells] for cells in zip(*grid[top:], strict=True)]
@@ -56,7 +57,9 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
         limits,
         Notation(options.decimal, usual_mark(texts, default=None)),
         lines=np.arange(top + 1, len(grid) + 1),
-        warnings=warnings,
+        header_rows=header.height,
+        warnings=warnings + header.warnings,
+        values=columns.__getitem__,
     )
 
 
@@ -72,20 +75,39 @@ def _load(file: BinaryIO, wanted: str | None, limits: Limits) -> tuple[Grid, lis
     sheets = _sheet_names(workbook, wanted)
     if not sheets:
         raise no_rows()
-    grids = ((sheet, _cells(archive, workbook, sheet, limits)) for sheet in sheets)
-    sheet, grid = first = next(grids)
+    grids = ((sheet, *_cells(archive, workbook, sheet, limits)) for sheet in sheets)
+    sheet, grid, ranges = first = next(grids)
     if not _holds_table(grid):  # a cover page
-        sheet, grid = next((found for found in grids if _holds_table(found[1])), first)
-    others = [name for name in sheets if name != sheet]
-    note = f"Read the sheet {shown(sheet)}, not {listed(others)}; `sheet` chooses another."
-    return grid, [note] if others else []
+        sheet, grid, ranges = next((found for found in grids if _holds_table(found[1])), first)
+    warnings = []
+    if others := [name for name in sheets if name != sheet]:
+        warnings.append(
+            f"Read the sheet {shown(sheet)}, not {listed(others)}; `sheet` chooses another."
+        )
+    if n_merged := fill_merged(grid, ranges):
+        warnings.append(
+            f"Gave every cell of {counted(n_merged, 'merged range')} the range's value."
+        )
+    return grid, warnings
 
 
-def _cells(archive: ZipFile, workbook: CalamineWorkbook, sheet: str, limits: Limits) -> Grid:
-    failed = failed_cells(archive, sheet, limits)
-    grid: Grid = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+def _cells(
+    archive: ZipFile, workbook: CalamineWorkbook, name: str, limits: Limits
+) -> tuple[Grid, list[Range]]:
+    failed = failed_cells(archive, name, limits)
+    sheet = workbook.get_sheet_by_name(name)
+    try:
+        grid: Grid = sheet.to_python(skip_empty_area=False)
+    except BaseException as error:  # a panic in calamine is no Exception, and cannot be imported
+        if type(error).__name__ not in ("PanicException", "OverflowError"):
+            raise
+        raise InvalidInputError(
+            f"A cell of the sheet {shown(name)} is formatted as a date or a time, but its number "
+            "is far outside the calendar; mend it, or format it as a number.",
+            "bad_cell",
+        ) from None
     _restore(grid, failed)
-    return grid
+    return grid, sheet.merged_cell_ranges or []
 
 
 def _holds_table(grid: Grid) -> bool:
@@ -120,25 +142,28 @@ def _restore(grid: Grid, failed: dict[tuple[int, int], str]) -> None:
         grid[i][j] = text
 
 
-def _find_header(grid: Grid, options: ReadOptions, warnings: list[str]) -> tuple[list[str], int]:
-    """The columns' names, and the index of the first row below them."""
+def _find_header(
+    grid: Grid, options: ReadOptions, warnings: list[str]
+) -> tuple[_header.Header, int]:
+    """The header, and the index of the first row below it."""
     skip = options.skip_rows or 0
     rows = {
         i: ["" if cell == "" else str(_value(cell)) for cell in row]
-        for i, row in enumerate(grid[skip : skip + _header.MAX_TITLE_LINES], skip)
+        for i, row in enumerate(grid[skip : skip + 2 * _header.MAX_TITLE_LINES], skip)
         if any(cell != "" for cell in row)
     }
     if not rows:
         raise no_rows()
     at = first = min(rows)
-    if options.columns:
-        return options.columns, at + _header.repeats(rows[at], options.columns)
-    if options.skip_rows is None:
-        at = next((i for i, cells in rows.items() if not _header.is_title(cells)), first)
-        if _header.is_data(rows[at]):
+    if options.skip_rows is None and not options.columns:
+        starts = (i for i in rows if i < _header.MAX_TITLE_LINES and not _header.is_title(rows[i]))
+        at = next(starts, first)
+        if _header.is_data(rows[at]) and not options.header_rows:
             raise _header.no_header(rows[at], at + 1)
         warnings += [_header.title_warning(at)] if at > first else []
-    return rows[at], at + 1
+    places = [i for i in rows if i >= at]
+    header = _header.read_header([rows[i] for i in places], options)
+    return header, places[: header.height][-1] + 1 if header.height else at
 
 
 def _value(cell: Any) -> Any:

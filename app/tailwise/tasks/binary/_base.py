@@ -15,6 +15,7 @@ from tailwise.extremes import RadialEstimator
 
 from ._methods import BinaryMethods
 from ._objective import BinaryObjective
+from ._rare_class import about_rare_class
 
 
 class BinaryEstimator(BinaryMethods, ClassifierMixin, RadialEstimator):
@@ -39,9 +40,9 @@ class BinaryEstimator(BinaryMethods, ClassifierMixin, RadialEstimator):
             )
         index = self._positive_index = 1 if self.positive is None else classes.index(self.positive)
         self.positive_ = self.classes_[index]
-        return BinaryObjective((classes[1 - index], classes[index])), np.asarray(
-            y == self.positive_
-        )
+        is_positive = np.asarray(y == self.positive_)
+        self.warnings_ += about_rare_class(is_positive)
+        return BinaryObjective((classes[1 - index], classes[index])), is_positive
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.estimator_input import masked_as_nan
 from tailwise.contract.risk import TailRisk
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.extremes import FEW_ROWS, Sample
@@ -46,7 +47,7 @@ def tail_risk(
             "or an AngularClassifier with a fitted classifier as plain.",
             "invalid_option",
         )
-    radius, labels, classes = model.radius(X), np.asarray(y), model.classes_.tolist()
+    radius, labels, classes = model.radius(X), np.asarray(masked_as_nan(y)), model.classes_.tolist()
     if unknown := set(labels.ravel().tolist()) - set(classes):
         raise InvalidInputError(
             f"The label {unknown.pop()!r} is not one of the model's classes, {classes}.",

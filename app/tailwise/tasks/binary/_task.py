@@ -1,5 +1,6 @@
 """Reading two classes from a table, and answering with one of them."""
 
+import json
 from typing import Any, Self
 
 import numpy as np
@@ -7,19 +8,21 @@ from pydantic import Field, model_validator
 
 from tailwise.contract.errors import InvalidInputError, listed, shown
 from tailwise.contract.payload import as_plain
-from tailwise.contract.table_options import ColumnOptions, Label
+from tailwise.contract.table_options import ColumnOptions, Label, Positive
 from tailwise.core.arrays import Floats
 from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of
 
 from .._task import Task
 from ._methods import probability_of
+from ._rare_class import about_rare_class
 
 
 class Binary(Task):
-    """``rest`` holds the keys of the labels in the negative class, if there are several."""
+    """``chosen`` and ``rest`` hold the keys of each class's labels, if it has several."""
 
     classes: list[Label] = Field(min_length=2, max_length=2)
     positive: Label
+    chosen: list[str] = Field(default=[])
     rest: list[str] = Field(default=[])
 
     @model_validator(mode="after")
@@ -34,7 +37,8 @@ class Binary(Task):
 
     @classmethod
     def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
-        classes, levels, warnings = column.classes(positive := options.positive)
+        wanted = _as_list(options.positive, column)
+        classes, levels, warnings = column.classes(wanted)
         found = listed(list(classes.values()))
         if not classes:
             raise InvalidInputError(
@@ -44,12 +48,12 @@ class Binary(Task):
             raise InvalidInputError(
                 f"The labels have only one class, {found}; a fit needs rows of two.", "one_class"
             )
-        if positive is not None and key_of(positive) not in classes:
+        if unknown := [label for label in wanted if key_of(label) not in classes]:
             raise InvalidInputError(
-                f"positive={shown(positive)} is not among the labels, which are {found}.",
+                f"positive={shown(unknown[0])} is not among the labels, which are {found}.",
                 "unknown_label",
             )
-        if positive is None and len(classes) > 2:
+        if not wanted and len(classes) > 2:
             rarest = list(classes)[-1]
             place = column.table.place(int(np.argmax(levels.among({rarest}))))
             raise InvalidInputError(
@@ -58,12 +62,31 @@ class Binary(Task):
                 "fit one against the rest.",
                 "too_many_classes",
             )
-        chosen = max(classes.values()) if positive is None else classes[key_of(positive)]
-        rest = [key for key in classes if classes[key] != chosen]
-        pair = list(classes.values()) if len(classes) == 2 else [chosen, f"not {chosen}"]
-        pair.sort(key=lambda label: (isinstance(label, str), label))
-        task = cls(classes=pair, positive=chosen, rest=rest if len(classes) > 2 else [])
-        return task, Target(levels.among(classes.keys() - rest), levels.among(classes), warnings)
+        chosen = {*map(key_of, wanted)} or {max(classes, key=classes.__getitem__)}
+        if len(chosen) == len(classes):
+            raise InvalidInputError(
+                f"`positive` lists every class, {found}; leave some to be negative.", "one_class"
+            )
+        y, labelled = levels.among(chosen), levels.among(classes)
+        return cls._of(classes, chosen), Target(
+            y, labelled, warnings, about_rare_class(y[labelled])
+        )
+
+    @classmethod
+    def _of(cls, classes: dict[str, Any], chosen: set[str]) -> Self:
+        """Several labels make a class such as "dos or probe", and the others its opposite."""
+        labels = sorted(classes[key] for key in chosen)
+        positive = labels[0] if len(labels) == 1 else " or ".join(map(str, labels))
+        rest = [key for key in classes if key not in chosen]
+        negative = classes[rest[0]]
+        if len(rest) > 1:
+            negative = f"not {positive}" if len(labels) == 1 else f"not ({positive})"
+        return cls(
+            classes=sorted([positive, negative], key=lambda label: (isinstance(label, str), label)),
+            positive=positive,
+            chosen=sorted(chosen) if len(chosen) > 1 else [],
+            rest=rest if len(rest) > 1 else [],
+        )
 
     @classmethod
     def estimator(cls, **options: Any) -> Any:
@@ -94,7 +117,8 @@ class Binary(Task):
                 "fit the model with labels that differ by more than case or spaces.",
                 "unknown_label",
             )
-        known = {positive, key_of(self.negative), *self.rest}
+        positives = {positive, *self.chosen}
+        known = {*positives, key_of(self.negative), *self.rest}
         spellings = zip(levels.keys, levels.spellings, strict=True)
         unseen = {key: text for key, text in spellings if key not in known and key not in NO_NUMBER}
         if unseen and (not self.rest or known.isdisjoint(levels.keys)):
@@ -105,7 +129,7 @@ class Binary(Task):
         if not labelled.any():
             raise InvalidInputError("No row has a label; label some.", "missing_labels")
         new = f"Labels not seen in training count as {self.negative}: {listed([*unseen.values()])}."
-        return Target(levels.among({positive}), labelled, [new] if unseen else [])
+        return Target(levels.among(positives), labelled, [new] if unseen else [])
 
     def predict(self, outputs: Floats, options: dict[str, Any]) -> dict[str, Any]:
         probability = probability_of(outputs)
@@ -134,3 +158,11 @@ class Binary(Task):
         from ._loaded import LoadedClassifier
 
         return LoadedClassifier(model)
+
+
+def _as_list(positive: Positive | None, column: TargetColumn) -> list[Label]:
+    """In a query or a flag, a label such as "[0,10]" cannot be told from a list."""
+    if not isinstance(positive, list):
+        return [] if positive is None else [positive]
+    written = json.dumps(positive).replace(" ", "")
+    return [key for key in column.levels().keys if key.replace(" ", "") == written] or positive

@@ -16,7 +16,9 @@ from tailwise.tasks import Model
 from .._context import Context, Report, ignore_progress
 from ._file import Totals, write_scores
 
-_TABLE_SUFFIX = re.compile(r"(?i)(\.(csv|tsv|txt|parquet|pq|arrow|feather|xlsx))?(\.gz)?$")
+_TABLE_SUFFIX = re.compile(
+    r"(?i)(\.(csv|tsv|txt|json|jsonl|ndjson|parquet|pq|arrow|feather|xlsx))?(\.gz)?$"
+)
 # What Spark, Hive and Dask leave beside their tables.
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata", "_started_", "_committed_")
 

@@ -1,0 +1,33 @@
+"""How large a table may be."""
+
+from dataclasses import dataclass
+
+from tailwise.contract.errors import TooLargeError
+
+
+@dataclass(frozen=True)
+class Limits:
+    """None is no bound."""
+
+    max_columns: int | None = None
+    max_unpacked_bytes: int | None = None
+
+    def check_columns(self, n_columns: int) -> None:
+        if self.max_columns is not None and n_columns > self.max_columns:
+            raise TooLargeError(
+                f"The table has {n_columns:,} columns and the limit is {self.max_columns:,}; "
+                "send fewer, or raise TAILWISE_MAX_COLUMNS.",
+                "too_many_columns",
+            )
+
+    def check_bytes(self, n_bytes: int) -> None:
+        if self.max_unpacked_bytes is not None and n_bytes > self.max_unpacked_bytes:
+            raise TooLargeError(
+                f"Unpacked, the table is over the limit of {self.max_unpacked_bytes:,} bytes; "
+                "send fewer rows, or raise TAILWISE_MAX_UNPACKED_BYTES."
+            )
+
+    def check_shape(self, n_rows: int, n_columns: int) -> None:
+        """Every cell takes eight bytes as a number, however few it took in the file."""
+        self.check_columns(n_columns)
+        self.check_bytes(8 * n_rows * n_columns)

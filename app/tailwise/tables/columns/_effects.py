@@ -1,0 +1,72 @@
+"""Target encoding, for a category with too many levels to give each an indicator."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tailwise.core.folds import assign_folds
+
+from .._arrays import Floats, Integers, Mask
+from ._column import Column
+
+# With many folds, a forest learns that a level's lower values go with higher targets in their own
+# fold, and its held-out scores flatter it. Stretches of time see only the past, and are safe.
+_FOLDS, _STRETCHES = 3, 10
+
+
+class Outcomes(NamedTuple):
+    """Each training row's target as a number, and how the rows are weighed and held out."""
+
+    y: Floats
+    weights: Floats | None
+    groups: Integers | None
+    ordered: bool
+    seed: int
+
+
+def learn_effects(column: Column, positions: Floats, outcomes: Outcomes) -> tuple[Column, Floats]:
+    """The column with its effects, and the feature to train on.
+
+    A training row's feature comes from the other folds, so that neither its own target nor its
+    group's is in it. For rows in time order, it comes from earlier folds alone.
+    """
+    y, weights, groups, ordered, seed = outcomes
+    weights = np.ones(len(y)) if weights is None else weights / weights.max()
+    codes = positions.astype(np.int64) - len(column.categories)
+    is_encoded = codes >= 0
+
+    def effects_among(rows: Mask) -> Floats:
+        rows = rows & is_encoded & (weights > 0)
+        return credible_effects(codes[rows], y[rows], weights[rows], len(column.effects))
+
+    units = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    # The fit's own seed may also have shuffled the table, and would sort it back by level.
+    folds = assign_folds(units, _STRETCHES if ordered else _FOLDS, ordered, seed + 2**32)
+    feature = np.zeros(len(y))
+    for fold in range(folds.max() + 1):
+        own = (folds == fold) & is_encoded
+        feature[own] = effects_among(folds < fold if ordered else folds != fold)[codes[own]]
+    # The learners know nothing of values outside those that they trained on.
+    effects = np.clip(effects_among(is_encoded), feature.min(), feature.max())
+    learnt = dict(zip(column.effects, effects.tolist(), strict=True))
+    return Column.model_validate(column.model_dump() | {"effects": learnt}), feature
+
+
+def credible_effects(codes: Integers, y: Floats, weights: Floats, n_levels: int) -> Floats:
+    """How far each level's mean target lies from the overall mean, shrunk for its few rows.
+
+    The shrinkage is Bühlmann and Straub's credibility. If the levels differ no more than chance
+    would have them, every effect is zero.
+    """
+    exposure = np.bincount(codes, weights, n_levels)
+    n_seen, total = np.count_nonzero(exposure), weights.sum()
+    if not 1 < n_seen < len(y):
+        return np.zeros(n_levels)
+    excess = y - weights @ y / total
+    means = np.bincount(codes, weights * excess, n_levels) / np.where(exposure > 0, exposure, 1)
+    within = weights @ (excess - means[codes]) ** 2 / (len(y) - n_seen)
+    spread = exposure @ means**2 - (n_seen - 1) * within
+    if spread <= 0 or (effective := total - exposure @ exposure / total) <= 0:
+        return np.zeros(n_levels)
+    signal = exposure * spread / effective
+    return means * np.divide(signal, signal + within, out=np.zeros(n_levels), where=exposure > 0)

@@ -1,0 +1,108 @@
+"""Features that read without fault, but would mislead a fit."""
+
+import json
+import re
+
+import numpy as np
+
+from tailwise.contract.errors import listed
+
+from .._arrays import Floats, Integers, Mask
+from ._column import Column
+
+# A code for missing fills this many rows and this share of them, and a column has a few at most.
+_FEWEST_ROWS, _LEAST_SHARE, _MOST_CODES = 3, 0.005, 3
+_MOST_NAMED = 8
+# A column gives the target away if it alone explains this share of its variance.
+_EXPLAINED = 0.85
+_FEWEST_OF_A_SIDE, _MOST_OF_A_SIDE, _BINS = 10, 1000, 32
+
+
+class Suspects:
+    """Looks at one feature after another. ``y`` is the target of their rows, if that is known."""
+
+    def __init__(self, y: Floats | None) -> None:
+        self._rows = _balanced_rows(y)
+        self._y = np.zeros(0) if y is None else y[self._rows]
+        self._codes: dict[str, list[float]] = {}
+        self._leaks: list[str] = []
+
+    def check(self, column: Column, values: Floats) -> None:
+        """Take the values that ``column.read`` gave."""
+        if column.kind == "number" and (codes := _missing_codes(values)):
+            self._codes[column.name] = [
+                int(c) if c % 1 == 0 and abs(c) < 1e15 else c for c in codes
+            ]
+        if len(self._rows):
+            sample = values[self._rows]
+            if _gives_away(_binned(sample) if column.kind != "category" else sample, self._y):
+                self._leaks.append(column.name)
+
+    def warnings(self) -> list[str]:
+        """One for each kind, whose advice covers all the columns."""
+        found = []
+        if codes := self._codes:
+            values = list(dict.fromkeys(code for each in codes.values() for code in each))
+            option = json.dumps(values if len(codes) > _MOST_NAMED else codes, ensure_ascii=False)
+            found.append(
+                f"A much repeated value lies far from the others in {listed(codes, _MOST_NAMED)}, "
+                f"and looks like a code for missing: {listed(values)}. If it is one, list it in "
+                f"`na`: na={option}"
+            )
+        if self._leaks:
+            found.append(
+                f"A column all but gives away the label by itself: {listed(self._leaks)}. If it "
+                "is known only after the outcome, the scores are too good to be true (leakage); "
+                "name it in `ignore`."
+            )
+        return found
+
+
+def _missing_codes(values: Floats) -> list[float]:
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    is_repeated = counts >= max(_FEWEST_ROWS, _LEAST_SHARE * len(values))
+    is_repeated &= distinct != 0  # which is the commonest true value of an amount
+    with np.errstate(over="ignore"):
+        high = _codes_at_end(distinct, is_repeated)
+        low = _codes_at_end(-distinct[::-1], is_repeated[::-1])
+    return [*distinct[:low].tolist(), *distinct[len(distinct) - high :].tolist()]
+
+
+def _codes_at_end(distinct: Floats, is_repeated: Mask) -> int:
+    """How many of the last of these ascending values are repeated, and far from those below."""
+    for n in range(min(_MOST_CODES, len(distinct) - 3), 0, -1):
+        code, others = distinct[-n], distinct[:-n]
+        if not is_repeated[-n:].all():
+            continue
+        gap, is_nines = code - others[-1], re.fullmatch(r"9\.?9[.9]*(\.0|8\.0)?", str(abs(code)))
+        if is_nines or others[-1] <= 0 < code - 8:  # or alone on its side of zero
+            if gap > abs(code) / 10 and gap > 2 * np.median(np.diff(others[-10:])):
+                return n
+        elif gap > 3 * (others[-1] - others[0]):
+            return n
+    return 0
+
+
+def _balanced_rows(y: Floats | None) -> Integers:
+    """As many rows above the mean target as below it, so that a rare class counts in full."""
+    sides = [] if y is None else [np.flatnonzero(y > y.mean()), np.flatnonzero(y <= y.mean())]
+    n_rarer = min(map(len, sides), default=0)
+    if n_rarer < _FEWEST_OF_A_SIDE:
+        return np.zeros(0, np.int64)
+    random, n = np.random.default_rng(0), min(n_rarer, _MOST_OF_A_SIDE)
+    return np.concatenate([random.choice(rows, n, replace=False) for rows in sides])
+
+
+def _binned(values: Floats) -> Integers:
+    """Bins of about equal counts, in which ties stay together, and one for missing."""
+    n_bins = min(_BINS, len(values) // 5)
+    ranks = np.sort(values).searchsorted(values)
+    return np.where(np.isnan(values), -1, ranks * n_bins // len(values))
+
+
+def _gives_away(levels: Floats | Integers, y: Floats) -> bool:
+    """Whether the levels' means leave little of y's variance, by the adjusted R²."""
+    _, codes, counts = np.unique(levels, return_inverse=True, return_counts=True)
+    freedom = len(y) - len(counts)
+    residuals = y - (np.bincount(codes, y) / counts)[codes]
+    return 3 * freedom >= len(y) and residuals @ residuals / freedom <= (1 - _EXPLAINED) * y.var()
