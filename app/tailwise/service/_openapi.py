@@ -97,5 +97,6 @@ def _content(body: str, options: dict[str, Any], example: Any) -> dict[str, Any]
     return {
         JSON: {"schema": table, "example": example},
         "text/csv": {"schema": {"type": "string"}},
+        "application/jsonl": {"schema": {"type": "string"}},
         "multipart/form-data": {"schema": _FORM},
     } | file

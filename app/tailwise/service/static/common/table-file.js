@@ -34,6 +34,15 @@ const READING = {
     control: () => el("input", { type: "number", min: 0 }),
     parse: Number,
   },
+  header_rows: {
+    label: "Rows in header",
+    control: () => el("input", { type: "number", min: 1, max: 30 }),
+    parse: Number,
+  },
+  row_names: {
+    label: "Row names",
+    control: () => select([GUESS, ["true", "Start each line"], ["false", "None"]]),
+  },
   na: {
     label: "Also means missing",
     hint: 'One a line, such as -999; or by column, {"flow": [-999]}.',
@@ -80,7 +89,7 @@ export function tableFile(prompt, moreOptions, onChange) {
   reading.node.hidden = true;
 
   const title = el("strong", prompt);
-  const hint = el("small", "CSV, TSV, gzip, Parquet, Arrow or xlsx");
+  const hint = el("small", "CSV, TSV, JSON, gzip, Parquet, Arrow or xlsx");
   const input = el("input", { type: "file", onchange: () => take(input.files[0]) });
   const box = el(
     "label.drop",
