@@ -66,6 +66,12 @@ def test_and_so_they_do_in_a_model_file(labels, tmp_path):
         assert_allclose(loaded.predict_proba(table), fitted.predict_proba(X), atol=1e-6)
 
 
+@pytest.mark.parametrize("key", [1, 20, "x1"])
+def test_tails_names_an_integer_column(key):
+    model = tailwise.AngularClassifier(tails={key: "none"})
+    assert model.fit(pd.DataFrame(X, columns=[10, 20, 30]), Y).tail_columns_.tolist() == [0, 2]
+
+
 def test_a_declared_category_stays_out_of_the_radius():
     frame = pd.DataFrame({"a": X[:, 0], "peril": pd.Categorical(np.resize([10, 20, 900], 400))})
     for tails, columns in (None, [0]), ("both", [0]), ({"peril": "upper"}, [0, 1]):

@@ -109,6 +109,8 @@ UNUSED = {
     "time zone, in Parquet": as_parquet(ON_MARS),
     "128 bits": WIDE,
     **{name: written(name, WIDE) for name in ("write_parquet", "write_ipc", "write_ipc_stream")},
+    "128 bits, in lists": WIDE.with_columns(pl.concat_list("odd")),
+    "columns": TWO.to_dict("list") | {"odd": [1, 2**100], "mixed": [1, "\ud800"]},
     "objects": TWO.assign(odd=[object(), 2**100], other=[1j, 2j]),
     "repeated": pd.concat([TWO, TWO.a.rename("odd"), TWO.b.rename("odd")], axis=1),
     "nested": TWO.assign(odd=[{"a": [1]}, np.inf]).to_dict("records"),
@@ -136,6 +138,17 @@ def test_integer_names_match_in_any_order(server, name, labels):
     server.api.fit(frame, Y, model=name, **QUICK)
     for table in X, frame[[0, 1, 2]], frame[[1, 2, 0]]:
         assert scores(server, table, name) == scores(server, X)
+
+
+def test_kept_ids_survive_in_a_frame_of_scores(server):
+    frame = TWO.assign(id=pd.array([2**53 + 1, None], "Int64")).rename_axis("row")
+    kept = server.api.predict(frame, model="sample", keep=["id", "row"]).to_frame()
+    assert kept.sort_values("row").id.tolist() == [2**53 + 1, None]
+
+
+def test_a_dict_of_dicts_is_not_read_as_its_keys(server):
+    with pytest.raises(InvalidInputError, match="each a list"):
+        scores(server, TWO.to_dict())
 
 
 def test_a_lazy_frame_says_to_collect_it(server):

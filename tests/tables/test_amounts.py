@@ -63,7 +63,18 @@ def test_mixed_units_and_broken_amounts_are_errors(cells):
 
 @pytest.mark.parametrize(
     "cells",
-    [["B1", "B2"], ["Zone 1", "Zone 2"], ["3G", "4G"], ["1st", "2nd"], ["1 year", "< 1 year"]],
+    [
+        ["B1", "B2"],
+        ["Zone 1", "Zone 2"],
+        ["3G", "4G"],
+        ["1st", "2nd"],
+        ["1 year", "< 1 year"],
+        ["FR1", "FR2"],
+        ["T 1", "T 2"],
+        ["4th", "5th"],
+        ["10 mg", "20 mg", "placebo"],
+        ["16GB", "1TB"],
+    ],
 )
 def test_codes_are_not_amounts(cells):
     assert fit_column(cells * 3).schema.inputs[0].kind == "category"
@@ -84,8 +95,14 @@ def test_a_unit_that_training_did_not_state():
     values, warnings = encode(schema, [["60%"]])
     assert values.tolist() == [[0.6]]
     assert "12% is 0.12" in warnings[0]
-    with refused("bad_cell", "'12abc'"):
-        encode(schema, [["12abc"]])
+    for cell in "12abc", "10k", "$10M":
+        with refused("bad_cell", "is not a number"):
+            encode(schema, [[cell]])
+
+
+def test_a_code_for_missing_may_have_the_unit():
+    for cells in ["5%", "-99.9%"], ["$5", "$-99.9"]:
+        assert np.isnan(fit_column(cells, na=[-99.9]).X[:, 0]).tolist() == [False, True]
 
 
 def test_one_row_never_silently_multiplies_another():

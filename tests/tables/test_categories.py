@@ -43,6 +43,10 @@ def test_repeated_codes_with_leading_zeros_are_categories():
     assert fit_column(["05", "7", "120", "0"] * 4).schema.inputs[0].kind == "number"
 
 
+def test_so_are_repeated_numbers_that_are_named_as_codes():
+    assert fit_column([10115, 80331] * 4, "zip").schema.inputs[0].kind == "category"
+
+
 def test_a_last_zero_tells_categories_apart():
     schema = fit_column(["3.1", "3.10", "2.50", "4.0"] * 2, categorical=["x"]).schema
     assert schema.inputs[0].categories == ["2.50", "3.1", "3.10", "4.0"]

@@ -36,6 +36,7 @@ SERIAL = RANDOM.choice(90_000, 60, replace=False) + 10_000
         ("x", [f"C-{i}" for i in SERIAL]),
         ("x", [f"burst pipe in flat {i}" for i in SERIAL]),
         ("x", range(20240101, 20240129)),
+        ("ts", 1_700_000_000.5 + SERIAL),
         ("created_at", 1_700_000_000 + SERIAL),
         ("x", ["2024-01-31", "2024-02-01T10:00:00Z"]),
         ("x", ["31.01.2024", "1/2/24", "3 Feb 2024"]),

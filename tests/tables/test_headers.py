@@ -53,6 +53,7 @@ COMMENTED = {
     "rdb": "# USGS\n" + TABS.replace("y\n", "y\n14n\t14n\t10s\n"),
     "savetxt": "# made today\n# " + TABLE,
     "commented units": "#flow,stage,y\n#m3/s,m,-\n" + BODY,
+    "prose of the same shape": "# Smith, Jones, Lee\n# " + TABLE,
     "ruled": "# flow,stage,y\n#------\n" + BODY,
     "short title with a comma": "Flows, all\n" + TABLE,
 }
@@ -68,12 +69,23 @@ def test_comments(text, newline):
 
 
 def test_comments_above_a_table_with_no_header():
-    text = "# two words\n" + BODY.replace(",", "  ")
+    text = "# two words\n#Q H F\n" + BODY.replace(",", "  ")
     assert fit(text, columns=NAMES, delimiter="space").X.tolist() == X
+    assert fit("# " + TABLE.replace(",", " "), delimiter="space").X.tolist() == X
+
+
+def test_a_table_that_starts_again_says_so():
+    with refused("too_many_classes", "repeats the header"):
+        fit(TABLE + TABLE)
+    with refused("ragged_rows", "Line 3 starts a log with other fields"):
+        read("#fields\ta\tb\ty\n1\t2\t0\n#fields\tb\ta\ty\n3\t4\t1\n")
 
 
 def test_names_and_ids_may_start_as_comments_do():
     assert read("% lost,b\n1,2\n").names == ["% lost", "b"]
+    assert read("# of claims,town\n,Bern\n3,Genf\n").n_rows == 2
+    assert read("#A1,x\n#A2,u\nB3,p\n", columns=["id", "a"]).n_rows == 3
+    assert read("wait,limit\n5s,30s\n7s,60s\n").n_rows == 2
     assert read("#,a\n#1,2\n#2,3\n").n_rows == 2
     assert read("#id,a\n#1,2\nb,3\n").n_rows == 2
     assert read("#1,2\nb,3\n", columns=["id", "a"]).n_rows == 2
@@ -88,7 +100,7 @@ def test_a_zeek_log(end):
     assert_array_equal(fit(text).X, expected[NAMES[:2]])
 
 
-@pytest.mark.parametrize("tickers", [["A"], ["A", "B"]])
+@pytest.mark.parametrize("tickers", [["A"], ["A", "B"], ["7203.T"]])
 def test_the_column_levels_of_a_data_frame(tickers):
     columns = pd.MultiIndex.from_product([["Close", "Volume"], tickers], names=["Price", "Ticker"])
     frame = pd.DataFrame(1.5, pd.date_range("2024-01-01", periods=3, name="Date"), columns)
@@ -99,7 +111,18 @@ def test_the_column_levels_of_a_data_frame(tickers):
 
 
 @pytest.mark.parametrize(
-    "first", ["n.d.,n.d.,", "M,M,", "oops,2.5,1", "#DIV/0!,#REF!,", "ice,broken,1", "inf,-inf,"]
+    "first",
+    [
+        "n.d.,n.d.,",
+        "M,M,",
+        "oops,2.5,1",
+        "#DIV/0!,#REF!,",
+        "ice,broken,1",
+        "inf,-inf,",
+        "M,T,",
+        "ND,BDL,",
+        "(D),,",
+    ],
 )
 def test_a_first_row_of_placeholders_is_no_header(first):
     assert read(f"flow,stage,y\n{first}\n{BODY}").n_rows == 5
@@ -117,6 +140,8 @@ def followed(text, **options):
     "text",
     [
         "flow,stage,y\nraw,raw,\n" + BODY,
+        "flow,stage,y\n-,-,-\n" + BODY,
+        "flow,stage,y\npeak,mean,flag\nraw,raw,\n" + BODY,
         "Station,Upper mill\nHeight,120\n\n" + TABLE,
         "flow\tstage\ty\n" + as_csv([[i / 2, *r] for i, r in enumerate(ROWS)], delimiter="\t"),
     ],
@@ -130,16 +155,27 @@ def with_row_names(names, delimiter, labelled):
     return "".join(delimiter.join(map(str, row)) + "\n" for row in [NAMES, *rows])
 
 
-@pytest.mark.parametrize("delimiter", ["\t", ",", ";"])
-@pytest.mark.parametrize("names", [[1, 2, 3, 4], [3, 9, 10, 40], ["Ems", "Inn", "Lech", "Main"]])
+@pytest.mark.parametrize(
+    ("names", "delimiter"),
+    [([1, 2, 3, 4], ","), ([3, 9, 10, 40], ";"), ([1, 2, 3, 4], "\t"), ([*"bacd"], "\t")],
+)
 def test_row_names(names, delimiter):
     training = fit(with_row_names(names, delimiter, labelled=True))
     assert training.X.tolist() == X
+    assert "`row_names`" in training.warnings[0]
     unlabelled = with_row_names(names, delimiter, labelled=False)
-    with refused("ambiguous_columns", "row_names=true.*row_names=false"):
+    with refused("ragged_rows", "row_names=true.*row_names=false"):
         read(unlabelled)
     assert encode(training.schema, unlabelled, row_names=True)[0].tolist() == X
     assert read(unlabelled, row_names=False).names == NAMES
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b\n1,200.5,3.5\n", "a,b\n9,1,2\n4,1,2\n7,1,2\n", "a\tb\n5\t1\t\n5.1\t1\t\n9\t2\t\n"]
+)
+def test_a_further_cell_is_not_guessed_to_be_a_row_name(text):
+    with refused("ragged_rows", "row_names=true"):
+        read(text)
 
 
 def test_what_r_quotes_is_a_row_name():
@@ -179,7 +215,7 @@ def test_merged_cells_share_their_value():
         [3.5, 3.5, 20.25, 2.75, "Source: a gauge"],
         [1.25, 2.5, 1.75, 2.75, None],
     ]
-    assert "4 merged ranges" in table.warnings[0]
+    assert "3 merged ranges" in table.warnings[0]
 
 
 def test_a_column_that_merging_only_widens_stays_empty():

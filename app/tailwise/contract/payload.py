@@ -38,10 +38,9 @@ def as_payload(table: Any) -> list[Any] | bytes | Path:
 def _from_container(table: Any) -> list[Any] | bytes:
     if is_pandas(table):
         return _arrow_bytes(_from_pandas(table))
-    if type(table).__module__.startswith("polars.dataframe"):  # pyarrow has no 128-bit integers
-        table = table.cast(
-            {name: str for name, kind in table.schema.items() if "Int128" in str(kind)}
-        )
+    if hasattr(table, "write_ipc_stream"):  # Polars, whose 128-bit integers pyarrow cannot take
+        wide = [name for name, kind in table.schema.items() if str(kind).endswith("Int128")]
+        return table.cast(dict.fromkeys(wide, str)).write_ipc_stream(None).getvalue()
     if hasattr(table, "__arrow_c_stream__") or isinstance(table, Mapping):
         return _arrow_bytes(table)
     rows = list(table) if _field_names(table) and hasattr(table, "ndim") else as_plain(table)
@@ -102,34 +101,37 @@ def _from_pandas(frame: Any) -> Any:
     ]
     notes = {b"pandas": json.dumps({"index_columns": [name for name, _ in index]})}
     return pyarrow.Table.from_arrays(
-        [_from_series(column) for _, column in columns + index],
+        [_from_column(column) for _, column in columns + index],
         [name for name, _ in columns + index],
         metadata={NUMBERED: ""} if is_numbered else notes,
     )
 
 
-def _from_series(column: Any) -> Any:
+def _from_column(column: Any) -> Any:
     """What Arrow cannot hold goes as text, in which the reader can name a cell at fault."""
     import pyarrow
 
-    kind = getattr(getattr(column.dtype, "categories", column), "dtype", None)
-    if not str(kind).startswith(("period", "interval")):  # Arrow would have counts, or pairs
-        with suppress(pyarrow.ArrowException, OverflowError, TypeError):
-            return pyarrow.array(column, from_pandas=True)
-    texts = [None if cell is None else str(cell) for cell in as_plain(column.astype(object))]
+    kind = getattr(column, "dtype", None)
+    is_category = str(kind) == "category"
+    own_kind = getattr(kind, "categories", column).dtype if is_category else kind
+    if not str(own_kind).startswith(("period", "interval")):  # Arrow would have counts, or pairs
+        with suppress(pyarrow.ArrowException, OverflowError, TypeError, UnicodeError):
+            return pyarrow.table({"": column})[0]
+    texts = [None if v is None else str(v).encode(errors="replace") for v in as_plain(column)]
     cells = pyarrow.array(texts, pyarrow.large_string())
-    return cells.dictionary_encode() if column.dtype == "category" else cells
+    return cells.dictionary_encode() if is_category else cells
 
 
 def _arrow_bytes(source: Any) -> bytes:
     import pyarrow
 
-    if isinstance(source, Mapping) and any(
-        isinstance(column, str) or not hasattr(column, "__len__") for column in source.values()
-    ):
-        raise InvalidInputError(
-            "A dict is read as columns; to send one row, put it in a list.", "invalid_table"
-        )
+    if isinstance(source, Mapping):
+        if any(isinstance(c, str | Mapping) or not hasattr(c, "__len__") for c in source.values()):
+            raise InvalidInputError(
+                "A dict is read as columns, each a list; to send one row, put it in a list.",
+                "invalid_table",
+            )
+        source = {name: _from_column(column) for name, column in source.items()}
     table, sink = pyarrow.table(source), pyarrow.BufferOutputStream()
     with pyarrow.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)

@@ -67,6 +67,8 @@ def check_tails(tails: Tails, names: list[str], categories: Sequence[int] = ()) 
         tails = dict(enumerate(tails))
 
     positions: dict[Any, int] = {key: j for j, name in enumerate(names) for key in (j, name)}
+    if all(str(name).isdecimal() for name in names):  # a frame's integer names; a position wins
+        positions = {k: j for j, name in enumerate(names) for k in (int(name), f"x{j}")} | positions
     for column, side in tails.items():
         if column not in positions:
             raise InvalidInputError(

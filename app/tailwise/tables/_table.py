@@ -50,7 +50,7 @@ class Table:
     typed: bool = True  # false for a text file, which cannot tell 1 from "1"
     first_row: int = 0  # how many rows of a streamed file came before these
     lines: Integers | None = None  # each row's line in its file or sheet
-    header_rows: int = 0
+    header_rows: tuple[int, int] = (0, 0)  # how many the header took, and the most that it may
     had_totals: bool = False
     index_columns: Sequence[str] = ()
     declared_categories: Collection[int] = ()
@@ -151,11 +151,21 @@ class Table:
 
     def fault(self, i: int, j: int, problem: str, code: str = "bad_cell") -> InvalidInputError:
         """An error that gives a cell's row, column and value."""
-        value = self.written(j).slice(i, 1).cast(pa.string())[0].as_py()
-        return InvalidInputError(
-            f"In {self.place(i)}, column {shown(self.names[j])}, {shown(value or '')} {problem}.",
-            code,
-        )
+        where = f"In {self.place(i)}, column {shown(self.names[j])}"
+        message = f"{where}, {shown(self._text(i, j))} {problem}.{self.header_advice(i, j)}"
+        return InvalidInputError(message, code)
+
+    def header_advice(self, i: int, j: int) -> str:
+        """A further sentence for an error, if the cell at fault may belong to a header."""
+        taken, most = self.header_rows
+        if self.first_row + i < most - taken:
+            return f" If that row is part of the header, set header_rows={most}."
+        if self._text(i, j).strip() == self.names[j]:
+            return " That row repeats the header; remove it, or send one table at a time."
+        return ""
+
+    def _text(self, i: int, j: int) -> str:
+        return self.written(j).slice(i, 1).cast(pa.string())[0].as_py() or ""
 
     def _answering(self, name: str) -> list[int]:
         """The columns of exactly this name, or else those that differ only in case or spaces."""

@@ -137,7 +137,7 @@ class Column(Stored):
         if self.unit:
             problem = f"is not in {shown(self.unit)}, as the training rows were; convert it"
             raise table.fault(row, j, problem)
-        if not is_known_unit(unit):
+        if not is_known_unit(unit) or unit.lower() in ("k", "m"):  # these may be multipliers
             raise table.fault(row, j, "is not a number; write it as a bare number")
         return f"{about_unit(self.name, unit)} The training rows stated no unit."
 

@@ -45,7 +45,8 @@ _ID_WORDS = {"id", "uuid", "guid"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "index", "idx", "ref", "row", "serial"}
 _DATE_WORDS = {"date", "datetime", "timestamp"}
 _CLOCK_WORDS = {"time", "ts", "at", "epoch"}
-_FEW_CODES = 6  # up to this many values such as 3G and 4G are codes, though they look like amounts
+_CODE_WORDS = {"code", "zip", "zipcode", "postcode"}
+_FEW_LABELS = 6  # so few values, repeated, may be labels that only look like amounts
 
 
 def kind_of(table: Table, j: int, markers: Sequence[Marker]) -> Kind:
@@ -71,7 +72,7 @@ def kind_of(table: Table, j: int, markers: Sequence[Marker]) -> Kind:
     if not len(values):
         return "empty"
     if (values != np.floor(values)).any():
-        return "date" if _DATE_WORDS & {*words[-1:]} and _is_even(values) else "number"
+        return "date" if _is_time(values, words) and _is_even(values) else "number"
     if values.min() == 0 and values.max() == 1:
         return "flag"
     return _whole_kind(cells, values, words, is_first=j == 0) if table.named else "number"
@@ -110,7 +111,7 @@ def _text_kind(
     if matches(text, r"true|false|[01](\.0)?")[present].all():
         return "flag"
     if may_be_numbers:
-        numeric = (matches(text, NUMERIC) | _are_amounts(text, present)) & present
+        numeric = (matches(text, NUMERIC) | _are_amounts(text, present, n_cells)) & present
         if 2 * counts[numeric].sum() >= n_cells or numeric.sum() > max(2, n_distinct / 2):
             return "number"
     if _repeats(n_distinct, n_cells):
@@ -122,13 +123,15 @@ def _repeats(n_distinct: float, n_cells: float) -> bool:
     return not (n_distinct == n_cells > 4 or n_distinct > max(20, n_cells / 2))
 
 
-def _are_amounts(distinct: Cells, present: Mask) -> Mask:
+def _are_amounts(distinct: Cells, present: Mask, n_cells: float) -> Mask:
     """Which values have a known unit, or else one word that they all share, as "4 doors" has."""
     units = split_amounts(distinct).units
     found = pc.unique(units.filter(from_numpy(present))).to_pylist()
-    known = [unit for unit in found if unit and (len(found) == 1 or is_known_unit(unit))]
-    amounts = to_mask(pc.is_in(units, from_strings(known).cast(units.type)))
-    return amounts if present.sum() > _FEW_CODES else amounts & ~matches(distinct, r"\d+[a-z]")
+    if present.sum() <= min(_FEW_LABELS, n_cells / 2):  # as are "3G", "T 1" and "10 mg" or "none"
+        is_label = len(found) > 1 or matches(distinct, r"\d+([a-z]|th)|[a-z] \d+").any()
+        found = [] if is_label else found
+    known = [unit for unit in found if unit and (len(found) == 1 or is_known_unit(unit.split()[0]))]
+    return to_mask(pc.is_in(units, from_strings(known).cast(units.type)))
 
 
 def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) -> Kind:
@@ -139,16 +142,21 @@ def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) 
     is_even, is_padded = _is_even(values), _is_padded(cells)
     if is_even and _ID_WORDS & {*words[:1]}:
         return "id"
-    is_clock = _CLOCK_WORDS & last and values.min() > 9e8
-    if is_even and (_is_calendar(values) or _DATE_WORDS & last or is_clock):
+    if is_even and (_is_calendar(values) or _is_time(values, words)):
         return "date"
-    if is_padded and 2 * len(np.unique(values)) <= len(values):
+    if (is_padded or _CODE_WORDS & last) and 2 * len(np.unique(values)) <= len(values):
         return "category"
     if not is_even or len(values) < 20:
         return "number"
     is_counter = is_first and np.ptp(values / 2) < len(values)  # measurements this close would tie
     is_serial = (is_counter or _SERIAL_WORDS & last) and len(np.unique(values)) == len(values)
     return "id" if is_serial or is_padded else "number"
+
+
+def _is_time(values: Floats, words: list[str]) -> bool:
+    """Whether the name says so: of a date, or of a clock with seconds since 1970."""
+    last = {*words[-1:]}
+    return bool(_DATE_WORDS & last or (_CLOCK_WORDS & last and values.min() > 9e8))
 
 
 def _is_padded(cells: Cells) -> bool:

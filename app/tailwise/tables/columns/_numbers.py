@@ -52,6 +52,8 @@ def read_numbers(table: Table, j: int, markers: Sequence[Marker]) -> Floats:
         values = _from_text(table, j, text, markers)
     for marker in marker_numbers(markers, table.notation.expected):
         values[values == marker] = np.nan
+        if table.notation.units.get(j) == "%":
+            values[np.isclose(100 * values, marker, rtol=1e-12, atol=0)] = np.nan
         if cells.type == pa.float32() and abs(marker) < 3.4e38:
             values[values == float(np.float32(marker))] = np.nan
     if (infinite := np.isinf(values)).any():
@@ -109,7 +111,7 @@ def _from_text(table: Table, j: int, text: Cells, markers: Sequence[Marker]) -> 
     mark = notation.stated or notation.by_column.get(j) or _likelier_mark(valid)
     if (bad := ~missing & ~valid[mark or "."]).any():
         i = int(bad.argmax())
-        raise table.fault(i, j, _why_not(table, i, mark, valid))
+        raise table.fault(i, j, _why_not(i, mark, valid))
     if not notation.stated and (mark := _settle(table, j, tidy, mark)):
         notation.by_column[j] = mark
     bare = pc.replace_substring_regex(tidy, f"[{_OTHER[mark or '.']}{_GAPS}]", "")
@@ -180,12 +182,7 @@ def _settle(table: Table, j: int, text: Cells, mark: str | None) -> str | None:
     )
 
 
-def _why_not(table: Table, i: int, mark: str | None, valid: dict[str, Mask]) -> str:
+def _why_not(i: int, mark: str | None, valid: dict[str, Mask]) -> str:
     if mark and valid[_OTHER[mark]][i]:
         return f"is not a number where the decimal mark is {mark!r}; mend it, or set `decimal`"
-    problem = "is not a number; write it as a bare number, or list it in `na` if it means missing"
-    if table.lines is not None and (n_rows := table.first_row + i + 1) < 3:
-        problem += (
-            f". If this row is part of the header, set header_rows={table.header_rows + n_rows}"
-        )
-    return problem
+    return "is not a number; write it as a bare number, or list it in `na` if it means missing"

@@ -153,11 +153,11 @@ class Plan:
                 f"In column {shown(name)}, matched {listed(levels.respelled, 5)} to other "
                 "categories regardless of letter case."
             )
-        is_padded = levels.spellings[0].isdecimal() and j not in self.table.declared_categories
-        if is_padded and self._has_codes(j, "category"):
+        is_guessed = levels.spellings[0].isdecimal() and j not in self.table.declared_categories
+        if is_guessed and self._has_codes(j, "category"):
             warnings.append(
-                f"Read the column {shown(name)} as categories, since it repeats codes with leading "
-                "zeros; if they are amounts, name it in `tails`."
+                f"Read the column {shown(name)} as categories, since its numbers look like codes; "
+                "if they are amounts, name it in `tails`."
             )
         if len(levels.keys) > MAX_LEVELS:
             warnings.append(

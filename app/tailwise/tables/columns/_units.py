@@ -11,16 +11,19 @@ _SPACES = " \u00a0\u202f"
 _GAP = f"[{_SPACES}]*"
 _CURRENCY = (
     r"[a-z]{0,3}[$€£¥₹₩₽₺₪₫฿₦₱¢]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|nzd|sek|nok|dkk|pln|czk|huf"
-    r"|brl|mxn|zar|krw|sgd|hkd|aed|sar|ngn|kes|idr|thb|myr|rub|(?:kr|rs|fr)\.?|zł|kč"
+    r"|brl|mxn|zar|krw|sgd|hkd|aed|sar|ngn|kes|idr|thb|myr|rub|zł|kč"
 )
 _MEASURE = (
     r"(?:[mcdkµμ]?m|ft|in|mi|yd)[23²³]?|[mkµμ]?g|lbs?|oz|[mch]?l|gal|[mµμn]?s|sec|min|h|hrs?|ha|t|k"
     r"|(?:second|minute|hour|day|byte)s?|[kmgt]i?b|[kmg]?bps|cfs|mph|kph|kts?|°[cf]?|deg[cf]?"
     r"|[hkm]?pa|m?bar|psi|[kmg]wh?|[kmg]?hz|pp[mb]|dba?"
 )
-_KNOWN = re.compile(rf"(?:{_CURRENCY}|%|{_MEASURE})(?:/\S+)?", re.IGNORECASE)
+_SHORT_CURRENCY = r"(?:kr|rs|fr)"
+_KNOWN = re.compile(rf"(?:{_CURRENCY}|{_SHORT_CURRENCY}\.?|%|{_MEASURE})(?:/\S+)?", re.IGNORECASE)
 # Any word may follow a number, but only a known unit may lead it: "B7" and "Zone 7" are codes.
-_BEFORE = rf"(?:{_CURRENCY}|%){_GAP}|(?:{_MEASURE})(?:/\S+)?[{_SPACES}]+"
+_BEFORE = (
+    rf"(?:{_CURRENCY}|{_SHORT_CURRENCY}[.{_SPACES}]|%){_GAP}|(?:{_MEASURE})(?:/\S+)?[{_SPACES}]+"
+)
 _AFTER = r"[\pL\p{Sc}%°][^\s()]*"
 _DIGITS = rf"[.,]?\d(?:[\d.,'’{_SPACES}]*\d)?(?:e[+-]?\d+)?"
 _PARTS = (
@@ -50,7 +53,7 @@ class Amounts(NamedTuple):
 
 def is_known_unit(unit: str) -> bool:
     """Whether it is a currency, the percent sign or a common unit of measure."""
-    return bool(_KNOWN.fullmatch(unit.partition(" ")[0]))
+    return bool(_KNOWN.fullmatch(unit))
 
 
 def split_amounts(text: Cells) -> Amounts:
@@ -61,7 +64,7 @@ def split_amounts(text: Cells) -> Amounts:
         return _joined(*(pc.utf8_trim_whitespace(pc.struct_field(parts, name)) for name in names))
 
     units = pc.utf8_trim_whitespace(joined("before", "after"))
-    units = pc.replace_substring_regex(units, r"^([a-z]{3,})s$", r"\1")
+    units = pc.replace_substring_regex(units, r"^(lb|hr|kt|[a-z]{2,}[^ps])s$", r"\1")
     numbers = joined("open", "sign", "digits", "close", "end")
     numbers = pc.replace_substring_regex(numbers, r"^ *([-+(]*) *(.*?) *(\)*) *$", r"\1\2\3")
     numbers = pc.replace_substring_regex(numbers, r"^\(([^()]*)\)$", r"-\1")

@@ -1,6 +1,5 @@
 """Arrow data as tables."""
 
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -22,7 +21,7 @@ from ._text import damaged
 from ._wide_integers import opened
 
 _CELLS_PER_BATCH = 2**18
-_DAMAGE = pa.ArrowException, OSError, EOFError, LookupError, ValueError, OverflowError, struct.error
+_DAMAGE = pa.ArrowException, OSError, EOFError, LookupError, ValueError, OverflowError
 _VIEWS = (pa.string_view(), pa.binary_view())
 _BYTES = (pa.binary(), pa.large_binary())
 _TEXTS = (pa.string(), pa.large_string(), *_BYTES)

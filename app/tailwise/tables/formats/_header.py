@@ -20,28 +20,36 @@ _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 _VALUE = re.compile(r"(?!\d/\w+$|10\^)[-−+(<>~$€£¥₹ ]*[.,]?\d")
 # What else a column of numbers may hold: a placeholder, a flag, or a formula that failed.
 _NO_NAME = re.compile(r"[-–—.*?]*|[+-]?inf(inity)?|true|false|#.*[!?]|#formula .*")
-_WIDTH_AND_TYPE = re.compile(r"\d*[sdn]")  # the line below the names in USGS's RDB format
+_DATE = re.compile(r"\d{4}-\d\d")
+_WIDTH_AND_TYPE = re.compile(r"(?i)\d*[sdn]")  # the line below the names in USGS's RDB format
+_FLAG = re.compile(r"\(?[A-Z]\)?")  # as M is for missing, and (D) for withheld
 _TYPE_OR_UNIT = re.compile(
-    r"(?i)[(\[].*[)\]]|%.*|(float|u?int)\d*|double|integer|real|number|numeric|continuous"
+    r"(?i)[(\[].*[)\]]|%.*|(float|u?int)\d*|double|integer|real|number|numeric|continuous|count"
+    r"|(\w*(metre|meter|litre|liter|gram)|dollar|euro|percent|degree|tonne|year)s?|feet|inches"
+    r"|\d/\w+|10\^.*|avg|smp|tot"
 )
 
 
 class Header(NamedTuple):
-    """Each column's name, which may be blank, and how many rows the header takes."""
+    """Each column's name, which may be blank, and how many rows the header takes, or may take."""
 
     cells: list[str]
     height: int
+    most_height: int
     warnings: list[str]
 
 
 def read_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     """From the filled rows at the top of a table, of which the first is not a title."""
     if options.columns:
-        return Header(options.columns, options.header_rows or repeats(rows[0], options.columns), [])
-    if (height := options.header_rows or _height(rows, options)) == 1:
-        return Header(list(rows[0]), 1, [])
+        height = options.header_rows or int(repeats(rows[0], options.columns))
+        cells = options.columns
+    else:
+        height = options.header_rows or _dated_height(rows) or _height(rows, options)
+        cells = _names(_padded(rows[:height])) if rows[1:height] else list(rows[0])
     note = f"Read {height} rows as the header; `header_rows` sets how many."
-    return Header(_names(_padded(rows[:height])), height, [] if options.header_rows else [note])
+    most = height + len(_wordy(rows[height:]))
+    return Header(cells, height, most, [note] if height > 1 and not options.header_rows else [])
 
 
 def column_names(cells: Row) -> list[str]:
@@ -75,6 +83,16 @@ def has_values(cells: Row) -> bool:
     return any(map(_VALUE.match, cells))
 
 
+def is_name(cell: str) -> bool:
+    """Whether a cell holds more than a placeholder."""
+    return fold(cell) not in NO_NUMBER and not _NO_NAME.fullmatch(cell.lower())
+
+
+def is_unit(cell: str) -> bool:
+    """Whether a cell names a unit, a type of number, or a data logger's statistic."""
+    return not _FLAG.fullmatch(cell) and bool(_TYPE_OR_UNIT.fullmatch(cell) or is_known_unit(cell))
+
+
 def is_data(cells: Row) -> bool:
     """Whether half the cells are numbers, other than the 0, 1, 2... of an unnamed data frame."""
     filled = [cell.strip() for cell in cells if cell.strip()]
@@ -93,12 +111,21 @@ def no_header(cells: Row, line: int, also: str = "") -> InvalidInputError:
     )
 
 
+def _dated_height(rows: Sequence[Row]) -> int:
+    """pandas ends a header of several levels with the name of its index, above the dates."""
+    firsts = (row[0] if row else "" for row in rows)
+    height = next((i for i, first in enumerate(firsts) if _DATE.match(first)), 0)
+    is_named = 1 < height < 6 and filled_width(rows[height - 1]) == 1 < filled_width(rows[0])
+    return height if is_named and is_name(rows[height - 1][0]) else 0
+
+
 def _height(rows: Sequence[Row], options: ReadOptions) -> int:
-    """The header goes on through rows of units or names that stand above columns of numbers."""
-    if len(rows) > 1 and len(rows[1]) > 1 and all(map(_WIDTH_AND_TYPE.fullmatch, rows[1])):
+    """The header goes on through rows of units above columns of numbers, and through rows of
+    names while its first row does not tell the columns apart."""
+    are_formats = [len(row) > 1 and all(map(_WIDTH_AND_TYPE.fullmatch, row)) for row in rows[1:3]]
+    if are_formats == [True, False]:
         return 2
-    wordy = list(takewhile(lambda row: not has_values(row), rows[1:]))
-    if not 0 < len(wordy) < len(rows) - 1:
+    if not (wordy := _wordy(rows[1:])):
         return 1
     first, *below = _padded(rows)
     columns = list(zip(*below[len(wordy) :], strict=True))
@@ -106,23 +133,26 @@ def _height(rows: Sequence[Row], options: ReadOptions) -> int:
     markers = {fold(str(marker)) for marker in _markers(options)}
     height = 1
     for row in below[: len(wordy)]:
-        named = [j for j, cell in enumerate(row) if _is_name(cell) and fold(cell) not in markers]
+        named = [j for j, cell in enumerate(row) if is_name(cell) and fold(cell) not in markers]
         words = {row[j] for j in named if is_numeric[j]}
-        if height > 1 and named == [0] and filled_width(row) == 1:  # the name of pandas' index
-            return height + 1
         if not words or any(row[j] in columns[j] for j in named):
             break
-        is_plain = len(words) > 1 and all(is_numeric[j] for j in named)
-        if not (is_plain or any(map(_is_unit, words)) or not _tells_apart(first, named)):
+        if _tells_apart(first, named) and not any(map(is_unit, words)):
             break
         height += 1
     return height
 
 
+def _wordy(rows: Sequence[Row]) -> list[Row]:
+    """The first rows, as far as they hold no value, if a later one does."""
+    wordy = list(takewhile(lambda row: not has_values(row), rows))
+    return wordy if len(wordy) < len(rows) else []
+
+
 def _names(rows: list[list[str]]) -> list[str]:
     """The first row that tells the columns apart, or else all but those of units, joined."""
     *upper, last = rows
-    index_name = last[0] if len(upper) > 1 and filled_width(last) == 1 else ""
+    index_name = last[0] if filled_width(last) == 1 and not is_unit(last[0]) else ""
     rows = upper if index_name else rows
     rows = [rows[0], *(row for row in rows[1:] if not _is_units(row))]
     named = [j for j, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
@@ -151,18 +181,9 @@ def _tells_apart(row: Row, columns: list[int]) -> bool:
 
 def _is_numeric(cells: Row) -> bool:
     n_values = sum(bool(_VALUE.match(cell)) for cell in cells)
-    return n_values > 0 and 2 * n_values >= sum(map(_is_name, cells))
-
-
-def _is_name(cell: str) -> bool:
-    return fold(cell) not in NO_NUMBER and not _NO_NAME.fullmatch(cell.lower())
-
-
-def _is_unit(cell: str) -> bool:
-    is_flag = len(cell) == 1 and cell.isupper()  # as M is for missing, and T for a trace of rain
-    return bool(_TYPE_OR_UNIT.fullmatch(cell)) or (is_known_unit(cell) and not is_flag)
+    return n_values > 0 and 2 * n_values >= sum(map(is_name, cells))
 
 
 def _is_units(row: Row) -> bool:
-    words = list(filter(_is_name, row))
-    return 2 * sum(_is_unit(w) or bool(_WIDTH_AND_TYPE.fullmatch(w)) for w in words) >= len(words)
+    words = list(filter(is_name, row))
+    return 2 * sum(is_unit(w) or bool(_WIDTH_AND_TYPE.fullmatch(w)) for w in words) >= len(words)

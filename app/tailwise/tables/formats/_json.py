@@ -101,7 +101,9 @@ def _split(document: Any, is_file: bool) -> tuple[list[Any], dict[str, Any]]:
     stated = document if isinstance(document, dict) else {"rows": document}
     if isinstance(stated.get("rows"), list):
         return stated.pop("rows"), stated
-    if is_file and any(type(value) in (int, float, Decimal) for value in stated.values()):
+    has_number = any(type(value) in (int, float, Decimal) for value in stated.values())
+    holds_rows = any(type(v) is list and v and type(v[0]) in (list, dict) for v in stated.values())
+    if is_file and has_number and not holds_rows:
         return [stated], {}
     raise InvalidInputError(
         'A JSON table is a list under "rows", such as {"rows": [[1.5, 20], [0.3, 7]]}.',

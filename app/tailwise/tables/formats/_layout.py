@@ -33,7 +33,7 @@ class Layout:
     widths: tuple[int, int]  # the cells on the first row and on the header, empty last ones too
     first_line: int
     warnings: list[str]
-    header_rows: int = 1
+    header_rows: tuple[int, int] = (0, 0)  # as a Table's
     has_row_names: bool = False
     comment: tuple[str, ...] = ()  # a line of the wrong length that starts so is not a row
     missing: tuple[str, ...] = ()  # how the file says that it writes an empty cell
@@ -68,7 +68,7 @@ def _declared_layout(notes: list[str], options: ReadOptions) -> Layout | None:
     names = _header.column_names(options.columns or declared["#fields"])
     missing = (*declared.get("#unset_field", ()), *declared.get("#empty_field", ()))
     widths = len(names), len(names)
-    return Layout(names, "\t", widths, len(notes) + 1, [], 0, False, ("#",), missing)
+    return Layout(names, "\t", widths, len(notes) + 1, [], comment=("#",), missing=missing)
 
 
 def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOptions) -> Layout:
@@ -85,6 +85,8 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
 
     comment = tuple(c for c in _COMMENTS if any(line.startswith(c) for line in lines[:n_notes]))
     rows, ends = _rows(lines[at:], delimiter, comment)
+    if delimiter == " " and rows[0][:1] == ["#"] and len(rows[0]) > len(rows[-1]):
+        del rows[0][0]  # the mark of a comment, as in "# a b y"
     header = _header.read_header(rows, options)
     width = len(header.cells)
     named = header.cells if options.columns else header.cells[: _header.filled_width(header.cells)]
@@ -95,7 +97,8 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
     has_row_names = options.row_names
     if has_row_names is None and width == len(names) and not options.columns:
         first_row = next((line for line in lines[start:] if line.strip()), "")
-        has_row_names = find_row_names(names, below, first_row, delimiter, warnings)
+        has_row_names, doubts = find_row_names(names, below, first_row, delimiter)
+        warnings += doubts
     if has_row_names:
         names, width = _header.column_names(["", *named]), width + 1
     is_padded = below and _header.filled_width(below[0]) <= len(names) <= len(below[0])
@@ -105,7 +108,7 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
         widths=(len(below[0]) if is_padded else width, width),
         first_line=above + start + 1,
         warnings=warnings + header.warnings,
-        header_rows=header.height,
+        header_rows=(header.height, header.most_height),
         has_row_names=bool(has_row_names),
         comment=comment,
     )
@@ -114,19 +117,23 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
 def _table_start(lines: list[str], n_notes: int, delimiters: str, options: ReadOptions) -> int:
     """The first line that is neither a comment nor a title.
 
-    Lines that look like comments belong to the table if they stand on a row of values, and have
-    its shape: a header may start with "#", and so may an id.
+    Lines that look like comments belong to the table if they stand on a row of data, and have its
+    shape: a header may start with "#", and so may an id.
     """
     row, delimiter = _split(lines[n_notes:], delimiters, len(options.columns or []))
+    is_data = options.columns or _header.has_values(row) or not all(map(_header.is_name, row))
     at = n_notes
-    for i in reversed(range(n_notes) if _header.has_values(row) else ()):
+    for i in reversed(range(n_notes) if is_data else ()):
         cells, _ = _split(lines[i : i + 1], delimiter)
         if _header.is_title(cells):
             continue
-        is_prose = bool(options.columns) and cells[0].partition(" ")[0] in _COMMENTS
-        if is_prose or not _header.filled_width(row) <= len(cells) <= len(row) + 1:
+        is_row = _header.has_values(cells) == _header.has_values(row) and lines[i][1] != " "
+        has_shape = _header.filled_width(row) <= len(cells) <= len(row) + 1
+        if not has_shape or (options.columns and not is_row):
             break
         at = i
+        if not (is_row or any(map(_header.is_unit, cells))):  # these are the names
+            break
     if at < n_notes or options.columns or options.skip_rows is not None:
         return at
     candidates = range(at, min(len(lines), at + _header.MAX_TITLE_LINES))

@@ -110,7 +110,11 @@ def _split_any(text: str, line: int, layout: Layout, skip_bad: bool) -> tuple[Re
                     rows.append([""])
                     lines.append(start)
             elif layout.comment and cells[0].startswith(layout.comment):
-                continue
+                if cells[0] == "#fields" and cells[1:] != layout.names:
+                    raise InvalidInputError(
+                        f"Line {start} starts a log with other fields; send one log at a time.",
+                        "ragged_rows",
+                    )
             elif skip_bad:
                 skipped.append(start)
             else:

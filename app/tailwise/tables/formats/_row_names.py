@@ -12,33 +12,33 @@ from ._header import Row
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?|-\d+")
 # R quotes a row's number, and no other.
 _QUOTED_NUMBER = re.compile(r'"[\d.]+"(\W"[^"]*"|\W(NA)?)*?\W-?\d')
+_DOUBT = "The lines have one more cell than the header"
 
 
 def find_row_names(
-    names: Row, rows: Sequence[Row], first_line: str, delimiter: str, warnings: list[str]
-) -> bool:
-    """Whether the first rows below a header start with a name that it has no cell for."""
+    names: Row, rows: Sequence[Row], first_line: str, delimiter: str
+) -> tuple[bool, list[str]]:
+    """Whether the rows below a header start with a name, and a warning if that is in doubt."""
     longer = [row for row in rows if len(row) == len(names) + 1]
     firsts = [row[0].strip() for row in longer]
     if 2 * len(longer) <= len(rows) or len(set(firsts) - {""}) < len(firsts):
-        return False
+        return False, []
     if _QUOTED_NUMBER.match(first_line):
-        return True
-    if any(map(_FRACTION.fullmatch, firsts)):
-        return False
-    if any(row[-1].strip() for row in longer):
-        return True
+        return True, []
+    if 2 * sum(bool(_FRACTION.fullmatch(first)) for first in firsts) > len(firsts):
+        return False, []
 
-    doubt = "The lines have one more cell than the header, and their last is empty"
-    is_whole = all(first.isdecimal() for first in firsts)
+    is_text = not any(first.isdecimal() for first in firsts)
     rises = len(firsts) > 2 and all(a.zfill(20) < b.zfill(20) for a, b in pairwise(firsts))
-    if names_rows(names[0]) or (is_whole and not rises and delimiter not in "\t "):
-        warnings.append(
-            f"{doubt}. It was ignored; if each line starts with a row name, set row_names=true."
-        )
-        return False
+    if any(row[-1].strip() for row in longer):
+        if is_text or rises:
+            return True, [f"{_DOUBT}, so the first was read as a row name; see `row_names`."]
+        other = "if not, give the header a name for every cell"
+    else:
+        if names_rows(names[0]) or (delimiter not in "\t " and (is_text or not rises)):
+            return False, [f"{_DOUBT}; if each starts with a row name, set row_names=true."]
+        other = f"if it is a value of {shown(names[0])}, set row_names=false"
     raise InvalidInputError(
-        f"{doubt}. If {shown(firsts[0])} is a row name, set row_names=true; if it is a value of "
-        f"{shown(names[0])}, set row_names=false.",
-        "ambiguous_columns",
+        f"{_DOUBT}. If {shown(firsts[0])} is a row name, set row_names=true; {other}.",
+        "ragged_rows",
     )

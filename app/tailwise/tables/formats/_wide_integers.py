@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _INT, _FIXED_SIZE_BINARY = 2, 15  # members of the union Type
 # The slots of the tables Footer, Message, Schema and Field.
-_FOOTER_SCHEMA, _MESSAGE_HEADER, _FIELDS, _TYPE_TAG, _TYPE = 1, 2, 1, 2, 3
+_FOOTER_SCHEMA, _MESSAGE_HEADER, _FIELDS, _TYPE_TAG, _TYPE, _CHILDREN = 1, 2, 1, 2, 3, 5
 _IN_PARQUET = re.compile(rb"ARROW:schema.{2,6}?(/////[A-Za-z0-9+/]+=*)", re.DOTALL)
 
 
@@ -28,6 +28,15 @@ def opened(open_file: Callable[[Any], T], source: Any) -> tuple[T, Any]:
         if "more than 64 bits" not in str(error):
             raise
     content = bytearray(source.read_at(source.size(), 0))
+    try:
+        _retype_file(content)
+    except (struct.error, RecursionError) as error:
+        raise ValueError("its schema is not sound") from error
+    copy = pa.BufferReader(pa.py_buffer(content))
+    return open_file(copy), copy
+
+
+def _retype_file(content: bytearray) -> None:
     if content.startswith(b"ARROW1"):
         footer = len(content) - 10 - _integer(content, len(content) - 10)
         _retype(content, footer, _FOOTER_SCHEMA)
@@ -38,13 +47,11 @@ def opened(open_file: Callable[[Any], T], source: Any) -> tuple[T, Any]:
         content[found.start(1) : found.end(1)] = base64.b64encode(message)
     else:
         _retype(content, 8, _MESSAGE_HEADER)
-    copy = pa.BufferReader(pa.py_buffer(content))
-    return open_file(copy), copy
 
 
 def _retype(buffer: bytearray, root: int, schema_slot: int) -> None:
     schema = _follow(buffer, _slot(buffer, _follow(buffer, root), schema_slot))
-    for field in _tables(buffer, _slot(buffer, schema, _FIELDS)):
+    for field in _fields(buffer, _slot(buffer, schema, _FIELDS)):
         tag = _slot(buffer, field, _TYPE_TAG)
         if buffer[tag] == _INT:
             width = _slot(buffer, _follow(buffer, _slot(buffer, field, _TYPE)), 0)
@@ -52,9 +59,12 @@ def _retype(buffer: bytearray, root: int, schema_slot: int) -> None:
                 buffer[tag], buffer[width] = _FIXED_SIZE_BINARY, 16
 
 
-def _tables(buffer: bytearray, offset: int) -> Iterator[int]:
+def _fields(buffer: bytearray, offset: int) -> Iterator[int]:
+    """Each field of a vector, and those within it."""
     vector = _follow(buffer, offset)
-    return (_follow(buffer, vector + 4 + 4 * i) for i in range(_integer(buffer, vector)))
+    for i in range(_integer(buffer, vector)):
+        yield (field := _follow(buffer, vector + 4 + 4 * i))
+        yield from _fields(buffer, _slot(buffer, field, _CHILDREN))
 
 
 def _slot(buffer: bytearray, table: int, slot: int) -> int:

@@ -57,7 +57,7 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
         limits,
         Notation(options.decimal, usual_mark(texts, default=None)),
         lines=np.arange(top + 1, len(grid) + 1),
-        header_rows=header.height,
+        header_rows=(header.height, header.most_height),
         warnings=warnings + header.warnings,
         values=columns.__getitem__,
     )

@@ -55,11 +55,12 @@ class Binary(Task):
             )
         if not wanted and len(classes) > 2:
             rarest = list(classes)[-1]
-            place = column.table.place(int(np.argmax(levels.among({rarest}))))
+            row = int(np.argmax(levels.among({rarest})))
+            place, advice = column.table.place(row), column.table.header_advice(row, column.j)
             raise InvalidInputError(
                 f"The labels have {len(classes):,} classes: {found}; the rarest, "
-                f"{shown(classes[rarest])}, is in {place}. Give two classes, or set `positive` to "
-                "fit one against the rest.",
+                f"{shown(classes[rarest])}, is in {place}."
+                + (advice or " Give two classes, or set `positive` to fit one against the rest."),
                 "too_many_classes",
             )
         chosen = {*map(key_of, wanted)} or {max(classes, key=classes.__getitem__)}

@@ -12,7 +12,16 @@ import { follow } from "./job.js";
 import { methodOptions } from "./method.js";
 
 // After a change to one of these, the columns may have other names.
-const LAYOUT = ["file", "delimiter", "encoding", "skip_rows", "header_rows", "row_names", "columns", "sheet"];
+const LAYOUT = [
+  "file",
+  "delimiter",
+  "encoding",
+  "skip_rows",
+  "header_rows",
+  "row_names",
+  "columns",
+  "sheet",
+];
 
 const ABOUT =
   "A model trained the usual way is at its worst on the largest claims, floods or flows. " +
