@@ -124,6 +124,13 @@ def test_a_column_that_is_not_used_never_fails(server, table):
     assert server.api.inspect(table).n_rows == 2
 
 
+def test_a_nested_value_in_a_feature_fails_a_fit_that_waited_on_disk(server, name):
+    rows = X.tolist()
+    rows[6][1] = [2]
+    with pytest.raises(InvalidInputError, match="row 7, column 'x1', the value is nested"):
+        server.api.fit(rows, Y, model=name)
+
+
 def test_a_frame_of_scores_has_the_index_of_its_rows(server):
     frame = FRAME.sample(frac=0.5, random_state=0)
     result = server.api.predict(frame, model="sample")

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -37,6 +37,14 @@ def no_rows() -> InvalidInputError:
     return InvalidInputError("The table has no rows; send at least one.", "no_rows")
 
 
+class Fault(NamedTuple):
+    """What is wrong with a column, and in which row if that is known."""
+
+    problem: str
+    code: str
+    row: int | None = None
+
+
 @dataclass
 class Table:
     """Rows from any format. ``n_rows``, ``warnings`` and ``keep`` are for other packages."""
@@ -58,7 +66,7 @@ class Table:
     warnings: list[str] = field(default_factory=list)
     decimals: dict[int, Cells] = field(default_factory=dict)  # as they were before becoming floats
     values: Callable[[int], Sequence[Any]] | None = None  # of a column whose cells may mix types
-    faults: dict[int, InvalidInputError] = field(default_factory=dict)  # raised only on use
+    faults: dict[int, Fault] = field(default_factory=dict)  # raised only on use
 
     @property
     def n_rows(self) -> int:
@@ -90,8 +98,10 @@ class Table:
 
     def cells(self, j: int) -> Cells:
         """Column j, for use. Whatever is wrong with a column matters only now."""
-        if j in self.faults:
-            raise self.faults[j]
+        if fault := self.faults.get(j):
+            row = "" if fault.row is None else f"{self.place(fault.row)}, "
+            message = f"In {row}column {shown(self.names[j])}, {fault.problem}."
+            raise InvalidInputError(message, fault.code)
         if not is_plain(self.columns[j]):
             raise InvalidInputError(
                 f"Column {shown(self.names[j])} holds something other than numbers, text, booleans "

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailwise.contract.errors import InvalidInputError, TailwiseError, listed, shown
+from tailwise.contract.errors import InvalidInputError, TailwiseError, listed
 from tailwise.contract.payload import NUMBERED
 from tailwise.contract.table_options import ReadOptions
 
 from .._arrays import Cells, chunks, from_numpy, from_values, is_number, to_floats
 from .._limits import Limits
 from .._notation import notation_of
-from .._table import UNREAD, Table, no_rows
+from .._table import UNREAD, Fault, Table, no_rows
 from ._header import column_names
 from ._text import damaged
 from ._wide_integers import opened
@@ -46,9 +46,9 @@ def table_from_arrow(data: Any, options: ReadOptions, limits: Limits) -> Table:
             columns[j] = _checked(field, cells)
         except _DAMAGE as error:
             columns[j] = pa.nulls(len(cells), UNREAD)
-            faults[j] = InvalidInputError(
-                f"Column {shown(names[j])} cannot be read ({error!s:.200}); convert it or leave it "
-                "out, and if the file is damaged, send it again.",
+            faults[j] = Fault(
+                f"the cells cannot be read ({error!s:.200}); convert them or leave them out, and "
+                "if the file is damaged, send it again",
                 "damaged_file",
             )
         if pa.types.is_decimal(field.type) and field.type.scale:

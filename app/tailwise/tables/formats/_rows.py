@@ -15,7 +15,7 @@ from tailwise.contract.table_options import ReadOptions
 from .._arrays import Cells, from_values
 from .._limits import Limits
 from .._notation import notation_of
-from .._table import UNREAD, Table, fold, no_rows
+from .._table import UNREAD, Fault, Table, fold, no_rows
 from ._header import column_names
 
 _SCALARS = {float, int, bool, str, type(None)}
@@ -64,11 +64,8 @@ def table_from_rows(
         typed, nested = _typed(values, options.decimal)
         cells.append(typed)
         if nested:
-            faults[j] = InvalidInputError(
-                f"In row {first_row + nested[0] + 1}, column {shown(names[j])}, the value is "
-                "nested; a cell is a number, text, a boolean or null.",
-                "bad_cell",
-            )
+            problem = "the value is nested; a cell is a number, text, a boolean or null"
+            faults[j] = Fault(problem, "bad_cell", nested[0])
 
     @cache
     def with_digits() -> list[Sequence[Any]]:
@@ -88,9 +85,8 @@ def table_from_rows(
 
 def save_rows(path: Path, table: Table, attached: Any) -> None:
     """Write a table of JSON rows as Arrow, with any JSON beside it, to spare a second parse."""
-    faults = [[j, error.message, error.code] for j, error in table.faults.items()]
     note = json.dumps([table.named, table.notation.stated, attached])
-    metadata = {"tailwise": note, "faults": json.dumps(faults)}
+    metadata = {"tailwise": note, "faults": json.dumps(table.faults)}
     data = pa.Table.from_arrays(table.columns, table.names, metadata=metadata)
     with pa.ipc.new_stream(str(path), data.schema) as writer:
         writer.write_table(data)
@@ -100,12 +96,10 @@ def load_rows(content: bytes, limits: Limits) -> tuple[Table, Any]:
     """What ``save_rows`` wrote."""
     data = pa.ipc.open_stream(content).read_all()
     named, decimal, attached = json.loads(data.schema.metadata[b"tailwise"])
-    table = Table(
-        data.column_names, data.columns, limits, notation_of(data.columns, decimal), named
-    )
-    for j, message, code in json.loads(data.schema.metadata.get(b"faults", "[]")):
-        table.faults[j] = InvalidInputError(message, code)
-    return table, attached
+    stored = json.loads(data.schema.metadata.get(b"faults", "{}"))
+    faults = {int(j): Fault(*fault) for j, fault in stored.items()}
+    notation = notation_of(data.columns, decimal)
+    return Table(data.column_names, data.columns, limits, notation, named, faults=faults), attached
 
 
 def _typed(values: Sequence[Any], decimal: str | None) -> tuple[Cells, list[int]]:
