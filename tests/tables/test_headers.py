@@ -25,6 +25,7 @@ HEADERS = {
     "units with digits": [NAMES, ["10^3 m3", "1/s", "0/1"]],
     "types": [NAMES, ["double", "double", "int"]],
     "units and a statistic": [NAMES, ["mm", "mm", None], ["Avg", "Max", None]],
+    "one unit": [NAMES, ["(cumecs)", None, None]],
     "groups above": [["Inputs", None, "Outcome"], NAMES],
     "repeated groups": [["Inputs", "Inputs", "Outcome"], NAMES, ["mm", "%", None]],
     "a title in two cells": [["Gauge", "Upper mill", None], NAMES],

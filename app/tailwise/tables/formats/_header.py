@@ -152,7 +152,7 @@ def _wordy(rows: Sequence[Row]) -> list[Row]:
 def _names(rows: list[list[str]]) -> list[str]:
     """The first row that tells the columns apart, or else all but those of units, joined."""
     *upper, last = rows
-    index_name = last[0] if filled_width(last) == 1 and not is_unit(last[0]) else ""
+    index_name = last[0] if len(upper) > 1 and filled_width(last) == 1 else ""
     rows = upper if index_name else rows
     rows = [rows[0], *(row for row in rows[1:] if not _is_units(row))]
     named = [j for j, cells in enumerate(zip(*rows, strict=True)) if any(cells)]

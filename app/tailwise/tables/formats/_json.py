@@ -34,6 +34,8 @@ def is_json_document(start: bytes, is_declared: bool) -> bool:
     """Whether a body is one uncompressed JSON value, which may hold options beside its rows."""
     if start.startswith(GZIP):
         return False
+    if is_declared and b"\n" not in start:  # as most predictions are, which this spares a decoding
+        return True
     text = start.decode(json.detect_encoding(start), "ignore")
     return (is_declared or opens_json(text)) and not _has_lines(text)
 
