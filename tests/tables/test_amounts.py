@@ -105,6 +105,11 @@ def test_a_code_for_missing_may_have_the_unit():
         assert np.isnan(fit_column(cells, na=[-99.9]).X[:, 0]).tolist() == [False, True]
 
 
+def test_a_unit_on_nothing_but_codes_for_missing():
+    schema = fit("a,y\n0.5,0\n0.7,1\n", na=[-999]).schema
+    assert np.isnan(encode(schema, [["$-999"]])[0]).all()
+
+
 def test_one_row_never_silently_multiplies_another():
     schema, cells = fit("a,y\n0.5,0\n0.7,1\n").schema, [["1.234"], ["1.234.567"]]
     with refused("ambiguous_number", "`decimal`"):

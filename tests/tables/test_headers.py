@@ -1,5 +1,6 @@
 """Comments, units, headers of several lines and row names, as the field's tools write them."""
 
+import csv
 import io
 import re
 
@@ -184,6 +185,12 @@ def test_what_r_quotes_is_a_row_name():
     assert encode(schema, with_row_names(names, "\t", labelled=False))[0].tolist() == X
     spaced = with_row_names(names, " ", labelled=True).replace("flow stage y", '"flow" "stage" "y"')
     assert fit(spaced).X.tolist() == X
+
+
+def test_a_quoted_number_among_quoted_numbers_is_no_row_name():
+    text = as_csv([NAMES]) + as_csv(ROWS, quoting=csv.QUOTE_ALL).replace("\n", ",\n")
+    assert read(text).names == NAMES
+    assert fit(text).X.tolist() == X
 
 
 def test_a_last_separator_after_ids_is_no_row_name():

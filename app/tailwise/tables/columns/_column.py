@@ -82,7 +82,8 @@ class Column(Stored):
             values = read_numbers(table, j, markers)
         warnings += about_thousands(table, j)
         if (unit := table.notation.units.get(j, self.unit)) != self.unit:
-            warnings.append(self._about_unit(table, j, unit, int(np.nanargmax(abs(values)))))
+            row = int(np.nan_to_num(abs(values), nan=-1).argmax())  # a bare zero has no unit
+            warnings.append(self._about_unit(table, j, unit, row))
         return values
 
     def fill(self, X: Floats, start: int, values: Floats) -> int:

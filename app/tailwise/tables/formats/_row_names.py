@@ -11,7 +11,8 @@ from ._header import Row
 
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?|-\d+")
 # R quotes a row's number, and no other.
-_QUOTED_NUMBER = re.compile(r'"[\d.]+"(\W"[^"]*"|\W(NA)?)*?\W-?\d')
+_SEPARATOR = r'[^\w"]'
+_QUOTED_NUMBER = re.compile(rf'"[\d.]+"({_SEPARATOR}("[^"]*"|NA)?)*?{_SEPARATOR}-?\d')
 _DOUBT = "The lines have one more cell than the header"
 
 
