@@ -68,11 +68,12 @@ class Prediction(Reply):
         """
         import pandas
 
-        columns = flat_columns(dict(self))
-        for name, values in columns.items():
+        kept = dict(self.keep or {})
+        for name, values in kept.items():
             is_large = any(type(value) is int and abs(value) >= 2**53 for value in values)
             if is_large and len(set(map(type, values))) > 1:  # pandas would round them to floats
-                columns[name] = pandas.array(values, object)
+                kept[name] = pandas.array(values, object)
+        columns = flat_columns(dict(self) | {"keep": kept})
         index = self._source.index if self.__pydantic_private__ else None  # as in an older pickle
         if index is not None:  # a name that a kept column has too would be ambiguous
             index = index.set_names([None if name in columns else name for name in index.names])

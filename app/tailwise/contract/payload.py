@@ -113,7 +113,7 @@ def _from_column(column: Any) -> Any:
 
     kind = getattr(column, "dtype", None)
     is_category = str(kind) == "category"
-    own_kind = getattr(kind, "categories", column).dtype if is_category else kind
+    own_kind = column.dtype.categories.dtype if is_category else kind
     if not str(own_kind).startswith(("period", "interval")):  # Arrow would have counts, or pairs
         with suppress(pyarrow.ArrowException, OverflowError, TypeError, UnicodeError):
             return pyarrow.table({"": column})[0]

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from tailwise.contract.errors import InvalidInputError, counted, listed
+from tailwise.contract.stored import Stored
 from tailwise.contract.table_options import LabelOptions, Marker, ReadOptions, Side
 
 from ._arrays import Floats
@@ -22,16 +23,14 @@ from .columns._totals import ends_with_totals
 from .formats._read import Source, read_table
 
 
-class Schema(BaseModel):
+class Schema(Stored):
     """Turns any table into the numbers that its model was fitted on."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     inputs: list[Column] = Field(min_length=1)
     named: bool = True
     layout: list[str] = Field(default=[], description="The training columns, with those left out.")
     target: str | None = None
-    target_na: list[Marker] = []
+    target_na: list[Marker] = Field(default=[])
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

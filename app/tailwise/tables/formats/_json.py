@@ -74,16 +74,18 @@ def read_json(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Tab
 
 
 def json_parts(
-    reopen: Callable[[], Iterator[str]], options: ReadOptions, limits: Limits
+    texts: Iterator[str], reopen: Callable[[], Iterator[str]], options: ReadOptions, limits: Limits
 ) -> Iterator[Table]:
     """A table for each block of JSON Lines; a document comes whole.
 
     The file is read twice, since a key that one block lacks is still a column.
     """
-    if not _has_lines(next(reopen())):
-        yield read_json(reopen(), options, limits)
+    first = next(texts)
+    texts = chain([first], texts)
+    if not _has_lines(first):
+        yield read_json(texts, options, limits)
         return
-    records = chain.from_iterable(_blocks(reopen()))
+    records = chain.from_iterable(_blocks(texts))
     keys = list(dict.fromkeys(key for row in records if type(row) is dict for key in row))
     notation, n_rows = None, 0
     for rows in filter(None, _blocks(reopen())):

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, takewhile, tee
 
 from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.table_options import ReadOptions
@@ -43,9 +43,10 @@ def read_layout(blocks: Iterator[str], options: ReadOptions) -> tuple[Layout, It
     """The layout, and the text below the header."""
     above = options.skip_rows or 0
     text = _skip_lines(blocks, above)
-    is_searched = options.skip_rows is None
-    notes = list(takewhile(_is_note if is_searched else str.isspace, lines_of(text)))
-    lines = list(islice(lines_of(text), len(notes) + _SAMPLE_LINES))
+    is_note = _is_note if options.skip_rows is None else str.isspace
+    top, source = tee(lines_of(text))
+    notes = list(takewhile(is_note, top))
+    lines = list(islice(source, len(notes) + _SAMPLE_LINES))
     try:
         layout = _declared_layout(notes, options) or _find_layout(lines, len(notes), above, options)
     except csv.Error:
@@ -115,10 +116,20 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
 
 
 def _table_start(lines: list[str], n_notes: int, delimiters: str, options: ReadOptions) -> int:
-    """The first line that is neither a comment nor a title.
+    """The first line that is neither a comment nor a title."""
+    at = _count_comments(lines, n_notes, delimiters, options) if n_notes else 0
+    if at < n_notes or options.columns or options.skip_rows is not None:
+        return at
+    candidates = range(at, min(len(lines), at + _header.MAX_TITLE_LINES))
+    headers = (i for i in candidates if not _header.is_title(_split(lines[i:], delimiters)[0]))
+    return next(headers, at)
 
-    Lines that look like comments belong to the table if they stand on a row of data, and have its
-    shape: a header may start with "#", and so may an id.
+
+def _count_comments(lines: list[str], n_notes: int, delimiters: str, options: ReadOptions) -> int:
+    """How many of the first lines, which are blank or look like comments, are not the table's.
+
+    They belong to it if they stand on a row of data, and have its shape: a header may start with
+    "#", and so may an id.
     """
     row, delimiter = _split(lines[n_notes:], delimiters, len(options.columns or []))
     is_data = options.columns or _header.has_values(row) or not all(map(_header.is_name, row))
@@ -134,11 +145,7 @@ def _table_start(lines: list[str], n_notes: int, delimiters: str, options: ReadO
         at = i
         if not (is_row or any(map(_header.is_unit, cells))):  # these are the names
             break
-    if at < n_notes or options.columns or options.skip_rows is not None:
-        return at
-    candidates = range(at, min(len(lines), at + _header.MAX_TITLE_LINES))
-    headers = (i for i in candidates if not _header.is_title(_split(lines[i:], delimiters)[0]))
-    return next(headers, at)
+    return at
 
 
 def _is_note(line: str) -> bool:

@@ -45,9 +45,8 @@ def read_table(source: Source, options: ReadOptions, limits: Limits) -> Table:
 
             return read_xlsx(file, options, limits)
         if (read_batches := _batch_reader(start)) is None:
-            texts = read_text(file, options.encoding, limits)
-            read = read_json if opens_json(first := next(texts, "")) else read_csv
-            return read(chain([first], texts), options, limits)
+            is_json, texts = _open_text(file, options, limits)
+            return (read_json if is_json else read_csv)(texts, options, limits)
     batches = [batch for batch, _ in _batches(source, read_batches, limits)]
     with _arrow.reading("Arrow"):
         data = batches[0] if len(batches) == 1 else pa.Table.from_batches(batches)
@@ -105,12 +104,21 @@ def _parts(path: Path, options: ReadOptions, limits: Limits) -> Iterator[tuple[T
         elif read_batches := _batch_reader(start):
             yield from _batch_parts(path, read_batches, options, limits)
         else:
-            reopen, size = partial(read_text, file, options.encoding, limits), path.stat().st_size
-            if opens_json(next(reopen(), "")):
-                tables = json_parts(reopen, options, limits)
+            is_json, texts = _open_text(file, options, limits)
+            if is_json:
+                reopen = partial(read_text, file, options.encoding, limits)
+                tables = json_parts(texts, reopen, options, limits)
             else:
-                tables = csv_parts(reopen(), options, limits)
+                tables = csv_parts(texts, options, limits)
+            size = path.stat().st_size
             yield from ((table, file.tell() / size) for table in tables)
+
+
+def _open_text(file: BinaryIO, options: ReadOptions, limits: Limits) -> tuple[bool, Iterator[str]]:
+    """Whether a text file is JSON, and all its text."""
+    texts = read_text(file, options.encoding, limits)
+    first = next(texts, "")
+    return opens_json(first), chain([first], texts)
 
 
 def _batch_parts(
