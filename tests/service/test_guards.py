@@ -135,7 +135,9 @@ def test_overload_is_503_and_passes(strict):
     start = b"POST /predict HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer a-read-key\r\n"
     stalled = [socket.create_connection(("127.0.0.1", strict.port)) for _ in range(2)]
     for connection in stalled:
-        connection.sendall(start + b"content-length: 50\r\n\r\n{")
+        connection.sendall(start + b"expect: 100-continue\r\ncontent-length: 50\r\n\r\n")
+        assert b" 100 " in connection.recv(100)  # it has its place, which no probe can now take
+        connection.sendall(b"{")
     eventually(lambda: strict.http.post("/predict", json=ROW).status_code == 503)
     assert "retry-after" in strict.http.post("/predict", json=ROW).headers
     assert strict.http.get("/health").is_success
