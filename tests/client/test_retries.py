@@ -45,6 +45,25 @@ def test_retry_after_is_honoured(pauses):
     assert pauses == [7, 7]
 
 
+@pytest.mark.parametrize(
+    ("date", "seconds"),
+    [
+        ("Sun, 06 Nov 1994 08:49:46 GMT", 9),
+        ("Sun Nov  6 08:49:42 1994", 5),
+        ("Sun, 06 Nov 1994 08:00:00 GMT", 0.25),
+        ("Sun, 06 Nov 99999 08:00:00 GMT", 0.25),
+        ("soon", 0.25),
+    ],
+)
+def test_retry_after_may_be_a_date_by_the_servers_clock(pauses, date, seconds):
+    headers = {"retry-after": date, "date": "Sun, 06 Nov 1994 08:49:37 GMT"}
+    api, _ = scripted(
+        httpx.Response(503, headers=headers), httpx.Response(200, json={"models": []})
+    )
+    assert api.models.list() == []
+    assert pauses == [pytest.approx(seconds, abs=0.05)]
+
+
 def test_retries_run_out(pauses):
     api, requests = scripted(BUSY, BUSY, retries=1)
     with pytest.raises(tailwise.UnavailableError, match="Busy"):
@@ -73,6 +92,22 @@ def test_a_reply_from_something_else(status, code):
     with pytest.raises(tailwise.TailwiseError) as caught:
         api.models.list()
     assert caught.value.code == code
+
+
+def test_a_sign_in_page_is_no_model_file_and_no_deletion(tmp_path):
+    (path := tmp_path / "model").write_bytes(b"an earlier download")
+    api, _ = scripted(*[httpx.Response(200, html="<html>Sign in</html>")] * 2)
+    for call in (lambda: api.models.download("m", 1, path), lambda: api.models.delete("m")):
+        with pytest.raises(tailwise.TailwiseError, match="not tailwise's"):
+            call()
+    assert path.read_bytes() == b"an earlier download"
+
+
+def test_a_reply_that_cannot_be_decoded():
+    garbled = httpx.ByteStream(b"not gzip")
+    api, _ = scripted(httpx.Response(200, headers={"content-encoding": "gzip"}, stream=garbled))
+    with pytest.raises(tailwise.TailwiseError, match="cannot be decoded"):
+        api.models.list()
 
 
 def test_no_server():

@@ -9,7 +9,8 @@ import inspect
 import random
 import time
 from collections.abc import Callable, Coroutine, Generator
-from contextlib import closing
+from contextlib import closing, suppress
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, get_args
 
 import httpx
@@ -56,7 +57,7 @@ def blocking(flow: Callable[P, Flow[T]]) -> Callable[Concatenate[Any, P], T]:
                         outcome = self._http.request(step.method, step.path, **step.arguments)
                     else:
                         time.sleep(step)
-                except httpx.TransportError as error:
+                except httpx.RequestError as error:
                     outcome = error
                 except StopIteration as end:
                     return end.value
@@ -76,7 +77,7 @@ def awaited(flow: Callable[P, Flow[T]]) -> Callable[Concatenate[Any, P], Corouti
                         outcome = await self._http.request(step.method, step.path, **step.arguments)
                     else:
                         await asyncio.sleep(step)
-                except httpx.TransportError as error:
+                except httpx.RequestError as error:
                     outcome = error
                 except StopIteration as end:
                     return end.value
@@ -132,13 +133,30 @@ def _pause(call: Call, outcome: httpx.Response | Exception, attempt: int) -> flo
         dropped = isinstance(outcome, httpx.NetworkError | httpx.RemoteProtocolError)
         return backoff if dropped and call.repeatable else None
     if outcome.status_code == 429 or (call.repeatable and outcome.status_code in (502, 503, 504)):
-        asked = outcome.headers.get("retry-after", "")
-        return max(backoff, int(asked)) if asked.isdecimal() else backoff
+        return max(backoff, _asked_pause(outcome.headers))
+    return None
+
+
+def _asked_pause(headers: httpx.Headers) -> float:
+    """``Retry-After``, in seconds. A date counts from the server's own clock, if it tells that."""
+    asked = headers.get("retry-after", "")
+    if asked.isdecimal():
+        return float(asked)
+    return (_time_in(asked) or 0) - (_time_in(headers.get("date", "")) or time.time())
+
+
+def _time_in(date: str) -> float | None:
+    with suppress(ValueError, OverflowError):
+        if parts := parsedate_tz(date):
+            return mktime_tz(parts)
     return None
 
 
 def _error(outcome: httpx.Response | Exception, url: httpx.URL) -> TailwiseError:
     address = f"{url.scheme}://{url.netloc.decode()}"  # without any password
+    if isinstance(outcome, httpx.DecodingError):
+        message = f"The reply from {address} cannot be decoded ({outcome}); check any proxy."
+        return TailwiseError(message, "invalid_reply")
     if isinstance(outcome, Exception):
         error = UnavailableError(
             f"No answer came from {address} ({type(outcome).__name__}: {outcome}); "

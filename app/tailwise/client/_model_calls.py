@@ -1,12 +1,14 @@
 """The SDK's calls on models and their versions."""
 
+import io
 import os
+import zipfile
 from pathlib import Path
 
 from tailwise.contract.replies import Card, ModelDetail, ModelList, ModelSummary
 
 from ._flow import Call, Flow
-from ._requests import json_body, opened, parsed, segment, without_none
+from ._requests import foreign_reply, json_body, opened, parsed, segment, without_none
 
 
 def list_models() -> Flow[list[ModelSummary]]:
@@ -44,6 +46,8 @@ def download(
     if version is None:
         version = (yield from get(name)).version
     response = yield Call("GET", f"{_path(name, version)}/file", {})
+    if not zipfile.is_zipfile(io.BytesIO(response.content)):
+        raise foreign_reply(response)
     if path is not None:
         Path(path).write_bytes(response.content)
     return response.content
@@ -52,7 +56,9 @@ def download(
 def delete(name: str, version: int | None = None, *, force: bool = False) -> Flow[None]:
     """Delete a version that is not live, or a whole model: with a live version, by ``force``."""
     params = {"force": force} if version is None else {}
-    yield Call("DELETE", _path(name, version), {"params": params}, repeatable=False)
+    response = yield Call("DELETE", _path(name, version), {"params": params}, repeatable=False)
+    if response.status_code != 204:
+        raise foreign_reply(response)
 
 
 def _path(name: str, version: int | None = None) -> str:

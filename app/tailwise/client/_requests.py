@@ -77,10 +77,16 @@ def parsed(kind: type[R], response: httpx.Response) -> R:
     try:
         return kind.model_validate_json(response.content)
     except ValidationError as error:
-        raise TailwiseError(
-            f"The reply to {response.request.url.path} is not tailwise's; check TAILWISE_URL.",
-            "invalid_reply",
-        ) from error
+        raise foreign_reply(response) from error
+
+
+def foreign_reply(response: httpx.Response) -> TailwiseError:
+    """The error for a success that tailwise did not send, such as a proxy's sign-in page."""
+    return TailwiseError(
+        f"The reply to {response.request.url.path} is not tailwise's; check TAILWISE_URL, and "
+        "any proxy on the way.",
+        "invalid_reply",
+    )
 
 
 def _json(content: Any) -> bytes:
