@@ -1,31 +1,53 @@
 """Every option, with its type and default, for HTTP, the SDK and the command line."""
 
+import reprlib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, ValidationError
 
 from .errors import InvalidInputError
-from .table_options import ColumnOptions, Label, LabelOptions, Options, Positive, ReadOptions
+from .table_options import (
+    NUMERIC,
+    ColumnOptions,
+    Count,
+    Few,
+    Label,
+    LabelOptions,
+    Options,
+    PerRow,
+    Positive,
+    ReadOptions,
+    Real,
+)
 
 MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
-Version = Annotated[int, Field(ge=1, lt=2**31)]
-Probability = Annotated[float, Field(ge=0, le=1)]
+Version = Annotated[int, Field(ge=1, lt=2**31), NUMERIC]
+Probability = Annotated[float, Field(ge=0, le=1), NUMERIC]
 Format = Literal["json", "csv", "arrow"]
 TaskName = Literal["binary"]
 TASK_NAMES = get_args(TaskName)
 LossName = Literal["exponential", "logistic", "hinge", "probit", "cauchy", "student_t"]
+
+_Depth = Annotated[int, Field(ge=1, lt=2**31), NUMERIC]
+_LeafSize = Annotated[int, Field(ge=1, lt=2**30), NUMERIC]
+_Share = Annotated[float, Field(gt=0, le=1), NUMERIC]
+_AboveZero = Annotated[float, Field(gt=0), NUMERIC]
+_Penalty = Annotated[float, Field(ge=0), NUMERIC]
+
+_brief = reprlib.Repr()  # which, unlike repr, does not spell out a long list first
+_brief.maxstring = _brief.maxother = 80
 
 
 class Forest(Options):
     """A random forest."""
 
     name: Literal["forest"]
-    n_estimators: int | None = Field(None, ge=1)
-    max_depth: int | None = Field(None, ge=1, lt=2**31)
-    min_samples_leaf: int | None = Field(None, ge=1, lt=2**30)
-    max_features: Literal["sqrt", "log2"] | Annotated[float, Field(gt=0, le=1)] | None = None
+    n_estimators: Count | None = None
+    max_depth: _Depth | None = None
+    min_samples_leaf: _LeafSize | None = None
+    max_features: Literal["sqrt", "log2"] | _Share | None = None
     class_weight: Literal["balanced"] | None = None
 
 
@@ -33,19 +55,19 @@ class Knn(Options):
     """Nearest neighbours."""
 
     name: Literal["knn"]
-    n_neighbors: int | None = Field(None, ge=1)
+    n_neighbors: Count | None = None
 
 
 class Boosting(Options):
     """Histogram gradient boosting."""
 
     name: Literal["boosting"]
-    max_iter: int | None = Field(None, ge=1)
-    learning_rate: float | None = Field(None, gt=0, le=1)
-    max_leaf_nodes: int | None = Field(None, ge=2, le=4096)
-    max_depth: int | None = Field(None, ge=1, lt=2**31)
-    min_samples_leaf: int | None = Field(None, ge=1, lt=2**30)
-    l2_regularization: float | None = Field(None, ge=0)
+    max_iter: Count | None = None
+    learning_rate: _Share | None = None
+    max_leaf_nodes: Annotated[int, Field(ge=2, le=4096), NUMERIC] | None = None
+    max_depth: _Depth | None = None
+    min_samples_leaf: _LeafSize | None = None
+    l2_regularization: _Penalty | None = None
     class_weight: Literal["balanced"] | None = None
 
 
@@ -54,9 +76,9 @@ class Margin(Options):
 
     name: Literal["margin"]
     loss: LossName | None = None
-    df: Annotated[float, Field(gt=0)] | Literal["auto"] | None = None
+    df: _AboveZero | Literal["auto"] | None = None
     penalty: Literal["l1", "l2"] | None = None
-    alpha: float | None = Field(None, ge=0)
+    alpha: _Penalty | None = None
     fit_intercept: bool | None = None
 
 
@@ -92,7 +114,7 @@ K = Annotated[
 
 
 class _Labels(Options):
-    labels: Annotated[list[Label | None] | None, BeforeValidator(_nan_as_null)] = Field(
+    labels: Annotated[PerRow[Label | None] | None, BeforeValidator(_nan_as_null)] = Field(
         None, description="One label for each row, in place of `target`."
     )
 
@@ -126,7 +148,9 @@ class MethodOptions(Options):
     norm: Literal["l1", "l2", "max"] = Field("l1", description="The norm that gives the radius.")
     extreme: Learner | None = Field(None, description="The learner for extreme rows.")
     bulk: Learner | None = Field(None, description="The learner for the other rows.")
-    seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same model.")
+    seed: Annotated[int, Field(ge=0, lt=2**32), NUMERIC] = Field(
+        0, description="The same seed gives the same model."
+    )
     ordered: bool = Field(False, description="The rows are in time order.")
     cutoff: Probability = Field(0.5, description="Predict the positive class above this.")
 
@@ -145,7 +169,7 @@ class PredictOptions(ReadOptions, _Version):
     """Options of ``POST /predict``."""
 
     explain: bool = Field(False, description="Add each row's angle and its driving column.")
-    keep: list[str] | None = Field(None, description="Columns to carry through, such as ids.")
+    keep: Few[str] | None = Field(None, description="Columns to carry through, such as ids.")
     format: Format | None = Field(
         None, description="The reply's format; by default what `Accept` asks for, or else JSON."
     )
@@ -165,19 +189,15 @@ class InspectOptions(ColumnOptions):
 
 class _Loss(Options):
     loss: LossName | None = Field(None, description="One of the six losses; logistic by default.")
-    df: float | None = Field(None, gt=0, description="Degrees of freedom, for `student_t`.")
+    df: _AboveZero | None = Field(None, description="Degrees of freedom, for `student_t`.")
 
 
 class LossRatioOptions(_Loss):
     """Options of ``/loss-ratio``."""
 
-    a: float = Field(0.5, gt=0, description="The factor in ℓ(at)/ℓ(t).")
-    t: list[float] | None = Field(
-        None, max_length=100_000, description="Margins to evaluate at; a grid by default."
-    )
-    values: list[float] | None = Field(
-        None, max_length=100_000, description="Your own loss, tabulated at `t`."
-    )
+    a: _AboveZero = Field(0.5, description="The factor in ℓ(at)/ℓ(t).")
+    t: Few[Real] | None = Field(None, description="Margins to evaluate at; a grid by default.")
+    values: Few[Real] | None = Field(None, description="Your own loss, tabulated at `t`.")
     model: str | None = Field(
         None, pattern=MODEL_NAME, description="A model whose margin learner gives the loss."
     )
@@ -188,10 +208,12 @@ class MarginPathOptions(LabelOptions, _Labels, _Loss):
     """Options of ``POST /margin-path``."""
 
     positive: Positive | None = Field(None, description="The classes on the positive side.")
-    features: list[str] | None = Field(None, description="Use exactly these columns.")
-    ignore: list[str] | None = Field(None, description="Leave these columns out.")
-    p: int = Field(2, ge=1, le=2, description="The norm of the penalty and of the margin.")
-    lambdas: list[float] | None = Field(
+    features: Few[str] | None = Field(None, description="Use exactly these columns.")
+    ignore: Few[str] | None = Field(None, description="Leave these columns out.")
+    p: Annotated[int, Field(ge=1, le=2), NUMERIC] = Field(
+        2, description="The norm of the penalty and of the margin."
+    )
+    lambdas: Few[Real] | None = Field(
         None, max_length=200, description="Penalty weights; a grid down to 1e-100 by default."
     )
     intercept: bool = Field(True, description="Fit an intercept.")
@@ -232,10 +254,8 @@ def parse(kind: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
         raise InvalidInputError(f"The option {name!r} is required.", "invalid_option")
     # A union reports once for each of its members.
     reasons = dict.fromkeys(_reason(problem) for problem in problems if name in problem["loc"][:1])
-    raise InvalidInputError(
-        f"{name}={given[str(name)]!r:.80} is not valid: {'; or '.join(list(reasons)[:4])}.",
-        "invalid_option",
-    )
+    value, why = _brief.repr(given[str(name)]), "; or ".join(list(reasons)[:4])
+    raise InvalidInputError(f"{name}={value:.80} is not valid: {why}.", "invalid_option")
 
 
 def _reason(problem: Mapping[str, Any]) -> str:

@@ -1,13 +1,50 @@
 """Options that say how to read a table and what its columns mean."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+T = TypeVar("T")
+
+MOST_ENTRIES = 100_000
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number, not true or false")
+    return value
+
+
+def _storable(marker: Any) -> Any:
+    """A model file holds no integer past 64 bits. Its digits as text mark the same cells."""
+    return str(marker) if isinstance(marker, int) and abs(marker) >= 2**63 else marker
+
+
+def _few_markers(na: dict[str, Any]) -> dict[str, Any]:
+    if sum(len(part) if isinstance(part, list) else 1 for part in na.values()) > MOST_ENTRIES:
+        raise ValueError(f"it should have at most {MOST_ENTRIES:,} markers in all")
+    return na
+
+
+# A number may come as text, as in a query string, but not as a Boolean. This goes last in an
+# annotation, so that the bounds before it are those of the JSON schema.
+NUMERIC = BeforeValidator(_not_boolean)
+Count = Annotated[int, Field(ge=1), NUMERIC]
+Real = Annotated[float, NUMERIC]
+
+# A list stops at its first fault, or else a long one could cost an error for each entry.
+Few = Annotated[list[T], Field(max_length=MOST_ENTRIES, fail_fast=True)]
+PerRow = Annotated[list[T], Field(fail_fast=True)]  # bounded as the table is, by the body's size
+ByColumn = Annotated[dict[str, T], Field(max_length=MOST_ENTRIES)]
 
 Label = bool | int | float | str
-Positive = Label | Annotated[list[Label], Field(min_length=1)]
+Positive = Label | Annotated[Few[Label], Field(min_length=1)]
 Side = Literal["upper", "lower", "both", "none"]
 Marker = str | int | float
+_GivenMarker = Annotated[Marker, AfterValidator(_storable), NUMERIC]
+_MarkersByColumn = Annotated[
+    ByColumn[Few[_GivenMarker] | _GivenMarker], AfterValidator(_few_markers)
+]
 
 
 class Options(BaseModel):
@@ -19,7 +56,7 @@ class Options(BaseModel):
 class ReadOptions(Options):
     """How a file was saved."""
 
-    columns: list[str] | None = Field(
+    columns: Few[str] | None = Field(
         None, description="Column names, for rows sent as arrays or a file with no header."
     )
     delimiter: str | None = Field(
@@ -31,15 +68,17 @@ class ReadOptions(Options):
     encoding: str | None = Field(
         None, description="The encoding of a text file that is not UTF-8, such as cp1252."
     )
-    skip_rows: int | None = Field(None, ge=0, description="How many lines lie above the header.")
-    header_rows: int | None = Field(
-        None, ge=1, le=30, description="How many rows the header takes, with any of units."
+    skip_rows: Annotated[int, Field(ge=0), NUMERIC] | None = Field(
+        None, description="How many lines lie above the header."
+    )
+    header_rows: Annotated[int, Field(ge=1, le=30), NUMERIC] | None = Field(
+        None, description="How many rows the header takes, with any of units."
     )
     row_names: bool | None = Field(
         None, description="Whether each line of a text file starts with a cell that has no header."
     )
     sheet: str | None = Field(None, description="The sheet of a workbook.")
-    na: list[Marker] | dict[str, list[Marker] | Marker] | None = Field(
+    na: Few[_GivenMarker] | _MarkersByColumn | None = Field(
         None, description='More spellings of "missing": a list, or a list for each column.'
     )
 
@@ -60,15 +99,15 @@ class ColumnOptions(LabelOptions):
         None,
         description="The class, or classes, that probabilities refer to; by default the later.",
     )
-    features: list[str] | None = Field(None, description="Use exactly these columns.")
-    ignore: list[str] | None = Field(None, description="Leave these columns out.")
-    categorical: list[str] | None = Field(
+    features: Few[str] | None = Field(None, description="Use exactly these columns.")
+    ignore: Few[str] | None = Field(None, description="Leave these columns out.")
+    categorical: Few[str] | None = Field(
         None, description="Columns to read as categories, though they hold numbers."
     )
-    tails: Side | dict[str, Side] | None = Field(
+    tails: Side | ByColumn[Side] | None = Field(
         None, description="Which side is extreme, for all columns or for each; upper by default."
     )
-    weights: str | list[float] | None = Field(
+    weights: str | PerRow[float] | None = Field(
         None, description="Sample weights: a column's name, or one number for each row."
     )
     groups: str | None = Field(
