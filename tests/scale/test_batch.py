@@ -131,7 +131,7 @@ def test_a_worker_may_die_and_another_join(cluster):
         table(20_000, seed).to_parquet(f"in/{seed}.parquet")
     with ThreadPoolExecutor(1) as pool:
         scoring = pool.submit(run, "score", "in", "out", "--scheduler", cluster.address)
-        eventually(lambda: any(Path().glob(".tailwise-*/.tailwise-*")) or scoring.done())
+        eventually(lambda: any(Path().glob(".tailwise-*/*/.tailwise-*")) or scoring.done())
         for worker in cluster.workers:
             worker.kill()
         assert not scoring.done()

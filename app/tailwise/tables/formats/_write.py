@@ -3,7 +3,6 @@
 import gzip
 import io
 import os
-import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,6 +15,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.scratch import scratch
 
 from .._arrays import Cells, from_numpy, from_strings, from_values, is_text, matches
 from .._verbatim import Verbatim
@@ -65,7 +65,7 @@ class TableWriter:
                 f"{', '.join(_SUFFIXES)}.",
                 "unsupported_format",
             )
-        self._draft = self._path.with_name(f".tailwise-{secrets.token_hex(8)}.part")
+        self._cleanup = ExitStack()
         self._layers = ExitStack()
         self._schema: Any = None
         self._sink: Any = None
@@ -74,8 +74,10 @@ class TableWriter:
         try:
             if self._path.exists() and not self._path.is_file():
                 raise OSError(0, "it is not a regular file")
+            self._draft = self._cleanup.enter_context(scratch(self._path.parent))
             self._file = self._draft.open("xb")
         except OSError as error:
+            self._cleanup.close()
             raise InvalidInputError(
                 f"Cannot write {self._path}: {error.strerror}.", "unwritable_file"
             ) from None
@@ -93,7 +95,7 @@ class TableWriter:
             _write_csv(self._sink, table, "\t" if "tsv" in self._suffix else ",", is_first)
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        try:
+        with self._cleanup:
             with self._file:
                 if error_type is None and self._sink is None:
                     self._open_sink(pa.schema([]))
@@ -102,8 +104,6 @@ class TableWriter:
                 os.fsync(self._file.fileno())
             if error_type is None:
                 self._draft.replace(self._path)
-        finally:
-            self._draft.unlink(missing_ok=True)
 
     def _conformed(self, table: Any) -> Any:
         try:

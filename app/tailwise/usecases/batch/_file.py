@@ -8,6 +8,7 @@ from typing import Any
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import PredictOptions
 from tailwise.contract.outputs import flat_columns
+from tailwise.contract.scratch import sweep_scratch
 from tailwise.tables import Source, TableWriter, iter_tables
 from tailwise.tasks import Model
 
@@ -49,6 +50,7 @@ def score_file(file: Path, output: Path, given: dict[str, Any], context: Context
     model = context.find(options.model, options.version)
     if output.exists() and output.samefile(file):
         raise InvalidInputError("The output would replace the input; name another.", "same_file")
+    sweep_scratch(output.parent)
     return write_scores(data, output, options, context.holding(model)).summary(model, output)
 
 

@@ -1,7 +1,6 @@
 """Scoring a folder of files into a folder of Parquet files, here or on a cluster."""
 
 import re
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.contract.options import PredictOptions, parse
+from tailwise.contract.scratch import scratch, sweep_scratch
 from tailwise.tables import Limits, TableWriter
 from tailwise.tasks import Model
 
@@ -97,16 +97,13 @@ def _drafting(output: Path, folder: Path) -> Iterator[Path]:
     place = output.resolve()
     if problem := _unfit(place, folder):
         raise InvalidInputError(f"The output {output} {problem}.", "unwritable_file")
-    draft = place.with_name(f".tailwise-{secrets.token_hex(8)}.part")
-    draft.mkdir()
-    try:
+    sweep_scratch(place.parent)
+    with scratch(place.parent) as draft:
+        draft.mkdir()
         yield draft
-        for litter in draft.rglob(".*"):  # half a file, from a worker that died
-            litter.unlink()
+        for litter in list(draft.rglob(".*")):  # the draft of a file, from a worker that died
+            shutil.rmtree(litter)
         draft.replace(place)
-    finally:
-        if draft.exists():  # moved first, so that a task still running can add nothing
-            shutil.rmtree(draft.rename(draft.with_suffix(".failed")), ignore_errors=True)
 
 
 def _unfit(output: Path, folder: Path) -> str | None:
@@ -151,7 +148,7 @@ def _score(batch: _Batch, part: _Part, report: Report = ignore_progress) -> Tota
     """An error is returned, since a worker would log it if raised, and it may quote a row."""
     if not (batch.folder.is_dir() and batch.draft.is_dir()):
         return InvalidInputError(
-            f"A worker cannot see {batch.folder} and {batch.draft.parent}; "
+            f"A worker cannot see {batch.folder} and {batch.draft.parents[1]}; "
             "mount them at the same paths on every machine.",
             "unshared_folder",
         )
