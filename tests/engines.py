@@ -1,4 +1,4 @@
-"""PostgreSQL, an S3 server and a Dask cluster on loopback, for tests and benchmarks."""
+"""PostgreSQL, an S3 server, a Dask cluster and proxies on loopback, for tests and benchmarks."""
 
 import json
 import os
@@ -130,6 +130,51 @@ class Postgres(Engine):
         with suppress(psycopg.OperationalError):
             self._execute("SELECT 1")
             return True
+
+
+class PgBouncer(Engine):
+    """In transaction mode, with two sessions that it hands out in turn."""
+
+    def __init__(self, postgres):
+        self._program = _need_program("pgbouncer")
+        super().__init__()
+        self._postgres = postgres
+        self.folder.chmod(0o755)
+        (self.folder / "users").write_text(f'"tailwise" "{PASSWORD}"')
+        (self.folder / "ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\n"
+            "default_pool_size = 2\nserver_round_robin = 1\n"
+        )
+
+    def start(self):
+        user = {"user": "nobody"} if os.geteuid() == 0 else {}
+        self.process = self._spawn([self._program, "ini"], **user)
+        self._await(lambda: _listens(self.port))
+
+    def new_database(self):
+        return self._postgres.new_database().replace(f":{self._postgres.port}/", f":{self.port}/")
+
+
+class Nginx(Engine):
+    """With its defaults, under which Host is that of the server behind it."""
+
+    def __init__(self, locations):
+        self._program = _need_program("nginx")
+        super().__init__()
+        self.url = f"http://127.0.0.1:{self.port}"
+        kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+        temporary = " ".join(f"{kind}_temp_path {kind};" for kind in kinds)
+        (self.folder / "conf").write_text(
+            "daemon off; master_process off; pid pid; events {} "
+            f"http {{ access_log off; {temporary} "
+            f"server {{ listen 127.0.0.1:{self.port}; {locations} }} }}"
+        )
+
+    def start(self):
+        self.process = self._spawn([self._program, "-p", self.folder, "-c", "conf", "-e", "stderr"])
+        self._await(lambda: _listens(self.port))
 
 
 class S3(Engine):
@@ -294,6 +339,12 @@ def shared(postgres, s3):
 def _need_extra(module, extra):
     if not find_spec(module):
         pytest.skip(f"tailwise's `{extra}` extra is not installed")
+
+
+def _need_program(name):
+    return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or pytest.skip(
+        f"{name} is not installed"
+    )
 
 
 def _listens(port):

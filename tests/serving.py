@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 import psutil
+import pytest
 
 from tailwise import Client
 
@@ -51,6 +53,22 @@ def clean_environment(**settings):
     return inherited | {f"TAILWISE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def unprivileged():
+    """A command prefix under which files' modes bind, as they do for any user but root."""
+    if os.geteuid() != 0:
+        return []
+    if not shutil.which("setpriv"):
+        pytest.skip("root can read any file, unless it is run under setpriv")
+    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
+
+
+def post_head(path, length, *headers):
+    """The start of a POST, up to its body."""
+    lines = [f"POST {path} HTTP/1.1", "host: localhost", *headers]
+    lines += [] if length is None else [f"content-length: {length}"]
+    return "\r\n".join([*lines, "", ""]).encode()
+
+
 def eventually(condition, seconds=60):
     """Wait for a true value, and return it."""
     deadline = time.monotonic() + seconds
@@ -61,9 +79,12 @@ def eventually(condition, seconds=60):
 
 
 class Server:
-    """``tailwise serve`` with its store and log in ``folder``. Keywords are its settings."""
+    """``tailwise serve`` with its store and log in ``folder``. Keywords are its settings.
 
-    def __init__(self, folder, *flags, **settings):
+    ``wrapper`` is a command to run it under.
+    """
+
+    def __init__(self, folder, *flags, wrapper=(), **settings):
         self.folder = Path(folder)
         self.folder.mkdir(exist_ok=True, parents=True)
         self.store = settings.setdefault("store", self.folder / "store")
@@ -71,14 +92,14 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.url, timeout=120)
         self.api = Client(self.url)
-        self._flags = ["--port", str(self.port), *flags]
+        self._command = [*wrapper, sys.executable, "-m", "tailwise", "serve", *flags]
+        self._command += ["--port", str(self.port)]
         self._environment = clean_environment(**settings) | {"TMPDIR": str(self.folder)}
 
     def start(self):
         with (self.folder / "server.log").open("a") as log:
-            command = [sys.executable, "-m", "tailwise", "serve", *self._flags]
             self.process = psutil.Popen(
-                command, env=self._environment, stdout=log, stderr=subprocess.STDOUT
+                self._command, env=self._environment, stdout=log, stderr=subprocess.STDOUT
             )
         eventually(self._is_ready, 180)
         return self
@@ -91,7 +112,7 @@ class Server:
         self.process.send_signal(how)
         self.process.wait(60)
         deadline = time.monotonic() + 5
-        while (left := list(filter(_is_alive, children))) and time.monotonic() < deadline:
+        while (left := list(filter(is_alive, children))) and time.monotonic() < deadline:
             time.sleep(0.02)
         for child in left:
             child.kill()
@@ -111,6 +132,12 @@ class Server:
             for child in children:
                 with suppress(psutil.NoSuchProcess):
                     child.resume()
+
+    def send(self, request):
+        """A new connection, on which these bytes have been sent."""
+        connection = socket.create_connection(("127.0.0.1", self.port), timeout=60)
+        connection.sendall(request)
+        return connection
 
     def log(self):
         return (self.folder / "server.log").read_text()
@@ -142,6 +169,6 @@ class Server:
         self.stop()
 
 
-def _is_alive(process):
+def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE

@@ -20,7 +20,7 @@ from tailwise.contract.errors import (
     NotFoundError,
     UnavailableError,
 )
-from tailwise.registry import Database, copy_registry, find
+from tailwise.registry import Database, copy_registry
 from tailwise.registry._tables import metadata
 from tailwise.usecases import ignore_progress
 from tests.engines import PASSWORD, environment, s3_environment
@@ -76,11 +76,20 @@ def test_writers_at_once_get_their_own_numbers(place, open_store):
 def test_a_file_comes_back_whole_or_is_called_damaged(store):
     add(store, content=(content := bytes(range(251)) * 50_000))  # three parts on S3
     assert store.models.download("m") == content
-    file = find(store.versions.index(), "m", 1).file
+    file = store.versions.find("m", 1).file
     for damage in (partial(store.files.put, source=io.BytesIO(b"other")), store.files.delete):
         damage(file)
         with pytest.raises(ConflictError, match="damaged or missing"):
             store.models.download("m")
+
+
+def test_a_fit_outside_the_queue_does_not_bring_a_model_back(store):
+    add(store)
+    assert add(store, must_exist=True) == 2
+    store.models.delete("m", force=True)
+    with pytest.raises(ConflictError, match="was deleted"):
+        add(store, must_exist=True)
+    assert files_of(store) == []
 
 
 def test_a_job_taken_over_gives_one_version(store):
@@ -142,18 +151,22 @@ def test_replicas_migrate_together_to_the_declared_tables(place, tmp_path):
     assert [replica.wait() for replica in replicas] == [0] * 3
     database = Database(url)
     with database.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        context = MigrationContext.configure(connection, opts={"version_table": "tailwise_version"})
+        assert compare_metadata(context, metadata) == []
     database.close()
 
 
-def test_an_older_registry_is_upgraded_and_a_newer_refused(store, place, open_store):
+@pytest.mark.parametrize("table", ["tailwise_version", "alembic_version"])
+def test_an_older_registry_is_upgraded_and_a_newer_refused(store, place, open_store, table):
     add(store)
     with store.database.connect() as connection:
+        if table == "alembic_version":  # as the first release has it
+            connection.execute(sa.text(f"ALTER TABLE tailwise_version RENAME TO {table}"))
         connection.execute(sa.text("DROP TABLE loose_files"))
-        connection.execute(sa.text("UPDATE alembic_version SET version_num = '0001'"))
+        connection.execute(sa.text(f"UPDATE {table} SET version_num = '0001'"))
     assert add(open_store(**place)) == 2
     with store.database.connect() as connection:
-        connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+        connection.execute(sa.text(f"UPDATE {table} SET version_num = '9999'"))
     with pytest.raises(ConflictError, match="upgrade tailwise"):
         open_store(**place)
 
@@ -197,7 +210,7 @@ def test_a_copy_is_whole_after_an_interruption(old, store, place):
 def test_a_copy_refuses_a_source_that_changes_or_is_damaged(old, store):
     with pytest.raises(ConflictError, match="source changed"):
         copy(old, store, lambda *_: old.versions.promote("m", 2))
-    old.files.put(find(old.versions.index(), "Z", 1).file, io.BytesIO(b"rot"))
+    old.files.put(old.versions.find("Z", 1).file, io.BytesIO(b"rot"))
     with pytest.raises(ConflictError, match=r"versions/Z-.* is damaged"):
         copy(old, store)
     assert store.models.list() == []

@@ -3,7 +3,9 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
+import httpx
 import pytest
 
 from tests.engines import PASSWORD, environment, postgres, s3  # noqa: F401
@@ -72,12 +74,12 @@ def test_an_outage_stops_only_writes(replicas, engines, part, how):
 
 
 @contextmanager
-def suspended(server):
-    server.process.suspend()
+def suspended(process):
+    process.suspend()
     try:
         yield
     finally:
-        server.process.resume()
+        process.resume()
 
 
 @contextmanager
@@ -85,7 +87,7 @@ def held_job(replicas, model):
     """A job that the first replica has claimed, and cannot finish yet."""
     a, b = replicas
     with ExitStack() as stack:
-        with suspended(b):
+        with suspended(b.process):
             stack.enter_context(a.fits_paused())
             job = a.fit(model, wait=False)["job"]
             eventually(lambda: a.api.jobs.get(job).stage == "starting")  # its first heartbeat
@@ -107,3 +109,38 @@ def test_the_job_of_a_killed_replica_gives_one_version(replicas):
         a.process.kill()
     assert b.api.jobs.wait(job, timeout=60).card.version == 1
     assert len(b.api.models.get("taken").versions) == 1
+
+
+def test_promotion_and_rollback_reach_every_worker(engines, tmp_path):
+    settings = {"store": engines["store"].new_store(), "threads": 1}
+    settings["database_url"] = engines["database"].new_database()
+    with environment(engines["store"].environment):
+        server = Server(tmp_path, "--workers", "2", **settings)
+    engines["store"].await_writes()
+    with server, ExitStack() as stack:
+        expected = {}
+        for draw in range(2):
+            version = server.fit("m", draw=draw, promote=not draw)["version"]
+            expected[version] = server.predict("m", TABLES[1], version=version)
+        assert expected[1]["probability"] != expected[2]["probability"]
+
+        # A connection stays with the worker that accepts it, which is the one not suspended.
+        workers = [p for p in server.process.children() if "spawn_main" in str(p.cmdline())]
+        limits = httpx.Limits(keepalive_expiry=None)
+        client = partial(httpx.Client, base_url=server.url, limits=limits, timeout=120)
+        first, second = callers = [stack.enter_context(client()) for _ in workers]
+        for caller, other in zip(callers, reversed(workers), strict=True):
+            with suspended(other):
+                caller.get("/ready")
+
+        def serves(caller, version):
+            reply = caller.post("/predict", json={"model": "m", "rows": TABLES[1]}).json()
+            assert reply == expected[reply["version"]]
+            return reply["version"] == version
+
+        for here, there, version in [(first, second, 2), (second, first, 1)] * 2:
+            here.post("/models/m/promote", json={"version": version}).raise_for_status()
+            assert serves(here, version)
+            eventually(partial(serves, there, version))
+        first.delete("/models/m?force=true").raise_for_status()
+        eventually(lambda: second.get("/v2/models/m/ready").status_code == 404)

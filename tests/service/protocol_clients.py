@@ -28,13 +28,16 @@ def call_with_triton():
     assert client.get_server_metadata()["name"] == "tailwise"
     assert client.get_model_metadata("sample")["inputs"][0]["shape"] == [-1, 3]
     texts = np.char.encode(np.where(np.isnan(X), "", X.astype(str))).astype(object)
-    for name, datatype, rows, binary in (
-        ("binary", "FP64", X, True),
-        ("json", "FP64", X, False),
-        ("text", "BYTES", texts, True),
+    for name, datatype, rows, binary, packing in (
+        ("binary", "FP64", X, True, None),
+        ("json", "FP64", X, False, None),
+        ("text", "BYTES", texts, True, None),
+        ("gzip", "FP64", X, True, "gzip"),
+        ("deflate", "FP64", X, False, "deflate"),
     ):
         tensor = triton.InferInput("rows", list(X.shape), datatype)
-        result = client.infer("sample", [tensor.set_data_from_numpy(rows, binary)])
+        inputs = [tensor.set_data_from_numpy(rows, binary)]
+        result = client.infer("sample", inputs, request_compression_algorithm=packing)
         names = [output["name"] for output in result.get_response()["outputs"]]
         seen[f"triton, {name}"] = {output: plain(result.as_numpy(output)) for output in names}
     try:

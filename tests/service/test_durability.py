@@ -1,4 +1,4 @@
-"""Whatever was acknowledged stays. KILLS=100 makes the first test a long run."""
+"""Whatever was acknowledged stays. KILLS=100 makes the first test a long run, and SEED another."""
 
 import itertools
 import os
@@ -74,7 +74,7 @@ def until_cut_off(action, rng):
 
 
 def test_kills_at_random_points_of_fit_promote_and_delete(tmp_path):
-    rng = random.Random(0)
+    rng = random.Random(int(os.environ.get("SEED", "0")))
     with Server(tmp_path, job_lease_seconds=1) as server, ThreadPoolExecutor(2) as pool:
         ledger = Ledger(server)
         ledger.remember(server.fit("m")["version"])
@@ -94,6 +94,7 @@ def test_kills_at_random_points_of_fit_promote_and_delete(tmp_path):
             return all(job["status"] == "done" for job in jobs) and jobs
 
         assert len({job["version"] for job in eventually(ended)}) == len(ledger.jobs)
+        eventually(lambda: not list(tmp_path.glob(".tailwise-*")))
 
 
 @pytest.fixture

@@ -1,14 +1,22 @@
 """Keys, limits and the log, on one server with keys and small limits."""
 
 import gzip
-import socket
 import subprocess
 import sys
 
 import pytest
 
 from tailwise import TailClassifier, save
-from tests.serving import COLUMNS, QUICK, Server, clean_environment, eventually, fit_body, sample
+from tests.serving import (
+    COLUMNS,
+    QUICK,
+    Server,
+    clean_environment,
+    eventually,
+    fit_body,
+    post_head,
+    sample,
+)
 
 FULL, READ = ({"authorization": f"Bearer {key}"} for key in ("second-full-key", "a-read-key"))
 ROW = {"model": "sample", "rows": [[123.456789, 2, 3]]}
@@ -70,6 +78,11 @@ def test_who_may_call_what(strict, method, path, key, status):
         ({"host": "localhost:80", "origin": "http://localhost:80"}, 200),
         ({"host": "[::1]:8000"}, 200),
         ({"host": "tailwise:8000"}, 200),
+        ({"origin": "http://localhost:1", "sec-fetch-site": "same-origin"}, 200),
+        ({"origin": "http://tools.internal", "x-forwarded-host": "tools.internal, inner"}, 200),
+        ({"origin": "http://other.internal", "x-forwarded-host": "tools.internal"}, 403),
+        ({"origin": "http://rebound.example", "sec-fetch-site": "same-origin"}, 403),
+        ({"origin": "http://rebound.example", "x-forwarded-host": "rebound.example"}, 403),
     ],
 )
 def test_another_site_cannot_use_a_keyless_server(server, headers, status):
@@ -110,6 +123,16 @@ def test_past_a_limit_comes_413(strict, path, content):
     assert strict.http.post(path, content=content).status_code == 413
 
 
+@pytest.mark.parametrize(
+    ("content_type", "size", "limit"),
+    [("application/json", 20_000, "MAX_PREDICT_BYTES"), ("text/csv", 4_000_000, "MAX_UNPACKED")],
+)
+def test_a_decoded_body_has_its_limit(strict, content_type, size, limit):
+    headers = {"content-encoding": "gzip", "content-type": content_type}
+    response = strict.http.post("/predict", content=gzip.compress(b" " * size), headers=headers)
+    assert (response.status_code, limit in response.text) == (413, True)
+
+
 def test_like_brings_no_learner_past_a_limit(strict, tmp_path):
     large = TailClassifier(**QUICK | {"bulk": {"name": "forest", "n_estimators": 21}})
     save(large.fit(*sample(), columns=COLUMNS), tmp_path / "model")
@@ -132,12 +155,10 @@ def test_a_full_queue_asks_for_patience(strict):
 
 
 def test_overload_is_503_and_passes(strict):
-    start = b"POST /predict HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer a-read-key\r\n"
-    stalled = [socket.create_connection(("127.0.0.1", strict.port)) for _ in range(2)]
+    head = post_head("/predict", 50, "authorization: Bearer a-read-key", "expect: 100-continue")
+    stalled = [strict.send(head + b"{") for _ in range(2)]
     for connection in stalled:
-        connection.sendall(start + b"expect: 100-continue\r\ncontent-length: 50\r\n\r\n")
         assert b" 100 " in connection.recv(100)  # it has its place, which no probe can now take
-        connection.sendall(b"{")
     eventually(lambda: strict.http.post("/predict", json=ROW).status_code == 503)
     assert "retry-after" in strict.http.post("/predict", json=ROW).headers
     assert strict.http.get("/health").is_success

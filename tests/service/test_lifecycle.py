@@ -7,7 +7,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.serving import SLOW, Server, eventually, fit_body, sample
+from tests.serving import SLOW, Server, eventually, fit_body, is_alive, post_head, sample
 
 ROWS = sample(20, seed=1)[0].tolist()
 
@@ -98,3 +98,27 @@ def test_a_fit_is_stopped_at_its_limit(tmp_path, limit, code):
         assert (response.is_client_error, response.json()["code"]) == (True, code)
         assert server.process.children() == []
         assert server.http.get("/models").json() == {"models": []}
+
+
+def test_a_kill_leaves_no_worker_and_the_next_start_no_file(tmp_path):
+    def scratch_folders():
+        return set(tmp_path.glob(".tailwise-*"))
+
+    with Server(tmp_path, "--workers", "2") as server:
+        with server.send(post_head("/inspect", 2**22) + bytes(2**21)):
+            eventually(lambda: len(scratch_folders()) == 2)  # the metrics, and that body
+            family = server.process.children()
+            for process in family:
+                process.suspend()
+            server.process.kill()
+            busy = next(p for p in family if any("lock" in f.path for f in p.open_files()))
+            busy.kill()
+            for process in set(family) - {busy}:
+                process.resume()
+        eventually(lambda: not any(map(is_alive, family)))
+        left = scratch_folders()
+        assert len(left) == 2
+        server.start()
+        eventually(lambda: not left & scratch_folders())
+        assert len(scratch_folders()) == 1
+    assert not scratch_folders()

@@ -26,6 +26,7 @@ BODIES = {
     "more rows": (b'{"rows": []}'.ljust(5000), [[1]] * 1000, "thread"),
     "sparse objects": (b'{"rows": []}'.ljust(5000), [{str(j): 1} for j in range(1000)], "process"),
     "csv": (b"a\n" + b"1\n" * 1000, None, "thread"),
+    "seconds of work": (b"a\n" + b"1\n" * 30_000, None, "process"),
     "short lines": (b"a\n" + b"1\r" * 100_000, None, "process"),
     "gzip": (gzip.compress(b"a\n1\n"), None, "process"),
     "arrow": (as_arrow(SMALL), None, "thread"),
@@ -42,7 +43,9 @@ BODIES = {
 
 @pytest.mark.parametrize(("body", "rows", "lane"), BODIES.values(), ids=BODIES)
 def test_the_lane_is_chosen_before_the_work_starts(body, rows, lane):
-    lanes = Lanes(Settings(), SimpleNamespace(find=lambda *_: MODEL, peek=lambda *_: MODEL))
+    held = SimpleNamespace(model=MODEL, row_seconds=1e-4)
+    catalog = SimpleNamespace(find=None, hold=lambda *_: held, peek=lambda *_: MODEL)
+    lanes = Lanes(Settings(), catalog)
     steps = []
 
     def work(context):
@@ -54,8 +57,8 @@ def test_the_lane_is_chosen_before_the_work_starts(body, rows, lane):
         steps.append("parse")
         return Parsed(work, rows or body, ("m", None))
 
-    lanes.run_apart = lambda work: asyncio.to_thread(work, None)
-    assert asyncio.run(lanes.run(parse, Submission(body, {}))) == "done"
+    lanes.run_apart = lambda work, *_: asyncio.to_thread(work, None)
+    assert asyncio.run(lanes.run(parse, Submission(body, {}), None)) == "done"
     lanes.close()
     assert steps == ["parse", lane]
 

@@ -1,6 +1,5 @@
 """Settings, read from ``TAILWISE_*`` environment variables."""
 
-import os
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
@@ -10,10 +9,18 @@ from .errors import InvalidInputError
 
 MIB = 2**20
 GIB = 2**30
+PATH_PREFIX = r"^(/[A-Za-z0-9_.~-]+)*/?$"
 
 
 def _split(text: Any) -> Any:
     return text.replace(",", " ").split() if isinstance(text, str) else text
+
+
+def _usable_cores() -> int:
+    """Within this process's affinity, and its container's limit."""
+    import joblib
+
+    return joblib.cpu_count()
 
 
 _CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
@@ -32,6 +39,7 @@ class Settings(BaseSettings):
     api_keys: _CommaSeparated = Field([], repr=False)
     read_keys: _CommaSeparated = Field([], repr=False)
     allowed_hosts: _CommaSeparated = []
+    path_prefix: str = Field("", pattern=PATH_PREFIX)
 
     max_predict_bytes: PositiveInt = 64 * MIB
     max_fit_bytes: PositiveInt = GIB
@@ -42,11 +50,12 @@ class Settings(BaseSettings):
     max_pending_requests: PositiveInt = 64
     max_queued_jobs: PositiveInt = 32
     max_request_seconds: PositiveFloat = 300
+    max_stall_seconds: PositiveFloat = 60
     max_fit_seconds: PositiveFloat = 3600
     max_memory_bytes: PositiveInt = 8 * GIB
 
     cache_bytes: PositiveInt = 512 * MIB
-    threads: PositiveInt = Field(default_factory=lambda: os.cpu_count() or 1)
+    threads: PositiveInt = Field(default_factory=_usable_cores)
     job_lease_seconds: PositiveFloat = 10
     drain_seconds: PositiveInt = 25
 

@@ -18,7 +18,7 @@ def next_pause(job: Any, waited: float, timeout: float = math.inf) -> float | No
     if job["status"] == "failed":
         raise error_for(job["error_status"], job["error"], job["code"])
     if job["status"] == "cancelled":
-        raise ConflictError(f"The job {job['job']} was cancelled.", "cancelled")
+        raise ConflictError(job["error"] or f"The job {job['job']} was cancelled.", "cancelled")
     if waited >= timeout:
         raise UnavailableError(
             f"The job {job['job']} is still {job['status']} after {timeout:g} seconds; "

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from tailwise.contract.errors import ConflictError, UnavailableError
 
 from ._database import Database
-from ._files import Files
+from ._files import Files, UnreadableError
 from ._jobs import OPEN_STATUSES, table_key
 from ._tables import jobs, models, versions
 
@@ -106,10 +106,10 @@ def _checksum(files: Files, key: str) -> str | None:
 
 
 def _fetch(files: Files, key: str, into: BinaryIO) -> str | None:
-    """Read a file, and give its checksum, or None if it is absent."""
+    """Read a file, and give its checksum, or None if it cannot be read."""
     try:
         files.get(key, into)
-    except FileNotFoundError:
+    except UnreadableError:
         return None
     into.seek(0)
     return hashlib.file_digest(cast(Any, into), "sha256").hexdigest()

@@ -1,20 +1,35 @@
 """Connections, transactions and migrations, the same on SQLite and PostgreSQL."""
 
+import json
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
-from tailwise.contract.errors import ConflictError, InvalidInputError, UnavailableError
+from tailwise.contract.errors import (
+    ConflictError,
+    InvalidInputError,
+    TailwiseError,
+    UnavailableError,
+)
 
 from ._breaker import Breaker
-from ._tables import REVISION, changes
+from ._sqlite import sqlite_engine
+from ._tables import REVISION, changes, jobs, models, versions
 
 EMBEDDED_NAME = "registry.db"
 
 _MIGRATION_LOCK = int.from_bytes(b"tailwise")
+_REFUSALS = (
+    sa.exc.DataError,
+    sa.exc.IntegrityError,
+    sa.exc.NotSupportedError,
+    sa.exc.ProgrammingError,
+)
 
 
 class Database:
@@ -70,6 +85,9 @@ class Database:
             yield
         except (sa.exc.DBAPIError, sa.exc.TimeoutError, TimeoutError) as error:
             reason = str(getattr(error, "orig", error)).partition("\n")[0]
+            if _is_refusal(error):
+                message = f"The registry's database refused a statement ({reason})."
+                raise TailwiseError(message, "database_error") from error
             message = f"The registry's database failed ({reason}); try again once it is back."
             if self._engine.name == "sqlite":
                 raise UnavailableError(message, "database_unavailable") from error
@@ -85,7 +103,9 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            alembic = config.Config(attributes={"connection": connection})
+            alembic = config.Config(
+                attributes={"connection": connection, "version_table": _version_table(connection)}
+            )
             alembic.set_main_option("script_location", "tailwise.registry:migrations")
             try:
                 command.upgrade(alembic, REVISION)
@@ -102,10 +122,39 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def _is_refusal(error: Exception) -> bool:
+    """Whether the fault lies with the statement, so that trying again cannot help."""
+    cause = getattr(error, "orig", None)
+    return (
+        isinstance(error, _REFUSALS)
+        or getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+        or str(getattr(cause, "sqlstate", "")).startswith("54")  # past a limit of PostgreSQL's
+    )
+
+
+def _strict_json(value: Any) -> str:
+    """What is not finite becomes null, as in a reply, since PostgreSQL takes nothing but JSON."""
+    try:
+        return json.dumps(value, allow_nan=False)
+    except ValueError:
+        return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))
+
+
+def _version_table(connection: sa.Connection) -> str:
+    """Where the revision is kept. Under Alembic's default name it may be another application's.
+
+    A registry that was made with that name keeps it, so that its release can still open it.
+    """
+    own, has = "tailwise_version", sa.inspect(connection).has_table
+    if not has(own) and all(has(table.name) for table in (changes, models, versions, jobs)):
+        return "alembic_version"
+    return own
+
+
 def _revision(connection: sa.Connection) -> str | None:
-    if not sa.inspect(connection).has_table("alembic_version"):
+    if not sa.inspect(connection).has_table(table := _version_table(connection)):
         return None
-    return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    return connection.scalar(sa.text(f"SELECT version_num FROM {table}"))
 
 
 def _create_engine(address: str | sa.URL, *, patient: bool = False) -> sa.Engine:
@@ -113,10 +162,7 @@ def _create_engine(address: str | sa.URL, *, patient: bool = False) -> sa.Engine
     try:
         url = sa.make_url(address)
         if url.get_backend_name() == "sqlite":
-            engine = sa.create_engine(url, connect_args={"timeout": 20})
-            # EXTRA also syncs the folder, so a commit outlives a power cut.
-            sa.event.listen(engine, "connect", lambda c, _: c.execute("PRAGMA synchronous=EXTRA"))
-            return engine
+            return sqlite_engine(url, json_serializer=_strict_json)
         if url.get_backend_name() not in ("postgres", "postgresql"):
             problem = "must start with postgresql:// or sqlite://"
         elif str(address).count("@") > 1:  # part of the password would be taken for the host
@@ -124,7 +170,7 @@ def _create_engine(address: str | sa.URL, *, patient: bool = False) -> sa.Engine
         else:
             from ._postgres import postgres_engine
 
-            return postgres_engine(url, patient=patient)
+            return postgres_engine(url, patient=patient, json_serializer=_strict_json)
     except (sa.exc.ArgumentError, ValueError):
         problem = "is not a URL such as postgresql://user:password@host/database"
     except ImportError:

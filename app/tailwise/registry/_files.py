@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,16 +12,24 @@ from typing import BinaryIO, Protocol
 
 from tailwise.contract.errors import InvalidInputError, UnavailableError
 
+_FAULTS_OF_A_FILE = (errno.ENOENT, errno.EACCES, errno.EPERM, errno.EIO, errno.ELOOP)
+
+
+class UnreadableError(Exception):
+    """One file is absent or cannot be read, though its store is in order."""
+
 
 class Files(Protocol):
     """Files by key. A file is written once, and is durable when ``put`` returns.
 
-    An absent key raises FileNotFoundError; any other failure raises UnavailableError.
+    A failure is an UnavailableError, unless it is an UnreadableError. ``check`` raises if the
+    store is known to be out of reach, and costs next to nothing.
     """
 
     def put(self, key: str, source: BinaryIO) -> None: ...
     def get(self, key: str, destination: BinaryIO) -> None: ...
     def delete(self, key: str) -> None: ...
+    def check(self) -> None: ...
     def close(self) -> None: ...
 
 
@@ -72,14 +81,26 @@ class FolderFiles:
 
     def get(self, key: str, destination: BinaryIO) -> None:
         path = self._root / key
-        if not path.exists():
-            raise FileNotFoundError(key)
-        with self._reporting(), path.open("rb") as file:
-            shutil.copyfileobj(file, destination)
+        with self._reporting():
+            try:
+                if not stat.S_ISREG(path.stat().st_mode):
+                    raise UnreadableError("it is not a regular file")
+                with path.open("rb") as file:
+                    shutil.copyfileobj(file, destination)
+            except OSError as error:
+                if error.errno not in _FAULTS_OF_A_FILE:
+                    raise
+                self.check()
+                raise UnreadableError(error.strerror) from error
 
     def delete(self, key: str) -> None:
+        self.check()  # or else a file that is only away with its folder would pass for deleted
         with self._reporting():
             (self._root / key).unlink(missing_ok=True)
+
+    def check(self) -> None:
+        with self._reporting():
+            self._root.stat()
 
     def close(self) -> None:
         """A folder holds nothing open."""

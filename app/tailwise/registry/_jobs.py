@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from tailwise.contract.errors import ConflictError, NotFoundError, TailwiseError, UnavailableError
 
 from ._database import Database, timestamp
-from ._files import Files
+from ._files import Files, UnreadableError
 from ._ledger import Ledger
 from ._tables import jobs
 
@@ -130,10 +130,10 @@ class JobQueue:
         destination.truncate()
         try:
             self._files.get(table_key(claim.id), destination)
-        except FileNotFoundError:
+        except UnreadableError as error:
             raise ConflictError(
-                "The job's table is not in this server's store; give every replica the same "
-                "TAILWISE_STORE, and send the fit again.",
+                f"The job's table cannot be read from this server's store ({error}); give every "
+                "replica the same TAILWISE_STORE, and send the fit again.",
                 "missing_table",
             ) from None
 
@@ -162,9 +162,7 @@ class JobQueue:
     def _abandon(
         self, job: str, where: Any, status: str, error: TailwiseError | None = None
     ) -> None:
-        problem = error and {"error": error.message, "code": error.code, "status": error.status}
-        # No version came of it, so its key is free for another try.
-        ended = _state(status) | {"error": problem, "idempotency_key": None, "options": {}}
+        ended = _abandoned(status, error)
         with self._database.connect() as connection:
             if connection.execute(jobs.update().where(where).values(ended)).rowcount:
                 self._ledger.mark_unreferenced(connection, table_key(job))
@@ -178,6 +176,29 @@ class JobQueue:
 def table_key(job: str) -> str:
     """Where a job's table waits."""
     return f"jobs/{job}"
+
+
+def cancel_fits(connection: sa.Connection, model: str) -> list[str]:
+    """Cancel the open jobs of a model that is being deleted. Gives the keys of their tables."""
+    keys = []
+    ended = _abandoned("cancelled", deleted_meanwhile(model))
+    for job in connection.scalars(sa.select(jobs.c.id).where(_OPEN, jobs.c.model == model)).all():
+        if connection.execute(jobs.update().where(_OPEN, jobs.c.id == job).values(ended)).rowcount:
+            keys.append(table_key(job))
+    return keys
+
+
+def deleted_meanwhile(model: str) -> ConflictError:
+    return ConflictError(
+        f"The model {model!r} was deleted before this fit ended, so the fit was cancelled.",
+        "cancelled",
+    )
+
+
+def _abandoned(status: str, error: TailwiseError | None) -> dict[str, Any]:
+    problem = error and {"error": error.message, "code": error.code, "status": error.status}
+    # No version came of it, so its key is free for another try.
+    return _state(status) | {"error": problem, "idempotency_key": None, "options": {}}
 
 
 def _state(status: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import sqlalchemy as sa
 
-from tailwise.contract.errors import UnavailableError
+from tailwise.contract.errors import TailwiseError, UnavailableError
 
 from ._database import Database
 from ._files import Files
@@ -49,7 +49,7 @@ class Ledger:
 
     def discard(self, key: str) -> None:
         """Delete a file if it is loose, or else leave that to a sweep."""
-        with suppress(UnavailableError), self._database.connect() as connection:
+        with suppress(TailwiseError), self._database.connect() as connection:
             if _strike(connection, key):
                 self._files.delete(key)
 

@@ -9,7 +9,9 @@ import sqlalchemy as sa
 _CONNECT_SECONDS = 3
 _ANSWER_SECONDS = 5
 # So that a replica which freezes in mid-write does not keep the others' writes waiting for ever.
-_SERVER_TIMEOUTS = "SET statement_timeout = '4s'; SET idle_in_transaction_session_timeout = '10s'"
+_SERVER_TIMEOUTS = (
+    "SET LOCAL statement_timeout = '4s'; SET LOCAL idle_in_transaction_session_timeout = '10s'"
+)
 
 
 class _TimedConnection(psycopg.Connection[Any]):
@@ -26,20 +28,21 @@ class _TimedConnection(psycopg.Connection[Any]):
             raise TimeoutError(f"no answer in {_ANSWER_SECONDS} seconds") from None
 
 
-def postgres_engine(url: sa.URL, *, patient: bool) -> sa.Engine:
-    """An engine. A patient one, for migrations, lets a statement take as long as it needs."""
-    engine = sa.create_engine(
-        url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, pool_timeout=_ANSWER_SECONDS
-    )
+def postgres_engine(url: sa.URL, *, patient: bool, **options: Any) -> sa.Engine:
+    """An engine. A patient one, for migrations, lets a statement take as long as it needs.
+
+    Behind a pooler each transaction may get another session, so none keeps a setting or a
+    prepared statement.
+    """
+    url = url.set(drivername="postgresql+psycopg")
+    engine = sa.create_engine(url, pool_pre_ping=True, pool_timeout=_ANSWER_SECONDS, **options)
+    kind = psycopg.Connection if patient else _TimedConnection
 
     @sa.event.listens_for(engine, "do_connect")
-    def connect(dialect: Any, record: Any, args: Any, options: dict[str, Any]) -> Any:
-        options = {"connect_timeout": _CONNECT_SECONDS, "application_name": "tailwise", **options}
-        if patient:
-            return psycopg.connect(*args, **options)
-        connection = _TimedConnection.connect(*args, **options)
-        connection.execute(_SERVER_TIMEOUTS)
-        connection.commit()
-        return connection
+    def connect(dialect: Any, record: Any, args: Any, given: dict[str, Any]) -> Any:
+        given = {"connect_timeout": _CONNECT_SECONDS, "application_name": "tailwise", **given}
+        return kind.connect(*args, prepare_threshold=None, **given)
 
+    if not patient:
+        sa.event.listen(engine, "begin", lambda c: c.exec_driver_sql(_SERVER_TIMEOUTS))
     return engine

@@ -13,6 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from tailwise.contract.errors import InvalidInputError, UnavailableError
 
 from ._breaker import Breaker
+from ._files import UnreadableError
 
 _CONFIG = {"connect_timeout": 2, "read_timeout": 3, "retries": {"total_max_attempts": 2}}
 _BLOCK_BYTES = 5 * 2**20  # the smallest part that S3 takes
@@ -67,17 +68,18 @@ class S3Files:
     def get(self, key: str, destination: BinaryIO) -> None:
         with self._reporting():
             try:
-                file = self._fs.open(f"{self._url}/{key}", cache_type="none")
-            except FileNotFoundError:
-                self._probe()  # the file is absent only if its bucket is there
-            else:
-                with file:
-                    return shutil.copyfileobj(file, destination, _BLOCK_BYTES)
-        raise FileNotFoundError(key)
+                with self._fs.open(f"{self._url}/{key}", cache_type="none") as file:
+                    shutil.copyfileobj(file, destination, _BLOCK_BYTES)
+            except (FileNotFoundError, PermissionError) as error:
+                self._probe()  # the file is at fault only if its bucket answers
+                raise UnreadableError(_reason(error)) from error
 
     def delete(self, key: str) -> None:
         with self._reporting():
             self._fs.rm_file(f"{self._url}/{key}")
+
+    def check(self) -> None:
+        self._breaker.check()
 
     def close(self) -> None:
         self._breaker.close()

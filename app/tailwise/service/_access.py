@@ -50,20 +50,39 @@ class Access:
 
     def _check_site(self, headers: Headers) -> None:
         host = headers.get(b"host", b"localhost")
+        self._check_name(host)
+        origin, site = headers.get(b"origin"), headers.get(b"sec-fetch-site")
+        if site in (b"cross-site", b"same-site") or (
+            origin is not None and not self._is_own_page(origin, host, headers)
+        ):
+            raise AuthError(
+                "A page on another site may not use a server that has no keys. If this is its own "
+                "page, have the proxy pass on Host, or send X-Forwarded-Host.",
+                "cross_site",
+                403,
+            )
+
+    def _is_own_page(self, origin: bytes, host: bytes, headers: Headers) -> bool:
+        """A proxy may rewrite Host. Then the proxy, the browser or a setting must vouch."""
+        page = origin.partition(b"://")[2].lower()
+        if page == host.lower():
+            return True
+        forwarded = headers.get(b"x-forwarded-host", b"").partition(b",")[0].strip().lower()
+        is_listed = page.decode("latin-1") in self._hosts
+        is_vouched = page == forwarded or headers.get(b"sec-fetch-site") == b"same-origin"
+        if page and (is_vouched or is_listed):
+            self._check_name(page)
+            return True
+        return False
+
+    def _check_name(self, host: bytes) -> None:
+        """Refuse another site's name that resolves to this machine (DNS rebinding)."""
         if not _is_ours(host, self._hosts):
-            # Another site's name that resolves to this machine (DNS rebinding).
             raise AuthError(
                 f"A server with no keys does not answer to {host.decode('latin-1')!r:.80}; "
                 "add the name to TAILWISE_ALLOWED_HOSTS, or set keys.",
                 "unknown_host",
                 403,
-            )
-        origin = headers.get(b"origin")
-        if (origin is not None and origin.partition(b"://")[2].lower() != host.lower()) or (
-            headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
-        ):
-            raise AuthError(
-                "A page on another site may not use a server that has no keys.", "cross_site", 403
             )
 
 

@@ -1,31 +1,42 @@
 """Replies, encoded where their work runs, so that a large one costs the event loop nothing."""
 
 import json
-import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import orjson
 import pyarrow as pa
+from starlette.requests import Request
 from starlette.responses import Response
 
 from tailwise import usecases
 from tailwise.contract.errors import TailwiseError
-from tailwise.contract.options import FitOptions, Format, PredictOptions
+from tailwise.contract.options import (
+    FitOptions,
+    Format,
+    LossRatioOptions,
+    PredictOptions,
+    PromoteOptions,
+    parse,
+)
 from tailwise.contract.outputs import flat_columns
 from tailwise.tables import Source, encode_table
 from tailwise.usecases import Context, RowCounts, Submission
 
 from ._lanes import Parsed
-
-JSON = "application/json"
-MEDIA_TYPES = {"json": JSON, "csv": "text/csv", "arrow": "application/vnd.apache.arrow.stream"}
+from ._media import JSON, MEDIA_TYPES, accepted_format
 
 _LONGEST_HEADER = 4000
-_RETRY_SECONDS = "1"
+_ERROR_HEADERS = {
+    401: {"www-authenticate": "Bearer"},
+    408: {"connection": "close"},
+    415: {"accept-encoding": "gzip, deflate"},
+    429: {"retry-after": "1"},
+    503: {"retry-after": "1"},
+}
 
 
 class Answer(NamedTuple):
@@ -57,18 +68,19 @@ def to_json(content: Any) -> bytes:
     return orjson.dumps(content, _plain, orjson.OPT_SERIALIZE_NUMPY)
 
 
-def respond_json(content: Any, status: int = 200, location: str | None = None) -> Response:
+def respond_json(content: Any) -> Response:
     """A JSON response."""
-    return Response(to_json(content), status, {"location": location} if location else None, JSON)
+    return Response(to_json(content), media_type=JSON)
+
+
+def respond_made(request: Request, content: Any, status: int, path: str) -> Response:
+    """A JSON response, with the path of what the request made, as the caller sees it."""
+    return Response(to_json(content), status, {"location": request.scope["root_path"] + path}, JSON)
 
 
 def error_response(error: TailwiseError) -> Response:
     """The one shape of every error."""
-    headers = {}
-    if error.status in (429, 503):
-        headers["retry-after"] = _RETRY_SECONDS
-    if error.status == 401:
-        headers["www-authenticate"] = "Bearer"
+    headers = _ERROR_HEADERS.get(error.status)
     message = error.message.encode(errors="replace").decode()
     return Response(to_json({"error": message, "code": error.code}), error.status, headers, JSON)
 
@@ -78,11 +90,15 @@ def json_answer(use_case: Callable[[Any, Context], Any], given: Any, context: Co
     return Answer(to_json(use_case(given, context)))
 
 
-@lru_cache(maxsize=64)
-def _accepted_format(accept: bytes) -> Format:
-    """The first format that an ``Accept`` header names, or else JSON."""
-    named = re.search(rb"json|csv|arrow", accept.lower())
-    return cast(Format, named[0].decode()) if named else "json"
+def parse_loss_ratio(sent: Submission) -> Parsed[Answer]:
+    """A request to ``/loss-ratio``."""
+    return Parsed(partial(json_answer, usecases.loss_ratio, sent.options(LossRatioOptions)), [])
+
+
+def parse_promotion(sent: Submission) -> Parsed[int]:
+    """A request to promote, whose work is only to give the version."""
+    version = parse(PromoteOptions, sent.options(PromoteOptions)).version
+    return Parsed(lambda _: version, [])
 
 
 def parse_fit(spool: Path, sent: Submission) -> Parsed[dict[str, Any]]:
@@ -94,7 +110,7 @@ def parse_fit(spool: Path, sent: Submission) -> Parsed[dict[str, Any]]:
 def parse_prediction(accept: bytes, sent: Submission) -> Parsed[Answer]:
     """A request to ``/predict``, for the format that it states or else that ``Accept`` names."""
     data, options = sent.read(PredictOptions)
-    work = partial(_prediction, options.format or _accepted_format(accept), data, options)
+    work = partial(_prediction, options.format or accepted_format(accept), data, options)
     return Parsed(work, data, (options.model, options.version))
 
 

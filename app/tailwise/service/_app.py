@@ -53,6 +53,7 @@ def create_app() -> Middleware:
         version=tailwise.__version__,
         description=_DESCRIPTION,
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
         separate_input_output_schemas=False,
         redirect_slashes=False,
@@ -78,7 +79,7 @@ async def health() -> Response:
 
 @_probes.get("/ready")
 async def ready(request: Request) -> Response:
-    """Say that the server can predict, which it can even while its registry is unreachable."""
+    """Say that the server can predict, which it can even while its store is unreachable."""
     registry = "ok" if state_of(request).catalog.reachable else "unreachable"
     return respond_json({"status": "ready", "registry": registry})
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import PredictOptions, parse
 from tailwise.contract.outputs import OUTPUTS, outputs_in
-from tailwise.tables import Coded, parse_json
+from tailwise.tables import Coded, as_unicode, parse_json
 from tailwise.tasks import Model
 from tailwise.usecases import Context, Submission, predict, predict_numbers
 
@@ -71,10 +71,11 @@ def parse_inference(
         )
     content = sent.content()
     split = len(content) if length is None else int(length)
-    request = _request(parse_json(content[:split]))
+    request = _request(parse_json(as_unicode(content[:split], sent.given.get("encoding"))))
     rows = _rows(request.inputs.pop(), content[split:])
     chosen = [OUTPUTS.get(choice.name) for choice in request.outputs or []]
-    explain = any(c and c.explained for c in chosen) if chosen else request.parameter("explain")
+    is_chosen = any(output and output.explained for output in chosen)
+    explain = is_chosen if chosen else request.parameter("explain", True)
     options = parse(
         PredictOptions, {"cutoff": request.parameter("cutoff"), "explain": bool(explain)}
     )
@@ -114,11 +115,13 @@ def _answer(request: InferenceRequest, rows: list[Any], options: Any, context: C
 
 def model_metadata(model: Model, versions: list[int]) -> dict[str, Any]:
     """The protocol's description of a model."""
+    columns = model.schema.inputs
+    datatype = "BYTES" if any(column.kind in ("category", "date") for column in columns) else "FP64"
     return {
         "name": model.name,
         "versions": [str(version) for version in versions],
         "platform": "tailwise",
-        "inputs": [{"name": "rows", "datatype": "FP64", "shape": [-1, len(model.schema.columns)]}],
+        "inputs": [{"name": "rows", "datatype": datatype, "shape": [-1, len(columns)]}],
         "outputs": [
             {"name": name, "datatype": _datatype(column), "shape": [-1, *column.shape[1:]]}
             for name, column in _no_rows(model).items()
@@ -150,6 +153,8 @@ def _rows(tensor: InputTensor, binary: bytes) -> list[Any]:
     if tensor.datatype != "BYTES" and tensor.datatype not in _DTYPES:
         raise _refusal(f"the datatype must be BYTES or one of {', '.join(_DTYPES)}")
     size = tensor.parameter("binary_data_size", 0)
+    if tensor.shape[0] == 0 and not (tensor.data or binary):
+        raise InvalidInputError("The batch has no rows; send at least one.", "no_rows")
     if size != len(binary) or bool(size) == bool(tensor.data):
         raise _refusal("`rows` needs either `data`, or as many bytes as its `binary_data_size`")
     values = tensor.data or _unpacked(binary, tensor.datatype)

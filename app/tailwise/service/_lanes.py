@@ -4,9 +4,13 @@
 | the event loop | a few JSON rows, a loaded model               | nothing            |
 | a thread       | up to 1 MiB, known to unpack to at most 4 MiB | some of the GIL    |
 | a process      | everything else that has a table              | a trip over a pipe |
+
+Large work may take all the processes but one. Work in a process stops if its caller leaves.
 """
 
 import asyncio
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,16 +19,24 @@ from functools import partial
 from queue import LifoQueue
 from typing import Generic, TypeVar
 
+from starlette.types import Receive
+
 from tailwise.contract.errors import UnavailableError
 from tailwise.contract.settings import MIB, Settings
 from tailwise.tables import Source, unpacked_size
 from tailwise.usecases import Catalog, Context, Submission, Worker, limits_of
 
+from ._caller import abandoned, while_connected
+
 T = TypeVar("T")
 
 _INLINE_BYTES = 4096
 _THREAD_UNPACKED_BYTES = 4 * MIB
-_PROCESSES = 2
+_THREAD_SECONDS = 1
+_PROCESSES = 3
+# Stopping work costs a new process. Were that done at once, an impatient caller would never
+# find one ready.
+_GRACE_SECONDS = 3
 
 
 @dataclass(slots=True)
@@ -44,7 +56,8 @@ class Lanes:
         self._context = Context(catalog.find, limits_of(settings), 1)
         self._threads = ThreadPoolExecutor(max(2, settings.threads), "predict")
         self._workers = [Worker(settings, "max_request_seconds") for _ in range(_PROCESSES)]
-        self._supervisors = ThreadPoolExecutor(_PROCESSES, "supervise")
+        self._small = ThreadPoolExecutor(_PROCESSES, "supervise-small")
+        self._large = ThreadPoolExecutor(_PROCESSES - 1, "supervise-large")
         self._idle: LifoQueue[Worker] = LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -63,41 +76,63 @@ class Lanes:
         finally:
             self._room += 1
 
-    async def run(self, parse: Callable[[Submission], Parsed[T]], sent: Submission) -> T:
-        """Parse a request once, and do its work once, in the cheapest lane that its size allows."""
+    async def run(
+        self, parse: Callable[[Submission], Parsed[T]], sent: Submission, caller: Receive | None
+    ) -> T:
+        """Parse a request once, and do its work once, in the cheapest lane that its size allows.
+
+        With no ``caller``, the work is finished whether or not anyone waits for it.
+        """
         if not isinstance(sent.body, bytes):
-            return await self.run_apart(partial(_parse_and_run, parse, sent))
+            return await self.run_apart(partial(_parse_and_run, parse, sent), False, caller)
         parsed = None
         if len(sent.body) <= _INLINE_BYTES and sent.is_json():
             parsed = parse(sent)
             if parsed.model and (model := self._catalog.peek(*parsed.model)):
                 return parsed.work(self._context.holding(model))
-        done = await self.run_in_thread(lambda _: self._run_if_small(parsed or parse(sent)))
-        return await self.run_apart(done.work) if isinstance(done, Parsed) else done
+        attempt = self._threads.submit(lambda: self._run_if_brief(parsed or parse(sent)))
+        done = await asyncio.wrap_future(attempt)
+        return await self.run_apart(done.work, True, caller) if isinstance(done, Parsed) else done
 
-    async def run_in_thread(self, work: Callable[[Context], T]) -> T:
-        """Do brief work in this process."""
-        return await asyncio.wrap_future(self._threads.submit(work, self._context))
-
-    async def run_apart(self, work: Callable[[Context], T]) -> T:
+    async def run_apart(
+        self, work: Callable[[Context], T], is_small: bool, caller: Receive | None = None
+    ) -> T:
         """Do work in a worker process."""
-        return await asyncio.wrap_future(self._supervisors.submit(self._supervise, work))
+        if caller:
+            return await while_connected(caller, self.run_apart(work, is_small))
+        pool, is_over = self._small if is_small else self._large, threading.Event()
+        try:
+            return await asyncio.wrap_future(pool.submit(self._supervise, work, is_over))
+        finally:
+            is_over.set()
 
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
-        for pool in (self._threads, self._supervisors):
+        for pool in (self._threads, self._small, self._large):
             pool.shutdown(cancel_futures=True)
 
-    def _run_if_small(self, parsed: Parsed[T]) -> T | Parsed[T]:
-        width = self._catalog.find(*parsed.model).predictor.n_features if parsed.model else 1
-        is_small = unpacked_size(parsed.data, width) <= _THREAD_UNPACKED_BYTES
-        return parsed.work(self._context) if is_small else parsed
+    def _run_if_brief(self, parsed: Parsed[T]) -> T | Parsed[T]:
+        held = self._catalog.hold(*parsed.model) if parsed.model else None
+        width, row_seconds = (held.model.predictor.n_features, held.row_seconds) if held else (1, 0)
+        size = unpacked_size(parsed.data, width)
+        most_rows = size / (8 * width)
+        if size > _THREAD_UNPACKED_BYTES or most_rows * row_seconds > _THREAD_SECONDS:
+            return parsed
+        return parsed.work(self._context)
 
-    def _supervise(self, work: Callable[[Context], T]) -> T:
+    def _supervise(self, work: Callable[[Context], T], is_over: threading.Event) -> T:
         worker = self._idle.get()
+        protected_until = time.monotonic() + _GRACE_SECONDS
+
+        def watch() -> None:
+            if is_over.is_set() and time.monotonic() > protected_until:
+                raise abandoned()
+
         try:
-            return worker.run(work, self._catalog.find)
+            if is_over.is_set():
+                raise abandoned()
+            return worker.run(work, self._catalog.find, watch=watch)
         finally:
             self._idle.put(worker)
 

@@ -11,6 +11,7 @@ import time
 from typing import Any
 
 from starlette.requests import Request
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tailwise.contract.errors import TailwiseError, UnavailableError
@@ -20,6 +21,7 @@ from ._access import Access
 from ._answers import error_response
 from ._logs import log_request
 from ._metrics import Metrics
+from ._proxy import route_path
 from ._table_routes import predict
 
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
@@ -37,6 +39,7 @@ class Middleware:
         self._app = app
         self._access = Access(settings)
         self._metrics = metrics
+        self._prefix = settings.path_prefix
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -45,6 +48,10 @@ class Middleware:
         started = time.perf_counter()
         method, path = scope["method"], scope["path"]
         headers = scope["state"]["headers"] = dict(scope["headers"])
+        if (forwarded := headers.get(b"x-forwarded-prefix", b"")) or self._prefix:
+            path = route_path(scope, self._prefix, forwarded)
+        if method == "HEAD":  # uvicorn keeps the original, and so leaves out the body
+            scope = {**scope, "method": "GET"}
         request_id = headers.get(b"x-request-id", b"")
         if not _SOUND_ID.fullmatch(request_id):
             request_id = b"%016x" % random.getrandbits(64)
@@ -64,13 +71,15 @@ class Middleware:
             await send(message)
 
         try:
-            self._access.check(method, path, headers)
+            self._access.check(method, path or "/", headers)
             if path == "/predict" and method == "POST":
                 fields["route"] = path
                 response = await predict(Request(scope, receive))
                 await response(scope, receive, reply)
-            else:
+            elif path:
                 await self._app(scope, receive, reply)
+            else:  # the prefix alone, from where the page's relative links would lead astray
+                await RedirectResponse(f"{scope['root_path']}/", 308)(scope, receive, reply)
         except (Exception, asyncio.CancelledError) as error:
             problem = _as_problem(error, request_id.decode())
             fields["code"] = problem.code

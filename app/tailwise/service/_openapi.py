@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from tailwise.contract.replies import Problem
 
-from ._answers import JSON
+from ._media import JSON
 
 ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "The caller's fault."},

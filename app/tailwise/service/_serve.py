@@ -7,13 +7,13 @@ import logging.config
 import os
 import signal
 import sys
-import tempfile
 from contextlib import ExitStack, closing
 
 import uvicorn
 
 from tailwise import usecases
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.scratch import scratch
 from tailwise.contract.settings import load_settings
 
 from ._logs import log_config
@@ -26,6 +26,12 @@ def serve(
     *, host: str, port: int, workers: int, store: str | None, demo: bool, no_auth: bool
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in hand."""
+    if sys.platform == "win32":
+        raise InvalidInputError(
+            "The server needs Linux or macOS; on Windows, run it in WSL or with `docker compose "
+            "up`. The SDK and the estimators work here.",
+            "unsupported_platform",
+        )
     gc.disable()  # until the server has started: importing makes many objects and no garbage
     # uvicorn drains and then raises the signal again, which should be a clean exit.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -47,14 +53,15 @@ def serve(
     with ExitStack() as stack:
         if workers > 1:
             gc.enable()
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tailwise-metrics-"))
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            (folder := stack.enter_context(scratch())).mkdir()
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
         uvicorn.run(
             "tailwise.service._app:create_app",
             factory=True,
             host=host,
             port=port,
             workers=workers,
+            http="tailwise.service._protocol:Protocol",
             ws="none",
             lifespan="on",
             log_config=logs,

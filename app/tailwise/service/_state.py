@@ -1,17 +1,18 @@
 """The running parts of one server process."""
 
-import asyncio
+import multiprocessing
+import os
+import signal
 import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from typing import Any
 
+import pyarrow
 from starlette.requests import Request
 from starlette.responses import Response
 
 from tailwise.contract.options import PredictOptions
 from tailwise.contract.settings import Settings
-from tailwise.contract.table_options import Options
 from tailwise.runtime import warm_up
 from tailwise.usecases import Catalog, Runner, Store, Submission
 
@@ -34,10 +35,12 @@ class State:
         self._stop = threading.Event()
 
     def start(self) -> None:
+        pyarrow.set_cpu_count(min(pyarrow.cpu_count(), self.settings.threads))
         warm_up()
-        self.catalog.try_refresh()
+        self.catalog.refresh()
         threading.Thread(target=self.catalog.follow, args=[self._stop], daemon=True).start()
         self.runner.start()
+        threading.Thread(target=_stop_with_supervisor, daemon=True).start()
 
     def stop(self) -> None:
         self._stop.set()
@@ -45,37 +48,36 @@ class State:
         self.lanes.close()
         self.store.close()
 
-    @asynccontextmanager
-    async def reading(
-        self, request: Request, kind: type[Options], limit: str = "max_fit_bytes"
-    ) -> AsyncIterator[Submission]:
-        """Take a place among the pending requests, and read the body within the named limit."""
-        with self.lanes.place(), Body(request.scope, request.receive, self.settings, limit) as body:
-            yield await body.read(kind)
-
-    async def read_options(self, request: Request, kind: type[Options]) -> dict[str, Any]:
-        """The options of a request that has no table, from its JSON body and its query."""
-        async with self.reading(request, kind, "max_predict_bytes") as sent:
-            return await asyncio.to_thread(sent.options, kind)
+    def body_of(self, request: Request) -> Body:
+        """The context in which to read a request, and to use what was read."""
+        return Body(request, self.settings, self.lanes)
 
     def job(self, job: str) -> dict[str, Any]:
         """A job. Whoever hears that it is done can at once predict with its version here."""
         found = self.store.jobs.get(job)
         if found["status"] == "done":
-            self.catalog.try_refresh()
+            self.catalog.refresh()
         return found
 
     async def predict(
         self, request: Request, parse: Callable[[Submission], Parsed[Answer]]
     ) -> Response:
         """Read rows, score them in the cheapest lane, and count them."""
-        async with self.reading(request, PredictOptions, "max_predict_bytes") as sent:
-            answer = await self.lanes.run(parse, sent)
+        with self.body_of(request) as body:
+            sent = await body.read(PredictOptions, "max_predict_bytes")
+            answer = await self.lanes.run(parse, sent, request.receive)
         if answer.scored:
             model, counts = answer.scored
             self.metrics.count_rows(model, counts)
             request.scope["state"]["log"].update(model=model, rows=counts.rows)
         return answer.response()
+
+
+def _stop_with_supervisor() -> None:
+    """Or else the workers of a server that was killed would keep its port."""
+    if supervisor := multiprocessing.parent_process():
+        supervisor.join()
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 def state_of(request: Request) -> State:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Path, Request, Response
 from tailwise import usecases
 from tailwise.contract import options, replies
 
-from ._answers import respond_json
+from ._answers import parse_promotion, respond_json, respond_made
 from ._body import query_options
 from ._openapi import gives, spec
 from ._state import state_of
@@ -56,13 +56,14 @@ def download_version(request: Request, name: Name, version: Version) -> Response
 async def upload_version(request: Request, name: Name) -> Response:
     """Store a model file as the next version."""
     state = state_of(request)
-    async with state.reading(request, options.UploadOptions) as sent:
+    with state.body_of(request) as body:
+        sent = await body.read(options.UploadOptions, "max_fit_bytes")
         promote = options.parse(options.UploadOptions, sent.given).promote
-        checked = await state.lanes.run_apart(partial(usecases.card_in, sent))
+        checked = await state.lanes.run_apart(partial(usecases.card_in, sent), sent.is_in_memory)
         content = await asyncio.to_thread(sent.content)
     card = await asyncio.to_thread(state.store.models.add, name, content, checked, promote)
-    await asyncio.to_thread(state.catalog.try_refresh)
-    return respond_json(card, 201, f"/models/{name}/versions/{card['version']}")
+    await asyncio.to_thread(state.catalog.refresh)
+    return respond_made(request, card, 201, f"/models/{name}/versions/{card['version']}")
 
 
 @versions.post(
@@ -72,10 +73,11 @@ async def upload_version(request: Request, name: Name) -> Response:
 async def promote(request: Request, name: Name) -> Response:
     """Make a version live, which is also how to roll back."""
     state = state_of(request)
-    stated = await state.read_options(request, options.PromoteOptions)
-    version = options.parse(options.PromoteOptions, stated).version
+    with state.body_of(request) as body:
+        sent = await body.read(options.PromoteOptions, "max_predict_bytes")
+        version = await state.lanes.run(parse_promotion, sent, None)
     detail = await asyncio.to_thread(state.store.models.promote, name, version)
-    await asyncio.to_thread(state.catalog.try_refresh)
+    await asyncio.to_thread(state.catalog.refresh)
     return respond_json(detail)
 
 
@@ -84,7 +86,7 @@ def delete_version(request: Request, name: Name, version: Version) -> Response:
     """Delete a version that is not live. Its number is never used again."""
     state = state_of(request)
     state.store.models.delete(name, version)
-    state.catalog.try_refresh()
+    state.catalog.refresh()
     return Response(status_code=204)
 
 
@@ -94,7 +96,7 @@ def delete_model(request: Request, name: Name) -> Response:
     state = state_of(request)
     stated = query_options(request.scope, options.DeleteOptions)
     state.store.models.delete(name, force=options.parse(options.DeleteOptions, stated).force)
-    state.catalog.try_refresh()
+    state.catalog.refresh()
     return Response(status_code=204)
 
 

@@ -1,25 +1,26 @@
 """The routes that take a table or a loss."""
 
 import asyncio
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Request, Response
 
 from tailwise import usecases
 from tailwise.contract import options, replies
-from tailwise.contract.errors import UnavailableError
+from tailwise.contract.errors import TailwiseError, UnavailableError
 from tailwise.contract.outputs import Prediction
 from tailwise.contract.risk import Evaluation
 from tailwise.contract.table_options import Options
 from tailwise.contract.waiting import card_of, next_pause
+from tailwise.usecases import Submission
 
-from ._answers import MEDIA_TYPES, json_answer, parse_fit, parse_prediction, respond_json
+from ._answers import json_answer, parse_fit, parse_loss_ratio, parse_prediction, respond_made
 from ._body import query_options
+from ._caller import while_connected
+from ._media import MEDIA_TYPES
 from ._openapi import gives, spec
 from ._state import State, state_of
 
@@ -45,20 +46,20 @@ async def fit(
 ) -> Response:
     """Fit a new version. A repeated `Idempotency-Key` gives the first fit, not a second."""
     state = state_of(request)
-    async with state.reading(request, options.FitOptions) as sent:
-        with tempfile.NamedTemporaryFile(prefix="tailwise-") as file:
-            spool, stated = Path(file.name), sent.given
-            if sent.is_json():
-                stated = await state.lanes.run(partial(parse_fit, spool), sent)
-            plan, merged = await asyncio.to_thread(usecases.plan_fit, state.store, sent, stated)
-            usecases.check_learners(merged, state.settings)
-            submit = partial(state.store.jobs.submit, sent.body, spool, plan.to_dict())
-            job = await asyncio.to_thread(submit, idempotency_key or None)
+    with state.body_of(request) as body:
+        sent = await body.read(options.FitOptions, "max_fit_bytes")
+        spool, stated = body.new_file(), sent.given
+        if sent.is_json():
+            stated = await state.lanes.run(partial(parse_fit, spool), sent, None)
+        plan, merged = await asyncio.to_thread(usecases.plan_fit, state.store, sent, stated)
+        usecases.check_learners(merged, state.settings)
+        submit = partial(state.store.jobs.submit, sent.body, spool, plan.to_dict())
+        job = await asyncio.to_thread(submit, idempotency_key or None)
     state.runner.wake()
     if not merged.wait:
-        return respond_json(await asyncio.to_thread(state.job, job), 202, f"/jobs/{job}")
-    card = await _await_card(job, state)
-    return respond_json(card, 201, f"/models/{card['model']}/versions/{card['version']}")
+        return respond_made(request, await asyncio.to_thread(state.job, job), 202, f"/jobs/{job}")
+    card = await while_connected(request.receive, _await_card(job, state))
+    return respond_made(request, card, 201, f"/models/{card['model']}/versions/{card['version']}")
 
 
 @models.post(
@@ -89,7 +90,7 @@ async def inspect(request: Request) -> Response:
 )
 async def margin_path(request: Request) -> Response:
     """Follow a loss's solution as λ falls, beside the max-margin hyperplane."""
-    return await _examine(request, usecases.margin_path, options.MarginPathOptions)
+    return await _examine(request, usecases.margin_path, options.MarginPathOptions, is_slow=True)
 
 
 @diagnostics.get(
@@ -97,7 +98,9 @@ async def margin_path(request: Request) -> Response:
 )
 async def loss_ratio(request: Request) -> Response:
     """Trace ℓ(at)/ℓ(t) for a named loss, or for a stored model's."""
-    return await _trace(state_of(request), query_options(request.scope, options.LossRatioOptions))
+    lanes, given = state_of(request).lanes, query_options(request.scope, options.LossRatioOptions)
+    with lanes.place():
+        return (await lanes.run(parse_loss_ratio, Submission(b"", given), None)).response()
 
 
 @diagnostics.post(
@@ -106,19 +109,20 @@ async def loss_ratio(request: Request) -> Response:
 async def own_loss_ratio(request: Request) -> Response:
     """The same, with room for your own loss as `values` at `t`."""
     state = state_of(request)
-    return await _trace(state, await state.read_options(request, options.LossRatioOptions))
+    with state.body_of(request) as body:
+        sent = await body.read(options.LossRatioOptions, "max_predict_bytes")
+        return (await state.lanes.run(parse_loss_ratio, sent, request.receive)).response()
 
 
-async def _examine(request: Request, use_case: Callable[..., Any], kind: type[Options]) -> Response:
+async def _examine(
+    request: Request, use_case: Callable[..., Any], kind: type[Options], *, is_slow: bool = False
+) -> Response:
+    """Work that ``is_slow`` counts as large whatever its table."""
     state = state_of(request)
-    async with state.reading(request, kind) as submission:
-        return (await state.lanes.run_apart(partial(json_answer, use_case, submission))).response()
-
-
-async def _trace(state: State, stated: dict[str, Any]) -> Response:
-    with state.lanes.place():
-        work = partial(json_answer, usecases.loss_ratio, stated)
-        return (await state.lanes.run_in_thread(work)).response()
+    with state.body_of(request) as body:
+        sent = await body.read(kind, "max_fit_bytes")
+        work, is_small = partial(json_answer, use_case, sent), sent.is_in_memory and not is_slow
+        return (await state.lanes.run_apart(work, is_small, request.receive)).response()
 
 
 async def _await_card(job: str, state: State) -> dict[str, Any]:
@@ -136,5 +140,5 @@ async def _await_card(job: str, state: State) -> dict[str, Any]:
         await asyncio.sleep(pause)
 
 
-def _left_waiting(job: str, outage: UnavailableError) -> UnavailableError:
+def _left_waiting(job: str, outage: TailwiseError) -> UnavailableError:
     return UnavailableError(f"{outage} This fit stays in the queue as job {job}.", outage.code)

@@ -8,6 +8,7 @@ from .columns._missing import NO_NUMBER as NO_NUMBER
 from .columns._target import Target as Target, TargetColumn as TargetColumn
 from .columns._totals import without_totals as without_totals
 from .formats._json import (
+    as_unicode as as_unicode,
     is_json_document as is_json_document,
     parse_json as parse_json,
     rows_and_options as rows_and_options,

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tailwise.contract.errors import ConflictError, NotFoundError, TailwiseError
-from tailwise.registry import Entry, Index, find
+from tailwise.contract.errors import NotFoundError, TailwiseError
+from tailwise.registry import Entry, Index
 from tailwise.tasks import Model
 
 from ._store import Store
+from .workers._worker import fault_fields
 
 _POLL_SECONDS = 0.2
 _QUICK_SECONDS = 0.0005
@@ -21,10 +22,12 @@ _QUICK_SECONDS = 0.0005
 _log = logging.getLogger("tailwise")
 
 
-class _Held(NamedTuple):
+class Held(NamedTuple):
+    """A loaded model, with its size and the processor time that it takes for a row."""
+
     model: Model
     nbytes: int
-    is_quick: bool
+    row_seconds: float
 
 
 class Catalog:
@@ -36,78 +39,91 @@ class Catalog:
     def __init__(self, store: Store) -> None:
         self.reachable = True
         self._store = store
-        self._index: Index = {}
-        self._changes = -1
-        self._held: OrderedDict[Entry, _Held] = OrderedDict()
+        self._index = Index()
+        self._changes: int | None = None
+        self._held: OrderedDict[Entry, Held] = OrderedDict()
         self._refreshing = threading.Lock()
         self._loading = threading.RLock()
 
     def peek(self, name: str, version: int | None) -> Model | None:
         """A model that is loaded and scores a row in microseconds. It never blocks."""
-        entry = self._index.get((name, version))
+        entry = self._index.entry(name, version)
         held = entry and self._touch(entry)
-        return held.model if held and held.is_quick else None
+        return held.model if held and held.row_seconds < _QUICK_SECONDS else None
 
     def find(self, name: str, version: int | None) -> Model:
         """A model, loaded if need be."""
-        if (name, version) not in self._index:
-            self.refresh()
-        entry = find(self._index, name, version)
-        try:
-            return (self._touch(entry) or self._load(entry)).model
-        except NotFoundError:  # it was replaced and deleted since the last refresh
-            self.refresh()
-            return self._load(find(self._index, name, version)).model
+        return self.hold(name, version).model
+
+    def hold(self, name: str, version: int | None) -> Held:
+        """The same, with what it costs."""
+        if entry := self._index.entry(name, version):
+            with suppress(NotFoundError):  # it was deleted since the last refresh
+                return self._touch(entry) or self._load(entry)
+        entry = self._store.versions.find(name, version)
+        self.refresh()
+        return self._load(entry)
 
     def versions_of(self, name: str) -> list[int]:
-        return [version for model, version in self._index if model == name and version]
+        return self._index.numbers(name)
 
     def refresh(self) -> None:
-        """Catch up with the registry. A version goes live here only once it is loaded."""
+        """Catch up with the registry, or else carry on with what is loaded."""
         with self._refreshing:
-            changes = self._store.database.change_count()
-            if changes == self._changes:
-                return
-            index = self._store.versions.index()
-            for (name, version), entry in index.items():
-                before = self._index.get((name, None))
-                if version is None and entry != before and (before in self._held or self._room()):
-                    with suppress(ConflictError, NotFoundError):  # whoever asks for it is told
-                        self._load(entry)
-            self._index, self._changes = index, changes
-            with self._loading:
-                for entry in set(self._held) - set(index.values()):
-                    del self._held[entry]
-
-    def try_refresh(self) -> None:
-        """Refresh, or carry on with what is loaded."""
-        try:
-            self.refresh()
-        except TailwiseError as error:
-            if self.reachable:
-                _log.warning("registry unreachable", extra={"fields": {"code": error.code}})
-            self.reachable = False
-        else:
-            self.reachable = True
+            try:
+                self._catch_up()
+                self._store.files.check()
+            except TailwiseError as error:
+                if self.reachable:
+                    _log.warning("registry unreachable", extra={"fields": {"code": error.code}})
+                self.reachable = False
+            else:
+                self.reachable = True
 
     def follow(self, stop: threading.Event) -> None:
         """Keep refreshing until told to stop."""
         while not stop.wait(_POLL_SECONDS):
-            self.try_refresh()
+            self.refresh()
 
-    def _touch(self, entry: Entry) -> _Held | None:
+    def _catch_up(self) -> None:
+        # Until this ends well, nothing is taken as known: the store may return from a backup.
+        seen, self._changes = self._changes, None
+        changes = self._store.database.change_count()
+        if changes != seen:
+            is_sequel = seen is not None and seen < changes
+            self._adopt(self._store.versions.index(self._index if is_sequel else Index()))
+        self._changes = changes
+
+    def _adopt(self, index: Index) -> None:
+        """Load the newly live versions, and then switch, whether or not they could be loaded."""
+        for name in index:
+            live, before = index.entry(name, None), self._index.entry(name, None)
+            if live and live != before and (before in self._held or self._room()):
+                with suppress(Exception):  # it is in the log, and whoever asks for it is told
+                    self._load(live)
+        self._index = index
+        with self._loading:
+            for entry in list(self._held):
+                if entry != index.entry(entry.model, entry.version):
+                    del self._held[entry]
+
+    def _touch(self, entry: Entry) -> Held | None:
         try:
             self._held.move_to_end(entry)
             return self._held[entry]
         except KeyError:
             return None
 
-    def _load(self, entry: Entry) -> _Held:
+    def _load(self, entry: Entry) -> Held:
         with self._loading:
             if held := self._touch(entry):
                 return held
-            model = self._store.models.load(entry)
-            held = _Held(model, model.predictor.nbytes, _row_seconds(model) < _QUICK_SECONDS)
+            try:
+                model = self._store.models.load(entry)
+                held = Held(model, model.predictor.nbytes, _row_seconds(model))
+            except Exception as error:
+                _log_failure(entry, error)
+                raise
             while self._held and not self._room(held.nbytes):
                 self._held.popitem(last=False)
             self._held[entry] = held
@@ -116,6 +132,16 @@ class Catalog:
     def _room(self, nbytes: int = 1) -> bool:
         used = sum(held.nbytes for held in list(self._held.values()))
         return used + nbytes <= self._store.settings.cache_bytes
+
+
+def _log_failure(entry: Entry, error: Exception) -> None:
+    """These sentences quote no row, so the log may have them."""
+    fields = {"model": entry.model, "version": entry.version, "file": entry.file}
+    if not isinstance(error, TailwiseError):
+        _log.error("model not loaded", extra={"fields": fields | fault_fields(error)})
+    elif not isinstance(error, NotFoundError):
+        why = {"code": error.code, "reason": error.message}
+        _log.error("model not loaded", extra={"fields": fields | why})
 
 
 def _row_seconds(model: Model) -> float:

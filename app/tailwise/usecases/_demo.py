@@ -12,7 +12,7 @@ _ROWS = 4000
 
 def ensure_demo(store: Store) -> None:
     """Fit the model ``demo``, unless the store has one."""
-    if "demo" in store.versions.summaries():
+    if store.versions.has("demo"):
         return
     logging.getLogger("tailwise").info("fitting the demo model")
     worker = Worker(store.settings, "max_fit_seconds")

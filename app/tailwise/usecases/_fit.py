@@ -1,7 +1,6 @@
 """Fitting: train on a table, and make the model file."""
 
 import hashlib
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import pyarrow
 
 from tailwise import runtime
 from tailwise.contract.options import FitOptions, MethodOptions
+from tailwise.contract.scratch import scratch
 from tailwise.tables import Source, prepare, read_table
 from tailwise.tasks import task_named, to_model
 
@@ -32,17 +32,18 @@ def fit_here(store: Store, sent: Submission, scheduler: str | None, context: Con
     plan, options = plan_fit(store, sent, stated)
     with ExitStack() as stack:
         if not options.wait:
-            file = Path(stack.enter_context(tempfile.NamedTemporaryFile(prefix="tailwise-")).name)
+            file = stack.enter_context(scratch())
             if plan.is_spooled:
                 spool(file, data, stated, context)
             return store.jobs.get(store.jobs.submit(sent.body, file, plan.to_dict(), None))
+        existed = store.versions.has(plan.model)
         if scheduler:
             from .workers._cluster import open_cluster
 
             stack.enter_context(stack.enter_context(open_cluster(scheduler)).as_joblib_backend())
             context = context._replace(threads=max(2, context.threads))  # one would stay here
         content, card = fit(data, stated, plan.inherited, context)
-    return store.models.add(plan.model, content, card, plan.promote)
+    return store.models.add(plan.model, content, card, plan.promote, must_exist=existed)
 
 
 def fit_job(plan: FitPlan, file: Path, context: Context) -> Fitted:

@@ -14,7 +14,7 @@ from tailwise import registry
 from tailwise.contract.errors import ConflictError, InvalidInputError, NotFoundError
 from tailwise.contract.options import ModelName, parse
 from tailwise.contract.settings import Settings
-from tailwise.registry import Database, Entry, JobQueue, Ledger, Versions, find, open_files
+from tailwise.registry import Database, Entry, JobQueue, Ledger, Versions, open_files
 
 if TYPE_CHECKING:
     from tailwise.tasks import Model
@@ -75,15 +75,14 @@ class StoredModels:
         self._settings = settings
 
     def list(self) -> Sequence[dict[str, Any]]:
-        return [*self._versions.summaries().values()]
+        return self._versions.summaries()
 
     def get(self, name: str, version: int | None = None) -> dict[str, Any]:
         """A version's card, by default the live one or else the latest, with the model's list."""
-        summary = self._versions.summaries().get(name)
-        if summary and version is None:
+        summary = self._versions.summary(name)
+        if version is None:
             version = summary["live"] or summary["versions"][-1]["version"]
-        card = self._versions.card(name, version)
-        return (summary or self._versions.summaries()[name]) | card
+        return summary | self._versions.card(name, version)
 
     def promote(self, name: str, version: int) -> dict[str, Any]:
         self.find(name, version)  # a damaged version must not go live
@@ -103,19 +102,25 @@ class StoredModels:
         return self.add(name, content, Model.from_bytes(content).card, promote)
 
     def add(
-        self, name: str, content: bytes, card: dict[str, Any], promote: bool | None
+        self,
+        name: str,
+        content: bytes,
+        card: dict[str, Any],
+        promote: bool | None,
+        must_exist: bool = False,
     ) -> dict[str, Any]:
         """Store a model file that has been checked."""
         parse(ModelName, {"model": name})
         promote = self._settings.auto_promote if promote is None else promote
-        return self._versions.card(name, self._versions.add(name, content, card, promote=promote))
+        version = self._versions.add(name, content, card, promote=promote, must_exist=must_exist)
+        return self._versions.card(name, version)
 
     def download(self, name: str, version: int | None = None) -> bytes:
-        return self._versions.read(find(self._versions.index(), name, version))
+        return self._versions.read(self._versions.find(name, version))
 
     def find(self, name: str, version: int | None) -> Model:
         """Load a version, by default the live one."""
-        return self.load(find(self._versions.index(), name, version))
+        return self.load(self._versions.find(name, version))
 
     def load(self, entry: Entry) -> Model:
         from tailwise.tasks import Model

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import OptionsT, parse
 from tailwise.contract.table_options import Options
-from tailwise.tables import Source, is_json_document, parse_json, rows_and_options
+from tailwise.tables import Source, as_unicode, is_json_document, parse_json, rows_and_options
 
 _HEAD_BYTES = 2**18
 
@@ -18,6 +18,11 @@ class Submission(NamedTuple):
     body: bytes | Path
     given: dict[str, Any]
     declared_json: bool = False
+
+    @property
+    def is_in_memory(self) -> bool:
+        """A server keeps only small bodies so."""
+        return isinstance(self.body, bytes)
 
     def head(self) -> bytes:
         """The first bytes of the body."""
@@ -38,7 +43,8 @@ class Submission(NamedTuple):
         """The table, not yet read, and every option stated, not yet checked."""
         if not self.is_json():
             return self.body, self.given
-        rows, stated = rows_and_options(self.content(), is_file=not self.declared_json)
+        content = as_unicode(self.content(), self.given.get("encoding"))
+        rows, stated = rows_and_options(content, is_file=not self.declared_json)
         return rows, merged(kind, stated, self.given)
 
     def read(self, kind: type[OptionsT]) -> tuple[Source, OptionsT]:

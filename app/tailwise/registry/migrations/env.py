@@ -1,6 +1,6 @@
-"""Alembic's entry point. ``Database`` supplies the connection, already locked."""
+"""Alembic's entry point. ``Database`` supplies the locked connection and the version table."""
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.configure(**context.config.attributes, transactional_ddl=True)
 context.run_migrations()

@@ -17,7 +17,7 @@ from tailwise.contract.table_options import ReadOptions
 from .._limits import Limits
 from .._table import Table
 from ._rows import JsonRows, table_from_rows
-from ._text import GZIP, whole_lines
+from ._text import GZIP, decoded, whole_lines
 
 FloatMode = Literal["float", "decimal"]
 
@@ -38,6 +38,13 @@ def is_json_document(start: bytes, is_declared: bool) -> bool:
         return True
     text = start.decode(json.detect_encoding(start), "ignore")
     return (is_declared or opens_json(text)) and not _has_lines(text)
+
+
+def as_unicode(content: bytes, encoding: str | None) -> bytes:
+    """JSON in a stated encoding, as ``parse_json`` takes it. UTF-16 and UTF-32 show themselves."""
+    if not encoding or json.detect_encoding(content) != "utf-8":
+        return content
+    return "".join(decoded(iter([content]), encoding)).encode(errors="replace")
 
 
 def parse_json(content: bytes, floats: FloatMode = "float", what: str = "The JSON") -> Any:

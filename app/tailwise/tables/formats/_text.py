@@ -46,7 +46,7 @@ def damaged(kind: str, error: object) -> InvalidInputError:
 
 def read_text(file: BinaryIO, encoding: str | None, limits: Limits) -> Iterator[str]:
     """The text from its start, in pieces of any length."""
-    for text in _decoded(_unpacked(file, limits), encoding or "utf-8"):
+    for text in decoded(_unpacked(file, limits), encoding or "utf-8"):
         if "\0" in text:
             raise InvalidInputError(
                 "The file holds NUL characters, so it is not a text table or is in another "
@@ -106,7 +106,8 @@ def _refuse_other_formats(start: bytes) -> None:
             raise wrong_format(what)
 
 
-def _decoded(blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
+def decoded(blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
+    """Text, in the given encoding unless it starts with a byte-order mark."""
     try:
         "".encode(encoding)  # refuses codecs that are not for text, such as zlib
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))

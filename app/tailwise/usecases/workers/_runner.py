@@ -2,16 +2,14 @@
 
 import logging
 import math
-import tempfile
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import BinaryIO, cast
 
 from tailwise.contract.errors import ConflictError, TailwiseError, UnavailableError
+from tailwise.contract.scratch import scratch, sweep_scratch
 from tailwise.registry import Claim, OutageError
 
 from .._catalog import Catalog
@@ -36,7 +34,7 @@ class Runner:
     """
 
     def __init__(self, store: Store, catalog: Catalog) -> None:
-        self.outage: UnavailableError | None = None
+        self.outage: TailwiseError | None = None
         self._store = store
         self._catalog = catalog
         self._worker = Worker(store.settings, "max_fit_seconds")
@@ -64,6 +62,7 @@ class Runner:
         while not self._stopping:
             try:
                 if time.monotonic() - swept_at > _SWEEP_SECONDS:
+                    sweep_scratch()
                     self._store.ledger.sweep()
                     swept_at = time.monotonic()
                 # An outage silences every runner, so after one they all get time to be heard.
@@ -73,7 +72,7 @@ class Runner:
                 if claim:
                     self._run(claim)
                     continue
-            except UnavailableError as error:
+            except TailwiseError as error:
                 self.outage = error  # a job that could not be marked is claimed again later
                 failed_at = time.monotonic()
             self._wake.wait(_IDLE_SECONDS)
@@ -97,14 +96,14 @@ class Runner:
         else:
             _log.info("fit done", extra={"fields": fields | {"version": version}})
             queue.tidy(claim)
-            self._catalog.try_refresh()
+            self._catalog.refresh()
 
     def _fit(self, claim: Claim, heartbeat: "_Heartbeat") -> int:
         plan = FitPlan(**claim.options)
-        with tempfile.NamedTemporaryFile(prefix="tailwise-") as table:
-            self._outlast(partial(self._store.queue.read_table, claim, cast(BinaryIO, table)))
-            table.flush()
-            work, find = partial(fit_job, plan, Path(table.name)), self._catalog.find
+        with scratch() as table:
+            with table.open("wb") as file:
+                self._outlast(partial(self._store.queue.read_table, claim, file))
+            work, find = partial(fit_job, plan, table), self._catalog.find
             content, card = self._worker.run(work, find, heartbeat.report, heartbeat.check)
         finish = partial(self._store.queue.finish, claim)
         add = partial(self._store.versions.add, promote=plan.promote, also=finish)
@@ -149,6 +148,6 @@ class _Heartbeat:
         while self._held and not self._done.wait(_BEAT_SECONDS):
             if sent != self._progress or time.monotonic() - sent_at > self._longest_silence:
                 progress = self._progress
-                with suppress(UnavailableError):
+                with suppress(TailwiseError):
                     self._held = self._beat(*progress)
                     sent, sent_at = progress, time.monotonic()

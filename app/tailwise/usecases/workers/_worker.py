@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 import traceback
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Pipe
@@ -47,6 +48,7 @@ class Worker:
         self._time_setting = time_setting
         self._child: tuple[psutil.Popen, Connection] | None = None
         self._closed = False
+        self._sent: weakref.ref[Any] | None = None  # the model that the child holds
 
     def run(
         self,
@@ -58,7 +60,7 @@ class Worker:
         """Run a use case. ``watch`` is called all the while, and stops it by raising."""
         if self._child and self._child[0].poll() is not None:
             self._stop()
-        process, pipe = self._child = self._child or _start()
+        process, pipe = self._child = self._child or _start(self._settings.threads)
         try:
             pipe.send((work, limits_of(self._settings), self._settings.threads))
             kind, outcome = self._await_outcome(process, pipe, find, report, watch)
@@ -105,11 +107,20 @@ class Worker:
             match pipe.recv():
                 case "report", share, stage:
                     report(share, stage)
-                case "find", name, version, held:
-                    pipe.send(_lookup(find, name, version, held))
+                case "find", name, version:
+                    pipe.send(self._lookup(find, name, version))
                 case kind, outcome:
                     return kind, outcome
         raise EOFError
+
+    def _lookup(self, find: Find, name: str, version: int | None) -> Any:
+        """The model, the error, or None if the child holds that very model."""
+        try:
+            model = find(name, version)
+        except TailwiseError as error:
+            return error
+        sent, self._sent = self._sent, weakref.ref(model)
+        return None if sent and sent() is model else model
 
     def _check_limits(self, process: psutil.Popen, seconds: float) -> None:
         if seconds > (limit := getattr(self._settings, self._time_setting)):
@@ -127,7 +138,7 @@ class Worker:
 
     def _stop(self) -> None:
         if self._child:
-            (process, pipe), self._child = self._child, None
+            (process, pipe), self._child, self._sent = self._child, None, None
             _kill(process)
             pipe.close()
             process.stdin.close()
@@ -140,7 +151,7 @@ def fault_fields(error: BaseException) -> dict[str, Any]:
     return {"exception": type(error).__name__, "trace": trace}
 
 
-def _start() -> tuple[psutil.Popen, Connection]:
+def _start(threads: int) -> tuple[psutil.Popen, Connection]:
     ours, theirs = Pipe()
     with theirs:
         code = f"from {__name__} import _serve; _serve({theirs.fileno()})"
@@ -149,7 +160,8 @@ def _start() -> tuple[psutil.Popen, Connection]:
             stdin=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
             process_group=0,  # Ctrl-C is for the server, which drains first
-            env={"OMP_WAIT_POLICY": "passive", **os.environ},
+            # OpenBLAS and Arrow follow OpenMP's count, and would else take every core of the host.
+            env={"OMP_WAIT_POLICY": "passive", "OMP_NUM_THREADS": str(threads), **os.environ},
         )
     process.nice(max(_NICENESS, process.nice()))
     return process, ours
@@ -161,15 +173,6 @@ def _kill(process: psutil.Popen) -> None:
     process.wait()
 
 
-def _lookup(find: Find, name: str, version: int | None, held: Any) -> Any:
-    """The model, the error, or None if the child holds that very version."""
-    try:
-        model = find(name, version)
-    except TailwiseError as error:
-        return error
-    return None if held == (model.name, model.version) else model
-
-
 def _serve(descriptor: int) -> None:
     """The child's end."""
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -178,7 +181,7 @@ def _serve(descriptor: int) -> None:
 
     def find(name: str, version: int | None) -> Any:
         nonlocal held
-        pipe.send(("find", name, version, held and (held.name, held.version)))
+        pipe.send(("find", name, version))
         if isinstance(answer := pipe.recv(), TailwiseError):
             raise answer
         held = answer or held

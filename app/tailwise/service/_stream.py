@@ -1,0 +1,108 @@
+"""The bytes of a request's body, as they come: within a size, within a time, and decoded."""
+
+import asyncio
+import time
+import zlib
+from collections.abc import AsyncIterator, Callable
+
+from starlette.types import Message, Receive, Scope
+
+from tailwise.contract.errors import InvalidInputError, TooLargeError
+from tailwise.contract.settings import MIB, Settings
+
+_SLOWEST_BYTES_PER_SECOND = 1024
+_WINDOW_BITS = {b"gzip": 31, b"x-gzip": 31, b"deflate": 15}  # zlib's way to name a container
+
+
+async def received(
+    scope: Scope, receive: Receive, settings: Settings, limit: str, on_start: Callable[[], object]
+) -> AsyncIterator[bytes]:
+    """The body as it was sent, within the named limit. ``on_start`` hears of its first bytes."""
+    state, most = scope["state"], getattr(settings, limit)
+    if int(state["headers"].get(b"content-length", 0)) > most:
+        raise _too_large("The body", settings, limit)
+    started, size, more = time.monotonic(), 0, True
+    while more:
+        if state.get("has_arrived"):  # which spares most predictions a timer
+            message = await receive()
+        else:
+            behind = time.monotonic() - started - size / _SLOWEST_BYTES_PER_SECOND
+            message = await _receive_within(settings.max_stall_seconds - max(behind, 0), receive)
+        if message["type"] == "http.disconnect":
+            raise InvalidInputError("The body was cut short.", "incomplete_body", 400)
+        chunk, more = message["body"], message.get("more_body", False)
+        if not size and (chunk or not more):
+            on_start()
+        if (size := size + len(chunk)) > most:
+            raise _too_large("The body", settings, limit)
+        yield chunk
+
+
+def decoded(
+    chunks: AsyncIterator[bytes], content_encoding: bytes, settings: Settings, limit: str
+) -> AsyncIterator[bytes]:
+    """Undo a ``Content-Encoding``, up to the size of the named limit."""
+    named = (coding.strip() for coding in content_encoding.lower().split(b","))
+    # Some clients put a charset in this header, which says nothing of compression.
+    match [coding for coding in named if coding not in (b"", b"identity", b"utf-8", b"utf8")]:
+        case []:
+            return chunks
+        case [coding] if coding in _WINDOW_BITS:
+            return _inflated(chunks, coding, settings, limit)
+    raise InvalidInputError(
+        f"The Content-Encoding {content_encoding.decode('latin-1')!r:.80} is not supported; "
+        "compress the body once, with gzip or deflate, or not at all.",
+        "unsupported_encoding",
+        415,
+    )
+
+
+async def _inflated(
+    chunks: AsyncIterator[bytes], coding: bytes, settings: Settings, limit: str
+) -> AsyncIterator[bytes]:
+    stream, size = None, 0
+    async for pending in chunks:
+        piece = b""
+        while pending or len(piece) == MIB:  # a full piece may have more behind it
+            if stream is None or (stream.eof and pending):  # gzip may have several members
+                stream = zlib.decompressobj(_WINDOW_BITS[coding])
+            try:
+                piece = stream.decompress(pending, MIB)
+            except zlib.error:
+                raise _not_encoded(coding) from None
+            pending = stream.unused_data if stream.eof else stream.unconsumed_tail
+            if (size := size + len(piece)) > getattr(settings, limit):
+                raise _too_large("Decoded, the body", settings, limit)
+            if piece:
+                yield piece
+            await asyncio.sleep(0)  # a few bytes can make much work
+    if stream and not stream.eof:
+        raise _not_encoded(coding)
+
+
+async def _receive_within(seconds: float, receive: Receive) -> Message:
+    try:
+        async with asyncio.timeout(seconds):
+            return await receive()
+    except TimeoutError:
+        raise InvalidInputError(
+            "The body stopped coming, or came too slowly; send it again, or raise "
+            "TAILWISE_MAX_STALL_SECONDS.",
+            "incomplete_body",
+            408,
+        ) from None
+
+
+def _too_large(what: str, settings: Settings, limit: str) -> TooLargeError:
+    return TooLargeError(
+        f"{what} is above the limit of {getattr(settings, limit):,} bytes; send less at a time, "
+        f"or raise TAILWISE_{limit.upper()}.",
+        "body_too_large",
+    )
+
+
+def _not_encoded(coding: bytes) -> InvalidInputError:
+    return InvalidInputError(
+        f"The body is not whole {coding.decode()} data, as its Content-Encoding says it is.",
+        "damaged_file",
+    )
