@@ -1,8 +1,9 @@
 # `make run ARGS="--port 9000"` and `make test ARGS="-k ranks"` pass arguments on.
 PYTHON ?= python3
 BIN := .venv/bin
+EXTRAS := --extra postgres --extra s3 --extra dask
 
-.PHONY: run test lint outside-clients constraints
+.PHONY: run test lint portability outside-clients constraints
 
 run: .venv/installed
 	$(BIN)/tailwise serve --demo $(ARGS)
@@ -17,6 +18,19 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The pins have wheels for other systems, and every module imports at the lowest declared releases.
+# Needs uv.
+portability: | $(BIN)/python
+	for system in x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc; do \
+		MACOSX_DEPLOYMENT_TARGET=14 uv pip compile pyproject.toml --quiet --only-binary :all: \
+			--python-platform $$system --python-version 3.11 --constraint constraints.txt \
+			--extra test --extra lint $(EXTRAS) > /dev/null || exit; \
+	done
+	uv venv --quiet --python .venv --clear .venv/lowest
+	uv pip install --quiet --python .venv/lowest --resolution lowest-direct --only-binary :all: \
+		--requirement pyproject.toml --extra plots $(EXTRAS)
+	PYTHONPATH=app NUMBA_CACHE_DIR=.venv/lowest/kernels .venv/lowest/bin/python tests/import_all.py
+
 # Clients that tests point at a server. Their pins would fight tailwise's own.
 outside-clients: | $(BIN)/python
 	$(PYTHON) -m venv .venv/outside-clients
@@ -25,7 +39,7 @@ outside-clients: | $(BIN)/python
 # Pins every dependency at its latest release. Needs uv.
 constraints:
 	uv pip compile pyproject.toml --upgrade --universal --python-version 3.11 --quiet \
-		--extra test --extra lint --extra postgres --extra s3 --extra dask \
+		--extra test --extra lint $(EXTRAS) \
 		--no-header --no-annotate --no-emit-package tailwise --output-file constraints.txt
 
 $(BIN)/python:

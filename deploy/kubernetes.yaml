@@ -29,8 +29,7 @@ spec:
           envFrom:
             - secretRef: {name: tailwise}
           env:
-            - {name: TAILWISE_THREADS, value: "2"}
-            # For each of three worker processes, within the memory limit below.
+            # For each of the three child processes that take large work, within the limit below.
             - {name: TAILWISE_MAX_MEMORY_BYTES, value: "2147483648"}
           resources:
             requests: {cpu: "1", memory: 2Gi}

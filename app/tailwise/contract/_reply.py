@@ -16,8 +16,8 @@ class Reply(BaseModel):
         allow_inf_nan=False,
         defer_build=True,
         serialize_by_alias=True,
-        json_schema_extra=lambda schema: schema.update(
-            description=schema["description"].partition("\n\nAttributes")[0]
+        json_schema_extra=lambda schema, model: schema.update(
+            description=cleandoc(model.__doc__ or "").partition("\n\nAttributes")[0]
         ),
     )
 

@@ -1,10 +1,17 @@
 """How kernels are compiled."""
 
+import atexit
+import os
+import shutil
 from collections.abc import Callable
-from functools import partial
+from contextlib import ExitStack, suppress
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numba
+
+from tailwise.contract.scratch import scratch
 
 
 def reads(dtype: str, ndim: int = 1) -> Any:
@@ -31,6 +38,7 @@ def kernel(*arguments: Any) -> Callable[[Callable[..., None]], Callable[..., Non
     The cache is NUMBA_CACHE_DIR, else the package's folder, else the user's cache folder. If none
     of them can be written to, each process compiles for itself.
     """
+    _copy_read_only_cache()
     compiler = partial(numba.njit, numba.void(*arguments), nogil=True, error_model="numpy")
 
     def compile_kernel(function: Callable[..., None]) -> Callable[..., None]:
@@ -40,3 +48,23 @@ def kernel(*arguments: Any) -> Callable[[Callable[..., None]], Callable[..., Non
             return compiler()(function)
 
     return compile_kernel
+
+
+@cache
+def _copy_read_only_cache() -> None:
+    """numba will not read a cache that it cannot write to, as in a container with a read-only root.
+
+    So this process and its children use a temporary copy.
+    """
+    folder = os.environ.get("NUMBA_CACHE_DIR", "")
+    if not os.access(folder, os.R_OK) or os.access(folder, os.W_OK):
+        return
+    lifetime = ExitStack()
+    atexit.register(lifetime.close)
+    with suppress(OSError):
+        copy = lifetime.enter_context(scratch())
+        for file in Path(folder).glob("*/*.nb[ic]"):
+            (copy / file.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy / file.relative_to(folder))
+        os.environ["NUMBA_CACHE_DIR"] = str(copy)
+        numba.config.reload_config()

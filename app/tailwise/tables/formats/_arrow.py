@@ -19,6 +19,7 @@ from .._table import UNREAD, Fault, Table, no_rows
 from ._header import column_names
 from ._text import damaged
 from ._wide_integers import opened
+from ._zones import in_known_zone
 
 _CELLS_PER_BATCH = 2**18
 _DAMAGE = pa.ArrowException, OSError, EOFError, LookupError, ValueError, OverflowError
@@ -163,7 +164,7 @@ def _simplified(cells: Cells) -> Cells:
     if kind == pa.uuid():
         return from_values(cells.to_pylist())
     if pa.types.is_timestamp(kind):
-        cells.drop_null().slice(0, 1).cast(pa.string())  # raises if its time zone is unknown
+        return in_known_zone(cells)
     if pa.types.is_duration(kind):
         per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
         return from_numpy(to_floats(cells.cast(pa.int64())) / per_second)
