@@ -83,6 +83,24 @@ def test_a_file_comes_back_whole_or_is_called_damaged(store):
             store.models.download("m")
 
 
+@pytest.mark.parametrize(
+    ("code", "raised"), [("AccessDenied", ConflictError), ("InternalError", UnavailableError)]
+)
+def test_one_object_that_fails_is_no_outage_of_its_bucket(shared, open_store, code, raised):
+    from botocore.exceptions import ClientError
+    from s3fs.errors import translate_boto_error
+
+    def refuse(*_, **__):
+        raise translate_boto_error(ClientError({"Error": {"Code": code}}, "GetObject"))
+
+    add(store := open_store(**shared))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(store.files._fs, "open", refuse)
+        with pytest.raises(raised, match=code):
+            store.models.download("m")
+    assert add(store) == 2
+
+
 def test_a_fit_outside_the_queue_does_not_bring_a_model_back(store):
     add(store)
     assert add(store, must_exist=True) == 2

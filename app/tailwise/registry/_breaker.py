@@ -13,7 +13,7 @@ _PROBE_SECONDS = 0.2
 
 
 class OutageError(UnavailableError):
-    """The database or the object store is out of reach, and is being watched for its return."""
+    """The database or the object store has failed in a way that may soon pass."""
 
 
 class Breaker:

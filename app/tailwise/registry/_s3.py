@@ -12,7 +12,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from tailwise.contract.errors import InvalidInputError, UnavailableError
 
-from ._breaker import Breaker
+from ._breaker import Breaker, OutageError
 from ._files import UnreadableError
 
 _CONFIG = {"connect_timeout": 2, "read_timeout": 3, "retries": {"total_max_attempts": 2}}
@@ -73,6 +73,12 @@ class S3Files:
             except (FileNotFoundError, PermissionError) as error:
                 self._probe()  # the file is at fault only if its bucket answers
                 raise UnreadableError(_reason(error)) from error
+            except OSError as error:
+                if not isinstance(error.__cause__, ClientError):  # there was no answer
+                    raise
+                self._probe()
+                message = f"The store failed to give {key} ({_reason(error)}); try again later."
+                raise OutageError(message, "store_unavailable") from error
 
     def delete(self, key: str) -> None:
         with self._reporting():
