@@ -69,6 +69,19 @@ def test_another_applications_migrations_are_left_alone(place, open_store, tmp_p
     engine.dispose()
 
 
+def test_nothing_is_stored_in_the_mount_point_of_an_absent_volume(open_store, tmp_path):
+    store = open_store(store=str(tmp_path / "mount"), database_url=f"sqlite:///{tmp_path}/db")
+    add(store)
+    (tmp_path / "mount").rename(tmp_path / "volume")
+    (tmp_path / "mount").mkdir()
+    for step in (store.files.check, partial(add, store), partial(store.models.download, "m")):
+        with pytest.raises(UnavailableError, match="check its folder"):
+            step()
+    assert not list((tmp_path / "mount").iterdir())
+    (tmp_path / "volume").replace(tmp_path / "mount")
+    assert add(store) == 2
+
+
 def test_a_refused_statement_is_no_outage(store):
     with pytest.raises(TailwiseError) as caught, store.database.connect() as connection:
         connection.execute(sa.text("SELECT nonsense FROM nowhere"))

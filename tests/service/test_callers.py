@@ -28,10 +28,11 @@ def logged(server, route, status):
     return sum((r.get("route"), r.get("status")) == (route, status) for r in server.records())
 
 
-def test_headers_with_no_body_take_no_place_and_get_408(server):
+@pytest.mark.parametrize("start", [b"", b"{"])
+def test_a_small_body_that_stalls_takes_no_place_and_gets_408(server, start):
     with ExitStack() as stack:
         head = post_head("/predict", 50, "expect: 100-continue")
-        silent = [stack.enter_context(server.send(head)) for _ in range(20)]
+        silent = [stack.enter_context(server.send(head + start)) for _ in range(20)]
         replies = [stack.enter_context(connection.makefile("rb")) for connection in silent]
         assert all(b" 100 " in reply.readline() for reply in replies)
         assert server.predict("sample", [[1, 2, 3]])["version"] == 1

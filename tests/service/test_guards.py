@@ -124,12 +124,17 @@ def test_past_a_limit_comes_413(strict, path, content):
 
 
 @pytest.mark.parametrize(
-    ("content_type", "size", "limit"),
-    [("application/json", 20_000, "MAX_PREDICT_BYTES"), ("text/csv", 4_000_000, "MAX_UNPACKED")],
+    ("path", "content_type", "size", "limit"),
+    [
+        ("/predict", "application/json", 20_000, "MAX_PREDICT_BYTES"),
+        ("/predict", "text/csv", 4_000_000, "MAX_UNPACKED_BYTES"),
+        ("/loss-ratio", "text/plain", 20_000, "MAX_PREDICT_BYTES"),
+        ("/v2/models/sample/infer", "text/plain", 20_000, "MAX_PREDICT_BYTES"),
+    ],
 )
-def test_a_decoded_body_has_its_limit(strict, content_type, size, limit):
+def test_a_decoded_body_has_its_limit(strict, path, content_type, size, limit):
     headers = {"content-encoding": "gzip", "content-type": content_type}
-    response = strict.http.post("/predict", content=gzip.compress(b" " * size), headers=headers)
+    response = strict.http.post(path, content=gzip.compress(b" " * size), headers=headers)
     assert (response.status_code, limit in response.text) == (413, True)
 
 
@@ -155,10 +160,10 @@ def test_a_full_queue_asks_for_patience(strict):
 
 
 def test_overload_is_503_and_passes(strict):
-    head = post_head("/predict", 50, "authorization: Bearer a-read-key", "expect: 100-continue")
-    stalled = [strict.send(head + b"{") for _ in range(2)]
-    for connection in stalled:
-        assert b" 100 " in connection.recv(100)  # it has its place, which no probe can now take
+    head = post_head("/inspect", 2**22, "authorization: Bearer a-read-key")
+    stalled = [strict.send(head + bytes(2**21)) for _ in range(2)]
+    # Once on disk, each has its place, which no probe can now take.
+    eventually(lambda: len(list(strict.folder.glob(".tailwise-*"))) == 2)
     eventually(lambda: strict.http.post("/predict", json=ROW).status_code == 503)
     assert "retry-after" in strict.http.post("/predict", json=ROW).headers
     assert strict.http.get("/health").is_success

@@ -86,9 +86,10 @@ def test_an_offer_to_upgrade_is_declined_however_the_bytes_come(server, expected
         ("gzip", gzip.compress(BODY.ljust(3 * 2**20))),
         ("deflate", zlib.compress(BODY)),
         ("identity", BODY),
-        ("UTF-8", BODY),
+        ("ISO-8859-1", BODY),
+        ("gzip", gzip.compress(BODY) + bytes(9)),
     ],
-    ids=["gzip", "two members", "large", "deflate", "identity", "a charset"],
+    ids=["gzip", "two members", "large", "deflate", "identity", "a charset", "padded"],
 )
 def test_an_encoded_body(server, expected, coding, content):
     response = server.http.post("/predict", content=content, headers={"content-encoding": coding})
@@ -169,6 +170,17 @@ def test_a_charset_yields_to_the_option_and_spares_other_formats(server, name):
         assert server.http.post(path, content=content, headers=headers).json()["columns"][0] == "é"
     parquet = as_parquet(pa.table({"é": [1.0], "b": [2.0], "c": [3.0]}))
     assert server.http.post(f"/predict?model={name}", content=parquet, headers=headers).is_success
+
+
+@pytest.mark.parametrize(
+    ("query", "charset"), [("", "unknown-8bit"), ("", "US-ASCII"), ("&encoding=cp1252", "utf-8")]
+)
+def test_json_is_utf8_unless_a_known_charset_says_otherwise(server, query, charset):
+    content = '[{"a": 1, "b": 2, "c": 3, "town": "Zürich"}]'.encode()
+    headers = {"content-type": f"application/json; charset={charset}"}
+    path = f"/predict?model=sample&keep=town{query}"
+    response = server.http.post(path, content=content, headers=headers)
+    assert response.json()["keep"] == {"town": ["Zürich"]}
 
 
 @pytest.mark.parametrize(

@@ -100,21 +100,18 @@ def test_a_fit_is_stopped_at_its_limit(tmp_path, limit, code):
         assert server.http.get("/models").json() == {"models": []}
 
 
-def test_a_kill_leaves_no_worker_and_the_next_start_no_file(tmp_path):
+def test_the_next_start_removes_the_files_that_a_kill_left(tmp_path):
     def scratch_folders():
         return set(tmp_path.glob(".tailwise-*"))
 
     with Server(tmp_path, "--workers", "2") as server:
         with server.send(post_head("/inspect", 2**22) + bytes(2**21)):
             eventually(lambda: len(scratch_folders()) == 2)  # the metrics, and that body
-            family = server.process.children()
-            for process in family:
+            family = [server.process, *server.process.children()]
+            for process in family:  # so that none tidies up after another
                 process.suspend()
-            server.process.kill()
-            busy = next(p for p in family if any("lock" in f.path for f in p.open_files()))
-            busy.kill()
-            for process in set(family) - {busy}:
-                process.resume()
+            for process in family:
+                process.kill()
         eventually(lambda: not any(map(is_alive, family)))
         left = scratch_folders()
         assert len(left) == 2
@@ -122,3 +119,11 @@ def test_a_kill_leaves_no_worker_and_the_next_start_no_file(tmp_path):
         eventually(lambda: not left & scratch_folders())
         assert len(scratch_folders()) == 1
     assert not scratch_folders()
+
+
+def test_workers_end_with_a_killed_supervisor(tmp_path):
+    with Server(tmp_path, "--workers", "2") as server:
+        workers = server.process.children()
+        assert len(workers) >= 2
+        server.process.kill()
+        eventually(lambda: not any(map(is_alive, workers)))

@@ -7,13 +7,9 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from tailwise.contract.errors import UnavailableError
+from ._errors import OutageError
 
 _PROBE_SECONDS = 0.2
-
-
-class OutageError(UnavailableError):
-    """The database or the object store has failed in a way that may soon pass."""
 
 
 class Breaker:

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from tailwise.contract.errors import ConflictError, UnavailableError
 
 from ._database import Database
-from ._files import Files, UnreadableError
+from ._errors import UnreadableError
+from ._files import Files
 from ._jobs import OPEN_STATUSES, table_key
 from ._tables import jobs, models, versions
 

@@ -12,11 +12,9 @@ from typing import BinaryIO, Protocol
 
 from tailwise.contract.errors import InvalidInputError, UnavailableError
 
+from ._errors import UnreadableError
+
 _FAULTS_OF_A_FILE = (errno.ENOENT, errno.EACCES, errno.EPERM, errno.EIO, errno.ELOOP)
-
-
-class UnreadableError(Exception):
-    """One file is absent or cannot be read, though its store is in order."""
 
 
 class Files(Protocol):
@@ -57,12 +55,15 @@ class FolderFiles:
 
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
+        # The root alone may be there with no store in it, as when a volume is not mounted.
+        self._versions = self._root / "versions"
         with self._reporting():
-            self._root.mkdir(parents=True, exist_ok=True)
+            self._versions.mkdir(parents=True, exist_ok=True)
 
     def put(self, key: str, source: BinaryIO) -> None:
         # No rename is needed: nothing reads a key until the registry, written later, names it.
         path = self._root / key
+        self.check()
         with self._reporting():
             path.parent.mkdir(exist_ok=True)
             try:
@@ -100,7 +101,7 @@ class FolderFiles:
 
     def check(self) -> None:
         with self._reporting():
-            self._root.stat()
+            os.scandir(self._versions).close()
 
     def close(self) -> None:
         """A folder holds nothing open."""

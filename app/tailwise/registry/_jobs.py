@@ -14,7 +14,8 @@ import sqlalchemy as sa
 from tailwise.contract.errors import ConflictError, NotFoundError, TailwiseError, UnavailableError
 
 from ._database import Database, timestamp
-from ._files import Files, UnreadableError
+from ._errors import UnreadableError
+from ._files import Files
 from ._ledger import Ledger
 from ._tables import jobs
 

@@ -12,8 +12,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from tailwise.contract.errors import InvalidInputError, UnavailableError
 
-from ._breaker import Breaker, OutageError
-from ._files import UnreadableError
+from ._breaker import Breaker
+from ._errors import OutageError, UnreadableError
 
 _CONFIG = {"connect_timeout": 2, "read_timeout": 3, "retries": {"total_max_attempts": 2}}
 _BLOCK_BYTES = 5 * 2**20  # the smallest part that S3 takes

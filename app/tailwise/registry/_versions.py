@@ -12,7 +12,8 @@ import sqlalchemy as sa
 from tailwise.contract.errors import ConflictError
 
 from ._database import Database, timestamp
-from ._files import Files, UnreadableError
+from ._errors import UnreadableError
+from ._files import Files
 from ._index import (
     Entry,
     Index,

@@ -16,7 +16,7 @@ from tailwise.contract.errors import UnavailableError
 from tailwise.contract.option_text import from_text
 from tailwise.contract.scratch import scratch
 from tailwise.contract.settings import MIB, Settings
-from tailwise.contract.table_options import Options
+from tailwise.contract.table_options import Options, ReadOptions
 from tailwise.usecases import Submission
 
 from ._form import checked_form_options, form_options, read_form
@@ -32,7 +32,7 @@ _FORM = "multipart/form-data"
 class Body(ExitStack):
     """A context in which the request can be read. A large body waits on disk until it ends.
 
-    From its first byte until then, it has one of the places for pending requests.
+    Until then it also has one of the places for pending requests.
     """
 
     def __init__(self, request: Request, settings: Settings, lanes: Lanes) -> None:
@@ -48,8 +48,8 @@ class Body(ExitStack):
         media_type, charset = media_type_of(headers.get(b"content-type", b""))
         chunks = received(scope, self._request.receive, settings, limit, self._take_place)
         if coding := headers.get(b"content-encoding"):
-            # Any other body may be a file, which may unpack as far as a gzipped one does.
-            limit = limit if media_type in (JSON, _FORM) else "max_unpacked_bytes"
+            if issubclass(kind, ReadOptions) and media_type not in (JSON, _FORM):
+                limit = "max_unpacked_bytes"  # a table's file may unpack as far as a gzipped one
             chunks = decoded(chunks, coding, settings, limit)
         try:
             if media_type == _FORM:
@@ -61,9 +61,10 @@ class Body(ExitStack):
             body = await self._gather(chunks)
         except OSError as error:
             raise _not_held(error) from error
-        if charset and "encoding" in kind.model_fields:
-            given = {"encoding": charset} | given
-        return Submission(body, given, media_type == JSON)
+        sent = Submission(body, given, media_type == JSON, charset)
+        if charset and issubclass(kind, ReadOptions) and not sent.is_json():
+            return sent._replace(given={"encoding": charset} | given)
+        return sent
 
     def new_file(self) -> Path:
         """A path for a file that lasts as long as the body."""

@@ -18,6 +18,8 @@ async def while_connected(caller: Receive, work: Coroutine[Any, Any, T]) -> T:
         await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
         if working.done():
             return working.result()
+        working.cancel()
+        await asyncio.wait([working])
         raise abandoned()
     finally:
         working.cancel()

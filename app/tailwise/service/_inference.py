@@ -71,7 +71,7 @@ def parse_inference(
         )
     content = sent.content()
     split = len(content) if length is None else int(length)
-    request = _request(parse_json(as_unicode(content[:split], sent.given.get("encoding"))))
+    request = _request(parse_json(as_unicode(content[:split], sent.charset)))
     rows = _rows(request.inputs.pop(), content[split:])
     chosen = [OUTPUTS.get(choice.name) for choice in request.outputs or []]
     is_chosen = any(output and output.explained for output in chosen)

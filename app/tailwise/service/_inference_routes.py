@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 
 import tailwise
+from tailwise.contract.table_options import Options
 
 from ._answers import respond_json
 from ._inference import HEADER_LENGTH, InferenceRequest, model_metadata, parse_inference
@@ -65,7 +66,7 @@ def _add_routes(kind: str, path: str, locate: Any) -> None:
     async def infer(request: Request, which: Annotated[Any, Depends(locate)]) -> Response:
         """Predict the tensor `rows`."""
         parse = partial(parse_inference, which, request.headers.get(HEADER_LENGTH))
-        return await state_of(request).predict(request, parse)
+        return await state_of(request).predict(request, Options, parse)
 
 
 _add_routes("live", "/v2/models/{name}", _live)

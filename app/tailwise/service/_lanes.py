@@ -31,6 +31,7 @@ from ._caller import abandoned, while_connected
 T = TypeVar("T")
 
 _INLINE_BYTES = 4096
+_SMALL_BYTES = 2**16
 _THREAD_UNPACKED_BYTES = 4 * MIB
 _THREAD_SECONDS = 1
 _PROCESSES = 3
@@ -101,10 +102,17 @@ class Lanes:
         if caller:
             return await while_connected(caller, self.run_apart(work, is_small))
         pool, is_over = self._small if is_small else self._large, threading.Event()
+        future = pool.submit(self._supervise, work, is_over)
+        outcome = asyncio.wrap_future(future)
         try:
-            return await asyncio.wrap_future(pool.submit(self._supervise, work, is_over))
-        finally:
+            await asyncio.wait([outcome])
+        except asyncio.CancelledError:
             is_over.set()
+            future.cancel()
+            # Until the work has stopped, it needs its body on disk, and keeps its place.
+            await asyncio.gather(outcome, return_exceptions=True)
+            raise
+        return outcome.result()
 
     def close(self) -> None:
         for worker in self._workers:
@@ -135,6 +143,11 @@ class Lanes:
             return worker.run(work, self._catalog.find, watch=watch)
         finally:
             self._idle.put(worker)
+
+
+def is_small(sent: Submission) -> bool:
+    """Whether work that costs more than a prediction may still take the process kept free."""
+    return isinstance(sent.body, bytes) and len(sent.body) <= _SMALL_BYTES
 
 
 def _parse_and_run(

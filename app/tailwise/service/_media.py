@@ -1,5 +1,6 @@
 """Media types: the charset of a body, and the format that a caller accepts."""
 
+import codecs
 from contextlib import suppress
 from functools import lru_cache
 
@@ -14,16 +15,21 @@ MEDIA_TYPES: dict[Format, str] = {
     "arrow": "application/vnd.apache.arrow.stream",
 }
 
-# What UTF-8 reads already, and what `file --mime` says of a file that is not text.
-_NO_ENCODING = frozenset({"", "utf-8", "utf8", "us-ascii", "ascii", "binary"})
-
 
 @lru_cache(maxsize=64)
 def media_type_of(content_type: bytes) -> tuple[str, str | None]:
-    """The type that a ``Content-Type`` names, and its charset unless that is the usual one."""
+    """The type that a ``Content-Type`` names, and any known charset that UTF-8 does not cover."""
     kind, parameters = parse_options_header(content_type.lower())
-    charset = parameters.get(b"charset", b"").decode("latin-1")
-    return kind.decode("latin-1"), None if charset in _NO_ENCODING else charset
+    codec = text_codec(parameters.get(b"charset", b""))
+    return kind.decode("latin-1"), None if codec in ("utf-8", "ascii") else codec
+
+
+def text_codec(label: bytes) -> str | None:
+    """Python's name for a charset, if it knows one."""
+    with suppress(LookupError, ValueError):
+        "".encode(name := label.decode())  # refuses codecs that are not for text, such as zlib
+        return codecs.lookup(name).name
+    return None
 
 
 @lru_cache(maxsize=64)

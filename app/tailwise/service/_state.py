@@ -11,8 +11,8 @@ import pyarrow
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tailwise.contract.options import PredictOptions
 from tailwise.contract.settings import Settings
+from tailwise.contract.table_options import Options
 from tailwise.runtime import warm_up
 from tailwise.usecases import Catalog, Runner, Store, Submission
 
@@ -60,11 +60,11 @@ class State:
         return found
 
     async def predict(
-        self, request: Request, parse: Callable[[Submission], Parsed[Answer]]
+        self, request: Request, kind: type[Options], parse: Callable[[Submission], Parsed[Answer]]
     ) -> Response:
         """Read rows, score them in the cheapest lane, and count them."""
         with self.body_of(request) as body:
-            sent = await body.read(PredictOptions, "max_predict_bytes")
+            sent = await body.read(kind, "max_predict_bytes")
             answer = await self.lanes.run(parse, sent, request.receive)
         if answer.scored:
             model, counts = answer.scored

@@ -11,6 +11,7 @@ from tailwise.contract import options, replies
 
 from ._answers import parse_promotion, respond_json, respond_made
 from ._body import query_options
+from ._lanes import is_small
 from ._openapi import gives, spec
 from ._state import state_of
 
@@ -59,7 +60,7 @@ async def upload_version(request: Request, name: Name) -> Response:
     with state.body_of(request) as body:
         sent = await body.read(options.UploadOptions, "max_fit_bytes")
         promote = options.parse(options.UploadOptions, sent.given).promote
-        checked = await state.lanes.run_apart(partial(usecases.card_in, sent), sent.is_in_memory)
+        checked = await state.lanes.run_apart(partial(usecases.card_in, sent), is_small(sent))
         content = await asyncio.to_thread(sent.content)
     card = await asyncio.to_thread(state.store.models.add, name, content, checked, promote)
     await asyncio.to_thread(state.catalog.refresh)

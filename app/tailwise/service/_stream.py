@@ -10,17 +10,26 @@ from starlette.types import Message, Receive, Scope
 from tailwise.contract.errors import InvalidInputError, TooLargeError
 from tailwise.contract.settings import MIB, Settings
 
+from ._media import text_codec
+
 _SLOWEST_BYTES_PER_SECOND = 1024
+_FEW_BYTES = 2**16
+_UNCOMPRESSED = b"", b"identity", b"none", b"binary"
 _WINDOW_BITS = {b"gzip": 31, b"x-gzip": 31, b"deflate": 15}  # zlib's way to name a container
 
 
 async def received(
-    scope: Scope, receive: Receive, settings: Settings, limit: str, on_start: Callable[[], object]
+    scope: Scope, receive: Receive, settings: Settings, limit: str, take_place: Callable[[], object]
 ) -> AsyncIterator[bytes]:
-    """The body as it was sent, within the named limit. ``on_start`` hears of its first bytes."""
+    """The body as it was sent, within the named limit.
+
+    It takes its place once it is whole, or may be large. Until then it costs no more than its
+    connection does, so callers that stall keep nobody out.
+    """
     state, most = scope["state"], getattr(settings, limit)
     if int(state["headers"].get(b"content-length", 0)) > most:
         raise _too_large("The body", settings, limit)
+    few = 0 if b"content-encoding" in state["headers"] else _FEW_BYTES
     started, size, more = time.monotonic(), 0, True
     while more:
         if state.get("has_arrived"):  # which spares most predictions a timer
@@ -31,8 +40,8 @@ async def received(
         if message["type"] == "http.disconnect":
             raise InvalidInputError("The body was cut short.", "incomplete_body", 400)
         chunk, more = message["body"], message.get("more_body", False)
-        if not size and (chunk or not more):
-            on_start()
+        if size <= few and (size + len(chunk) > few or not more):
+            take_place()
         if (size := size + len(chunk)) > most:
             raise _too_large("The body", settings, limit)
         yield chunk
@@ -44,7 +53,7 @@ def decoded(
     """Undo a ``Content-Encoding``, up to the size of the named limit."""
     named = (coding.strip() for coding in content_encoding.lower().split(b","))
     # Some clients put a charset in this header, which says nothing of compression.
-    match [coding for coding in named if coding not in (b"", b"identity", b"utf-8", b"utf8")]:
+    match [coding for coding in named if not (coding in _UNCOMPRESSED or text_codec(coding))]:
         case []:
             return chunks
         case [coding] if coding in _WINDOW_BITS:
@@ -64,7 +73,9 @@ async def _inflated(
     async for pending in chunks:
         piece = b""
         while pending or len(piece) == MIB:  # a full piece may have more behind it
-            if stream is None or (stream.eof and pending):  # gzip may have several members
+            if stream and stream.eof and not (pending := pending.lstrip(b"\0")):
+                break
+            if stream is None or stream.eof:  # gzip may have several members, and padding
                 stream = zlib.decompressobj(_WINDOW_BITS[coding])
             try:
                 piece = stream.decompress(pending, MIB)

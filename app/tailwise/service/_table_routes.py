@@ -20,6 +20,7 @@ from tailwise.usecases import Submission
 from ._answers import json_answer, parse_fit, parse_loss_ratio, parse_prediction, respond_made
 from ._body import query_options
 from ._caller import while_connected
+from ._lanes import is_small
 from ._media import MEDIA_TYPES
 from ._openapi import gives, spec
 from ._state import State, state_of
@@ -70,7 +71,8 @@ async def fit(
 async def predict(request: Request) -> Response:
     """Predict each row, and say whether it is extreme."""
     accept = request.scope["state"]["headers"].get(b"accept", b"")
-    return await state_of(request).predict(request, partial(parse_prediction, accept))
+    parse = partial(parse_prediction, accept)
+    return await state_of(request).predict(request, options.PredictOptions, parse)
 
 
 @models.post("/evaluate", **spec(Evaluation, options.EvaluateOptions, "table", _LABELLED))
@@ -90,7 +92,7 @@ async def inspect(request: Request) -> Response:
 )
 async def margin_path(request: Request) -> Response:
     """Follow a loss's solution as λ falls, beside the max-margin hyperplane."""
-    return await _examine(request, usecases.margin_path, options.MarginPathOptions, is_slow=True)
+    return await _examine(request, usecases.margin_path, options.MarginPathOptions)
 
 
 @diagnostics.get(
@@ -114,15 +116,12 @@ async def own_loss_ratio(request: Request) -> Response:
         return (await state.lanes.run(parse_loss_ratio, sent, request.receive)).response()
 
 
-async def _examine(
-    request: Request, use_case: Callable[..., Any], kind: type[Options], *, is_slow: bool = False
-) -> Response:
-    """Work that ``is_slow`` counts as large whatever its table."""
+async def _examine(request: Request, use_case: Callable[..., Any], kind: type[Options]) -> Response:
     state = state_of(request)
     with state.body_of(request) as body:
         sent = await body.read(kind, "max_fit_bytes")
-        work, is_small = partial(json_answer, use_case, sent), sent.is_in_memory and not is_slow
-        return (await state.lanes.run_apart(work, is_small, request.receive)).response()
+        work = partial(json_answer, use_case, sent)
+        return (await state.lanes.run_apart(work, is_small(sent), request.receive)).response()
 
 
 async def _await_card(job: str, state: State) -> dict[str, Any]:

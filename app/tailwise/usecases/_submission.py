@@ -13,16 +13,15 @@ _HEAD_BYTES = 2**18
 
 
 class Submission(NamedTuple):
-    """``given`` holds the options that came beside the body; a JSON body may hold more."""
+    """``given`` holds the options that came beside the body; a JSON body may hold more.
+
+    ``charset`` is what the sender declared, for a JSON document. A file has the option `encoding`.
+    """
 
     body: bytes | Path
     given: dict[str, Any]
     declared_json: bool = False
-
-    @property
-    def is_in_memory(self) -> bool:
-        """A server keeps only small bodies so."""
-        return isinstance(self.body, bytes)
+    charset: str | None = None
 
     def head(self) -> bytes:
         """The first bytes of the body."""
@@ -43,7 +42,7 @@ class Submission(NamedTuple):
         """The table, not yet read, and every option stated, not yet checked."""
         if not self.is_json():
             return self.body, self.given
-        content = as_unicode(self.content(), self.given.get("encoding"))
+        content = as_unicode(self.content(), self.charset)
         rows, stated = rows_and_options(content, is_file=not self.declared_json)
         return rows, merged(kind, stated, self.given)
 

@@ -101,7 +101,7 @@ def _drafting(output: Path, folder: Path) -> Iterator[Path]:
     with scratch(place.parent) as draft:
         draft.mkdir()
         yield draft
-        for litter in list(draft.rglob(".*")):  # the draft of a file, from a worker that died
+        for litter in list(draft.rglob(".tailwise-*")):  # drafts from workers that died
             shutil.rmtree(litter)
         draft.replace(place)
 
