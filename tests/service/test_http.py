@@ -200,3 +200,10 @@ def test_location_has_a_forwarded_prefix(server, name, forwarded, prefix):
     file, headers = server.api.models.download("sample"), {"x-forwarded-prefix": forwarded}
     response = server.http.post(f"/models/{name}/versions", content=file, headers=headers)
     assert response.headers["location"] == f"{prefix}/models/{name}/versions/1"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("blanks", [0, 1000])
+def test_json_with_no_media_type_is_known_by_its_start(server, expected, encoding, blanks):
+    content = (" " * blanks + BODY.decode()).encode(encoding)
+    assert server.http.post("/predict", content=content).json() == expected

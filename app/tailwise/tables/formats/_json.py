@@ -23,6 +23,7 @@ FloatMode = Literal["float", "decimal"]
 
 _OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|-?[\d.]+\s*,))')
 _NEXT_RECORD = re.compile(r"\s*[\[{]")
+_PEEK_BYTES = 256
 
 
 def opens_json(start: str) -> bool:
@@ -36,7 +37,11 @@ def is_json_document(start: bytes, is_declared: bool) -> bool:
         return False
     if is_declared and b"\n" not in start:  # as most predictions are, which this spares a decoding
         return True
-    text = start.decode(json.detect_encoding(start), "ignore")
+    encoding = json.detect_encoding(start)
+    first = start[:_PEEK_BYTES].decode(encoding, "ignore").lstrip()[:1]
+    if not is_declared and first not in ("", "[", "{"):  # binary formats are slow to decode
+        return False
+    text = start.decode(encoding, "ignore")
     return (is_declared or opens_json(text)) and not _has_lines(text)
 
 
