@@ -12,7 +12,8 @@ def peer_bin(name: str, *packages: str) -> Path:
     home = FOLDER / name
     record, wanted = home / "installed", " ".join(packages)
     if not record.exists() or record.read_text() != wanted:
-        venv.create(home, with_pip=True, clear=True)
+        # The pip that comes with Python 3.11 fails to resolve MLServer's dependencies.
+        venv.create(home, with_pip=True, clear=True, upgrade_deps=True)
         subprocess.run([home / "bin" / "pip", "install", "--quiet", *packages], check=True)
         record.write_text(wanted)
     return home / "bin"
