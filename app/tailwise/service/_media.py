@@ -1,12 +1,12 @@
 """Media types: the charset of a body, and the format that a caller accepts."""
 
-import codecs
 from contextlib import suppress
 from functools import lru_cache
 
 from python_multipart.multipart import parse_options_header
 
 from tailwise.contract.options import Format
+from tailwise.tables import text_codec
 
 JSON = "application/json"
 MEDIA_TYPES: dict[Format, str] = {
@@ -20,16 +20,8 @@ MEDIA_TYPES: dict[Format, str] = {
 def media_type_of(content_type: bytes) -> tuple[str, str | None]:
     """The type that a ``Content-Type`` names, and any known charset that UTF-8 does not cover."""
     kind, parameters = parse_options_header(content_type.lower())
-    codec = text_codec(parameters.get(b"charset", b""))
+    codec = text_codec(parameters.get(b"charset", b"").decode("latin-1"))
     return kind.decode("latin-1"), None if codec in ("utf-8", "ascii") else codec
-
-
-def text_codec(label: bytes) -> str | None:
-    """Python's name for a charset, if it knows one."""
-    with suppress(LookupError, ValueError):
-        "".encode(name := label.decode())  # refuses codecs that are not for text, such as zlib
-        return codecs.lookup(name).name
-    return None
 
 
 @lru_cache(maxsize=64)

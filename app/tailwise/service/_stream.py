@@ -9,8 +9,7 @@ from starlette.types import Message, Receive, Scope
 
 from tailwise.contract.errors import InvalidInputError, TooLargeError
 from tailwise.contract.settings import MIB, Settings
-
-from ._media import text_codec
+from tailwise.tables import text_codec
 
 _SLOWEST_BYTES_PER_SECOND = 1024
 _FEW_BYTES = 2**16
@@ -53,7 +52,7 @@ def decoded(
     """Undo a ``Content-Encoding``, up to the size of the named limit."""
     named = (coding.strip() for coding in content_encoding.lower().split(b","))
     # Some clients put a charset in this header, which says nothing of compression.
-    match [coding for coding in named if not (coding in _UNCOMPRESSED or text_codec(coding))]:
+    match [c for c in named if not (c in _UNCOMPRESSED or text_codec(c.decode("latin-1")))]:
         case []:
             return chunks
         case [coding] if coding in _WINDOW_BITS:

@@ -20,4 +20,5 @@ from .formats._read import (
     unpacked_size as unpacked_size,
 )
 from .formats._rows import load_rows as load_rows, save_rows as save_rows
+from .formats._text import text_codec as text_codec
 from .formats._write import Coded as Coded, TableWriter as TableWriter, encode_table as encode_table

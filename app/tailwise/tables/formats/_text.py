@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 import webencodings
@@ -106,18 +107,22 @@ def _refuse_other_formats(start: bytes) -> None:
             raise wrong_format(what)
 
 
+def text_codec(label: str) -> str | None:
+    """Python's name for a charset, if it knows one."""
+    with suppress(LookupError, ValueError):
+        "".encode(label)  # refuses codecs that are not for text, such as zlib
+        return codecs.lookup(label).name
+    return None
+
+
 def decoded(blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
     """Text, in the given encoding unless it starts with a byte-order mark."""
-    try:
-        "".encode(encoding)  # refuses codecs that are not for text, such as zlib
-        codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
-        if codec.codec_info.name in ("idna", "punycode"):  # for host names, and very slow on a file
-            raise LookupError(encoding)
-    except (LookupError, ValueError):
+    if text_codec(encoding) in (None, "idna", "punycode"):  # for host names, and slow on a file
         raise InvalidInputError(
             f"encoding={shown(encoding)} is not known; try utf-8, cp1252 or utf-16.",
             "invalid_option",
-        ) from None
+        )
+    codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
     try:
         yield from webencodings.iter_decode(blocks, codec, errors="strict")[0]
     except UnicodeError:
