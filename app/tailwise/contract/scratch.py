@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-_PATTERN = f".tailwise-{'[0-9a-f]' * 16}.part"
+SCRATCH_PATTERN = f".tailwise-{'[0-9a-f]' * 16}.part"
 
 
 @contextmanager
@@ -37,7 +37,7 @@ def sweep_scratch(parent: Path | None = None) -> None:
     """Remove what processes that have ended left in ``parent``, or in the temporary folder."""
     folders = []
     with suppress(OSError):
-        found = (parent or Path(tempfile.gettempdir())).glob(_PATTERN)
+        found = (parent or Path(tempfile.gettempdir())).glob(SCRATCH_PATTERN)
         folders = [path for path in found if not path.is_symlink()]
     for folder in folders:
         with suppress(OSError), _locked(folder) as is_locked:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.contract.options import PredictOptions, parse
-from tailwise.contract.scratch import scratch, sweep_scratch
+from tailwise.contract.scratch import SCRATCH_PATTERN, scratch, sweep_scratch
 from tailwise.tables import Limits, TableWriter
 from tailwise.tasks import Model
 
@@ -101,7 +101,7 @@ def _drafting(output: Path, folder: Path) -> Iterator[Path]:
     with scratch(place.parent) as draft:
         draft.mkdir()
         yield draft
-        for litter in list(draft.rglob(".tailwise-*")):  # drafts from workers that died
+        for litter in list(draft.rglob(SCRATCH_PATTERN)):  # drafts from workers that died
             shutil.rmtree(litter)
         draft.replace(place)
 
