@@ -18,6 +18,7 @@ from .losses import (
 from .tasks import load as load, save as save
 from .tasks.binary._angular import AngularClassifier as AngularClassifier
 from .tasks.binary._classifier import TailClassifier as TailClassifier
+from .tasks.binary._evaluate import evaluate as evaluate
 from .tasks.binary._risk import tail_risk as tail_risk
 
 __version__: str

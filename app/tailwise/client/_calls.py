@@ -42,10 +42,12 @@ def predict(
     version: int | None = None,
     cutoff: float | None = None,
     explain: bool | None = None,
+    reasons: bool | None = None,
     **options: Any,
 ) -> Flow[Prediction]:
     """Predict each row, and say whether it is extreme."""
-    options |= {"model": model, "version": version, "cutoff": cutoff, "explain": explain}
+    options |= {"model": model, "version": version, "cutoff": cutoff}
+    options |= {"explain": explain, "reasons": reasons}
     index = table.index if is_pandas(table) else None
     reply = yield from send_table("/predict", table, options | {"format": "json"}, Prediction)
     return with_index(reply, index)
@@ -60,7 +62,7 @@ def evaluate(
     against: int | str | None = None,
     **options: Any,
 ) -> Flow[Evaluation]:
-    """Score a model on labelled rows, beside its plain model and any version ``against``."""
+    """Say whether a model is any good on labelled rows, and if ``against`` is better."""
     options |= {"labels": labels, "model": model, "version": version, "against": against}
     return send_table("/evaluate", table, options, Evaluation)
 

@@ -6,10 +6,8 @@ from typing import Annotated, Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from ._reply import dict_of
-from .risk import TailRisk
-
-Interval = list[float] | None
-Outcome = Literal["gain", "no_gain", "loss", "too_few", "untested"]
+from .overall import Interval as Interval, Overall
+from .risk import Outcome as Outcome, TailRisk
 
 
 class CandidateScore(TypedDict):
@@ -33,12 +31,10 @@ class KCurve(TypedDict):
     n: int
 
 
-class Extrapolation(TypedDict):
-    """A trial that trains on the smaller rows, and scores the largest beside a forest."""
+class ForestComparison(TypedDict):
+    """The model beside an ordinary forest, on n of the largest rows."""
 
-    verdict: str
     outcome: Outcome
-    n_train: int
     n: int
     brier: float | None
     brier_interval: Interval
@@ -46,6 +42,45 @@ class Extrapolation(TypedDict):
     forest_brier_interval: Interval
     gain: float | None
     gain_interval: Interval
+
+
+class Extrapolation(ForestComparison):
+    """A trial that trains on the smaller rows, and scores the largest beside a forest."""
+
+    verdict: str
+    n_train: int
+
+
+class MonotoneCost(TypedDict):
+    """The Brier score that the constraints add, on n held-out rows."""
+
+    n: int
+    brier: float | None
+    unconstrained_brier: float | None
+    cost: float | None
+    cost_interval: Interval
+
+
+class Monotone(MonotoneCost):
+    """Their cost on all rows, and on the largest."""
+
+    verdict: str
+    extreme: MonotoneCost
+
+
+class ColumnRanking(TypedDict):
+    """Columns by their mean absolute contribution to n rows, the largest first."""
+
+    n: int
+    columns: list[str]
+    mean_contribution: list[float]
+
+
+class Importance(TypedDict):
+    """The columns that move the answer most, in each region."""
+
+    bulk: ColumnRanking
+    extreme: ColumnRanking
 
 
 class SurvivalCurve(TypedDict):
@@ -90,11 +125,15 @@ class RadiusDependence(TypedDict):
 
 
 class Evidence(TypedDict, total=False):
-    """Whether the tail model helped, and what the table's tails look like."""
+    """Whether the model is any good, what it leans on, and what the table's tails look like."""
 
     verdict: str
     outcome: Outcome
+    overall: Annotated[dict[str, Any], dict_of(Overall)] | None
+    forest: ForestComparison | None
     risk: Annotated[dict[str, Any], dict_of(TailRisk)] | None
+    importance: Importance | None
+    monotone: Monotone | None
     candidates: list[CandidateScore]
     k_curve: KCurve | None
     extrapolation: Extrapolation | None

@@ -1,7 +1,7 @@
 """Every option, with its type and default, for HTTP, the SDK and the command line."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, ValidationError
@@ -28,12 +28,14 @@ Probability = Annotated[float, Field(ge=0, le=1), NUMERIC]
 Format = Literal["json", "csv", "arrow"]
 TaskName = Literal["binary"]
 TASK_NAMES = get_args(TaskName)
+CUTOFF_OPTIONS = ("cutoff", "miss_cost", "false_alarm_rate")
 LossName = Literal["exponential", "logistic", "hinge", "probit", "cauchy", "student_t"]
 
 _Depth = Annotated[int, Field(ge=1, lt=2**31), NUMERIC]
 _LeafSize = Annotated[int, Field(ge=1, lt=2**30), NUMERIC]
 _Share = Annotated[float, Field(gt=0, le=1), NUMERIC]
 _AboveZero = Annotated[float, Field(gt=0), NUMERIC]
+_Rate = Annotated[float, Field(gt=0, lt=1), NUMERIC]
 _Penalty = Annotated[float, Field(ge=0), NUMERIC]
 
 _brief = reprlib.Repr()  # which, unlike repr, does not spell out a long list first
@@ -153,6 +155,12 @@ class MethodOptions(Options):
     )
     ordered: bool = Field(False, description="The rows are in time order.")
     cutoff: Probability = Field(0.5, description="Predict the positive class above this.")
+    miss_cost: _AboveZero | None = Field(
+        None, description="Choose the cutoff, given that a miss costs this many false alarms."
+    )
+    false_alarm_rate: _Rate | None = Field(
+        None, description="Choose the cutoff at which this share of negative rows raise an alarm."
+    )
 
 
 class FitOptions(_Promote, ColumnOptions, MethodOptions, _Labels, ModelName):
@@ -168,7 +176,8 @@ class FitOptions(_Promote, ColumnOptions, MethodOptions, _Labels, ModelName):
 class PredictOptions(ReadOptions, _Version):
     """Options of ``POST /predict``."""
 
-    explain: bool = Field(False, description="Add each row's angle and its driving column.")
+    explain: bool = Field(False, description="Add each row's angle and its rarest column.")
+    reasons: bool = Field(False, description="Add each column's contribution to each answer.")
     keep: Few[str] | None = Field(None, description="Columns to carry through, such as ids.")
     format: Format | None = Field(
         None, description="The reply's format; by default what `Accept` asks for, or else JSON."
@@ -180,6 +189,15 @@ class EvaluateOptions(LabelOptions, _Labels, _Version):
 
     against: Version | Literal["live"] | None = Field(
         None, description="Another version, or `live`, to score on the same rows."
+    )
+    weights: str | PerRow[float] | None = Field(
+        None, description="A column's name, or a number for each row; by default the fit's column."
+    )
+    groups: str | None = Field(
+        None, description="A column that marks rows that belong together; by default the fit's."
+    )
+    ordered: bool | None = Field(
+        None, description="The rows are in time order; by default as in the fit."
     )
 
 
@@ -256,6 +274,14 @@ def parse(kind: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
     reasons = dict.fromkeys(_reason(problem) for problem in problems if name in problem["loc"][:1])
     value, why = _brief.repr(given[str(name)]), "; or ".join(list(reasons)[:4])
     raise InvalidInputError(f"{name}={value:.80} is not valid: {why}.", "invalid_option")
+
+
+def require_one_cutoff(given: Sequence[str]) -> None:
+    """Refuse more than one of ``CUTOFF_OPTIONS``."""
+    if len(given) > 1:
+        raise InvalidInputError(
+            f"{' and '.join(given)} each set the cutoff; give only one of them.", "invalid_option"
+        )
 
 
 def _reason(problem: Mapping[str, Any]) -> str:

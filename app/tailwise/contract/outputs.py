@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 class Output:
     """Marks a field that has an entry for each row.
 
-    An ``explained`` one comes only with `explain`. One of shape [n, m] has its m names in the
-    field ``columns``.
+    It comes only with the ``option`` that it names, if any. One of shape [n, m] has its m names in
+    the field ``columns``.
     """
 
-    explained: bool = False
+    option: str | None = None
     columns: str | None = None
 
 
@@ -51,10 +51,20 @@ class Prediction(Reply):
     radius: Annotated[list[float], Output()]
     keep: dict[str, list[Any]] | None = Field(None, description="The columns carried through.")
     angle_columns: list[str] | None = None
-    angle: Annotated[list[list[float]] | None, Output(True, columns="angle_columns")] = None
-    driver: Annotated[list[str | None] | None, Output(explained=True)] = None
-    beyond_training: Annotated[list[bool] | None, Output(explained=True)] = None
-    n_missing: Annotated[list[int] | None, Output(explained=True)] = None
+    angle: Annotated[list[list[float]] | None, Output("explain", columns="angle_columns")] = None
+    driver: Annotated[list[str | None] | None, Output("explain")] = Field(
+        None, description="The column with the rarest value, which need not have swayed the answer."
+    )
+    beyond_training: Annotated[list[bool] | None, Output("explain")] = None
+    n_missing: Annotated[list[int] | None, Output("explain")] = None
+    contribution_columns: list[str] | None = None
+    contributions: Annotated[
+        list[list[float]] | None, Output("reasons", columns="contribution_columns")
+    ] = Field(None, description="Shapley values, which with `reference` add up to the answer.")
+    reference: Annotated[list[float] | None, Output("reasons")] = Field(
+        None, description="The answer for `reference_row`."
+    )
+    reference_row: dict[str, Any] | None = Field(None, description="The typical training row.")
 
     _source: _Source = PrivateAttr(_Source())
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, GetPydanticSchema
 
 from ._reply import Reply, dict_of
+from .overall import Overall
+
+Outcome = Literal["gain", "no_gain", "loss", "too_few", "untested"]
 
 # A reply holds it as a tuple.
 Bounds = Annotated[Sequence[float], GetPydanticSchema(lambda _, of: of(tuple[float, float]))]
@@ -82,19 +85,37 @@ class TailRisk(_Curve):
         return asdict(self)
 
 
+class Paired(Reply):
+    """Two versions on the same n rows. ``gain`` is the Brier score that ours saves."""
+
+    outcome: Outcome
+    n: int
+    brier: float | None
+    other_brier: float | None
+    gain: float | None
+    gain_interval: Bounds | None
+
+
 class Comparison(Reply, _Curve):
     """Another version on the same rows. ``gain`` is the Brier score that ours saves."""
 
     version: int
     regions: dict[str, dict[str, Any]]
+    overall: Overall | None = None
+    paired: dict[str, Paired] | None = Field(
+        None, description="On `all` rows, and on those that either version calls `extreme`."
+    )
+    better: int | None = Field(None, description="The better version; null if neither clearly is.")
 
 
 class Evaluation(Reply, TailRisk):
-    """One entry in each array for each κ: the loss on that largest share of the extreme rows."""
+    """The whole model; and for each κ, the loss on that largest share of the extreme rows."""
 
     model: str
     version: int
     cutoff: float
     n_rows: int = Field(description="The labelled rows that were scored.")
+    verdict: str | None = Field(None, description="The conclusion, in a sentence or two.")
+    overall: Overall | None = None
     regions: dict[str, RegionRisk]
     against: Comparison | None

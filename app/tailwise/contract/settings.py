@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     max_columns: PositiveInt = 2000
     max_trees: PositiveInt = 2000
     max_neighbors: PositiveInt = 1000
+    max_contributions: PositiveInt = 100_000
     max_pending_requests: PositiveInt = 64
     max_queued_jobs: PositiveInt = 32
     max_request_seconds: PositiveFloat = 300

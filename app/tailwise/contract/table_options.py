@@ -40,6 +40,7 @@ ByColumn = Annotated[dict[str, T], Field(max_length=MOST_ENTRIES)]
 Label = bool | int | float | str
 Positive = Label | Annotated[Few[Label], Field(min_length=1)]
 Side = Literal["upper", "lower", "both", "none"]
+Sign = Annotated[Literal[1, -1], NUMERIC]
 Marker = str | int | float
 _GivenMarker = Annotated[Marker, AfterValidator(_storable), NUMERIC]
 _MarkersByColumn = Annotated[
@@ -106,6 +107,9 @@ class ColumnOptions(LabelOptions):
     )
     tails: Side | ByColumn[Side] | None = Field(
         None, description="Which side is extreme, for all columns or for each; upper by default."
+    )
+    monotone: ByColumn[Sign] | None = Field(
+        None, description="1 for a column whose growth must never lower the output; -1, raise it."
     )
     weights: str | PerRow[float] | None = Field(
         None, description="Sample weights: a column's name, or one number for each row."

@@ -30,6 +30,7 @@ def blend_outputs(
     blend: Blend, geometry: Geometry, rows: Rows, ramps: Ramps | None = None
 ) -> Floats:
     """The mean [n, m] of members whose weights sum to one."""
+    rows = geometry.for_learners(rows)
     if len(blend) == 1 or not len(rows.X):
         return blend[0].scorer(VIEWS[blend[0].view](geometry, rows))
     weights = np.array([member.weight for member in blend])

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numba
 import numpy as np
 
-from .arrays import Flags, Floats, Integers, Matrix, Vector
+from .arrays import Flags, Floats, Indices, Integers, Matrix, Vector
 from .compiled import kernel, reads, writes
 from .imputer import Imputer
 from .laws import HUGE
@@ -52,6 +52,9 @@ class Geometry:
     every column and its typical distance from that median, and ``extent`` [2, d] its least and
     greatest value. Without an ``imputer``, a missing value stays missing and has the least rank.
 
+    ``monotone`` [d] is 1 or -1 for a column in which the outputs never fall or never rise, and
+    else 0. Such a column counts in the radius, but not in the ranks that the learners see.
+
     Some stored models have no ``extent``, and a ``reach``: the radius to which the views of their
     ranks pull a larger row back. A fit sets it out of any row's reach.
     """
@@ -63,6 +66,7 @@ class Geometry:
     reach: float = CLIP
     extent: Matrix | None = None
     imputer: Imputer | None = None
+    monotone: Indices | None = None
 
     @classmethod
     def fit(cls, X: Floats, sides: Integers, norm: str) -> Self:
@@ -92,8 +96,17 @@ class Geometry:
 
     @cached_property
     def signed(self) -> Integers:
-        """The columns that take both signs."""
-        return np.flatnonzero((self.limits[0] < 0) & (self.limits[1] > 0))
+        """The columns that take both signs, and are not monotone."""
+        return np.flatnonzero((self.limits[0] < 0) & (self.limits[1] > 0) & self._is_free)
+
+    @cached_property
+    def free_columns(self) -> Integers:
+        """The columns of the radius that are not monotone, whose ranks the learners see."""
+        return self.margins.columns[self._is_free[self.margins.columns]]
+
+    @cached_property
+    def _is_free(self) -> Flags:
+        return np.ones(len(self.centre), np.bool_) if self.monotone is None else self.monotone == 0
 
     @property
     def indicated(self) -> Integers:
@@ -109,9 +122,17 @@ class Geometry:
             n_missing = missing[:, self.margins.columns].sum(axis=1)
         else:
             ranks, beyond_training, n_missing = self.margins.rank(X)
-        radius = np.empty(len(X))
-        _measure(ranks, NORMS.index(self.norm), radius)
-        return Rows(X, ranks, radius, beyond_training, n_missing, indicators)
+        return Rows(X, ranks, self._radius(ranks), beyond_training, n_missing, indicators)
+
+    def for_learners(self, rows: Rows) -> Rows:
+        """The rows with the ranks and the radius of the ``free_columns`` alone.
+
+        Neither an angle nor a weight that follows the radius then moves with a monotone column.
+        """
+        if self.monotone is None:
+            return rows
+        ranks = rows.ranks.compress(self._is_free[self.margins.columns], axis=1)
+        return rows._replace(ranks=ranks, radius=self._radius(ranks))
 
     def with_floor(self, floor: float) -> Self:
         """The same, except that a value far past the training range has at least this rank."""
@@ -119,6 +140,11 @@ class Geometry:
             return self
         laws = replace(self.margins.laws, floor=floor)
         return replace(self, margins=replace(self.margins, laws=laws))
+
+    def _radius(self, ranks: Floats) -> Floats:
+        radius = np.empty(len(ranks))
+        _measure(ranks, NORMS.index(self.norm), radius)
+        return radius
 
 
 def has_tail(X: Floats) -> Flags:

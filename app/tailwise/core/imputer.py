@@ -40,8 +40,11 @@ class Imputer:
     indicated: Indices
 
     @classmethod
-    def fit(cls, X: Floats, indicated: Integers) -> Self:
-        """Learn from X [n, d], by estimating its gaps and the correlations in turn."""
+    def fit(cls, X: Floats, indicated: Integers, monotone: Integers | None = None) -> Self:
+        """Learn from X [n, d], by estimating its gaps and the correlations in turn.
+
+        No estimate moves against the signs in ``monotone`` [d].
+        """
         quantiles, scores = np.stack([_tabulate(column) for column in X.T], axis=1)
         z = _look_up(X[:: 1 + len(X) // _SAMPLE], quantiles, scores)
         observed = np.ma.masked_invalid(z)
@@ -52,10 +55,11 @@ class Imputer:
         n, d = z.shape
         block = min(d, MOST_PREDICTORS, max(1, MOST_CELLS // d))
         shrinkage = max(_LEAST_SHRINKAGE, block / (block + n))
-        precision = _precision(np.nan_to_num(z), block, shrinkage)
+        signs = np.zeros(d, np.int64) if monotone is None else monotone
+        precision = _precision(np.nan_to_num(z), block, shrinkage, signs)
         for _ in range(_ITERATIONS if np.isnan(z).any() else 0):
             _condition(precision, completed := z.copy())
-            precision = _precision(completed, block, shrinkage)
+            precision = _precision(completed, block, shrinkage, signs)
         return cls(quantiles, scores, mean, deviation, precision, indicated)
 
     @np.errstate(all="ignore")
@@ -92,14 +96,34 @@ def _look_up(X: Floats, quantiles: Floats, scores: Floats) -> Floats:
     return np.clip(z, scores[:, 0], scores[:, -1])  # a slope between tiny values can overflow
 
 
-def _precision(scores: Floats, block: int, shrinkage: float) -> Floats:
+def _precision(scores: Floats, block: int, shrinkage: float, signs: Integers) -> Floats:
     n, d = scores.shape
     precision = np.zeros((d, block))
     for first in range(0, d, block):
         part = scores[:, first : first + block]
         covariance = (1 - shrinkage) * part.T @ part / n + shrinkage * np.eye(part.shape[1])
-        precision[first : first + block, : part.shape[1]] = np.linalg.inv(covariance)
+        own, own_signs = precision[first : first + block], signs[first : first + block]
+        free, bound = (np.ix_(j, j) for j in (own_signs == 0, own_signs != 0))
+        own[free] = np.linalg.inv(covariance[free])
+        if own_signs.any():
+            flips = np.outer(own_signs, own_signs)[bound]
+            own[bound] = flips * _tree_precision(flips * covariance[bound])
     return precision
+
+
+def _tree_precision(covariance: Floats) -> Floats:
+    """The precision matrix of Chow and Liu's tree of the strongest positive correlations.
+
+    It has no positive entry off its diagonal. So whichever columns are missing, their estimates
+    never fall as another column grows.
+    """
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    scales = np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+    tree = -minimum_spanning_tree(-np.triu(covariance / scales, 1).clip(0)).toarray()
+    correlation = tree + tree.T
+    links = correlation / (1 - correlation**2)
+    return (np.diag(1 + (correlation * links).sum(axis=1)) - links) / scales
 
 
 @kernel(reads("float64", 2), writes("float64", 2))

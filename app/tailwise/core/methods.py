@@ -1,4 +1,4 @@
-"""The public methods that place rows, for estimators and loaded models alike."""
+"""The public methods that place and explain rows, for estimators and loaded models alike."""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats
-from .geometry import Rows
+from .geometry import Geometry, Rows
+from .shapley import Baseline, Explainer, Reasons
 
 
 class RadialMethods:
-    """A subclass places rows, and gives its outputs [n, m] for them."""
+    """A subclass reads rows as numbers, and gives its outputs [n, m] for those."""
 
     threshold_: float
 
@@ -56,8 +57,47 @@ class RadialMethods:
         """
         return np.where(self.radius(X) > self.threshold_, "extreme", "bulk")
 
+    def reasons(self, X: Any) -> Reasons:
+        """Share out each row's answer among its columns, by their Shapley values.
+
+        They are exact for up to 10 columns, and otherwise sampled in a fixed way.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        Reasons
+            Its ``contributions`` [n, columns] and ``reference`` [n] add up to the probability of
+            the positive class.
+        """
+        X = self._read(X)
+        return self._explainer().reasons(X)
+
+    def _explainer(self) -> Explainer:
+        return Explainer(self._baseline, self._score, self._explained)
+
     def _place(self, X: Any) -> Rows:
-        raise NotImplementedError
+        X = self._read(X)
+        return self._geometry.place(X)
 
     def _outputs(self, X: Any, plain: bool = False) -> Floats:
+        return self._score(self._read(X), plain)
+
+    @property
+    def _geometry(self) -> Geometry:
+        raise NotImplementedError
+
+    @property
+    def _baseline(self) -> Baseline:
+        raise NotImplementedError
+
+    def _read(self, X: Any) -> Floats:
+        raise NotImplementedError
+
+    def _score(self, X: Floats, plain: bool = False) -> Floats:
+        raise NotImplementedError
+
+    def _explained(self, outputs: Floats) -> Floats:
         raise NotImplementedError

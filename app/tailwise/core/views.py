@@ -5,6 +5,9 @@ so a tree in either compares the very same numbers.
 
 docs/model-file.md defines each. With an imputer, ``raw`` keeps NaN in the ``indicated`` columns and
 adds no indicators, since a learner that the user gives must see as many columns as the table has.
+
+A view takes its rows from ``Geometry.for_learners``. It then shows a monotone column in that
+column's own place or not at all, by a transform that never falls, and no other value moves with it.
 """
 
 from collections.abc import Callable
@@ -54,7 +57,7 @@ def _angle_view(in_logs: bool, geometry: Geometry, rows: Rows) -> Float32s:
 
 
 def _rank_view(as_odds: bool, n_spare: int, geometry: Geometry, rows: Rows) -> Float32s:
-    X, columns = rows.X, geometry.margins.columns
+    X, columns = rows.X, geometry.free_columns
     view = np.zeros((len(X), X.shape[1] + 1 + n_spare), np.float32)
     if len(columns) < X.shape[1]:
         _write_columns(X, geometry.centre, geometry.spread, _STANDARD, view)
@@ -94,6 +97,7 @@ VIEWS: dict[str, View] = {
     "log_odds": partial(_with_indicators, partial(_rank_view, True, 0)),
     "polar": partial(_with_indicators, _polar_view),
 }
+DIRECTION_VIEWS = ("angle", "log_angle", "gaps")  # these show no column in its own place
 
 
 @kernel(reads("float64", 2), reads("float64"), reads("float64"), numba.int64, writes("float32", 2))

@@ -1,17 +1,23 @@
 from ._diagnostics import describe_tails as describe_tails
 from ._estimator import RadialEstimator as RadialEstimator, RoutedEstimator as RoutedEstimator
-from ._extrapolation import ExtrapolationTrial as ExtrapolationTrial
+from ._extrapolation import COMPARISONS as COMPARISONS, ExtrapolationTrial as ExtrapolationTrial
 from ._held_out import Progress as Progress
-from ._inputs import Tails as Tails
+from ._inputs import (
+    Monotone as Monotone,
+    Tails as Tails,
+    check_groups as check_groups,
+    check_weights as check_weights,
+)
 from ._intervals import (
     FEW_OF_A_CLASS as FEW_OF_A_CLASS,
     FEW_ROWS as FEW_ROWS,
+    Difference as Difference,
+    Estimate as Estimate,
     Sample as Sample,
-    outcome_of as outcome_of,
 )
 from ._objective import Candidate as Candidate, Learner as Learner, Objective as Objective
 from ._rank_transformer import RankTransformer as RankTransformer
-from ._results import HeldOut as HeldOut
+from ._results import HeldOut as HeldOut, Predictions as Predictions
 from ._scaled_logistic import ScaledLogistic as ScaledLogistic
 from ._simulate import simulate_logistic as simulate_logistic
 from ._stacking import least_squares_weights as least_squares_weights

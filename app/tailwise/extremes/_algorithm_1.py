@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from tailwise.core.arrays import Floats, Integers
+from tailwise.core.blend import Member
+
 from ._choose_k import count_k, cross_validate_k
-from ._held_out import Progress, has_bags, out_of_bag
+from ._held_out import ONE_FOLD_ABOVE, Progress, Split, has_bags, held_out_outputs, scored_folds
+from ._objective import Candidate
 from ._results import HeldOut, Predictions, Regions
 from ._training import Training
 
-_MOST_BULK_ROWS = 1000
+_MOST_JUDGED = 20_000
 
 
 def fit_angular(training: Training, k: Any, learner: BaseEstimator) -> Regions:
@@ -29,18 +33,31 @@ def fit_angular(training: Training, k: Any, learner: BaseEstimator) -> Regions:
 def fit_algorithm_1(
     training: Training, k: Any, extreme: BaseEstimator, bulk: BaseEstimator, progress: Progress
 ) -> Regions:
-    """Fit both regions. Two forests are also compared, on the rows that their trees left out."""
+    """Fit both regions."""
     progress(0.0, "fitting the extreme model")
-    regions, n = fit_angular(training, k, extreme), len(training.y)
+    regions = fit_angular(training, k, extreme)
     progress(0.5 if k == "cv" else 0.1, "fitting the bulk model")
     member = training.fit(bulk, training.objective.view_for(bulk, "bulk"))
+    return regions._replace(bulk=(member,))
 
-    top, held_out = training.largest[: regions.k], regions.held_out
-    scored = np.union1d(top, training.some_rows(_MOST_BULK_ROWS))
+
+def hold_out_algorithm_1(
+    training: Training, regions: Regions, extreme: BaseEstimator, bulk: BaseEstimator
+) -> Predictions:
+    """Score the fitted regions' learners on rows that they have not seen."""
+    n, top = len(training.y), training.largest[: regions.k]
+    is_costly = n > ONE_FOLD_ABOVE and not has_bags(training, bulk, n)
+    folds, held = scored_folds(training, top, is_costly)
+    uniform = training.some_rows(_MOST_JUDGED, among=held)
+    scored = np.union1d(top[held[top]], uniform)
     far = training.rows.radius[scored] > training.threshold(regions.k)
-    if far.any() and has_bags(training, extreme, regions.k) and has_bags(training, bulk, n):
-        plain = out_of_bag(training, member, np.arange(n), scored)
-        routed = plain.copy()
-        routed[far] = out_of_bag(training, regions.extreme[0], top, scored[far])
-        held_out = held_out._replace(predictions=Predictions(scored, routed, plain, far))
-    return regions._replace(bulk=(member,), held_out=held_out)
+
+    def outputs(learner: BaseEstimator, member: Member, train: Integers, test: Integers) -> Floats:
+        split = Split(Candidate("", "", member.view, learner), train, test)
+        return held_out_outputs(training, member, split, folds)
+
+    plain = outputs(bulk, regions.bulk[0], np.arange(n), scored)
+    routed = plain.copy()
+    if far.any():
+        routed[far] = outputs(extreme, regions.extreme[0], top, scored[far])
+    return Predictions(scored, routed, plain, far, np.isin(scored, uniform))

@@ -11,22 +11,20 @@ from sklearn.base import BaseEstimator
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Blend, Member
 from tailwise.core.ramps import Ramps, ramp
-from tailwise.core.views import VIEWS
 
 from ._choose_k import count_k
-from ._held_out import Progress, Split, cross_validate
+from ._held_out import ONE_FOLD_ABOVE, Progress, Split, count_trees, cross_validate, scored_folds
 from ._objective import Candidate
-from ._results import HeldOut, LossByK, Predictions, Regions
+from ._results import ForestOutputs, HeldOut, LossByK, Predictions, Regions
 from ._stacking import Choice, Stack
 from ._training import Training
 
-_FOLDS = 3
 _CHOICE_FOLDS = 10
 # ParetoTail members train on this many times the rows that weigh them.
 _DEPTH = 2.5
 _MOST_TYPICAL = 20_000
-# In a longer table, one fold has rows enough to score on, and saves two fits in four.
-_ONE_FOLD_ABOVE = 50_000
+# The evidence on the whole model takes more rows than the weights do, for a rare class's sake.
+_MOST_JUDGED = 100_000
 # The extreme model takes over from the bulk model between the threshold and this many times it.
 _INNER_RAMP = 2.0
 # The outer weights take over from this many rows below the largest, as the radius grows that many
@@ -49,13 +47,14 @@ def fit_auto(
     n_large = max(widest, ks[0])
 
     large, typical = np.sort(training.largest[:n_large]), training.some_rows(_MOST_TYPICAL)
-    folds, held = _folds(training, large)
+    folds, held = scored_folds(training, large, n > ONE_FOLD_ABOVE)
     large, typical = large[held[large]], typical[held[typical]]
-    scored = np.union1d(large, typical)
+    uniform = np.union1d(typical, training.some_rows(_MOST_JUDGED, among=held))
+    scored = np.union1d(large, uniform)
 
     splits = [Split(c, np.arange(n), scored) for c in _plain_candidates(training, bulk)]
     n_plain = len(splits)
-    if len(training.geometry.margins.columns):
+    if len(training.geometry.free_columns):
         top = np.sort(training.largest[: math.ceil(_DEPTH * n_large)])
         splits += [Split(c, top, large) for c in _tail_candidates(training, extreme, len(top))]
     members, outputs = cross_validate(training, splits, folds, scored, progress)
@@ -67,6 +66,7 @@ def fit_auto(
     ]
     edge = float(radius[training.largest[min(_OUTERMOST, n // 10)]])
     outer_span = edge, _OUTERMOST * edge
+    free_radius = training.geometry.for_learners(training.rows.take(scored)).radius
     stack = Stack(
         training.objective,
         outputs,
@@ -76,8 +76,8 @@ def fit_auto(
         training.sample.weights[scored],
         typical=np.isin(scored, typical),
         large=np.isin(scored, large),
-        regions=np.array([ramp(radius[scored], span) for span in inner_spans]),
-        outer=ramp(radius[scored], outer_span),
+        regions=np.array([ramp(free_radius, span) for span in inner_spans]),
+        outer=ramp(free_radius, outer_span),
     )
     choice = stack.choose(np.ones(len(scored), np.bool_))
     # A learner that the user gave stays in the model even with no weight, so that it can be seen.
@@ -88,7 +88,7 @@ def fit_auto(
         _blend(members, choice.extreme, used),
         Ramps(choice.bulk[used], inner_spans[choice.region], choice.outer[used], outer_span),
         _blend(members, choice.bulk, choice.bulk > 0),
-        _held_out(training, scored, stack, candidates, choice, ks),
+        _held_out(training, scored, np.isin(scored, uniform), stack, candidates, choice, ks),
     )
 
 
@@ -97,27 +97,19 @@ def _plain_candidates(training: Training, given: BaseEstimator | None) -> list[C
     if given is None:
         return objective.plain_candidates(len(training.y), training.seed)
     name, view = objective.name_of(given), objective.view_for(given, "bulk")
+    if training.monotone is not None:
+        view = "filled"  # scikit-learn's forests keep no constraint where values are missing
     return [Candidate(f"plain {name}", "columns", view, given, given=True)]
 
 
 def _tail_candidates(training: Training, given: BaseEstimator | None, n: int) -> list[Candidate]:
     objective = training.objective
-    width = VIEWS["polar"](training.geometry, training.rows.take(np.arange(0))).shape[1]
+    width = training.view("polar", np.arange(0)).shape[1]
     candidates = objective.tail_candidates(n, width, training.seed)
     if given is not None:
         name, view = objective.name_of(given), objective.view_for(given, "extreme")
         candidates[0] = Candidate(f"angular {name}", "angle", view, given, given=True)
     return candidates
-
-
-def _folds(training: Training, large: Integers) -> tuple[Integers, Flags]:
-    """Each row's fold, and whether that fold is scored."""
-    is_long = len(training.y) > _ONE_FOLD_ABOVE
-    if training.ordered:  # the first stretch has no past to learn from
-        folds = training.folds(_FOLDS + 1)
-        return folds, folds == folds.max() if is_long else folds > 0
-    folds = training.folds(_FOLDS)
-    return folds, folds == np.bincount(folds[large]).argmax() if is_long else folds >= 0
 
 
 def _blend(members: Sequence[Member], weights: Floats, used: Flags) -> Blend:
@@ -128,6 +120,7 @@ def _blend(members: Sequence[Member], weights: Floats, used: Flags) -> Blend:
 def _held_out(
     training: Training,
     scored: Integers,
+    uniform: Flags,
     stack: Stack,
     candidates: Sequence[Candidate],
     choice: Choice,
@@ -135,14 +128,20 @@ def _held_out(
 ) -> HeldOut:
     """Every figure is on the widest region, which was fixed before any label was looked at."""
     plain, by_region, routed = stack.cross_fit(training.folds(_CHOICE_FOLDS)[scored])
-    widest = stack.regions[0] > 0
+    widest = training.rows.radius[scored] > training.threshold(ks[0])
     *by_k, plain_loss = (training.mean_loss(o[widest], scored[widest]) for o in [*by_region, plain])
     curve = LossByK(ks[::-1], by_k[::-1], plain_loss[0], int(widest.sum()))
     losses = (
         training.mean_loss(o, scored[widest]) for o in np.moveaxis(stack.outputs[widest], 2, 0)
     )
+    forests = (
+        ForestOutputs(stack.outputs[..., j], count_trees(training, candidate.learner))
+        for j, candidate in enumerate(candidates)
+        if candidate.is_ordinary_forest
+    )
     return HeldOut(
-        Predictions(scored, routed, plain, widest),
+        Predictions(scored, routed, plain, widest, uniform),
         curve if widest.any() else None,
         list(zip(candidates, losses, choice.extreme.tolist(), choice.outer.tolist(), strict=True)),
+        next(forests, None) if training.monotone is None else None,
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, ClassVar
@@ -12,15 +13,17 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.evidence import Importance
 from tailwise.contract.frames import declared_categories
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.blend import Blend, blend_outputs, routed_outputs
 from tailwise.core.geometry import NORMS, Geometry, Rows
 from tailwise.core.methods import RadialMethods
 from tailwise.core.ramps import Ramps
+from tailwise.core.shapley import Baseline
 
 from . import _inputs, _warnings
-from ._algorithm_1 import fit_algorithm_1, fit_angular
+from ._algorithm_1 import fit_algorithm_1, fit_angular, hold_out_algorithm_1
 from ._auto import fit_auto
 from ._extrapolation import ExtrapolationTrial, try_extrapolation
 from ._held_out import Progress
@@ -45,6 +48,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     n_jobs: int | None
     # Estimators that were pickled without these take them from the class.
     random_state: int | np.random.RandomState | None = None
+    monotone: _inputs.Monotone = None
     ramps_: Ramps | None = None
     columns_: list[str] | None = None
     _column_labels: list[Any] | None = None
@@ -86,7 +90,8 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.columns_ = texts if columns is not None and len(set(texts)) == len(texts) else None
         sides = _inputs.check_tails(self.tails, names, declared_categories(X))
         data = table, target, weights, codes, names, sides
-        return Training(objective, *data, self.norm, is_auto, self.ordered, seed, self.n_jobs)
+        options = self.norm, is_auto, self.ordered, seed, self.n_jobs
+        return Training(objective, *data, *options, _inputs.check_monotone(self.monotone, names))
 
     def _seed(self) -> int | None:
         if isinstance(self.random_state, np.random.RandomState):
@@ -117,13 +122,21 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.warnings_ += _warnings.about_fit(training, regions)
         self.extreme_, self.ramps_ = regions.extreme, regions.ramps
 
-    def _place(self, X: ArrayLike) -> Rows:
-        table = _inputs.check_table(self, X, reset=False)
-        return self.geometry_.place(table)
+    @property
+    def _geometry(self) -> Geometry:
+        return self.geometry_
 
-    def _outputs(self, X: ArrayLike, plain: bool = False) -> Floats:
-        rows = self._place(X)
-        with prediction_threads(rows.X.size):
+    @property
+    def _baseline(self) -> Baseline:
+        names = [str(name) for name in _inputs.column_names(self, self.columns_)]
+        return Baseline.of_numbers(names, self.geometry_.centre)
+
+    def _read(self, X: ArrayLike) -> Floats:
+        return _inputs.check_table(self, X, reset=False)
+
+    def _score(self, X: Floats, plain: bool = False) -> Floats:
+        rows = self.geometry_.place(X)
+        with prediction_threads(X.size):
             return self._outputs_for(rows, plain)
 
     def _outputs_for(self, rows: Rows, plain: bool) -> Floats:
@@ -157,6 +170,8 @@ class RoutedEstimator(RadialEstimator):
         options = {name: self._objective.describe(getattr(self, name)) for name in names}
         columns = _inputs.column_names(self, self.columns_)
         tails = dict(zip(columns, _inputs.side_names(sides), strict=True))
+        if (signs := self.geometry_.monotone) is not None:
+            options["monotone"] = {columns[j]: int(signs[j]) for j in np.flatnonzero(signs)}
         return options | {"seed": seed, "tails": tails}
 
     def _fit_routed(
@@ -178,29 +193,73 @@ class RoutedEstimator(RadialEstimator):
         report(0.0, "ranking the columns")
         with serial_blas():
             training = self._prepare(X, y, sample_weight, groups, columns, self.method == "auto")
+            self._check_monotone(training)
             regions = self._fit_regions(training, self.k, part)
             self.bulk_ = regions.bulk
             self._keep(training, regions)
             self.options_ = self._describe(training.sides, training.seed)
+            report(_REGIONS_SHARE - _RANKING_SHARE, "scoring held-out rows")
+            held_out = self._hold_out(training, regions)
             report(_REGIONS_SHARE, "trying extrapolation")
             trial = try_extrapolation(training, partial(self._refit, training))
         report(1.0, "fitted")
-        return training, regions.held_out, trial
+        return training, held_out, trial
 
-    def _fit_regions(self, training: Training, k: Any, progress: Progress) -> Regions:
-        extreme, bulk = (
+    def _learners(self, training: Training) -> list[Any]:
+        """The extreme learner and the bulk one. Auto has its own where the user gave none."""
+        return [
             None if training.is_auto and learner is None else self._make(learner, training)
             for learner in (self.extreme, self.bulk)
-        )
+        ]
+
+    def _check_monotone(self, training: Training) -> None:
+        _, bulk = self._learners(training)
+        if training.monotone is None:
+            return
+        if not training.is_auto:
+            raise InvalidInputError(
+                'monotone needs method="auto": under "angular" the answer jumps at the threshold, '
+                "and then follows the direction alone.",
+                "invalid_option",
+            )
+        if bulk is not None and "monotonic_cst" not in bulk.get_params():
+            raise InvalidInputError(
+                f"The bulk learner {training.objective.name_of(bulk)} cannot be made monotone; "
+                "choose forest or boosting, or leave bulk out.",
+                "invalid_option",
+            )
+
+    def _fit_regions(
+        self, training: Training, k: Any, progress: Progress = lambda share, step: None
+    ) -> Regions:
+        extreme, bulk = self._learners(training)
         fit_method = fit_auto if training.is_auto else fit_algorithm_1
         return fit_method(training, k, extreme, bulk, progress)
+
+    def _hold_out(self, training: Training, regions: Regions) -> HeldOut:
+        """What the fit found on held-out rows, and what only the evidence needs of them."""
+        if training.monotone is not None:
+            free = self._fit_regions(replace(training, monotone=None), self.k)
+            return regions.held_out._replace(unconstrained=free.held_out.predictions)
+        if training.is_auto:
+            return regions.held_out
+        try:
+            found = hold_out_algorithm_1(training, regions, *self._learners(training))
+        except Exception as error:  # the user's learner may fit no rows but the whole table's
+            self.warnings_.append(f"No rows could be held out to judge the model. {error}")
+            return regions.held_out
+        return regions.held_out._replace(predictions=found)
+
+    def _importance(self, training: Training) -> Importance | None:
+        with serial_blas():
+            return self._explainer().importance(training.X, training.rows.radius > self.threshold_)
 
     def _refit(self, training: Training, train: Integers, test: Integers) -> Floats:
         """The outputs for the ``test`` rows, from a like model of the ``train`` rows."""
         k, smaller = self.k, training.subset(train)
         if k not in (None, "cv"):  # the same share of the rows, unless that leaves too few
             k = max(self.k_ * len(train) // self.n_rows_, min(self.k_, math.isqrt(len(train))))
-        regions = self._fit_regions(smaller, k, lambda share, step: None)
+        regions = self._fit_regions(smaller, k)
         geometry = _final_geometry(smaller, regions)
         rows = geometry.place(training.X[test])
         far = rows.radius > smaller.threshold(regions.k)

@@ -8,7 +8,7 @@ import numpy as np
 from tailwise.contract.evidence import Outcome
 from tailwise.core.arrays import Floats, Integers
 
-from ._intervals import FEW_OF_A_CLASS, FEW_ROWS, Estimate, outcome_of
+from ._intervals import FEW_OF_A_CLASS, FEW_ROWS, Estimate
 from ._training import Training
 
 # Fits a new model to the first training rows, and gives its outputs for the second.
@@ -22,7 +22,7 @@ _ENOUGH_OF_A_CLASS, _MOST_TRAINED = 50, 10_000
 _MOST_SCORED = 5_000
 _FOREST = {"name": "forest", "n_estimators": 100}
 
-_COMPARISONS = {
+COMPARISONS = {
     "gain": "beats",
     "no_gain": "does not clearly differ from",
     "loss": "does worse than",
@@ -58,13 +58,10 @@ def try_extrapolation(training: Training, refit: Refit) -> ExtrapolationTrial:
         return ExtrapolationTrial("untested", verdict, *counts)
 
     forest = objective.make_learner(_FOREST, training.seed, None)
-    theirs = training.predict(training.fit(forest, "raw", train), test)
-    loss, forest_loss = training.mean_loss(ours, test), training.mean_loss(theirs, test)
-    saved = objective.loss(theirs, training.y[test]) - objective.loss(ours, training.y[test])
-    gain = training.sample.take(test).mean(saved, -objective.largest_loss, objective.largest_loss)
-    outcome = outcome_of(gain, forest_loss[0])
+    theirs = training.predict(training.fit(forest, "raw", train, is_free=True), test)
+    outcome, _, loss, forest_loss, gain = training.compare(ours, theirs, test)
     verdict = (
-        f"On rows larger than it trains on, this method {_COMPARISONS[outcome]} an ordinary "
+        f"On rows larger than it trains on, this method {COMPARISONS[outcome]} an ordinary "
         f"forest: from {len(train):,} smaller rows, its {objective.loss_name} on {len(test):,} of "
         f"the largest is {loss[0]:#.3g} against the forest's {forest_loss[0]:#.3g}."
     )

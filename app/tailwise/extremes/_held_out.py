@@ -10,15 +10,17 @@ from sklearn import ensemble
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
-from tailwise.core.arrays import Floats, Integers
+from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Member
-from tailwise.core.views import VIEWS
 
 from ._objective import Candidate
 from ._training import Training
 
 Progress = Callable[[float, str], None]
 
+_FOLDS = 3
+# In a longer table, one fold has rows enough to score on, and saves two fits in four.
+ONE_FOLD_ABOVE = 50_000
 # The trees that left out a row are noisier than their forest. This much more of one tree's
 # variance is tolerated, which is what 50 trees on full bootstrap samples give.
 _MOST_NOISE = 0.035
@@ -39,6 +41,15 @@ class Split(NamedTuple):
     train: Integers
     test: Integers
     final: bool = True
+
+
+def scored_folds(training: Training, large: Integers, only_one: bool) -> tuple[Integers, Flags]:
+    """Each row's fold, and whether that fold is scored."""
+    if training.ordered:  # the first stretch has no past to learn from
+        folds = training.folds(_FOLDS + 1)
+        return folds, folds == folds.max() if only_one else folds > 0
+    folds = training.folds(_FOLDS)
+    return folds, folds == np.bincount(folds[large]).argmax() if only_one else folds >= 0
 
 
 def cross_validate(
@@ -72,6 +83,22 @@ def cross_validate(
     return members, held_out
 
 
+def held_out_outputs(training: Training, member: Member, split: Split, folds: Integers) -> Floats:
+    """The held-out outputs [len(test), m] of a candidate whose ``member`` is already fitted."""
+    if has_bags(training, split.candidate.learner, len(split.train)):
+        return _out_of_bag(training, member, split.train, split.test)
+    fits = list(_fold_fits(training, split, folds))
+    outputs = np.concatenate([_run(training, fit)[1] for fit in fits])
+    return outputs[np.concatenate([fit.test for fit in fits]).argsort()]
+
+
+def count_trees(training: Training, forest: BaseEstimator) -> float:
+    """About how many trees are behind each held-out output of a forest of all the rows."""
+    n = len(training.y)
+    unseen = math.exp(-_rows_drawn(forest, n) / n) if has_bags(training, forest, n) else 1
+    return unseen * forest.n_estimators
+
+
 def has_bags(training: Training, learner: BaseEstimator, n_train: int) -> bool:
     """Whether the trees that did not draw a row are a fair stand-in for a held-out fit."""
     is_bagged = type(learner) in _FORESTS and learner.bootstrap
@@ -81,12 +108,12 @@ def has_bags(training: Training, learner: BaseEstimator, n_train: int) -> bool:
     return math.expm1(drawn) / learner.n_estimators <= _MOST_NOISE
 
 
-def out_of_bag(training: Training, member: Member, train: Integers, test: Integers) -> Floats:
+def _out_of_bag(training: Training, member: Member, train: Integers, test: Integers) -> Floats:
     """The mean outputs for each test row of those trees of a forest that did not draw it."""
     forest: Any = getattr(member.scorer, "estimator", None)
     if not hasattr(forest, "estimators_"):  # its rows left nothing to learn
         return training.predict(member, test)
-    view = VIEWS[member.view](training.geometry, training.rows.take(test))
+    view = training.view(member.view, test)
     total, count = np.zeros((2, len(test), 1))
     for tree, draws in zip(forest.estimators_, forest.estimators_samples_, strict=True):
         unseen = np.ones((len(training.y), 1), np.bool_)
@@ -103,6 +130,11 @@ def _fits(training: Training, split: Split, folds: Integers) -> Iterator[Split]:
         yield split
         return
     yield Split(candidate, train, test[:0])
+    yield from _fold_fits(training, split, folds)
+
+
+def _fold_fits(training: Training, split: Split, folds: Integers) -> Iterator[Split]:
+    candidate, train, test, _ = split
     for fold in np.unique(folds[test]):
         known = folds < fold if training.ordered else folds != fold  # never the future
         others = train[known[train]] if known[train].any() else np.flatnonzero(known)
@@ -127,5 +159,5 @@ def _run(training: Training, fit: Split) -> tuple[Member | None, Floats]:
     if not fit.final:
         return None, training.predict(member, fit.test)
     if len(fit.test):
-        return member, out_of_bag(training, member, fit.train, fit.test)
+        return member, _out_of_bag(training, member, fit.train, fit.test)
     return member, np.empty(0)

@@ -1,6 +1,6 @@
 """Checks on what the user hands to an estimator."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from tailwise.core.arrays import Floats, Integers
 from tailwise.core.margins import NONE, SIDES, UPPER
 
 Tails = str | Sequence[str] | Mapping[Any, str] | None
+Monotone = Sequence[int] | Mapping[Any, int] | None
 
 
 # scikit-learn's test for infinities begins with a sum, which huge finite values may overflow.
@@ -58,27 +59,49 @@ def check_tails(tails: Tails, names: list[str], categories: Sequence[int] = ()) 
     sides[list(categories)] = NONE
     if tails is None or isinstance(tails, str):
         return sides
-    if not isinstance(tails, Mapping):
-        if not isinstance(tails, Collection) or len(tails) != len(names):
+    for j, side in _by_position("tails", tails, names, "one side, a dict, or a side"):
+        check_choice("tails", side, SIDES)
+        sides[j] = SIDES[side]
+    return sides
+
+
+def check_monotone(monotone: Monotone, names: list[str]) -> Integers | None:
+    """Each column's sign, or None if no column has one."""
+    signs = np.zeros(len(names), np.int64)
+    given = {} if monotone is None else monotone
+    for j, sign in _by_position("monotone", given, names, "a dict, or a sign"):
+        if isinstance(sign, bool) or np.ndim(sign) or sign not in (-1, 0, 1):
             raise InvalidInputError(
-                f"tails must be one side, a dict, or a side for each of the {len(names)} columns.",
+                f"monotone gives {sign!r} for the column {names[j]!r}; give 1 if the output must "
+                "never fall as the column grows, or -1 if it must never rise.",
                 "invalid_option",
             )
-        tails = dict(enumerate(tails))
+        signs[j] = sign
+    return signs if signs.any() else None
+
+
+def _by_position(
+    option: str, given: Any, names: list[str], forms: str
+) -> Iterator[tuple[int, Any]]:
+    """The entries of a dict by column name or position, or of a sequence with one for each."""
+    if not isinstance(given, Mapping):
+        if not isinstance(given, Collection) or len(given) != len(names):
+            raise InvalidInputError(
+                f"{option} must be {forms} for each of the {len(names)} columns.", "invalid_option"
+            )
+        given = dict(enumerate(given))
 
     positions: dict[Any, int] = {key: j for j, name in enumerate(names) for key in (j, name)}
     if all(str(name).isdecimal() for name in names):  # a frame's integer names; a position wins
         positions = {k: j for j, name in enumerate(names) for k in (int(name), f"x{j}")} | positions
-    for column, side in tails.items():
+    for column, value in given.items():
         if column not in positions:
             raise InvalidInputError(
-                f"tails names the column {column!r}, which the table lacks; "
+                f"{option} names the column {column!r}, which the table lacks; "
                 f"give one of its names, or a position below {len(names)}.",
                 "unknown_column",
             )
-        check_choice("tails", side, SIDES)
-        sides[positions[column]] = SIDES[side]
-    return sides
+        yield positions[column], value
 
 
 def side_names(sides: Integers) -> list[str]:

@@ -1,7 +1,7 @@
 """Means with 95% intervals, over rows that may be weighted or may depend on each other."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -12,21 +12,54 @@ from tailwise.core.arrays import Flags, Floats, Integers
 FEW_ROWS, FEW_OF_A_CLASS = 30, 5
 
 _QUANTILE = 0.975
-# A smaller share of the baseline's loss is no gain to speak of, however sure it is.
-_LEAST_GAIN = 0.01
+# Fewer, longer stretches of time are more nearly independent, and this many still give a variance.
+_MOST_STRETCHES = 30
+# A difference under this share of the losses at stake is too small to matter, however sure it is.
+_NEGLIGIBLE = 0.01
 
 Estimate = tuple[float | None, Interval]
 
 
+class Difference(NamedTuple):
+    """Two losses on the same n rows. ``gain`` is the baseline's less the model's."""
+
+    outcome: Outcome
+    n: int
+    loss: Estimate = (None, None)
+    baseline: Estimate = (None, None)
+    gain: Estimate = (None, None)
+
+
 class Sample(NamedTuple):
-    """Each row's weight, and its cluster. Rows of different clusters are taken as independent."""
+    """Each row's weight, and its cluster. Rows of different clusters are taken as independent.
+
+    ``inflation`` multiplies every variance.
+    """
 
     weights: Floats
     clusters: Integers
+    inflation: float = 1.0
 
-    def take(self, which: Flags | Integers) -> "Sample":
+    @classmethod
+    def of(
+        cls,
+        n: int,
+        weights: Floats | None = None,
+        groups: Integers | None = None,
+        ordered: bool = False,
+    ) -> Self:
+        """n rows, whose clusters are their groups, or else stretches of time if they have one."""
+        n_stretches = min(math.isqrt(n), _MOST_STRETCHES) if ordered else n
+        clusters = np.arange(n) * n_stretches // n if groups is None else groups
+        return cls(np.ones(n) if weights is None else weights, clusters)
+
+    def take(self, which: Flags | Integers) -> Self:
         """The rows picked by a mask or by their indices."""
-        return Sample(self.weights[which], self.clusters[which])
+        return self._replace(weights=self.weights[which], clusters=self.clusters[which])
+
+    def average(self, values: Floats | Flags) -> float:
+        """The weighted mean."""
+        return float(np.average(values, weights=self.weights))
 
     def mean(self, values: Floats, least: float, most: float) -> Estimate:
         """The mean of values that lie between ``least`` and ``most``, and its Student interval."""
@@ -38,30 +71,39 @@ class Sample(NamedTuple):
         half = float(stdtrit(n_clusters - 1, _QUANTILE)) * math.sqrt(variance / (n_clusters - 1))
         return mean, [max(least, mean - half), min(most, mean + half)]
 
-    def rate(self, events: Flags) -> Estimate:
-        """A proportion, and Wilson's interval for as many independent rows as these are worth."""
+    def rate(self, events: Flags | Floats, most_rows: float = math.inf) -> Estimate:
+        """A proportion, and Wilson's interval for as many independent rows as these are worth.
+
+        ``events`` may be the pseudo-values of any figure from 0 to 1, which have it as their mean.
+        As Korn and Graubard propose, few clusters are worth fewer rows still.
+        """
         if not len(events):
             return None, None
         rate, variance, n_clusters = self._moments(events.astype(np.float64))
+        rate = min(max(rate, 0.0), 1.0)
         n = rate * (1 - rate) * n_clusters / variance if variance and 0 < rate < 1 else n_clusters
-        n, z = min(n, len(events)), float(ndtri(_QUANTILE))
+        own, full = stdtrit([max(1, n_clusters - 1), max(1, len(events) - 1)], _QUANTILE).tolist()
+        n, z = min(n, len(events), most_rows) * (full / own) ** 2, float(ndtri(_QUANTILE))
         centre = (n * rate + z**2 / 2) / (n + z**2)
         half = z * math.sqrt(n * rate * (1 - rate) + z**2 / 4) / (n + z**2)
         return rate, [centre - half if rate > 0 else 0.0, centre + half if rate < 1 else 1.0]
 
+    def compare(self, losses: Floats, baseline: Floats, scale: float, most: float) -> Difference:
+        """Whether losses of at most ``most`` are a "gain" on a baseline's, a "loss" or "no_gain".
+
+        A difference matters beside the baseline's loss, or beside ``scale`` if that is more.
+        """
+        ours, theirs = self.mean(losses, 0.0, most), self.mean(baseline, 0.0, most)
+        mean, interval = gain = self.mean(baseline - losses, -most, most)
+        outcome: Outcome = "no_gain"
+        if mean is None or interval is None:
+            outcome = "too_few"
+        elif interval[0] * interval[1] > 0 and abs(mean) > _NEGLIGIBLE * max(theirs[0] or 0, scale):
+            outcome = "gain" if mean > 0 else "loss"
+        return Difference(outcome, len(losses), ours, theirs, gain)
+
     def _moments(self, values: Floats) -> tuple[float, float, int]:
         """The mean, the variance that one cluster brings to it, and the number of clusters."""
-        mean = float(np.average(values, weights=self.weights))
-        codes = np.unique(self.clusters, return_inverse=True)[1]
+        mean, codes = self.average(values), np.unique(self.clusters, return_inverse=True)[1]
         errors = np.bincount(codes, self.weights / self.weights.sum() * (values - mean))
-        return mean, float(errors @ errors) * len(errors), len(errors)
-
-
-def outcome_of(gain: Estimate, baseline: float | None) -> Outcome:
-    """Whether a fall from a baseline's loss is a "gain", a "loss" or "no_gain"."""
-    mean, interval = gain
-    if not (mean and interval) or interval[0] <= 0 <= interval[1]:
-        return "no_gain"
-    if abs(mean) <= _LEAST_GAIN * (baseline or 0):
-        return "no_gain"
-    return "gain" if mean > 0 else "loss"
+        return mean, self.inflation * float(errors @ errors) * len(errors), len(errors)

@@ -20,7 +20,8 @@ Region = Literal["extreme", "bulk"]
 class Candidate(NamedTuple):
     """A learner that ``auto`` tries, and its view. ``given`` marks one that the user asked for.
 
-    One that does not ``extrapolate`` gets no weight far past the training rows.
+    One that does not ``extrapolate`` gets no weight far past the training rows. The one
+    that ``is_ordinary_forest`` is also what the whole model is compared with.
     """
 
     name: str
@@ -29,10 +30,14 @@ class Candidate(NamedTuple):
     learner: BaseEstimator
     given: bool = False
     extrapolates: bool = True
+    is_ordinary_forest: bool = False
 
 
 class Objective(ABC):
-    """The targets y [n] are as the task encodes them, and a scorer gives m outputs for a row."""
+    """The targets y [n] are as the task encodes them, and a scorer gives m outputs for a row.
+
+    A candidate that sees the columns takes scikit-learn's ``monotonic_cst``.
+    """
 
     loss_name: ClassVar[str]
     largest_loss: ClassVar[float] = math.inf
@@ -72,6 +77,10 @@ class Objective(ABC):
     def count_rarest(self, y: Any) -> int:
         """The rows of the rarest class, or all rows if there are no classes."""
         return len(y)
+
+    def scale(self, y: Any) -> float:
+        """The loss of the best constant answer, beside which a difference may be negligible."""
+        return 0.0
 
     def about_extreme_model(self, scorer: Scorer, y: Any) -> Iterable[str]:
         """Warnings, if Algorithm 1's training rows left it little to learn."""

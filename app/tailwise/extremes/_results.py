@@ -12,12 +12,23 @@ from ._objective import Candidate
 
 
 class Predictions(NamedTuple):
-    """The routed and the plain model's outputs for training rows that they had not seen."""
+    """The routed and the plain model's outputs for training rows that they had not seen.
+
+    The ``uniform`` rows are a random sample of the table. The others are there for being large.
+    """
 
     rows: Integers
     routed: Floats
     plain: Floats
     extreme: Flags
+    uniform: Flags
+
+
+class ForestOutputs(NamedTuple):
+    """An ordinary forest's held-out outputs for the same rows, each a mean of about ``n_trees``."""
+
+    outputs: Floats
+    n_trees: float
 
 
 class LossByK(NamedTuple):
@@ -30,11 +41,16 @@ class LossByK(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """``candidates`` has each one's loss, its weight in the tail, and its weight further out."""
+    """``candidates`` has each one's loss, its weight in the tail, and its weight further out.
+
+    ``unconstrained`` are the predictions of the same method without ``monotone``.
+    """
 
     predictions: Predictions | None = None
     k_curve: LossByK | None = None
     candidates: Sequence[tuple[Candidate, Estimate, float, float]] = ()
+    forest: ForestOutputs | None = None
+    unconstrained: Predictions | None = None
 
 
 class Regions(NamedTuple):

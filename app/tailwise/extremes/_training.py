@@ -1,6 +1,5 @@
 """The training rows of a fit: where they lie, their folds, and fitting a learner to some."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,17 +9,17 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.blend import Member, blend_outputs
 from tailwise.core.folds import assign_folds
 from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.imputer import Imputer
 from tailwise.core.margins import Margins
-from tailwise.core.views import VIEWS
+from tailwise.core.views import DIRECTION_VIEWS, VIEWS
 
 from ._gaps import informative_gaps
 from ._inputs import check_groups, check_weights
-from ._intervals import Estimate, Sample
+from ._intervals import Difference, Estimate, Sample
 from ._objective import Objective
 from ._pareto import ParetoTail, continue_ranks, fit_tails
 from ._threads import fit_threads, one_thread
@@ -42,6 +41,7 @@ class Training:
     ordered: bool
     seed: int | None
     n_jobs: int | None
+    monotone: Integers | None = None  # for auto: each column's sign, as in ``Geometry``
     margins: Margins | None = None  # for auto to use in place of those of X
 
     @cached_property
@@ -51,7 +51,8 @@ class Training:
             return self._empirical
         margins = self.margins or continue_ranks(self._empirical.margins, self.tails)
         indicated = informative_gaps(self.X, self.y, self.groups, self.ordered)
-        return replace(self._empirical, margins=margins, imputer=Imputer.fit(self.X, indicated))
+        imputer = Imputer.fit(self.X, indicated, self.monotone)
+        return replace(self._empirical, margins=margins, imputer=imputer, monotone=self.monotone)
 
     @cached_property
     def tails(self) -> list[ParetoTail]:
@@ -68,13 +69,7 @@ class Training:
 
     @cached_property
     def sample(self) -> Sample:
-        """The rows' weights, and as clusters their groups or else √n stretches of time."""
-        n = len(self.y)
-        stretches = np.arange(n) // (math.isqrt(n) if self.ordered else 1)
-        return Sample(
-            np.ones(n) if self.weights is None else self.weights,
-            stretches if self.groups is None else self.groups,
-        )
+        return Sample.of(len(self.y), self.weights, self.groups, self.ordered)
 
     @property
     def is_exchangeable(self) -> bool:
@@ -101,18 +96,34 @@ class Training:
         """The k-th largest radius."""
         return float(self.rows.radius[self.largest[k - 1]])
 
-    def fit(self, learner: BaseEstimator, view: str, which: Integers | None = None) -> Member:
-        """Fit a copy of the learner to a view of some rows, by default all."""
-        rows, y, weights = self.rows, self.y, self.weights
+    def view(self, name: str, which: Integers | None = None) -> Float32s:
+        """A view of some rows, by default all."""
+        rows = self.rows if which is None else self.rows.take(which)
+        return VIEWS[name](self.geometry, self.geometry.for_learners(rows))
+
+    def fit(
+        self,
+        learner: BaseEstimator,
+        view: str,
+        which: Integers | None = None,
+        is_free: bool = False,
+    ) -> Member:
+        """Fit a copy of the learner to a view of some rows, by default all.
+
+        It keeps to ``monotone``, unless it ``is_free``.
+        """
+        y, weights, features = self.y, self.weights, self.view(view, which)
         if which is not None:
-            rows, y = rows.take(which), y[which]
-            weights = None if weights is None else weights[which]
-        features = VIEWS[view](self.geometry, rows)
+            y, weights = y[which], None if weights is None else weights[which]
         # Histogram boosting cannot bin a column that has no values.
         features[:, np.isnan(features).all(axis=0)] = 0
         try:
-            with fit_threads(learner, rows.X.size, self.n_jobs):
-                return Member(1.0, view, self.objective.fit(clone(learner), features, y, weights))
+            copy = clone(learner)
+            if not (self.monotone is None or is_free or view in DIRECTION_VIEWS):
+                n_more = features.shape[1] - len(self.monotone)
+                copy.set_params(monotonic_cst=np.pad(self.monotone, (0, n_more)))
+            with fit_threads(learner, len(y) * self.X.shape[1], self.n_jobs):
+                return Member(1.0, view, self.objective.fit(copy, features, y, weights))
         except (ValueError, TypeError) as error:
             raise InvalidInputError(
                 f"{type(learner).__name__} could not be fitted: {error}", "invalid_learner"
@@ -127,6 +138,12 @@ class Training:
         """The mean loss of outputs for these rows, with its interval."""
         losses = self.objective.loss(outputs, self.y[which])
         return self.sample.take(which).mean(losses, 0.0, self.objective.largest_loss)
+
+    def compare(self, outputs: Floats, baseline: Floats, which: Integers) -> Difference:
+        """The losses of two sets of outputs for these rows."""
+        y, objective = self.y[which], self.objective
+        losses = objective.loss(outputs, y), objective.loss(baseline, y)
+        return self.sample.take(which).compare(*losses, objective.scale(y), objective.largest_loss)
 
     def folds(self, n_folds: int) -> Integers:
         """The fold of each row [n]. A group is never split."""

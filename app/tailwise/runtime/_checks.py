@@ -41,6 +41,9 @@ def check_geometry(geometry: Geometry) -> None:
         require(np.isfinite(extent) & (extent[0] <= extent[1]), "a column's range is unsound")
     if geometry.imputer is not None:
         _check_imputer(geometry.imputer, len(centre))
+    if (signs := geometry.monotone) is not None:
+        require(signs.shape == centre.shape, "the monotone signs and the columns differ in number")
+        require(np.isin(signs, (-1, 0, 1)), "a monotone sign is not 1, 0 or -1")
 
 
 def _check_margins(margins: Margins, n_features: int) -> None:
@@ -101,7 +104,7 @@ def check_blend(blend: Blend, geometry: Geometry) -> set[int]:
     require(1 <= len(blend) <= MAX_MEMBERS, f"a region has 1 to {MAX_MEMBERS} members")
     _check_weights(np.array([member.weight for member in blend]))
 
-    no_rows = geometry.place(np.empty((0, len(geometry.centre))))
+    no_rows = geometry.for_learners(geometry.place(np.empty((0, len(geometry.centre)))))
     work, n_outputs = 0, set()
     for _, view, scorer in blend:
         assert isinstance(scorer, StoredLearner)

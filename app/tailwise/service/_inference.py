@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import PredictOptions, parse
-from tailwise.contract.outputs import OUTPUTS, outputs_in
+from tailwise.contract.outputs import OUTPUTS, Output, outputs_in
 from tailwise.tables import Coded, as_unicode, parse_json
 from tailwise.tasks import Model
 from tailwise.usecases import Context, Submission, predict, predict_numbers
@@ -54,7 +54,7 @@ class OutputChoice(_Part):
 
 
 class InferenceRequest(_Part):
-    """Its ``parameters`` may hold `cutoff` and `explain`."""
+    """Its ``parameters`` may hold `cutoff`, `explain` and `reasons`."""
 
     id: str | None = None
     inputs: list[InputTensor] = Field(min_length=1, max_length=1)
@@ -73,14 +73,14 @@ def parse_inference(
     split = len(content) if length is None else int(length)
     request = _request(parse_json(as_unicode(content[:split], sent.charset)))
     rows = _rows(request.inputs.pop(), content[split:])
-    chosen = [OUTPUTS.get(choice.name) for choice in request.outputs or []]
-    is_chosen = any(output and output.explained for output in chosen)
-    explain = is_chosen if chosen else request.parameter("explain", True)
-    options = parse(
-        PredictOptions, {"cutoff": request.parameter("cutoff"), "explain": bool(explain)}
-    )
+    needed = {OUTPUTS.get(choice.name, Output()).option for choice in request.outputs or []}
+    switches = {
+        name: name in needed if needed else bool(request.parameter(name, default))
+        for name, default in (("explain", True), ("reasons", False))
+    }
+    options = parse(PredictOptions, {"cutoff": request.parameter("cutoff"), **switches})
     options.model, options.version = which
-    return Parsed(partial(_answer, request, rows, options), rows, which)
+    return Parsed(partial(_answer, request, rows, options), rows, which, options.reasons)
 
 
 def _answer(request: InferenceRequest, rows: list[Any], options: Any, context: Context) -> Answer:
@@ -130,7 +130,7 @@ def model_metadata(model: Model, versions: list[int]) -> dict[str, Any]:
 
 
 def _no_rows(model: Model) -> dict[str, Any]:
-    """Every output of a model, with its type and its width."""
+    """Every output of a model but its reasons, with its type and its width."""
     X = np.empty((0, model.predictor.n_features))
     return outputs_in(predict_numbers(model, X, PredictOptions.model_construct(explain=True))[0])
 

@@ -23,6 +23,7 @@ from starlette.types import Receive
 
 from tailwise.contract.errors import UnavailableError
 from tailwise.contract.settings import MIB, Settings
+from tailwise.core.shapley import count_coalitions
 from tailwise.tables import Source, unpacked_size
 from tailwise.usecases import Catalog, Context, Submission, Worker, limits_of
 
@@ -47,6 +48,7 @@ class Parsed(Generic[T]):
     work: Callable[[Context], T]
     data: Source
     model: tuple[str, int | None] | None = None
+    has_reasons: bool = False  # for which each row is scored many times
 
 
 class Lanes:
@@ -89,7 +91,11 @@ class Lanes:
         parsed = None
         if len(sent.body) <= _INLINE_BYTES and sent.is_json():
             parsed = parse(sent)
-            if parsed.model and (model := self._catalog.peek(*parsed.model)):
+            if (
+                parsed.model
+                and not parsed.has_reasons
+                and (model := self._catalog.peek(*parsed.model))
+            ):
                 return parsed.work(self._context.holding(model))
         attempt = self._threads.submit(lambda: self._run_if_brief(parsed or parse(sent)))
         done = await asyncio.wrap_future(attempt)
@@ -123,6 +129,8 @@ class Lanes:
     def _run_if_brief(self, parsed: Parsed[T]) -> T | Parsed[T]:
         held = self._catalog.hold(*parsed.model) if parsed.model else None
         width, row_seconds = (held.model.predictor.n_features, held.row_seconds) if held else (1, 0)
+        if held and parsed.has_reasons:
+            row_seconds *= count_coalitions(len(held.model.schema.columns))
         size = unpacked_size(parsed.data, width)
         most_rows = size / (8 * width)
         if size > _THREAD_UNPACKED_BYTES or most_rows * row_seconds > _THREAD_SECONDS:

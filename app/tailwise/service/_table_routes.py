@@ -77,7 +77,7 @@ async def predict(request: Request) -> Response:
 
 @models.post("/evaluate", **spec(Evaluation, options.EvaluateOptions, "table", _LABELLED))
 async def evaluate(request: Request) -> Response:
-    """Score a model on labelled rows, beside its plain model or another version."""
+    """Say whether a model is any good on labelled rows, and whether another is better."""
     return await _examine(request, usecases.evaluate, options.EvaluateOptions)
 
 

@@ -5,6 +5,7 @@ from ._schema import Schema as Schema
 from ._table import Table as Table
 from .columns._levels import key_of as key_of
 from .columns._missing import NO_NUMBER as NO_NUMBER
+from .columns._sampling import read_groups as read_groups, read_weights as read_weights
 from .columns._target import Target as Target, TargetColumn as TargetColumn
 from .columns._totals import without_totals as without_totals
 from .formats._json import (

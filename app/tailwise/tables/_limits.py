@@ -11,6 +11,7 @@ class Limits:
 
     max_columns: int | None = None
     max_unpacked_bytes: int | None = None
+    max_contributions: int | None = None
 
     def check_columns(self, n_columns: int) -> None:
         if self.max_columns is not None and n_columns > self.max_columns:
@@ -25,6 +26,14 @@ class Limits:
             raise TooLargeError(
                 f"Unpacked, the table is over the limit of {self.max_unpacked_bytes:,} bytes; "
                 "send fewer rows, or raise TAILWISE_MAX_UNPACKED_BYTES."
+            )
+
+    def check_reasons(self, n_rows: int, n_columns: int) -> None:
+        if (most := self.max_contributions) is not None and n_rows * n_columns > most:
+            raise TooLargeError(
+                f"Reasons for {n_rows:,} rows of {n_columns:,} columns are over the limit of "
+                f"{most:,} contributions; send at most {most // n_columns:,} rows at a time, use "
+                "`tailwise score`, or raise TAILWISE_MAX_CONTRIBUTIONS."
             )
 
     def check_shape(self, n_rows: int, n_columns: int) -> None:

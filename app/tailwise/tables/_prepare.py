@@ -4,20 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from tailwise.contract.errors import InvalidInputError, counted
 from tailwise.contract.table_options import ColumnOptions
 
-from ._arrays import Floats, Integers, Mask, to_floats, without
+from ._arrays import Floats, Integers, Mask
 from ._schema import Schema
 from ._table import Table, empty_rows
 from .columns._column import Column
 from .columns._effects import Outcomes, learn_effects
-from .columns._levels import as_text
-from .columns._missing import NO_VALUE
-from .columns._numbers import is_missing, read_numbers, tidied
 from .columns._plan import Plan
+from .columns._sampling import read_groups, read_weights
 from .columns._suspects import Suspects
 from .columns._target import Learn, T, find_target
 from .columns._totals import without_totals
@@ -35,6 +32,7 @@ class TrainingTable:
     y: Any
     weights: Floats | None
     groups: Integers | None
+    monotone: list[int]  # the sign of each column of X, or 0
     warnings: list[str]
     doubts: list[str]
     n_unlabelled: int
@@ -73,7 +71,8 @@ def prepare(
     warnings += target.warnings
     if n_unlabelled:
         warnings.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
-    y, weights, groups = target.y[rows], _weights(plan, options, rows), _groups(plan, rows)
+    y, weights = target.y[rows], read_weights(table, options.weights, options, rows)
+    groups = read_groups(table, options.groups, options, rows)
     outcomes = Outcomes(y.astype(np.float64), weights, groups, ordered, seed)
     X, learnt, doubts = _encode(table, inputs, rows, outcomes)
 
@@ -85,7 +84,8 @@ def prepare(
         target=table.names[column.j] if labels is None else None,
         target_na=list(column.markers),
     )
-    facts = weights, groups, warnings, doubts, n_unlabelled, table.skipped_lines
+    signs = [plan.monotone.get(j, 0) for j, column in inputs.items() for _ in column.feature_names]
+    facts = weights, groups, signs, warnings, doubts, n_unlabelled, table.skipped_lines
     return task, TrainingTable(schema, X, y, *facts)
 
 
@@ -104,42 +104,3 @@ def _encode(
             column, X[:, end - 1] = learn_effects(column, values, outcomes)
         learnt.append(column)
     return X, learnt, suspects.warnings()
-
-
-def _weights(plan: Plan, options: ColumnOptions, rows: Mask) -> Floats | None:
-    table = plan.table
-    if options.weights is None:
-        return None
-    if isinstance(options.weights, str):
-        j = plan.special["weights"]
-        weights = read_numbers(table, j, plan.markers[j])
-    else:
-        weights = np.array(table.one_each(options.weights))
-    if len(weights) != table.n_rows:
-        raise InvalidInputError(
-            f"There are {counted(len(weights), 'weight')} for {counted(table.n_rows, 'row')}; "
-            "give one for each row.",
-            "invalid_weights",
-        )
-    if (bad := rows & ~(weights >= 0)).any():
-        raise InvalidInputError(
-            f"The weight of {table.place(int(bad.argmax()))} is missing or negative; give each "
-            "row a weight of 0 or more.",
-            "invalid_weights",
-        )
-    if not weights[rows].any():
-        raise InvalidInputError("Every weight is 0; give some rows more.", "invalid_weights")
-    return weights[rows]
-
-
-def _groups(plan: Plan, rows: Mask) -> Integers | None:
-    """A code for each row's group. A row with no group is alone in its own."""
-    if (j := plan.special.get("groups")) is None:
-        return None
-    text = pc.utf8_trim_whitespace(as_text(plan.table.written(j)))
-    text = without(text, is_missing(tidied(text), plan.markers[j], NO_VALUE))
-    distinct = pc.unique(text).drop_null()
-    codes = to_floats(pc.index_in(text, distinct))[rows]
-    alone = np.isnan(codes)
-    codes[alone] = len(distinct) + np.arange(alone.sum())
-    return codes.astype(np.int64)

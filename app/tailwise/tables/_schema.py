@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.stored import Stored
 from tailwise.contract.table_options import LabelOptions, Marker, ReadOptions, Side
+from tailwise.core.shapley import Baseline
 
 from ._arrays import Floats
 from ._limits import Limits
@@ -67,6 +68,15 @@ class Schema(Stored):
         """The columns of X that are measurements."""
         kinds = [column.kind for column in self.inputs for _ in column.feature_names]
         return [k for k, kind in enumerate(kinds) if kind == "number"]
+
+    def baseline(self, medians: Floats) -> Baseline:
+        """The typical row, from the training median of each column of X."""
+        values, row, start = {}, np.empty((1, len(medians))), 0
+        for column in self.inputs:
+            values[column.name], read = column.typical(medians[start:])
+            start = column.fill(row, start, np.array([read], np.float64))
+        widths = [len(column.feature_names) for column in self.inputs]
+        return Baseline(values, row[0], np.repeat(np.arange(len(widths)), widths))
 
     def encode(self, table: Table, options: ReadOptions) -> tuple[Floats, list[str]]:
         """X, with one row for each of the table's, and warnings that include the table's own."""

@@ -1,4 +1,4 @@
 from ._model import Model as Model
 from ._saving import load as load, save as save, to_model as to_model
-from ._task import Task as Task, task_named as task_named
+from ._task import Answers as Answers, Task as Task, task_named as task_named
 from .binary._task import Binary as Binary

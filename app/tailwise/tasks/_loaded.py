@@ -6,8 +6,9 @@ from typing import Any
 from tailwise.contract.payload import as_payload
 from tailwise.contract.table_options import ReadOptions
 from tailwise.core.arrays import Floats
-from tailwise.core.geometry import Rows
+from tailwise.core.geometry import Geometry
 from tailwise.core.methods import RadialMethods
+from tailwise.core.shapley import Baseline
 from tailwise.tables import Limits, read_table
 
 from ._model import Model
@@ -21,11 +22,16 @@ class LoadedModel(RadialMethods):
         self.card = model.card
         self.threshold_ = model.predictor.threshold
 
-    def _place(self, X: Any) -> Rows:
-        return self._model.predictor.geometry.place(self._read(X))
+    @property
+    def _geometry(self) -> Geometry:
+        return self._model.predictor.geometry
 
-    def _outputs(self, X: Any, plain: bool = False) -> Floats:
-        scores = self._model.predictor.score(self._read(X), plain=plain)
+    @property
+    def _baseline(self) -> Baseline:
+        return self._model.baseline
+
+    def _score(self, X: Floats, plain: bool = False) -> Floats:
+        scores = self._model.predictor.score(X, plain=plain)
         return scores.outputs if scores.plain_outputs is None else scores.plain_outputs
 
     def _read(self, X: Any) -> Floats:

@@ -10,6 +10,8 @@ from pydantic import ValidationError
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.replies import StoredCard
 from tailwise.contract.table_options import Options
+from tailwise.core.arrays import Floats
+from tailwise.core.shapley import Baseline, Explainer
 from tailwise.runtime import Predictor, read_model, write_model
 from tailwise.tables import Schema
 
@@ -71,6 +73,19 @@ class Model:
         """The options that a request states, over the card's fields."""
         stated = {k: v for k in options.model_fields_set if (v := getattr(options, k)) is not None}
         return self.card | stated if stated else self.card
+
+    def explainer(self, threads: int = 1) -> Explainer:
+        """What gives this model's reasons."""
+
+        def score(X: Floats) -> Floats:
+            return self.predictor.score(X, threads=threads).outputs
+
+        return Explainer(self.baseline, score, self.task.explained)
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        """The typical training row."""
+        return self.schema.baseline(self.predictor.geometry.centre)
 
     @cached_property
     def tail_names(self) -> list[str]:

@@ -71,7 +71,7 @@ def to_model(
         "method": options["method"],
         "k": int(estimator.k_),
         "threshold": predictor.threshold,
-        "cutoff": options.get("cutoff"),
+        "cutoff": getattr(estimator, "cutoff_", None),
         "expected_extreme_share": predictor.expected_share,
         "options": options,
         "warnings": list(estimator.warnings_),

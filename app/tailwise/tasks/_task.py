@@ -1,15 +1,34 @@
 """What the use cases ask of a task. Its estimator, which needs scikit-learn, is apart."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import TASK_NAMES
 from tailwise.contract.stored import Stored
 from tailwise.contract.table_options import ColumnOptions
-from tailwise.core.arrays import Floats
+from tailwise.core.arrays import Flags, Floats
 from tailwise.tables import Target, TargetColumn
+
+if TYPE_CHECKING:
+    from tailwise.extremes import Sample
+
+
+class Answers(NamedTuple):
+    """A model's outputs [n, m] for rows to evaluate it on, and those of its bulk model.
+
+    ``options`` are those that a request states, over the card's fields.
+    """
+
+    version: int
+    outputs: Floats
+    plain_outputs: Floats
+    radius: Floats
+    extreme: Flags
+    options: dict[str, Any]
 
 
 class Task(Stored):
@@ -46,10 +65,14 @@ class Task(Stored):
         """From a predictor's outputs [n, m] to this task's fields of ``Prediction``."""
 
     @abstractmethod
+    def explained(self, outputs: Floats) -> Floats:
+        """The number [n, c] that reasons add up to, from c variants of each row, the true last."""
+
+    @abstractmethod
     def evaluate(
-        self, y: Any, scores: Any, baseline: Floats, options: dict[str, Any]
+        self, y: Any, sample: Sample, ours: Answers, other: Answers | None
     ) -> dict[str, Any]:
-        """From a predictor's ``Scores`` to figures. The baseline's are named ``plain_…``."""
+        """This task's fields of ``Evaluation``."""
 
     @abstractmethod
     def summary(self) -> str:

@@ -34,4 +34,4 @@ class Context(NamedTuple):
 
 def limits_of(settings: Settings) -> Limits:
     """The bounds that a server puts on a table."""
-    return Limits(max_columns=settings.max_columns, max_unpacked_bytes=settings.max_unpacked_bytes)
+    return Limits(settings.max_columns, settings.max_unpacked_bytes, settings.max_contributions)

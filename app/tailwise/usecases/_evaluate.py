@@ -1,15 +1,20 @@
-"""Evaluating: a model's loss in the tail, beside the plain model's or another version's."""
+"""Evaluating: whether a model is any good on new rows, and whether another version is better."""
 
 from typing import Any
 
 import numpy as np
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise import extremes
+from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.options import EvaluateOptions
-from tailwise.tables import read_table, without_totals
+from tailwise.core.arrays import Flags, Floats
+from tailwise.core.overlap import about_overlap, repeats_training
+from tailwise.tables import Table, read_groups, read_table, read_weights, without_totals
+from tailwise.tasks import Answers, Model
 
 from ._context import Context
 from ._counts import RowCounts
+from ._fingerprint import fingerprint
 from ._submission import Submission
 
 
@@ -17,46 +22,73 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     """The task's figures, on the labelled rows of a table."""
     data, options = submission.read(EvaluateOptions)
     model = context.find(options.model, options.version)
+    other = None if options.against is None else _other(model, options, context)
     table, task = without_totals(read_table(data, options, context.limits), options), model.task
-    y, labelled, about_labels, _ = task.read(model.schema.target_in(table, options, options.labels))
-    X, warnings = model.schema.encode(table, options)
-    X, y = X[labelled], y[labelled]
-    scores = model.predictor.score(X, plain=True, threads=context.threads)
-    assert scores.plain_outputs is not None
-
-    against = None
-    if options.against is not None:
-        other = context.find(options.model, None if options.against == "live" else options.against)
-        if other.task.card_fields() != task.card_fields():
-            raise InvalidInputError(
-                f"Version {model.version} {task.summary()}, but version {other.version} "
-                f"{other.task.summary()}; compare versions with the same classes.",
-                "different_classes",
-            )
-        theirs, _ = other.schema.encode(table, options)
-        outputs = other.predictor.score(theirs[labelled], threads=context.threads).outputs
-        figures = task.evaluate(y, scores, outputs, other.with_defaults(options))
-        against = {"version": other.version} | _of_baseline(figures)
-
-    figures = task.evaluate(y, scores, scores.plain_outputs, model.with_defaults(options))
+    y, labelled, about_rows, _ = task.read(model.schema.target_in(table, options, options.labels))
     if n_unlabelled := int(np.count_nonzero(~labelled)):
-        about_labels.append(f"Rows with no label were left out: {n_unlabelled:,}.")
-    warnings += [
-        *about_labels,
-        *RowCounts.of(model, X, scores).warnings(model),
-        *figures["warnings"],
-    ]
-    about = {"model": model.name, "n_rows": len(X), "version": model.version}
-    return about | figures | {"against": against, "warnings": warnings}
+        about_rows.append(f"Rows with no label were left out: {n_unlabelled:,}.")
+    rows, sample = _sample(model, table, options, labelled, about_rows)
+
+    def answer(version: Model) -> tuple[Answers, list[str], list[str]]:
+        """Also the warnings about the table, and any that it is the training table."""
+        X, warnings = version.schema.encode(table, options)
+        is_training = _is_training(version, X[labelled], y[labelled], X := X[rows])
+        scores = version.predictor.score(X, plain=True, threads=context.threads)
+        assert scores.plain_outputs is not None
+        found = scores.outputs, scores.plain_outputs, scores.radius, scores.extreme
+        warnings += [*about_rows, *RowCounts.of(version, X, scores).warnings(version)]
+        overlap = [about_overlap(version.version if other else None)] if is_training else []
+        return Answers(version.version, *found, version.with_defaults(options)), warnings, overlap
+
+    ours, warnings, overlap = answer(model)
+    theirs, _, their_overlap = answer(other) if other else (None, [], [])
+    figures = task.evaluate(y[rows], sample, ours, theirs)
+    about = {"model": model.name, "n_rows": len(ours.outputs), "version": model.version}
+    warnings = [*dict.fromkeys([*overlap, *their_overlap]), *warnings, *figures["warnings"]]
+    return about | figures | {"warnings": warnings}
 
 
-def _of_baseline(figures: dict[str, Any]) -> dict[str, Any]:
-    """Turn the ``plain_`` figures into those of the version that stood in for the plain model."""
-    theirs = {
-        name.removeprefix("plain_"): value
-        for name, value in figures.items()
-        if f"plain_{name}" not in figures and name != "warnings"
-    }
-    if "regions" in figures:
-        theirs["regions"] = {name: _of_baseline(part) for name, part in figures["regions"].items()}
-    return theirs
+def _other(model: Model, options: EvaluateOptions, context: Context) -> Model:
+    other = context.find(options.model, None if options.against == "live" else options.against)
+    if other.task.card_fields() != model.task.card_fields():
+        raise InvalidInputError(
+            f"Version {model.version} {model.task.summary()}, but version {other.version} "
+            f"{other.task.summary()}; compare versions with the same classes.",
+            "different_classes",
+        )
+    return other
+
+
+def _sample(
+    model: Model, table: Table, options: EvaluateOptions, labelled: Flags, warnings: list[str]
+) -> tuple[Flags, Any]:
+    """The rows that count, and their weights and clusters. What is not stated is as in the fit."""
+    fitted = model.card["options"]
+
+    def column(option: str, effect: str) -> Any:
+        if (stated := getattr(options, option)) is not None:
+            return None if stated == "" else stated
+        if not isinstance(name := fitted.get(option), str):
+            return None
+        if table.look_up(name) is None:
+            warnings.append(
+                f"The table lacks the fit's {option} column, {shown(name)}, so {effect}."
+            )
+            return None
+        return name
+
+    weights = read_weights(table, column("weights", "all rows count alike"), options, labelled)
+    rows = labelled.copy()
+    if weights is not None:
+        weights = weights / weights.max()
+        rows[labelled], weights = weights > 0, weights[weights > 0]
+        if n_weightless := np.count_nonzero(labelled & ~rows):
+            warnings.append(f"Rows of weight zero were left out: {n_weightless:,}.")
+    groups = read_groups(table, column("groups", "the intervals may be too narrow"), options, rows)
+    ordered = bool(fitted.get("ordered")) if options.ordered is None else options.ordered
+    return rows, extremes.Sample.of(int(rows.sum()), weights, groups, ordered)
+
+
+def _is_training(model: Model, X: Floats, y: Any, counted: Floats) -> bool:
+    is_same = fingerprint(X, y) == model.card["fingerprint"]
+    return is_same or repeats_training(model.predictor.geometry.margins, counted)

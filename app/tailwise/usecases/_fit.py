@@ -1,11 +1,9 @@
 """Fitting: train on a table, and make the model file."""
 
-import hashlib
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow
 
 from tailwise import runtime
@@ -15,6 +13,7 @@ from tailwise.tables import Source, prepare, read_table
 from tailwise.tasks import task_named, to_model
 
 from ._context import Context
+from ._fingerprint import fingerprint
 from ._like import displaced, inherit, recorded
 from ._plan import FitPlan, plan_fit, spool
 from ._store import Store
@@ -67,7 +66,8 @@ def fit(
 
     schema, used = rows.schema, recorded(options)
     method = {name: used[name] for name in MethodOptions.model_fields if name in used}
-    estimator = task.estimator(**method, tails=schema.feature_tails, n_jobs=context.threads)
+    by_column = {"tails": schema.feature_tails, "monotone": rows.monotone}
+    estimator = task.estimator(**method, **by_column, n_jobs=context.threads)
 
     def progress(share: float, stage: str) -> None:
         context.report(_READING_SHARE + _FITTING_SHARE * share, stage)
@@ -75,10 +75,11 @@ def fit(
     arrays = rows.X, rows.y, rows.weights, rows.groups
     estimator.fit(*arrays, columns=schema.feature_names, progress=progress)
     progress(1.0, "writing the model")
-    fingerprint = hashlib.sha256(np.ascontiguousarray(rows.X).data)
-    fingerprint.update(rows.y.tobytes())
     model = to_model(estimator, runtime.export(estimator), schema, task, used)
     model.card["warnings"][:0] = [*warnings, *rows.warnings, *rows.doubts]
     model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)
-    model.card["fingerprint"] = fingerprint.hexdigest()
+    model.card["fingerprint"] = fingerprint(rows.X, rows.y)
+    # The estimator ranked the columns of X, in which a category may be several.
+    extreme = model.predictor.geometry.place(rows.X).radius > model.predictor.threshold
+    model.card["evidence"]["importance"] = model.explainer().importance(rows.X, extreme)
     return model.to_bytes(), model.card

@@ -3,15 +3,26 @@
 from typing import Any
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.options import FitOptions, MethodOptions, parse
+from tailwise.contract.options import (
+    CUTOFF_OPTIONS,
+    FitOptions,
+    MethodOptions,
+    parse,
+    require_one_cutoff,
+)
 from tailwise.contract.table_options import ColumnOptions, LabelOptions
 from tailwise.tables import Table
 
 # How one file was saved says nothing of the next.
 _REUSED = {"target", "na", *MethodOptions.model_fields}
 _REUSED |= ColumnOptions.model_fields.keys() - LabelOptions.model_fields.keys()
-# Stating the first option sets aside the second, if `like` brought it.
-_REPLACES = {"labels": "target", "features": "ignore", "ignore": "features"}
+# Stating the first option sets aside the others, if `like` brought them.
+_REPLACES: dict[str, tuple[str, ...]] = {
+    "labels": ("target",),
+    "features": ("ignore",),
+    "ignore": ("features",),
+}
+_REPLACES |= dict.fromkeys(CUTOFF_OPTIONS, CUTOFF_OPTIONS)
 # A model saved from Python may name a class. Each of these can be saved.
 _NEAREST = {
     **dict.fromkeys(["RandomForestClassifier", "ExtraTreesClassifier"], "forest"),
@@ -26,6 +37,8 @@ def recorded(options: FitOptions) -> dict[str, Any]:
     """A card's ``options``."""
     names = _REUSED - {"weights"} if isinstance(options.weights, list) else _REUSED
     found = options.model_dump(mode="json", include=names, exclude_none=True)
+    if options.miss_cost or options.false_alarm_rate:
+        del found["cutoff"]
     for region in ("extreme", "bulk"):
         if len(found.get(region, ())) == 1:
             found[region] = found[region]["name"]
@@ -34,7 +47,9 @@ def recorded(options: FitOptions) -> dict[str, Any]:
 
 def inherit(inherited: dict[str, Any], stated: dict[str, Any]) -> tuple[FitOptions, list[str]]:
     """The stated options over the inherited ones, and warnings of what could not be reused."""
-    replaced = {_REPLACES.get(name) for name, value in stated.items() if value is not None}
+    given = [name for name, value in stated.items() if value is not None]
+    require_one_cutoff([name for name in CUTOFF_OPTIONS if name in given])
+    replaced = {other for name in given for other in _REPLACES.get(name, ())}
     kept, warnings = {k: v for k, v in inherited.items() if k not in {*replaced, *stated}}, []
     for region in ("extreme", "bulk"):
         if region in kept:

@@ -54,7 +54,7 @@ def plan_fit(store: Store, sent: Submission, stated: dict[str, Any]) -> tuple[Fi
     if options.like is not None:
         card = store.versions.card(options.model, None if options.like == "live" else options.like)
         inherited = {"task": card.get("task", "binary")} | card["options"]
-        options, _ = inherit(inherited, stated)
+    options, _ = inherit(inherited, stated)
     promote = store.settings.auto_promote if options.promote is None else options.promote
     plan = FitPlan(
         options.model, promote, sent.given, inherited, sent.declared_json, sent.is_json()

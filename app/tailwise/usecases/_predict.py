@@ -33,6 +33,8 @@ def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
         table = schema.read(data, options, context.limits)
         kept = table.keep(options.keep or [])
         X, warnings = schema.encode(table, options)
+    if options.reasons:
+        context.limits.check_reasons(len(X), len(schema.columns))
     fields, counts = predict_numbers(model, X, options, context.threads)
     notes = [*warnings, *counts.warnings(model)]
     reply = {"model": model.name, "version": model.version, "warnings": notes, **fields}
@@ -56,4 +58,6 @@ def predict_numbers(
             "beyond_training": scores.beyond_training,
             "n_missing": scores.n_missing,
         }
+    if options.reasons:
+        fields |= vars(model.explainer(threads).reasons(X))
     return fields, RowCounts.of(model, X, scores)

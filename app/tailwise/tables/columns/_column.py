@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Literal, Self
+from itertools import compress
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,7 @@ from ._units import is_known_unit
 MAX_CATEGORIES = 64
 ISO_DATE = r"\d{4}-\d\d-\d\d([t ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?(z|[+-]\d\d(:?\d\d)?)?"
 
+_MOST_DAYS = 10**7
 _FLAGS = {"1": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "0": 0.0, "no": 0.0, "n": 0.0, "f": 0.0}
 
 
@@ -43,6 +45,7 @@ class Column(Stored):
     categories: list[str] = Field(default=[], max_length=MAX_CATEGORIES)
     effects: dict[str, float] = Field(default={}, max_length=MAX_LEVELS)
     keeps_zeros: bool = Field(default=False, description="Whether 3.10 differs from 3.1.")
+    commonest: str | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -50,6 +53,8 @@ class Column(Stored):
             raise ValueError("a column has categories if and only if it is a category")
         if len(self.positions) != len(self.levels):
             raise ValueError("a category is repeated")
+        if self.commonest is not None and self.commonest not in self.levels:
+            raise ValueError("the commonest category is not one of them")
         if self.kind in ("flag", "category") and self.tail != "none":
             raise ValueError("flags and categories have no tail")
         return self
@@ -97,6 +102,20 @@ class Column(Stored):
             return end
         X[:, end] = self._effect_at[values.astype(np.int64)]
         return end + 1
+
+    def typical(self, medians: Floats) -> tuple[Any, float]:
+        """From its features' medians to a typical value, as written and as ``read`` gives it.
+
+        Without a ``commonest`` category, that is any which most rows have, or else none.
+        """
+        if self.kind == "category":
+            majority = compress(self.categories, medians > 0.5)
+            level = next(majority, None) if self.commonest is None else self.commonest
+            return level, -1 if level is None else self.levels.index(level)
+        if self.kind == "number":
+            return float(medians[0]), medians[0]
+        whole = int(medians[0].clip(-_MOST_DAYS, _MOST_DAYS))
+        return bool(whole) if self.kind == "flag" else str(np.datetime64(whole, "D")), whole
 
     @property
     def _identify(self) -> Callable[[Label], str]:

@@ -60,6 +60,8 @@ class Plan:
         self.tail: Side = "upper" if isinstance(tails, dict) else tails
         sides = tails.items() if isinstance(tails, dict) else ()
         self.tails = {table.find(name, "tails"): side for name, side in sides}
+        signs = (options.monotone or {}).items()
+        self.monotone = {table.find(name, "monotone"): sign for name, sign in signs}
 
     @property
     def order(self) -> list[int]:
@@ -74,6 +76,19 @@ class Plan:
 
     def use(self, j: int) -> Use:
         """How column j is used, or the error that it would give."""
+        use = self._use(j)
+        if j in self.monotone and (not use.column or use.column.kind == "category"):
+            problem = (
+                "a category has no order; take it out, or name it in `tails` if it holds amounts"
+                if use.column
+                else f"it is not a feature ({use.reason or use.role}); take it out, or make it one"
+            )
+            raise InvalidInputError(
+                f"`monotone` names {shown(self.table.names[j])}, but {problem}.", "invalid_option"
+            )
+        return use
+
+    def _use(self, j: int) -> Use:
         name = self.table.names[j]
         if role := self.role(j):
             return Use(role)
@@ -175,5 +190,6 @@ class Plan:
             categories=[spelling for _, spelling in common],
             effects=dict.fromkeys(levels.spellings[n_common:MAX_LEVELS], 0.0),  # a fit learns them
             keeps_zeros=True,
+            commonest=levels.spellings[0],
         )
         return Use("feature", column, None, warnings)

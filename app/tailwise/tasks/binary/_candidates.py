@@ -35,7 +35,7 @@ def plain_candidates(n_rows: int, seed: int | None) -> list[Candidate]:
         random_state=seed,
     )
     return [
-        Candidate("plain forest", "columns", "completed", forest),
+        Candidate("plain forest", "columns", "completed", forest, is_ordinary_forest=True),
         # Far out, boosting adds up leaves that no training row reached together, and is
         # confidently wrong. Rows inside the training range cannot show that.
         Candidate("plain boosting", "columns", "completed", boosting, extrapolates=False),

@@ -6,9 +6,10 @@ from typing import Any, Self
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from tailwise.extremes import Learner, Progress, RoutedEstimator, Tails
+from tailwise.extremes import Learner, Monotone, Progress, RoutedEstimator, Tails
 from tailwise.runtime import margin_learners
 
+from . import _cutoff
 from ._base import BinaryEstimator
 from ._evidence import gather_evidence
 from ._methods import RoutedBinaryMethods
@@ -48,6 +49,14 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
     positive : label, default the later in sort order
     cutoff : float
         ``predict`` gives the positive class where its probability is strictly above this.
+    miss_cost : float, optional
+        Choose the cutoff that costs least on held-out rows, if a miss costs this many false alarms.
+    false_alarm_rate : float, optional
+        Choose the cutoff at which this share of held-out negative rows raise an alarm. Give at most
+        one of ``cutoff``, ``miss_cost`` and ``false_alarm_rate``.
+    monotone : dict by column name or position, or sequence, optional
+        1 if the probability of the positive class must never fall as a column grows, -1 if it must
+        never rise, and else 0. It holds for every row, and needs "auto".
     ordered : bool
         The rows are in time order, so folds are unbroken stretches of them. "auto" scores each
         stretch with models of its past.
@@ -61,14 +70,16 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
     ----------
     classes_, positive_
         The two labels, and the positive one.
+    cutoff_ : float
+        The cutoff in use.
     n_rows_, k_, threshold_, extreme_share_
         The count of training rows, k as a count, the k-th radius, and the share of rows above it.
     tail_columns_ : ndarray
         The positions of the columns in the radius.
     warnings_ : list of str
     evidence_ : dict
-        Ready for JSON. Its "verdict" says whether the tail model helped, and its "extrapolation"
-        reports a trial on rows larger than those trained on.
+        Ready for JSON. Its "verdict" says whether the model is any good, and its "overall" gives
+        the figures on held-out rows.
 
     Examples
     --------
@@ -77,6 +88,11 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
     >>> TailClassifier().fit(X, y).region([[1, 1, 1, 1], [1e6, 1, 1, 1]]).tolist()
     ['bulk', 'extreme']
     """
+
+    # Estimators that were pickled without these take them from the class.
+    miss_cost: float | None = None
+    false_alarm_rate: float | None = None
+    _chosen_cutoff: float | None = None
 
     def __init__(
         self,
@@ -90,6 +106,9 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
         tails: Tails = None,
         positive: Any = None,
         cutoff: float = 0.5,
+        miss_cost: float | None = None,
+        false_alarm_rate: float | None = None,
+        monotone: Monotone = None,
         ordered: bool = False,
         n_jobs: int | None = None,
         random_state: int | RandomState | None = None,
@@ -103,6 +122,9 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
         self.tails = tails
         self.positive = positive
         self.cutoff = cutoff
+        self.miss_cost = miss_cost
+        self.false_alarm_rate = false_alarm_rate
+        self.monotone = monotone
         self.ordered = ordered
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -138,8 +160,19 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
         -------
         self
         """
-        found = self._fit_routed(X, y, sample_weight, groups, columns, progress)
-        self.evidence_ = gather_evidence(self, *found)
+        rule = _cutoff.check_options(self.cutoff, self.miss_cost, self.false_alarm_rate)
+        training, held_out, trial = self._fit_routed(X, y, sample_weight, groups, columns, progress)
+        self._chosen_cutoff, warnings = _cutoff.choose(training, held_out.predictions, rule)
+        self.options_ |= rule
+        self.warnings_ += warnings
+        self.evidence_ = gather_evidence(self, training, held_out, trial)
+        self.evidence_["importance"] = self._importance(training)
         margins = margin_learners(self.extreme_, self.bulk_).items()
         self.evidence_["df_estimates"] = {r: m.df_estimate_ for r, m in margins if m.df_estimate_}
         return self
+
+    @property
+    def cutoff_(self) -> float:
+        """The cutoff in use: any that the fit chose, unless ``cutoff`` has been set since."""
+        chosen = self._chosen_cutoff if self.cutoff == _cutoff.DEFAULT else None
+        return float(self.cutoff if chosen is None else chosen)

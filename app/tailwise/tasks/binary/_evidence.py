@@ -6,36 +6,62 @@ from typing import Any
 import numpy as np
 
 from tailwise import extremes
-from tailwise.contract.evidence import Evidence, Extrapolation, Outcome, RadiusDependence, rounded
-from tailwise.core.arrays import Flags
-from tailwise.extremes import FEW_OF_A_CLASS, FEW_ROWS, ExtrapolationTrial, HeldOut, Training
+from tailwise.contract.evidence import (
+    Evidence,
+    Extrapolation,
+    Monotone,
+    MonotoneCost,
+    RadiusDependence,
+    rounded,
+)
+from tailwise.extremes import (
+    FEW_OF_A_CLASS,
+    FEW_ROWS,
+    Difference,
+    ExtrapolationTrial,
+    HeldOut,
+    Predictions,
+    Sample,
+    Training,
+)
 
+from . import _verdict
+from ._methods import probability_of
+from ._overall import overall
 from ._risk import risk_curve
 
 _BANDS = 5
-_CONCLUSIONS = {
-    "gain": "The tail model helps",
-    "no_gain": "The tail model brings no gain that stands out from chance",
-    "loss": "The tail model brings no gain, and does worse",
-}
-_UNTESTED = (
-    "The tail model was not compared with a plain one while fitting; "
-    "evaluate it on new rows to see whether it helps."
-)
+# Held-out rows are scored by other fits than the final one, each of which learnt from the other
+# folds' labels. So a figure varies by more than its rows alone would show.
+_INFLATION = 2.0
 
 
 def gather_evidence(
     model: Any, training: Training, held_out: HeldOut, trial: ExtrapolationTrial | None = None
 ) -> Evidence:
-    """The whole of a fitted model's ``evidence_``."""
-    evidence: Evidence = {"verdict": _UNTESTED, "outcome": "untested", "risk": None}
-    if held_out.predictions:
-        rows, routed, plain, extreme = held_out.predictions
-        y, radius, sample = training.y[rows], training.rows.radius[rows], training.sample.take(rows)
-        risk = risk_curve(y, routed[:, 0], plain[:, 0], radius, extreme, model.cutoff, None, sample)
-        judged = _judge(risk.regions["extreme"], y[extreme], training)
-        evidence["outcome"], evidence["verdict"] = judged
-        evidence["risk"] = risk.to_dict() if extreme.any() else None
+    """A fitted model's ``evidence_``."""
+    evidence: Evidence = {"verdict": "", "outcome": "untested", "overall": None, "forest": None}
+    evidence |= {"risk": None, "monotone": None, "importance": None}
+    evidence["extrapolation"] = None if trial is None else _extrapolation(trial)
+    about_tail = ""
+    if predictions := held_out.predictions:
+        rows, routed, plain, extreme, uniform = predictions
+        y, sample = training.y[rows], _held_out_sample(training, rows)
+        ours, theirs, cutoff = probability_of(routed), probability_of(plain), model.cutoff_
+        rate = training.sample.average(training.y)
+        evidence["overall"] = overall(y[uniform], ours[uniform], sample.take(uniform), cutoff, rate)
+        tail = y[extreme], ours[extreme], theirs[extreme], rate, sample.take(extreme)
+        evidence["outcome"], about_tail = _verdict.judge_tail(*tail)
+        if extreme.any():
+            risk = risk_curve(
+                y, ours, theirs, training.rows.radius[rows], extreme, cutoff, None, sample
+            )
+            evidence["risk"] = risk.to_dict()
+        if held_out.forest:
+            evidence["forest"] = _beside_forest(training, predictions, *held_out.forest)
+        if held_out.unconstrained:
+            evidence["monotone"] = _monotone(training, predictions, held_out.unconstrained)
+    evidence["verdict"] = _verdict.about_fit(evidence, about_tail)
     evidence["candidates"] = [
         {
             "name": c.name,
@@ -58,34 +84,59 @@ def gather_evidence(
             "plain_brier": plain_loss,
             "n": n,
         }
-    evidence["extrapolation"] = None if trial is None else _extrapolation(trial)
     tails, shown = extremes.describe_tails(training, model.threshold_)
     tails["directions"]["positive"] = training.y[shown].tolist()
     return {**evidence, **tails, "radius_dependence": _radius_dependence(training)}
 
 
-def _judge(figures: dict[str, Any], y: Flags, training: Training) -> tuple[Outcome, str]:
-    n, interval = len(y), figures["gain_interval"]
-    too_few = "There are too few extreme rows to tell whether the tail model helps:"
-    if n < FEW_ROWS:
-        return "too_few", f"{too_few} {n} could be scored, and it takes {FEW_ROWS}."
-    if (rarer := training.objective.count_rarest(y)) < FEW_OF_A_CLASS:
-        return "too_few", f"{too_few} the rarer class has {rarer} of the {n:,} that were scored."
-    if interval is None:
-        return "too_few", f"{too_few} all {n:,} of them lie in one group or stretch of time."
-    outcome = extremes.outcome_of((figures["gain"], interval), figures["plain_brier"])
-    return outcome, (
-        f"{_CONCLUSIONS[outcome]}: on {n:,} of the largest rows, held out, its Brier score is "
-        f"{figures['brier']:#.3g} against the plain model's {figures['plain_brier']:#.3g}."
+def _held_out_sample(training: Training, rows: Any) -> Sample:
+    return training.sample.take(rows)._replace(inflation=_INFLATION)
+
+
+def _beside_forest(training: Training, held_out: Predictions, outputs: Any, n_trees: float) -> Any:
+    """A forest of few trees would flatter the model, so the variance that they add is taken off."""
+    rows, forest = held_out.rows[held_out.extreme], probability_of(outputs[held_out.extreme])
+    y, ours = training.y[rows], probability_of(held_out.routed[held_out.extreme])
+    theirs = (forest - y) ** 2 - forest * (1 - forest) / max(1, n_trees - 1)
+    return _forest_fields(
+        _verdict.compare(y, (ours - y) ** 2, theirs, _held_out_sample(training, rows))
     )
 
 
 def _extrapolation(trial: ExtrapolationTrial) -> Extrapolation:
-    found: Any = {name: getattr(trial, name) for name in ("verdict", "outcome", "n_train", "n")}
-    found["brier"], found["brier_interval"] = trial.loss
-    found["forest_brier"], found["forest_brier_interval"] = trial.forest_loss
-    found["gain"], found["gain_interval"] = trial.gain
+    found = Difference(trial.outcome, trial.n, trial.loss, trial.forest_loss, trial.gain)
+    return _forest_fields(found) | {"verdict": trial.verdict, "n_train": trial.n_train}
+
+
+def _forest_fields(difference: Difference) -> Any:
+    found: dict[str, Any] = {"outcome": difference.outcome, "n": difference.n}
+    found["brier"], found["brier_interval"] = difference.loss
+    found["forest_brier"], found["forest_brier_interval"] = difference.baseline
+    found["gain"], found["gain_interval"] = difference.gain
     return found
+
+
+def _monotone(training: Training, ours: Predictions, free: Predictions) -> Monotone:
+    rows, own, other = np.intersect1d(ours.rows, free.rows, return_indices=True)
+    y, sample = training.y[rows], _held_out_sample(training, rows)
+    squares = (probability_of(np.array([ours.routed[own], free.routed[other]])) - y) ** 2
+    everywhere, extreme = (
+        _verdict.compare(y[part], squares[0, part], squares[1, part], sample.take(part))
+        for part in (ours.uniform[own], ours.extreme[own])
+    )
+    verdict = _verdict.about_monotone(everywhere, extreme)
+    return {"verdict": verdict, **_cost(everywhere), "extreme": _cost(extreme)}
+
+
+def _cost(found: Difference) -> MonotoneCost:
+    gain, interval = found.gain
+    return {
+        "n": found.n,
+        "brier": found.loss[0],
+        "unconstrained_brier": found.baseline[0],
+        "cost": gain and -gain,
+        "cost_interval": interval and [-interval[1], -interval[0]],
+    }
 
 
 def _radius_dependence(training: Training) -> RadiusDependence | None:

@@ -10,8 +10,8 @@ from tailwise.core.methods import RadialMethods
 
 
 def probability_of(outputs: Floats) -> Floats:
-    """The probability of the positive class [n]. Rounding may take a blend's mean past one."""
-    return np.minimum(outputs[:, 0], 1.0)
+    """The probability of the positive class. Rounding may take a blend's mean past one."""
+    return np.minimum(outputs[..., 0], 1.0)
 
 
 class BinaryMethods(RadialMethods):
@@ -20,6 +20,11 @@ class BinaryMethods(RadialMethods):
     classes_: NDArray[Any]
     cutoff: float
     _positive_index: int
+
+    @property
+    def cutoff_(self) -> float:
+        """The cutoff in use: ``cutoff``, or else the one that the fit chose."""
+        return float(self.cutoff)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict each row's class.
@@ -31,9 +36,9 @@ class BinaryMethods(RadialMethods):
         Returns
         -------
         ndarray of shape (n,)
-            The positive class where its probability is strictly above ``cutoff``, else the other.
+            The positive class where its probability is strictly above ``cutoff_``.
         """
-        is_positive = probability_of(self._outputs(X)) > self.cutoff
+        is_positive = probability_of(self._outputs(X)) > self.cutoff_
         return self.classes_[np.where(is_positive, self._positive_index, 1 - self._positive_index)]
 
     def predict_proba(self, X: Any) -> Floats:
@@ -49,6 +54,9 @@ class BinaryMethods(RadialMethods):
             In the order of ``classes_``.
         """
         return self._by_class(self._outputs(X))
+
+    def _explained(self, outputs: Floats) -> Floats:
+        return probability_of(outputs)
 
     def _by_class(self, outputs: Floats) -> Floats:
         columns = [1 - (probability := probability_of(outputs)), probability]

@@ -21,6 +21,7 @@ from tailwise.losses import MarginClassifier
 from tailwise.runtime import Neighbours
 
 from . import _candidates
+from ._overall import count_rarer
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,10 @@ class BinaryObjective(Objective):
         return tree.predict_proba(view, check_input=False)[:, 1:]
 
     def count_rarest(self, y: Flags) -> int:
-        return int(min(np.count_nonzero(y), np.count_nonzero(~y)))
+        return count_rarer(y)
+
+    def scale(self, y: Flags) -> float:
+        return float(y.var()) if len(y) else 0.0
 
     def about_extreme_model(self, scorer: Scorer, y: Flags) -> Iterator[str]:
         if not self.count_rarest(y):

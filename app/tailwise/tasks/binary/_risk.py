@@ -47,12 +47,8 @@ def tail_risk(
             "or an AngularClassifier with a fitted classifier as plain.",
             "invalid_option",
         )
-    radius, labels, classes = model.radius(X), np.asarray(masked_as_nan(y)), model.classes_.tolist()
-    if unknown := set(labels.ravel().tolist()) - set(classes):
-        raise InvalidInputError(
-            f"The label {unknown.pop()!r} is not one of the model's classes, {classes}.",
-            "unknown_class",
-        )
+    radius, classes = model.radius(X), model.classes_.tolist()
+    is_positive = positive_rows(model, y, len(radius))
     if plain is not None and plain.classes_.tolist() != classes:
         raise InvalidInputError(
             f"The plain model's classes are {plain.classes_.tolist()}; fit it on {classes}.",
@@ -62,9 +58,23 @@ def tail_risk(
     plain_proba = model.predict_plain_proba(X) if plain is None else plain.predict_proba(X)
     probabilities = model.predict_proba(X)[:, column], plain_proba[:, column]
     extreme = radius > model.threshold_
-    return risk_curve(
-        labels == model.positive_, *probabilities, radius, extreme, model.cutoff, kappas
-    )
+    return risk_curve(is_positive, *probabilities, radius, extreme, model.cutoff_, kappas)
+
+
+def positive_rows(model: Any, y: ArrayLike, n: int) -> Flags:
+    """Which of a user's n labels are the model's positive class."""
+    labels, classes = np.asarray(masked_as_nan(y)), model.classes_.tolist()
+    if unknown := set(labels.ravel().tolist()) - set(classes):
+        raise InvalidInputError(
+            f"The label {unknown.pop()!r} is not one of the model's classes, {classes}.",
+            "unknown_class",
+        )
+    if labels.shape != (n,):
+        raise InvalidInputError(
+            f"The labels have shape {labels.shape} for {n} rows; give one for each row.",
+            "invalid_labels",
+        )
+    return np.asarray(labels == model.positive_)
 
 
 def risk_curve(
@@ -81,13 +91,8 @@ def risk_curve(
     shares = [float(kappa) for kappa in (KAPPAS if kappas is None else kappas)]
     if not shares or not all(0 < kappa <= 1 for kappa in shares):
         raise InvalidInputError("Each kappa must be above 0 and at most 1.", "invalid_option")
-    if y.shape != probability.shape:
-        raise InvalidInputError(
-            f"The labels have shape {y.shape} for {len(probability)} rows; give one for each row.",
-            "invalid_labels",
-        )
     models = {"": probability, "plain_": plain_probability}
-    everyone = sample or Sample(np.ones(len(y)), np.arange(len(y)))
+    everyone = sample or Sample.of(len(y))
 
     def losses(rows: Integers) -> dict[str, Any]:
         part, found = everyone.take(rows), dict[str, Any](n=len(rows))

@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from tailwise.contract.errors import InvalidInputError, listed, shown
+from tailwise.contract.options import CUTOFF_OPTIONS
 from tailwise.contract.payload import as_plain
 from tailwise.contract.table_options import ColumnOptions, Label, Positive
 from tailwise.core.arrays import Floats
 from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of
 
-from .._task import Task
+from .._task import Answers, Task
 from ._methods import probability_of
 from ._rare_class import about_rare_class
 
@@ -104,7 +105,9 @@ class Binary(Task):
                 f"{classes!r:.80}; convert them before the fit.",
                 "not_exportable",
             )
-        options = {"positive": positive, "cutoff": float(estimator.cutoff)}
+        options = {"positive": positive}
+        if estimator.cutoff_ != estimator._chosen_cutoff:
+            options |= dict.fromkeys(CUTOFF_OPTIONS) | {"cutoff": estimator.cutoff_}
         return cls(classes=classes, positive=positive), options
 
     def card_fields(self) -> dict[str, Any]:
@@ -137,20 +140,13 @@ class Binary(Task):
         prediction = Coded((self.negative, self.positive), probability > options["cutoff"])
         return {"positive": self.positive, "prediction": prediction, "probability": probability}
 
-    def evaluate(
-        self, y: Any, scores: Any, baseline: Floats, options: dict[str, Any]
-    ) -> dict[str, Any]:
-        from ._risk import risk_curve
+    def explained(self, outputs: Floats) -> Floats:
+        return probability_of(outputs)
 
-        rows = (
-            probability_of(scores.outputs),
-            probability_of(baseline),
-            scores.radius,
-            scores.extreme,
-        )
-        return {"cutoff": options["cutoff"]} | risk_curve(
-            y, *rows, cutoff=options["cutoff"]
-        ).to_dict()
+    def evaluate(self, y: Any, sample: Any, ours: Answers, other: Answers | None) -> dict[str, Any]:
+        from ._evaluation import evaluation
+
+        return evaluation(y, sample, ours, other)
 
     def summary(self) -> str:
         return f"tells {self.positive!r} from {self.negative!r}"

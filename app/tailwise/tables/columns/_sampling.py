@@ -1,0 +1,57 @@
+"""How much each row counts, and which rows belong together."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.contract.table_options import ReadOptions
+
+from .._arrays import Floats, Integers, Mask, to_floats, without
+from .._table import Table
+from ._levels import as_text
+from ._missing import NO_VALUE, markers_by_column
+from ._numbers import is_missing, read_numbers, tidied
+
+
+def read_weights(
+    table: Table, given: str | list[float] | None, options: ReadOptions, rows: Mask
+) -> Floats | None:
+    """The weights of some rows, from a column or a list."""
+    if given is None:
+        return None
+    if isinstance(given, str):
+        j = table.find(given, "weights")
+        weights = read_numbers(table, j, markers_by_column(table, options)[j])
+    else:
+        weights = np.array(table.one_each(given))
+    if len(weights) != table.n_rows:
+        raise InvalidInputError(
+            f"There are {counted(len(weights), 'weight')} for {counted(table.n_rows, 'row')}; "
+            "give one for each row.",
+            "invalid_weights",
+        )
+    if (bad := rows & ~(weights >= 0)).any():
+        raise InvalidInputError(
+            f"The weight of {table.place(int(bad.argmax()))} is missing or negative; give each "
+            "row a weight of 0 or more.",
+            "invalid_weights",
+        )
+    if not weights[rows].any():
+        raise InvalidInputError("Every weight is 0; give some rows more.", "invalid_weights")
+    return weights[rows]
+
+
+def read_groups(
+    table: Table, name: str | None, options: ReadOptions, rows: Mask
+) -> Integers | None:
+    """A code for each row's group. A row with no group is alone in its own."""
+    if name is None:
+        return None
+    j = table.find(name, "groups")
+    text = pc.utf8_trim_whitespace(as_text(table.written(j)))
+    text = without(text, is_missing(tidied(text), markers_by_column(table, options)[j], NO_VALUE))
+    distinct = pc.unique(text).drop_null()
+    codes = to_floats(pc.index_in(text, distinct))[rows]
+    alone = np.isnan(codes)
+    codes[alone] = len(distinct) + np.arange(alone.sum())
+    return codes.astype(np.int64)
