@@ -17,3 +17,9 @@ def server(tmp_path_factory):
 def name():
     """A model name that no other test uses."""
     return f"m{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def few_trees(monkeypatch):
+    """Small ensembles for method="auto", in tests that are not about its accuracy."""
+    monkeypatch.setattr("tailwise.tasks.binary._candidates.TREES", 3)

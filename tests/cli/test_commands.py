@@ -57,6 +57,28 @@ def test_fit_score_and_evaluate(run, name):
     assert "v1 brier" in run("evaluate", "train.csv", "--model", name, "--against", "1")
 
 
+def test_the_verdict_the_cutoff_and_the_reasons(run, name):
+    options = "--target", "label", "--false-alarm-rate", "0.1", "--monotone", '{"a": 1}'
+    shown = run("fit", "train.csv", "--model", name, *options)
+    evidence = run("models", "get", name, "--json")["evidence"]
+    assert evidence["verdict"] in shown
+    assert evidence["monotone"]["verdict"] in shown
+    assert f"{evidence['overall']['misses']} of {Y.sum()} positive rows are missed" in shown
+    assert f"{evidence['importance']['extreme']['mean_contribution'][0]:.4g}" in shown
+
+    run("score", "train.csv", "out.csv", "--model", name, "--reasons")
+    scores = pd.read_csv("out.csv")
+    parts = scores[["reference", *(f"contributions_{column}" for column in COLUMNS)]]
+    np.testing.assert_allclose(parts.sum(axis=1), scores["probability"], atol=1e-9)
+
+    run("fit", "train.csv", *FIT, "--model", name)
+    comparing = "evaluate", "train.csv", "--model", name, "--against", "1"
+    shown, result = run(*comparing), run(*comparing, "--json")
+    assert shown.splitlines()[1] == result["verdict"]
+    assert "{:.4g}, {:.4g}".format(*result["against"]["gain_interval"][0]) in shown
+    assert f"{result['against']['overall']['roc_auc']:.4g}" in shown
+
+
 def test_versions(run, name):
     assert f"{name} version 1" in run("fit", "train.csv", *FIT, "--model", name)
     run("fit", "train.csv", "--model", name, "--like", "live", "--no-promote")

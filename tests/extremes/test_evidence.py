@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.api import WLS
+from statsmodels.stats.proportion import proportion_confint
 
 from tailwise import TailClassifier, simulate_logistic
 from tailwise.extremes._intervals import Sample
@@ -17,6 +18,7 @@ rng = np.random.default_rng(0)
 KEYS = {
     *("verdict", "outcome", "risk", "candidates", "k_curve", "extrapolation"),
     *("n_tail_columns", "tails", "directions", "radius_dependence", "df_estimates"),
+    *("overall", "forest", "importance", "monotone"),
 }
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -56,8 +58,8 @@ def test_awkward_tables_give_a_model_and_small_plain_evidence(method, name, few_
     assert model.evidence_.keys() == KEYS
     for tail in model.evidence_["tails"]:
         assert min(min(tail[part][axis]) for part in ("points", "line") for axis in tail[part]) > 0
-    if method == "angular":
-        assert model.evidence_["outcome"] == "untested"
+    if method == "angular":  # ⌊√n⌋ rows are too few, if its learners can spare any
+        assert model.evidence_["outcome"] in ("too_few", "untested")
     elif outcome:
         assert model.evidence_["outcome"] == outcome
 
@@ -160,4 +162,8 @@ def test_weighted_and_clustered_intervals_agree_with_statsmodels():
 def test_copies_of_a_row_do_not_narrow_a_rate():
     events = np.arange(20) < 7
     copies = Sample(np.ones(100), np.arange(100) // 5).rate(np.repeat(events, 5))
-    assert_allclose(copies[1], stats.binomtest(7, 20).proportion_ci(method="wilson"))
+    # Korn and Graubard's count of the rows that 20 clusters are worth.
+    n = 20 * (stats.t.ppf(0.975, 99) / stats.t.ppf(0.975, 19)) ** 2
+    assert_allclose(copies[1], proportion_confint(0.35 * n, n, method="wilson"))
+    alone = Sample.of(20).rate(events)
+    assert_allclose(alone[1], stats.binomtest(7, 20).proportion_ci(method="wilson"))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 
 import pytest
@@ -41,7 +42,10 @@ def test_from_a_file_to_scores(page, server, name):
     card = server.api.models.get(name)
     evidence, risk = card.evidence, card.evidence["risk"]
     assert (card.columns, card.positive, card.method) == (["a", "b"], "no", "auto")
-    expect(page.get_by_role("heading", level=2).first).to_have_text(evidence["verdict"])
+    expect(page.get_by_role("heading", level=2).first).to_contain_text("The model has skill")
+    expect(page.get_by_label("Verdict").locator("h2, h2 + p")).to_have_text(
+        re.split(r"(?<=\.) ", evidence["verdict"], maxsplit=1)
+    )
     assert plotted(panel(page, "Loss in the tail")) == [risk["brier"], risk["plain_brier"]]
     by_k = plotted(panel(page, "How many rows count as extreme?"))
     assert by_k[0] == evidence["k_curve"]["brier"]
@@ -63,6 +67,7 @@ def test_from_a_file_to_scores(page, server, name):
     steps.choose_file(page, new_rows)
     evaluation = server.api.evaluate(new_rows, model=name)
     assert plotted(panel(page, "Check it on new rows"))[0] == evaluation.brier
+    expect(panel(page, "Check it on new rows")).to_contain_text(evaluation.verdict)
 
     page.get_by_role("link", name="Try this model").click()
     expect(panel(page, "Type a row")).to_be_visible()
@@ -171,7 +176,7 @@ def test_names_stay_text_everywhere(page, server, name, tmp_path):
         "Prediction": expected["prediction"][0],
         f"Probability of {FORMULA}": f"{expected['probability'][0]:.1%}",
         "Region": "extreme",
-        "Driving column": HOSTILE[1],
+        "Rarest column": HOSTILE[1],
     }
     assert json.loads(run_curl(steps.copy(page, "curl"), tmp_path))["radius"] == expected["radius"]
     assert run_python(steps.copy(page, "Python")).radius == expected["radius"]

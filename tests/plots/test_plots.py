@@ -44,7 +44,7 @@ def test_a_model_its_file_and_its_card_give_one_picture(model, tmp_path):
     tailwise.save(model, tmp_path / "model")
     loaded = tailwise.load(tmp_path / "model")
     figure = plots.overview(model)
-    assert len(figure.axes) == 3 + 3
+    assert len(figure.axes) == 6 + 3
     assert figure.get_suptitle().split() == model.evidence_["verdict"].split()
     for source in (loaded, json.loads(json.dumps(loaded.card))):
         assert drawn(plots.overview(source)) == drawn(figure)
@@ -53,7 +53,7 @@ def test_a_model_its_file_and_its_card_give_one_picture(model, tmp_path):
 def test_names_are_never_formulas(model):
     figure = plots.overview(model)
     figure.canvas.draw()  # a broken formula would raise here
-    legend = [text.get_text().replace(r"\$", "$") for text in figure.axes[2].get_legend().texts]
+    legend = [text.get_text().replace(r"\$", "$") for text in figure.axes[5].get_legend().texts]
     assert legend == [f"Class {FORMULA}", "Class _no"]
 
 
@@ -66,9 +66,43 @@ def test_risk_draws_an_evaluation_with_its_intervals():
     assert set(band) == set(np.ravel(risk.brier_interval))
 
 
+def test_calibration_and_cutoffs_draw_the_whole_models_figures(model):
+    overall = model.evidence_["overall"]
+    bins, curve = overall["calibration"], overall["cutoffs"]
+    points = lines(plots.calibration(model))["Model"].get_xydata()
+    assert points.T.tolist() == [bins["probability"], bins["rate"]]
+    missed = lines(plots.cutoffs(model))["Positive rows missed"].get_ydata()
+    assert missed * overall["n_positive"] == pytest.approx(curve["misses"], abs=1e-3)
+
+
+def test_the_columns_are_drawn_by_their_weight(model):
+    ax, ranks = plots.importance(model).axes[0], model.evidence_["importance"]["extreme"]
+    names = [label.get_text().replace(r"\$", "$") for label in ax.get_yticklabels()]
+    sizes = dict(zip(names, ax.containers[1].datavalues, strict=True))
+    assert sizes == dict(zip(ranks["columns"], ranks["mean_contribution"], strict=True))
+    assert names[-1] == "c"
+
+
+def test_a_rows_reasons_step_from_the_reference_to_its_answer():
+    X, y = tailwise.simulate_logistic(200, 14)
+    model = fitted(X, y)
+    found = model.reasons(X[:3])
+    bars = plots.reasons(found, 2).axes[0].patches
+    assert len(bars) == 10
+    assert bars[0].get_x() == pytest.approx(found.reference[2])
+    assert bars[-1].get_x() + bars[-1].get_width() == pytest.approx(model.predict_proba(X)[2, 1])
+    with pytest.raises(InvalidInputError, match="not among 3 rows"):
+        plots.reasons(found, 3)
+
+
 def test_the_replies_of_the_sdk(server):
     X, y = sample(1000, seed=1)
     evaluation = server.api.evaluate(X, y, model="sample", against=1)
+    rates = lines(plots.calibration(evaluation))["Model"].get_ydata()
+    assert rates.tolist() == evaluation.overall.calibration.rate
+    why = server.api.predict(X[:1], model="sample", reasons=True)
+    steps = plots.reasons(why).axes[0].containers[0].datavalues
+    assert sorted(steps) == pytest.approx(sorted(why.contributions[0]))
     assert lines(plots.risk(evaluation))["Version 1"].get_ydata().tolist() == evaluation.brier
     assert len(plots.tails(server.api.models.get("sample")).axes) == 3
     ratio = plots.loss_ratio(server.api.loss_ratio("cauchy"))
@@ -150,10 +184,15 @@ def test_the_overview_leaves_out_what_a_fit_lacks():
     model = fitted(X[:, :1], y, extreme="knn")
     figure = plots.overview(model)
     figure.canvas.draw()
-    assert len(figure.axes) == 1
-    for plot in (plots.risk, plots.k_curve, plots.directions):
+    assert len(figure.axes) == 4 + 1
+    older = {"evidence": {"tails": model.evidence_["tails"]}}
+    assert len(plots.overview(older).axes) == 1
+    for plot, source in (
+        *((plot, model) for plot in (plots.k_curve, plots.directions)),
+        *((plot, older) for plot in (plots.risk, plots.calibration, plots.importance)),
+    ):
         with pytest.raises(InvalidInputError, match="nothing to draw"):
-            plot(model)
+            plot(source)
 
 
 def test_what_cannot_be_drawn_is_named(model):

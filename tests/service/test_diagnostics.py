@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.metrics import brier_score_loss
 
 from tests.serving import COLUMNS, sample
 
@@ -10,48 +9,6 @@ LABELLED = {"columns": COLUMNS, "rows": X.tolist(), "labels": Y.tolist()}
 
 def post(server, path, **body):
     return server.http.post(path, json=body).json()
-
-
-def test_evaluate_agrees_with_scoring_the_predictions_by_hand(server):
-    result = post(server, "/evaluate", model="sample", **LABELLED)
-    reply = {key: np.array(value) for key, value in server.predict("sample", X.tolist()).items()}
-    far = reply["region"] == "extreme"
-
-    assert (result["kappa"][0], result["kappa"][-1], result["n"][0]) == (1, 0.3, far.sum())
-    assert result["brier"][0] == pytest.approx(brier_score_loss(Y[far], reply["probability"][far]))
-    assert result["error"][0] == pytest.approx(np.mean(reply["prediction"][far] != Y[far]))
-    bulk = result["regions"]["bulk"]
-    assert bulk["misses"] == np.sum(~far & (Y == 1) & (reply["prediction"] == 0))
-    assert bulk["brier"] == bulk["plain_brier"]
-
-
-def test_against_scores_another_version_on_the_same_rows(server, name):
-    server.fit(name, k=20)
-    server.fit(name, k=100, bulk="knn", cutoff=0.7, promote=False)
-    result = post(server, "/evaluate", model=name, version=2, against="live", **LABELLED)
-    far = np.array(server.predict(name, X.tolist(), version=2)["region"]) == "extreme"
-    live = server.predict(name, X[far].tolist())
-
-    against = result["against"]
-    assert (result["version"], against["version"], against["n"]) == (2, 1, result["n"])
-    assert against["brier"][0] == pytest.approx(brier_score_loss(Y[far], live["probability"]))
-    assert against["error"][0] == pytest.approx(np.mean(live["prediction"] != Y[far]))
-    assert against["gain"][0] == pytest.approx(against["brier"][0] - result["brier"][0])
-
-
-def test_versions_with_different_positive_classes_are_not_compared(server, name):
-    server.fit(name)
-    server.fit(name, positive=0)
-    assert (
-        post(server, "/evaluate", model=name, against=1, **LABELLED)["code"] == "different_classes"
-    )
-
-
-def test_with_no_extreme_rows_the_curve_is_null(server):
-    result = post(server, "/evaluate", model="sample", rows=[[1, 1, 1]] * 3, labels=[0, 1, None])
-    assert set(result["error"]) == {None}
-    assert result["n_rows"] == 2
-    assert len(result["warnings"]) == 2
 
 
 def test_inspect_tells_measurements_from_the_rest(server):

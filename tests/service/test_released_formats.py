@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from tailwise import TailClassifier, load, save
+from tailwise import TailClassifier, evaluate, load, save
 from tests.serving import Server
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
@@ -27,6 +27,20 @@ def test_a_model_file(release):
     folder, expected = release
     found = load(folder / "model.tailwise").predict_proba(expected["model_file"]["rows"])
     np.testing.assert_allclose(found[:, 1], expected["model_file"]["probability"], atol=1e-6)
+
+
+def test_stored_models_give_reasons_and_can_be_evaluated(release):
+    folder, expected = release
+    pickled = json.loads((folder / "estimators.json").read_text("utf-8"))["rows"]
+    for model, rows in (
+        (load(folder / "model.tailwise"), expected["model_file"]["rows"]),
+        (joblib.load(folder / "estimators.joblib")["auto"], np.array(pickled, float)),
+    ):
+        found, column = model.reasons(rows), model.classes_.tolist().index(model.positive_)
+        total = found.reference + found.contributions.sum(axis=1)
+        np.testing.assert_allclose(total, model.predict_proba(rows)[:, column], atol=1e-9)
+        overall = evaluate(model, rows, model.predict(rows))["overall"]
+        assert (overall["misses"], overall["training_base_rate"]) == (0, None)
 
 
 def test_pickled_estimators(release, tmp_path):
@@ -69,6 +83,9 @@ def test_a_store_with_its_versions_and_a_waiting_job(release, tmp_path):
                 np.testing.assert_allclose(found[name], reply[name], rtol=1e-9, atol=1e-6)
             for name in ("prediction", "region", "driver", "beyond_training", "n_missing"):
                 assert found[name] == reply[name]
+            why = server.predict("claims", expected["rows"], version=int(version), reasons=True)
+            total = np.sum(why["contributions"], axis=1) + why["reference"]
+            np.testing.assert_allclose(total, reply["probability"], atol=1e-6)
             card = server.api.models.get("claims", int(version))
             assert (card.live, card.evidence["verdict"]) == (2, expected["verdicts"][version])
 

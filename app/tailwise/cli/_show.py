@@ -2,13 +2,23 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, zip_longest
 from typing import Any
 
 import click
 
 Result = dict[str, Any]
 
-_CURVE_ROWS = 12
+_CURVE_ROWS, _RANKED_COLUMNS = 12, 8
+_FIGURES = [
+    "brier",
+    "skill",
+    "roc_auc",
+    "average_precision",
+    "precision",
+    "recall",
+    "false_alarm_rate",
+]
 
 
 def show(result: Any, form: str | Callable[[Result], None]) -> None:
@@ -35,9 +45,14 @@ def card(card: Result) -> None:
         f"{card['n_rows']:,} rows, {len(card['columns'])} columns, positive {card['positive']!r}."
     )
     _say(f"A row is extreme above radius {_cell(card['threshold'])} (k = {card['k']:,}).")
-    _say(str(card["evidence"].get("verdict", "")))
-    if trial := card["evidence"].get("extrapolation"):
-        _say(str(trial.get("verdict", "")))
+    evidence = card["evidence"]
+    for part in (evidence, evidence.get("extrapolation"), evidence.get("monotone")):
+        if part:
+            _say(str(part.get("verdict", "")))
+    if overall := evidence.get("overall"):
+        _overall({"held out": overall})
+    if importance := evidence.get("importance"):
+        _importance(importance)
 
 
 def scored(summary: Result) -> None:
@@ -49,12 +64,18 @@ def scored(summary: Result) -> None:
 
 def evaluation(result: Result) -> None:
     _say(f"{result['model']} version {result['version']} on {result['n_rows']:,} rows.")
-    names = ["kappa", "n", "error", "plain_error", "brier", "plain_brier", "gain_interval"]
-    curve = {name: result[name] for name in names}
-    if against := result["against"]:
-        curve |= {f"v{against['version']} {name}": against[name] for name in ("error", "brier")}
+    _say(result.get("verdict") or "")
+    against, names = result["against"], ["n", "error", "plain_error", "brier", "plain_brier"]
+    if result.get("overall"):  # an older server gives none
+        _overall({f"v{part['version']}": part["overall"] for part in (result, against) if part})
+    curve = {name: result[name] for name in ("kappa", *names, "gain_interval")}
+    if against:
+        other = f"v{against['version']}"
+        curve = {name: result[name] for name in ("kappa", "n", "error", "brier")}
+        curve |= {f"{other} {name}": against[name] for name in ("error", "brier")}
+        curve[f"gain over {other}"] = against["gain_interval"]
     _table(list(curve), zip(*curve.values(), strict=True))
-    names = [*names[1:-1], "misses", "false_alarms"]
+    names = [*names, "misses", "false_alarms"]
     regions = result["regions"].items()
     _table(["region", *names], ([region, *map(risk.get, names)] for region, risk in regions))
 
@@ -99,6 +120,31 @@ def job(job: Result) -> None:
         _say(job["error"])
     if job.get("card"):
         card(job["card"])
+
+
+def _overall(models: dict[str, Result]) -> None:
+    """Each model's figures on all rows, side by side, and the errors at its cutoff."""
+    header = [title for name in models for title in (name, "95% interval")]
+    rows = (
+        [figure.replace("_", " ")]
+        + [found[key] for found in models.values() for key in (figure, f"{figure}_interval")]
+        for figure in _FIGURES
+    )
+    _table(["", *header], rows)
+    for name, found in models.items():
+        n_negative = found["n"] - found["n_positive"]
+        _say(
+            f"At a cutoff of {_cell(found['cutoff'])} ({name}): {found['misses']:,} of "
+            f"{found['n_positive']:,} positive rows are missed, and {found['false_alarms']:,} of "
+            f"{n_negative:,} negative ones raise a false alarm."
+        )
+
+
+def _importance(regions: dict[str, Result]) -> None:
+    """The columns that move the answer most, by their mean contribution in each region."""
+    header = [title for name in regions for title in (f"{name} rows", "mean contribution")]
+    lists = [part[key] for part in regions.values() for key in ("columns", "mean_contribution")]
+    _table(header, islice(zip_longest(*lists), _RANKED_COLUMNS))
 
 
 def _say(text: str) -> None:

@@ -62,7 +62,7 @@ def score(input: Path, output: Path, scheduler: str | None, **flags: Any) -> Non
 @click.argument("file", type=_FILE)
 @option_flags(options.EvaluateOptions)
 def evaluate(file: Path, **flags: Any) -> None:
-    """Measure a model's loss in the tail of labelled FILE."""
+    """Say whether a model is any good on labelled FILE."""
     result = open_backend().evaluate(file, **stated(options.EvaluateOptions, flags))
     _show.show(result, _show.evaluation)
 

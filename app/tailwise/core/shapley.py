@@ -58,6 +58,15 @@ class Reasons:
     reference: Floats
     reference_row: dict[str, Any]
 
+    def to_dict(self) -> dict[str, Any]:
+        """Give the fields by name, as ``/predict`` does.
+
+        Returns
+        -------
+        dict
+        """
+        return dict(vars(self))
+
 
 class _Design(NamedTuple):
     """c coalitions, the empty one first and the full one last, and p ways for a column to join."""

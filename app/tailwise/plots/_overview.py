@@ -7,12 +7,14 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ._directions import directions, has_directions
+from ._overall import calibration, cutoffs
+from ._reasons import importance
 from ._risk import k_curve, risk
 from ._sources import card_of
 from ._style import new_figure
 from ._tails import ACROSS, HEIGHT, draw_tails
 
-_MOST_TAILS = 8
+_MOST_TAILS, _PLOTS_ACROSS = 8, 3
 
 
 def overview(model: Any) -> Figure:
@@ -29,20 +31,24 @@ def overview(model: Any) -> Figure:
     card = card_of(model)
     evidence = card["evidence"]
     offered = (
+        (calibration, evidence.get("overall")),
+        (cutoffs, evidence.get("overall")),
+        (importance, evidence.get("importance")),
         (risk, evidence.get("risk")),
         (k_curve, evidence.get("k_curve")),
         (directions, has_directions(evidence)),
     )
     plots = [plot for plot, is_there in offered if is_there]
     tails = evidence.get("tails", [])[:_MOST_TAILS]
-    heights = [3.6 if plots else 0.1, HEIGHT * math.ceil(len(tails) / ACROSS) or 0.1]
+    n_rows = math.ceil(len(plots) / _PLOTS_ACROSS)
+    heights = [3.6 * n_rows or 0.1, HEIGHT * math.ceil(len(tails) / ACROSS) or 0.1]
 
-    figure = new_figure(13, sum(heights) + 0.6)
+    figure = new_figure(13, sum(heights) + 1.2)
     verdict = textwrap.fill(evidence.get("verdict", "This model comes with no evidence."), 120)
     figure.suptitle(verdict, fontweight="bold", parse_math=False)
     grid = figure.add_gridspec(2, 1, height_ratios=heights, hspace=0.04)
     top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     for i, plot in enumerate(plots):
-        plot(card, ax=top.add_subplot(1, len(plots), i + 1))
+        plot(card, ax=top.add_subplot(n_rows, math.ceil(len(plots) / n_rows), i + 1))
     draw_tails(bottom, tails)
     return figure

@@ -59,5 +59,5 @@ def predict_numbers(
             "n_missing": scores.n_missing,
         }
     if options.reasons:
-        fields |= vars(model.explainer(threads).reasons(X))
+        fields |= model.explainer(threads).reasons(X).to_dict()
     return fields, RowCounts.of(model, X, scores)

@@ -25,6 +25,7 @@ export function evaluatePanel({ model, version }) {
     const risk = await post("evaluate", { ...source.values(), model, version }, signal);
     suggest(source.options);
     return [
+      el("p.says", risk.verdict),
       warnings(risk.warnings),
       el("div.halves", risk.n[0] > 0 && riskFigure(risk), mistakesTable(risk)),
     ];

@@ -16,6 +16,7 @@ const TONES = new Map([
   ["no_gain", "blue"],
   ["loss", "red"],
 ]);
+const NO_EVIDENCE = "This model comes with no evidence.";
 const TERMS =
   "The plain model treats all rows alike. The Brier score is the mean squared error of a " +
   "probability. A row’s radius measures how rare its values are: a 1-in-100 value counts 100.";
@@ -41,12 +42,15 @@ export const modelView = (name, version) =>
   }));
 
 function verdict(card) {
-  const { outcome, verdict: sentence, risk, extrapolation } = card.evidence;
+  const { outcome, verdict: text, overall, risk, extrapolation, monotone } = card.evidence;
+  const [headline, ...rest] = String(text ?? NO_EVIDENCE).split(/(?<=\.) /);
+  const tone = overall?.has_skill === false ? "red" : TONES.get(outcome);
   return el(
-    `section.card.verdict.${TONES.get(outcome) ?? "grey"}`,
+    `section.card.verdict.${tone ?? "grey"}`,
     { "aria-label": "Verdict" },
-    el("h2", sentence ?? "This model comes with no evidence."),
-    extrapolation && el("p", extrapolation.verdict),
+    el("h2", headline),
+    rest.length > 0 && el("p", rest.join(" ")),
+    [extrapolation, monotone].map((part) => part && el("p", part.verdict)),
     facts([
       ["Training rows", count(card.n_rows)],
       ["Extreme rows, k", `${count(card.k)} (${percent(card.k / card.n_rows)})`],

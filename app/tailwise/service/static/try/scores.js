@@ -22,7 +22,7 @@ export function oneScore(reply, { threshold }) {
       ["Prediction", String(prediction[0])],
       [`Probability of ${reply.positive}`, percent(probability[0])],
       ["Region", region[0]],
-      ["Driving column", driver[0] ?? "none"],
+      ["Rarest column", driver[0] ?? "none"],
     ]),
     el(
       "p.says",
@@ -55,7 +55,7 @@ export function manyScores(reply) {
     number(radius[i]),
     driver[i],
   ];
-  const scores = ["Prediction", `Probability of ${positive}`, "Region", "Radius", "Driving column"];
+  const scores = ["Prediction", `Probability of ${positive}`, "Region", "Radius", "Rarest column"];
   return [
     facts([
       ["Rows", count(radius.length)],
