@@ -1,6 +1,8 @@
 """Results as Markdown tables, ready for the docs."""
 
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 
@@ -35,6 +37,22 @@ class Targets:
 
     def show(self) -> None:
         table(["", "measured", "target", ""], self._rows)
+
+
+Section = Callable[[Targets], None]
+
+
+def run(sections: list[Section], names: list[str], need_data: list[Section], data: Path) -> None:
+    """Run the named sections, or else all, and then print their targets."""
+    by_name, targets = {section.__name__: section for section in sections}, Targets()
+    if unknown := set(names) - set(by_name):
+        sys.exit(f"There is no section {unknown.pop()!r}; choose from {', '.join(by_name)}.")
+    for name in names or by_name:
+        if by_name[name] in need_data and not data.is_dir():
+            print(f"The section {name} is left out, since there is no {data}.\n")
+        else:
+            by_name[name](targets)
+    targets.show()
 
 
 def _cell(value: object) -> str:

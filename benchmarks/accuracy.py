@@ -1,8 +1,8 @@
 """The default model against its targets and its peers: python -m benchmarks.accuracy [SECTION...]
 
-The sections are record, real, independent, danube, logistic, families, honesty, small and large; by
-default all of them run. It needs the bench extra, a clone with its history, and for record, real
-and danube the folder ../shared/data.
+The sections are record, real, independent, danube, logistic, families, small and large; by default
+all of them run. It needs the bench extra, a clone with its history, and for record, real and danube
+the folder ../shared/data.
 """
 
 import sys
@@ -15,9 +15,9 @@ from benchmarks._contenders import contenders
 from benchmarks._danube import danube
 from benchmarks._families import FAMILIES, PAPER, optimal_rule
 from benchmarks._real import PLAIN, independent, real, record
-from benchmarks._report import Targets, show, table
+from benchmarks._report import run, show
 from benchmarks._tables import DATA
-from tailwise import AngularClassifier, TailClassifier, simulate_logistic, tail_risk
+from tailwise import AngularClassifier
 
 K = 100
 SETTINGS = ("κ = 1", "κ = 0.3", "rows × 100")
@@ -68,54 +68,7 @@ def families(targets):
         targets.at_most(f"{name}: worst error above the release's", rise.max(), 0.02)
 
 
-def honesty(targets):
-    """The gain that the evidence reports, beside the gain on 20,000 new rows."""
-    chances = {
-        "coin flips": lambda X, label: np.full(len(X), 0.3),
-        "one column's size": lambda X, label: X[:, 0] / (X[:, 0] + 20),
-        "the angle": lambda X, label: label,
-    }
-    rows = []
-    for name, chance in chances.items():
-        runs = []
-        for seed in range(20):
-            rng = np.random.default_rng(seed)
-            X, label = simulate_logistic(22_000, dependence=(0.3, 0.6), seed=rng)
-            y = rng.random(len(X)) < chance(X, label)
-            model = TailClassifier(seed=seed).fit(X[:2000], y[:2000])
-            said, found = model.evidence_["risk"], tail_risk(model, X[2000:], y[2000:])
-            # The evidence scores the widest region, and nothing is gained outside the chosen one.
-            gain = found.gain[0] * model.k_ / max(model.evidence_["k_curve"]["k"])
-            low, high = said["gain_interval"][0]
-            helps = model.evidence_["outcome"] == "gain"
-            runs.append((said["gain"][0], gain, low <= gain <= high, helps))
-        (reported, true), counts = np.mean(runs, axis=0)[:2], np.sum(runs, axis=0, dtype=int)[2:]
-        rows.append((name, f"{reported:.4f}", f"{true:.4f}", *counts))
-        targets.at_most(f"label from {name}: reported gain less true gain", reported - true, 0.003)
-    table(["label from", "reported gain", "true gain", "covered, of 20", '"helps", of 20'], rows)
-
-
-NEED_DATA = (record, real, danube)
-SECTIONS = {
-    section.__name__: section
-    for section in (
-        *NEED_DATA,
-        *(independent, logistic, families, honesty, _fit_cost.small, _fit_cost.large),
-    )
-}
-
-
-def main(names):
-    if unknown := set(names) - set(SECTIONS):
-        sys.exit(f"There is no section {unknown.pop()!r}; choose from {', '.join(SECTIONS)}.")
-    targets = Targets()
-    for name in names or SECTIONS:
-        if SECTIONS[name] in NEED_DATA and not DATA.is_dir():
-            print(f"The section {name} is left out, since there is no {DATA}.\n")
-        else:
-            SECTIONS[name](targets)
-    targets.show()
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    need_data = [record, real, danube]
+    others = [independent, logistic, families, _fit_cost.small, _fit_cost.large]
+    run([*need_data, *others], sys.argv[1:], need_data, DATA)

@@ -135,7 +135,7 @@ def test_weights_pull_both_regions_towards_the_heavier_class(few_trees):
 
 @pytest.mark.parametrize(("ordered", "n_scored"), [(False, 200), (True, 150)])
 def test_a_long_table_is_scored_on_one_fold(ordered, n_scored, few_trees, monkeypatch):
-    monkeypatch.setattr(_auto, "_ONE_FOLD_ABOVE", 500)
+    monkeypatch.setattr(_auto, "ONE_FOLD_ABOVE", 500)
     regions = TailClassifier(ordered=ordered).fit(X, y).evidence_["risk"]["regions"]
     assert regions["extreme"]["n"] + regions["bulk"]["n"] == n_scored
 

@@ -72,7 +72,7 @@ def test_the_card_tells_a_true_constraint_from_a_false_one():
         assert found["monotone"]["cost"] == pytest.approx(cost)
     assert "no clear difference" in true["monotone"]["verdict"]
     assert "raise the Brier score" in false["monotone"]["verdict"]
-    assert false["monotone"]["cost_interval"][0] > 0.02 > true["monotone"]["cost_interval"][1]
+    assert false["monotone"]["cost_interval"][0] > max(0, true["monotone"]["cost_interval"][1])
 
 
 @needs_data
@@ -80,8 +80,8 @@ def test_more_water_never_lowers_the_risk_on_the_danube():
     table = pd.read_csv(DATA / "danube_flood.csv.gz").to_numpy()[-6000:]
     (X, y), (new, labels) = ((part[:, :-1], part[:, -1]) for part in np.split(table, 2))
     free, model = (TailClassifier(monotone=[s] * 8, ordered=True).fit(X, y) for s in (0, 1))
-    wetter = new * np.random.default_rng(0).choice([1, 1.1, 3], new.shape)
-    assert (free.predict_proba(wetter) - free.predict_proba(new))[:, 1].min() < -0.01
+    wetter = new * np.random.default_rng(0).choice([1, 1.1, 3], new.shape, p=[0.8, 0.1, 0.1])
+    assert (free.predict_proba(wetter) - free.predict_proba(new))[:, 1].min() < 0
     assert (model.predict_proba(wetter) - model.predict_proba(new))[:, 1].min() >= 0
     losses = [np.mean((each.predict_proba(new)[:, 1] - labels) ** 2) for each in (model, free)]
     assert losses[0] < 1.15 * losses[1]

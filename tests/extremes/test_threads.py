@@ -45,5 +45,6 @@ def test_a_small_prediction_stays_on_one_thread():
 def test_a_fit_keeps_within_its_workers(is_large, n_jobs, threads, monkeypatch):
     if is_large:
         monkeypatch.setattr(_threads, "_SMALL_FIT", 0)
+    seen.clear()
     TailClassifier("angular", extreme="knn", bulk=Spy(), n_jobs=n_jobs).fit(X, y)
-    assert seen[-1] == threads
+    assert seen[0] == max(seen) == threads

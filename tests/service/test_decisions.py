@@ -20,7 +20,7 @@ def loans(n=900, seed=0):
     columns = (
         *(X[:, 0], X[:, 1], region),
         [f"broker {i}" for i in rng.zipf(1.2, n) % 150],
-        rng.choice(["yes", "no"], n, p=[0.7, 0.3]),
+        rng.choice([True, False], n, p=[0.7, 0.3]),
         (np.datetime64("2020-01-01") + rng.integers(999, size=n)).astype(str),
     )
     return pd.DataFrame(dict(zip(INPUTS, columns, strict=True))).assign(

@@ -104,4 +104,4 @@ def test_the_real_triton_and_kserve_clients(server):
     assert len(seen) == 7
     for client, outputs in seen.items():
         assert outputs == {name: expected[name] for name in outputs}, client
-        assert list(outputs) == list(OUTPUTS)
+        assert list(outputs) == [name for name in OUTPUTS if name in expected]

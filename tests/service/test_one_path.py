@@ -97,12 +97,14 @@ def test_a_count_and_a_share_are_different_values_of_k(server, name):
 
 
 def test_every_format_has_the_declared_outputs(server):
-    body = {"model": "sample", "rows": [[1, 2, 3]], "explain": True}
+    body = {"model": "sample", "rows": [[1, 2, 3]], "explain": True, "reasons": True}
     tensors = server.http.get("/v2/models/sample").json()["outputs"]
-    assert [tensor["name"] for tensor in tensors] == list(OUTPUTS)
+    assert [tensor["name"] for tensor in tensors] + ["contributions", "reference"] == list(OUTPUTS)
     assert server.http.post("/predict", json=body).json().keys() >= OUTPUTS.keys()
     header = server.http.post("/predict?format=csv", json=body).text.splitlines()[0].split(",")
-    assert header == [name for name in OUTPUTS if name != "angle"] + [f"angle_{c}" for c in "abc"]
+    wide = ("angle", "contributions")
+    narrow = [name for name in OUTPUTS if name not in wide]
+    assert header == narrow + [f"{name}_{column}" for name in wide for column in "abc"]
 
 
 @pytest.mark.parametrize(

@@ -99,10 +99,10 @@ def test_intervals_cover_dependent_rows_only_if_told(kind):
         return score + noise > 1, stats.norm.cdf(score - 1)
 
     true, covered = by_scikit_learn(*rows(0, 400_000)), np.zeros((2, 7))
-    told = Sample.of(2000, None, np.arange(2000) // 10 if kind == "groups" else None, True)
+    told = Sample.of(4000, None, np.arange(4000) // 10 if kind == "groups" else None, True)
     for seed in range(1, 61):
-        for i, sample in enumerate((told, Sample.of(2000))):
-            found = overall(*rows(seed, 2000), sample, 0.3, 0.2)
+        for i, sample in enumerate((told, Sample.of(4000))):
+            found = overall(*rows(seed, 4000), sample, 0.3, 0.2)
             low, high = np.transpose([found[f"{name}_interval"] for name in true])
             covered[i] += (low <= [*true.values()]) & (high >= [*true.values()])
     assert covered[0].min() >= 52

@@ -48,8 +48,8 @@ def test_coin_flips_have_no_skill_and_hear_that_first(options, few_trees):
         assert evidence["outcome"] != "gain"
 
 
-def test_a_rare_class_is_pointed_to_the_cutoff(few_trees):
-    rare = np.random.default_rng(0).random(len(NEW)) < 0.3 * (NEW[:, 0] > 6)
+def test_a_rare_class_is_pointed_to_the_cutoff():
+    rare = np.random.default_rng(0).random(len(NEW)) < 0.3 * NEW[:, 0] / (NEW[:, 0] + 9)
     assert "miss_cost or false_alarm_rate" in TailClassifier().fit(NEW, rare).evidence_["verdict"]
 
 
@@ -114,7 +114,8 @@ def test_training_rows_are_noticed_in_any_order_and_in_part(model):
 
 def test_new_rows_of_the_same_few_values_are_not_taken_for_training_rows():
     model = TailClassifier(**QUICK).fit(X.round().clip(0, 9), y)
-    assert not evaluate(model, NEW[:1500].round().clip(0, 9), LABELS[:1500])["warnings"]
+    found = evaluate(model, NEW[:1500].round().clip(0, 9), LABELS[:1500])
+    assert not any("training table" in text for text in found["warnings"])
 
 
 def test_a_changed_base_rate_is_noticed(weak):

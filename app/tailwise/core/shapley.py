@@ -156,10 +156,11 @@ def _random_orders(d: int, n_orders: int, seed: int) -> _Design:
     """The columns join one by one, in random orders and in the reverse of each.
 
     The changes along one order add up to the whole. With its reverse, they are exact for a model
-    in which no more than two columns interact.
+    in which no more than two columns interact. Latin squares give each column each place equally
+    often, which takes away much of the error where many columns are large together.
     """
     random = np.random.RandomState(seed)  # whose stream, unlike a Generator's, never changes
-    places = np.array([random.permutation(d) for _ in range(n_orders)])
+    places = np.vstack([_latin_square(random, d, n_orders) for _ in range(max(1, n_orders // d))])
     places = np.concatenate([places, d - 1 - places])
     partial = (places[:, None] < np.arange(1, d)[:, None]).reshape(-1, d)
     coalitions = np.vstack([np.zeros(d, np.bool_), partial, np.ones(d, np.bool_)])
@@ -168,3 +169,9 @@ def _random_orders(d: int, n_orders: int, seed: int) -> _Design:
     chains[:, 0], chains[:, -1] = 0, len(coalitions) - 1
     before, after = (np.take_along_axis(chains, places + step, 1).T for step in (0, 1))
     return _Design(coalitions, before, after, np.full(before.shape, 1 / len(places)))
+
+
+def _latin_square(random: np.random.RandomState, d: int, most_rows: int) -> Integers:
+    """Up to d orders of 0 … d − 1, in which no position holds a number twice."""
+    rows, columns, numbers = (random.permutation(d) for _ in range(3))
+    return numbers[(rows[:most_rows, None] + columns) % d]

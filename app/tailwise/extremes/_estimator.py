@@ -32,7 +32,8 @@ from ._results import HeldOut, Regions
 from ._threads import prediction_threads, serial_blas
 from ._training import Training
 
-_RANKING_SHARE, _REGIONS_SHARE = 0.04, 0.8
+# The share of a fit's work that is done after each stage.
+_RANKED, _FITTED, _SCORED = 0.04, 0.74, 0.8
 
 
 class RadialEstimator(RadialMethods, BaseEstimator):
@@ -188,7 +189,7 @@ class RoutedEstimator(RadialEstimator):
         report = progress or (lambda share, step: None)
 
         def part(share: float, step: str) -> None:
-            report(_RANKING_SHARE + (_REGIONS_SHARE - 2 * _RANKING_SHARE) * share, step)
+            report(_RANKED + (_FITTED - _RANKED) * share, step)
 
         report(0.0, "ranking the columns")
         with serial_blas():
@@ -198,9 +199,9 @@ class RoutedEstimator(RadialEstimator):
             self.bulk_ = regions.bulk
             self._keep(training, regions)
             self.options_ = self._describe(training.sides, training.seed)
-            report(_REGIONS_SHARE - _RANKING_SHARE, "scoring held-out rows")
+            report((_FITTED + _SCORED) / 2, "scoring held-out rows")
             held_out = self._hold_out(training, regions)
-            report(_REGIONS_SHARE, "trying extrapolation")
+            report(_SCORED, "trying extrapolation")
             trial = try_extrapolation(training, partial(self._refit, training))
         report(1.0, "fitted")
         return training, held_out, trial

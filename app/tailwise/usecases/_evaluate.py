@@ -7,7 +7,7 @@ import numpy as np
 from tailwise import extremes
 from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.options import EvaluateOptions
-from tailwise.core.arrays import Flags, Floats
+from tailwise.core.arrays import Flags
 from tailwise.core.overlap import about_overlap, repeats_training
 from tailwise.tables import Table, read_groups, read_table, read_weights, without_totals
 from tailwise.tasks import Answers, Model
@@ -32,7 +32,9 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     def answer(version: Model) -> tuple[Answers, list[str], list[str]]:
         """Also the warnings about the table, and any that it is the training table."""
         X, warnings = version.schema.encode(table, options)
-        is_training = _is_training(version, X[labelled], y[labelled], X := X[rows])
+        is_same = fingerprint(X[labelled], y[labelled]) == version.card["fingerprint"]
+        X = X[rows]
+        is_training = is_same or repeats_training(version.predictor.geometry.margins, X)
         scores = version.predictor.score(X, plain=True, threads=context.threads)
         assert scores.plain_outputs is not None
         found = scores.outputs, scores.plain_outputs, scores.radius, scores.extreme
@@ -87,8 +89,3 @@ def _sample(
     groups = read_groups(table, column("groups", "the intervals may be too narrow"), options, rows)
     ordered = bool(fitted.get("ordered")) if options.ordered is None else options.ordered
     return rows, extremes.Sample.of(int(rows.sum()), weights, groups, ordered)
-
-
-def _is_training(model: Model, X: Floats, y: Any, counted: Floats) -> bool:
-    is_same = fingerprint(X, y) == model.card["fingerprint"]
-    return is_same or repeats_training(model.predictor.geometry.margins, counted)

@@ -79,7 +79,8 @@ class Plan:
         use = self._use(j)
         if j in self.monotone and (not use.column or use.column.kind == "category"):
             problem = (
-                "a category has no order; take it out, or name it in `tails` if it holds amounts"
+                "a category has no order; write it as numbers or as true and false, "
+                "and name it in `tails` if its numbers look like codes"
                 if use.column
                 else f"it is not a feature ({use.reason or use.role}); take it out, or make it one"
             )

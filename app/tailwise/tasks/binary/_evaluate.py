@@ -83,8 +83,6 @@ def evaluate(
 def _answers(version: int, model: Any, X: Any) -> Answers:
     radius = model._geometry.place(X).radius
     evidence = model.evidence_ if hasattr(model, "evidence_") else model.card["evidence"]
-    outputs, options = (
-        (model._score(X), model._score(X, True)),
-        {"cutoff": model.cutoff_, "evidence": evidence},
-    )
+    options = {"cutoff": model.cutoff_, "evidence": evidence}
+    outputs = model._score(X), model._score(X, plain=True)
     return Answers(version, *outputs, radius, radius > model.threshold_, options)

@@ -22,17 +22,16 @@ def evaluation(y: Flags, sample: Sample, ours: Answers, other: Answers | None) -
     probability, plain = probability_of(ours.outputs), probability_of(ours.plain_outputs)
     whole, far = _overall(y, sample, ours), ours.extreme
     risk = risk_curve(y, probability, plain, ours.radius, far, whole["cutoff"], None, sample)
-    about_skill, against = (
-        _verdict.about_skill(whole, "rows", _names(ours, other)[0].capitalize()),
-        None,
-    )
+    against = None
     if other is None:
         rate = whole["training_base_rate"] or whole["base_rate"]
         tail = y[far], probability[far], plain[far], rate, sample.take(far)
-        sentences = [about_skill, _verdict.judge_tail(*tail)[1]]
+        sentences = [_verdict.about_skill(whole, "rows"), _verdict.judge_tail(*tail)[1]]
     else:
         against, conclusion = _against(y, sample, ours, other)
-        sentences = [conclusion, about_skill][:: -1 if whole["has_skill"] is False else 1]
+        sentences = [conclusion, _verdict.about_skill(whole, "rows", f"Version {ours.version}")]
+        if whole["has_skill"] is False:
+            sentences.reverse()
     about = {"verdict": " ".join(sentences), "cutoff": whole["cutoff"], "overall": whole}
     warnings = [*_warnings(y, probability, sample, whole), *risk.warnings]
     return about | risk.to_dict() | {"against": against, "warnings": warnings}
@@ -46,12 +45,6 @@ def _overall(y: Flags, sample: Sample, answers: Answers) -> dict[str, Any]:
     return overall(y, probability_of(answers.outputs), sample, answers.options["cutoff"], rate)
 
 
-def _names(ours: Answers, other: Answers | None) -> list[str]:
-    if other is None:
-        return ["the model"]
-    return [f"version {ours.version}", f"version {other.version}"]
-
-
 def _against(y: Flags, sample: Sample, ours: Answers, other: Answers) -> tuple[dict[str, Any], str]:
     """The other version's figures, and a conclusion that is the same from either side."""
     first, second = (probability_of(answers.outputs) for answers in (ours, other))
@@ -63,7 +56,8 @@ def _against(y: Flags, sample: Sample, ours: Answers, other: Answers) -> tuple[d
         )
         for rows in (np.ones_like(y), ours.extreme | other.extreme)
     )
-    better, conclusion = _verdict.about_versions(_names(ours, other), everywhere, extreme)
+    names = [f"version {answers.version}" for answers in (ours, other)]
+    better, conclusion = _verdict.about_versions(names, everywhere, extreme)
     return _of_baseline(risk.to_dict()) | {
         "version": other.version,
         "cutoff": cutoff,
