@@ -150,13 +150,27 @@ def test_a_label_that_follows_the_radius_is_noticed():
     assert "rises" in found["verdict"]
 
 
-def test_weighted_and_clustered_intervals_agree_with_statsmodels():
+def test_clustered_intervals_agree_with_statsmodels():
     clusters = np.arange(120) // 6
-    values, weights = (rng.random(20)[clusters] + rng.random(120)) / 2, rng.exponential(size=120)
+    values, weights = (rng.random(20)[clusters] + rng.random(120)) / 2, np.tile(rng.random(6), 20)
     fit = WLS(values, np.ones(120), weights).fit(cov_type="cluster", cov_kwds={"groups": clusters})
     mean, interval = Sample(weights, clusters).mean(values, 0.0, 1.0)
     assert_allclose(interval, mean + stats.t.ppf([0.025, 0.975], 19) * fit.bse)
     assert mean == pytest.approx(fit.params[0])
+
+
+def test_intervals_hold_under_heavy_tailed_weights():
+    draws, covered = np.random.default_rng(0), np.zeros(2)
+    for _ in range(400):
+        sample, values = Sample.of(300, 1 + draws.pareto(1.1, 300)), draws.random(300)
+        found = (sample.mean(values, 0, 1)[1], 0.5), (sample.rate(values < 0.2)[1], 0.2)
+        covered += [low < true < high for (low, high), true in found]
+    assert covered.min() >= 0.93 * 400
+
+
+def test_one_cluster_gives_no_interval():
+    for sample in (Sample(np.ones(9), np.zeros(9, int)), Sample.of(9, 1e-20 ** np.arange(9))):
+        assert sample.mean(np.arange(9.0), 0, 9)[1] is sample.rate(np.arange(9) < 4)[1] is None
 
 
 def test_copies_of_a_row_do_not_narrow_a_rate():

@@ -15,13 +15,28 @@ pytestmark = pytest.mark.filterwarnings("error")
 def test_a_new_row_passes_the_cutoff_at_the_rate(n):
     """The i-th largest of n uniform values is passed with a probability of i / (n + 1)."""
     values = np.random.default_rng(n).random(n)
-    assert at_false_alarm_rate(values, np.ones(n), 0.05) == np.sort(values)[-((n + 1) // 20)]
+    expected = np.sort(values)[-((n + 1) // 20)]
+    assert at_false_alarm_rate(values, np.ones(n), 0.05) == pytest.approx(expected, rel=1e-4)
 
 
 def test_ties_and_weights_never_raise_the_rate():
     values, weights = np.repeat([0.1, 0.5, 0.9], [80, 16, 4]), np.ones(100)
-    assert at_false_alarm_rate(values, weights, 0.1) == 0.5
-    assert at_false_alarm_rate(values, np.where(values == 0.9, 5, weights), 0.1) == 0.9
+    assert at_false_alarm_rate(values, weights, 0.1) == pytest.approx(0.5, rel=1e-4)
+    assert at_false_alarm_rate(values, np.where(values == 0.9, 5, weights), 0.1) > 0.9
+
+
+@pytest.mark.parametrize(("d", "rate"), [(1, 0.2), (2, 0.05), (2, 0.2), (4, 0.1)])
+def test_the_card_is_true_of_a_table_whose_rows_repeat(d, rate, few_trees, tmp_path):
+    rng = np.random.default_rng(d)
+    flags = rng.integers(2, size=(20_000, d))
+    labels = rng.random(len(flags)) < 0.1 + 0.5 * flags[:, 0]
+    model = TailClassifier(false_alarm_rate=rate).fit(flags[:1500], labels[:1500])
+    save(model, tmp_path / "model")
+    alarm, said = load(tmp_path / "model").predict(flags), model.evidence_["overall"]
+    assert said["false_alarms"] == np.sum(alarm[:1500] & ~labels[:1500])
+    assert said["recall"] == pytest.approx(alarm[labels].mean(), abs=0.05)
+    assert alarm[~labels].mean() < 1.2 * rate
+    assert any("a rate of only 0:" in text for text in model.warnings_) == (not alarm.any())
 
 
 @pytest.mark.parametrize("cost", [0.2, 1, 9])

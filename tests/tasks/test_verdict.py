@@ -48,6 +48,14 @@ def test_coin_flips_have_no_skill_and_hear_that_first(options, few_trees):
         assert evidence["outcome"] != "gain"
 
 
+def test_two_groups_are_too_few_to_call_a_good_model_useless(few_trees):
+    noisy = np.where(np.arange(1500) < 150, 1 - y, y)
+    evidence = TailClassifier().fit(X, noisy, groups=np.arange(1500) // 750).evidence_
+    assert evidence["overall"]["skill"] > 0.2
+    assert evidence["overall"]["has_skill"] is None
+    assert evidence["verdict"].startswith("There are too few held-out rows to tell")
+
+
 def test_a_rare_class_is_pointed_to_the_cutoff():
     rare = np.random.default_rng(0).random(len(NEW)) < 0.3 * NEW[:, 0] / (NEW[:, 0] + 9)
     assert "miss_cost or false_alarm_rate" in TailClassifier().fit(NEW, rare).evidence_["verdict"]

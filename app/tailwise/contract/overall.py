@@ -43,7 +43,9 @@ class Overall(Reply):
         description="1 − the Brier score / that of always answering the training base rate."
     )
     skill_interval: Interval
-    has_skill: bool | None = Field(description="Whether that interval lies above zero.")
+    has_skill: bool | None = Field(
+        description="Whether that interval lies above zero; null if the rows are too few to tell."
+    )
     roc_auc: float | None
     roc_auc_interval: Interval
     average_precision: float | None

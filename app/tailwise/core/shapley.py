@@ -50,7 +50,8 @@ class Reasons:
     reference : ndarray of shape (n,)
         The answer for ``reference_row``.
     reference_row : dict
-        The typical training row: each number's median, and each category's commonest value.
+        The typical training row: each number's median, and if the model was fitted on a table with
+        categories, the commonest value of each.
     """
 
     contribution_columns: list[str]

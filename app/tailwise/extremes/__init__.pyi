@@ -14,6 +14,7 @@ from ._intervals import (
     Difference as Difference,
     Estimate as Estimate,
     Sample as Sample,
+    effective_size as effective_size,
 )
 from ._objective import Candidate as Candidate, Learner as Learner, Objective as Objective
 from ._rank_transformer import RankTransformer as RankTransformer

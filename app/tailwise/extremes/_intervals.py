@@ -12,6 +12,7 @@ from tailwise.core.arrays import Flags, Floats, Integers
 FEW_ROWS, FEW_OF_A_CLASS = 30, 5
 
 _QUANTILE = 0.975
+_WHOLE = 1 - 1e-9  # a cluster with more of the weight is as good as the only one
 # Fewer, longer stretches of time are more nearly independent, and this many still give a variance.
 _MOST_STRETCHES = 30
 # A difference under this share of the losses at stake is too small to matter, however sure it is.
@@ -66,9 +67,9 @@ class Sample(NamedTuple):
         if not len(values):
             return None, None
         mean, variance, n_clusters = self._moments(values)
-        if n_clusters == 1:
+        if variance is None:
             return mean, None
-        half = float(stdtrit(n_clusters - 1, _QUANTILE)) * math.sqrt(variance / (n_clusters - 1))
+        half = _student(n_clusters) * math.sqrt(variance * n_clusters / max(1, n_clusters - 1))
         return mean, [max(least, mean - half), min(most, mean + half)]
 
     def rate(self, events: Flags | Floats, most_rows: float = math.inf) -> Estimate:
@@ -80,10 +81,12 @@ class Sample(NamedTuple):
         if not len(events):
             return None, None
         rate, variance, n_clusters = self._moments(events.astype(np.float64))
-        rate = min(max(rate, 0.0), 1.0)
-        n = rate * (1 - rate) * n_clusters / variance if variance and 0 < rate < 1 else n_clusters
-        own, full = stdtrit([max(1, n_clusters - 1), max(1, len(events) - 1)], _QUANTILE).tolist()
-        n, z = min(n, len(events), most_rows) * (full / own) ** 2, float(ndtri(_QUANTILE))
+        rate, z = min(max(rate, 0.0), 1.0), float(ndtri(_QUANTILE))
+        if variance is None and len(events) > 1:
+            return rate, None
+        n = rate * (1 - rate) / variance if variance and 0 < rate < 1 else n_clusters
+        n = min(n, effective_size(self.weights), most_rows)
+        n *= (_student(len(events)) / _student(n_clusters)) ** 2
         centre = (n * rate + z**2 / 2) / (n + z**2)
         half = z * math.sqrt(n * rate * (1 - rate) + z**2 / 4) / (n + z**2)
         return rate, [centre - half if rate > 0 else 0.0, centre + half if rate < 1 else 1.0]
@@ -102,8 +105,27 @@ class Sample(NamedTuple):
             outcome = "gain" if mean > 0 else "loss"
         return Difference(outcome, len(losses), ours, theirs, gain)
 
-    def _moments(self, values: Floats) -> tuple[float, float, int]:
-        """The mean, the variance that one cluster brings to it, and the number of clusters."""
+    def _moments(self, values: Floats) -> tuple[float, float | None, float]:
+        """The mean, its variance unless there is one cluster, and the effective number of those.
+
+        A heavy cluster pulls the mean toward itself, and so hides its own error. Each error is
+        therefore measured from the mean of the others, as the jackknife does.
+        """
         mean, codes = self.average(values), np.unique(self.clusters, return_inverse=True)[1]
-        errors = np.bincount(codes, self.weights / self.weights.sum() * (values - mean))
-        return mean, self.inflation * float(errors @ errors) * len(errors), len(errors)
+        weights = self.weights / self.weights.sum()
+        shares = np.bincount(codes, weights).astype(np.float64)
+        if shares.max() > _WHOLE:
+            return mean, None, 1.0
+        errors = np.bincount(codes, weights * (values - mean)) / (1 - shares)
+        errors *= 1 - 1 / len(shares)
+        return mean, self.inflation * float(errors @ errors), effective_size(shares)
+
+
+def effective_size(weights: Floats) -> float:
+    """Kish's count of the equal weights that these are worth."""
+    shares = weights / weights.sum()
+    return float(1 / (shares @ shares))
+
+
+def _student(n: float) -> float:
+    return float(stdtrit(max(1, n - 1), _QUANTILE))

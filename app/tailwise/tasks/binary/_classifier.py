@@ -53,7 +53,7 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
         Choose the cutoff that costs least on held-out rows, if a miss costs this many false alarms.
     false_alarm_rate : float, optional
         Choose the cutoff at which this share of held-out negative rows raise an alarm. Give at most
-        one of ``cutoff``, ``miss_cost`` and ``false_alarm_rate``.
+        one of ``miss_cost``, ``false_alarm_rate`` and a ``cutoff`` other than 0.5.
     monotone : dict by column name or position, or sequence, optional
         1 if the probability of the positive class must never fall as a column grows, -1 if it must
         never rise, and else 0. It holds for every row, and needs "auto".
@@ -162,10 +162,13 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
         """
         rule = _cutoff.check_options(self.cutoff, self.miss_cost, self.false_alarm_rate)
         training, held_out, trial = self._fit_routed(X, y, sample_weight, groups, columns, progress)
-        self._chosen_cutoff, warnings = _cutoff.choose(training, held_out.predictions, rule)
+        compared = _cutoff.to_compare(training, held_out.predictions, self._score)
+        self._chosen_cutoff, warnings = _cutoff.choose(
+            training, held_out.predictions, compared, rule
+        )
         self.options_ |= rule
         self.warnings_ += warnings
-        self.evidence_ = gather_evidence(self, training, held_out, trial)
+        self.evidence_ = gather_evidence(self, training, held_out, trial, compared)
         self.evidence_["importance"] = self._importance(training)
         margins = margin_learners(self.extreme_, self.bulk_).items()
         self.evidence_["df_estimates"] = {r: m.df_estimate_ for r, m in margins if m.df_estimate_}
@@ -173,6 +176,6 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
 
     @property
     def cutoff_(self) -> float:
-        """The cutoff in use: any that the fit chose, unless ``cutoff`` has been set since."""
+        """The cutoff in use: any that the fit chose, while ``cutoff`` is at its default."""
         chosen = self._chosen_cutoff if self.cutoff == _cutoff.DEFAULT else None
         return float(self.cutoff if chosen is None else chosen)

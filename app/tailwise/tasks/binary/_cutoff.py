@@ -1,6 +1,7 @@
 """Choosing the cutoff from held-out probabilities."""
 
 import math
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import require_one_cutoff
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import Predictions, Training
+from tailwise.extremes import Predictions, Training, effective_size
 
 from ._methods import probability_of
 from ._overall import weight_above
@@ -19,6 +20,10 @@ DEFAULT = 0.5
 # Another cutoff replaces the one that costs least in theory if it saves this many standard errors.
 _STANDARD_ERRORS = 2.0
 _FEW_ALARMS = 10
+# A row's own label hardly moves its probability if the table has the row this many times.
+_MANY_COPIES = 20
+# A stored model rounds its probabilities by less than this share, which must not lift a tie.
+_ROUNDING = 1e-5
 
 
 def check_options(cutoff: Any, miss_cost: Any, false_alarm_rate: Any) -> dict[str, float]:
@@ -37,30 +42,56 @@ def check_options(cutoff: Any, miss_cost: Any, false_alarm_rate: Any) -> dict[st
     return rule
 
 
+def to_compare(
+    training: Training, held_out: Predictions | None, score: Callable[[Floats], Floats]
+) -> Floats:
+    """The ``uniform`` held-out rows' probabilities, as a cutoff will meet them.
+
+    The folds scatter the copies of a common row, but the final model puts them all on one side of
+    any cutoff. So those take its ``score``.
+    """
+    if held_out is None:
+        return np.empty(0)
+    X = np.ascontiguousarray(training.X[held_out.rows[held_out.uniform]])
+    whole_rows = X.view(f"V{X.itemsize * X.shape[1]}")[:, 0]
+    _, first, codes, counts = np.unique(
+        whole_rows, return_index=True, return_inverse=True, return_counts=True
+    )
+    probability, final = probability_of(held_out.routed[held_out.uniform]), np.zeros(len(first))
+    if (is_common := counts >= _MANY_COPIES).any():
+        final[is_common] = probability_of(score(X[first[is_common]]))
+    return np.where(is_common[codes], final[codes], probability)
+
+
 def choose(
-    training: Training, held_out: Predictions | None, rule: dict[str, float]
+    training: Training, held_out: Predictions | None, probability: Floats, rule: dict[str, float]
 ) -> tuple[float | None, list[str]]:
-    """The cutoff that any rule gives, and warnings."""
+    """The cutoff that any rule gives for the probabilities ``to_compare``, and warnings."""
     if not rule:
         return None, []
     [(name, value)] = rule.items()
     rows = held_out.rows[held_out.uniform] if held_out else np.arange(0)
     y, weights = training.y[rows], training.sample.weights[rows]
-    if held_out is None or y.all():
+    if y.all():
         raise InvalidInputError(
             f"{name} needs held-out rows of the negative class, and the fit has none; "
             "add rows or groups, or set cutoff.",
             "too_few_rows",
         )
-    probability = probability_of(held_out.routed[held_out.uniform])
     if name == "miss_cost":
         return least_cost(y, probability, weights, value), []
-    cutoff, n = at_false_alarm_rate(probability[~y], weights[~y], value), np.count_nonzero(~y)
-    rough = (
-        f"The cutoff for {name}={value:g} is rough: it rests on {n:,} held-out negative rows, and "
-        f"it takes about {_FEW_ALARMS / value:,.0f}."
-    )
-    return cutoff, [rough] if n * value < _FEW_ALARMS else []
+    cutoff = at_false_alarm_rate(probability[~y], weights[~y], value)
+    if (n := effective_size(weights[~y])) * value < _FEW_ALARMS:
+        return cutoff, [
+            f"The cutoff for {name}={value:g} is rough: the held-out negative rows count for "
+            f"{n:,.0f}, and it takes about {_FEW_ALARMS / value:,.0f}."
+        ]
+    if (found := np.average(probability[~y] > cutoff, weights=weights[~y])) < value / 2:
+        return cutoff, [
+            f"The cutoff for {name}={value:g} gives a rate of only {found:.2g}: so many rows have "
+            "the same probability that the next cutoff would pass the rate."
+        ]
+    return cutoff, []
 
 
 def least_cost(y: Flags, probability: Floats, weights: Floats, miss_cost: float) -> float:
@@ -80,4 +111,4 @@ def at_false_alarm_rate(probability: Floats, weights: Floats, rate: float) -> fl
     distinct = np.unique(probability)
     above = weight_above(distinct, probability, weights) / weights.mean()
     allowed = distinct[above + 1 <= rate * (len(weights) + 1)]  # the new row counts too
-    return float(allowed.min(initial=distinct[-1]))
+    return min(1.0, float(allowed.min(initial=distinct[-1])) * (1 + _ROUNDING))

@@ -14,6 +14,7 @@ from tailwise.contract.evidence import (
     RadiusDependence,
     rounded,
 )
+from tailwise.core.arrays import Floats
 from tailwise.extremes import (
     FEW_OF_A_CLASS,
     FEW_ROWS,
@@ -37,9 +38,13 @@ _INFLATION = 2.0
 
 
 def gather_evidence(
-    model: Any, training: Training, held_out: HeldOut, trial: ExtrapolationTrial | None = None
+    model: Any,
+    training: Training,
+    held_out: HeldOut,
+    trial: ExtrapolationTrial | None = None,
+    compared: Floats | None = None,
 ) -> Evidence:
-    """A fitted model's ``evidence_``."""
+    """A fitted model's ``evidence_``. ``compared`` are the probabilities that meet its cutoff."""
     evidence: Evidence = {"verdict": "", "outcome": "untested", "overall": None, "forest": None}
     evidence |= {"risk": None, "monotone": None, "importance": None}
     evidence["extrapolation"] = None if trial is None else _extrapolation(trial)
@@ -49,7 +54,9 @@ def gather_evidence(
         y, sample = training.y[rows], _held_out_sample(training, rows)
         ours, theirs, cutoff = probability_of(routed), probability_of(plain), model.cutoff_
         rate = training.sample.average(training.y)
-        evidence["overall"] = overall(y[uniform], ours[uniform], sample.take(uniform), cutoff, rate)
+        evidence["overall"] = overall(
+            y[uniform], ours[uniform], sample.take(uniform), cutoff, rate, compared
+        )
         tail = y[extreme], ours[extreme], theirs[extreme], rate, sample.take(extreme)
         evidence["outcome"], about_tail = _verdict.judge_tail(*tail)
         if extreme.any():

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.evidence import rounded
+from tailwise.contract.evidence import Interval, rounded
 from tailwise.core.arrays import Flags, Floats
 from tailwise.extremes import FEW_OF_A_CLASS, Estimate, Sample
 
@@ -14,13 +14,23 @@ _CUTOFFS = np.array([0.001, 0.002, 0.005, *np.arange(1, 100) / 100])
 # A few rows of a class, all ranked well, would seem to have no variance. Each is worth at most this
 # many trials of a proportion.
 _AUC_TRIALS, _PRECISION_TRIALS = 4, 1.5
+_CLEAR_SKILL = 0.1
 
 
 def overall(
-    y: Flags, probability: Floats, sample: Sample, cutoff: float, training_rate: float | None
+    y: Flags,
+    probability: Floats,
+    sample: Sample,
+    cutoff: float,
+    training_rate: float | None,
+    compared: Floats | None = None,
 ) -> dict[str, Any]:
-    """The fields of ``Overall``. With no ``training_rate``, skill is against these rows' own."""
-    base_rate, alarm, squares = sample.average(y), probability > cutoff, (probability - y) ** 2
+    """The fields of ``Overall``. With no ``training_rate``, skill is against these rows' own.
+
+    ``compared`` are any other probabilities to compare with the cutoffs.
+    """
+    compared = probability if compared is None else compared
+    base_rate, alarm, squares = sample.average(y), compared > cutoff, (probability - y) ** 2
     skill: Estimate = None, None
     auc = precision = skill
     if (rarer := count_rarer(y)) >= FEW_OF_A_CLASS:
@@ -28,7 +38,9 @@ def overall(
         skill = _skill(squares, (constant - y) ** 2, sample)
         ranks = np.unique(probability, return_inverse=True)[1]
         auc = sample.rate(_auc_values(y, ranks, sample), _AUC_TRIALS * rarer)
-        precision = sample.rate(_precision_values(y, ranks, sample), _PRECISION_TRIALS * y.sum())
+        precision = sample.rate(
+            _precision_values(y, ranks, sample), _PRECISION_TRIALS * int(y.sum())
+        )
     estimates = {
         "brier": sample.mean(squares, 0.0, 1.0),
         "skill": skill,
@@ -45,7 +57,7 @@ def overall(
         "training_base_rate": training_rate,
         "mean_probability": sample.average(probability),
         "cutoff": cutoff,
-        "has_skill": None if skill[1] is None else skill[1][0] > 0,
+        "has_skill": _has_skill(*skill),
     }
     for name, estimate in estimates.items():
         found[name], found[f"{name}_interval"] = estimate
@@ -53,7 +65,7 @@ def overall(
         "misses": int(np.sum(y & ~alarm)),
         "false_alarms": int(np.sum(~y & alarm)),
         "calibration": _calibration(y, probability, sample),
-        "cutoffs": _by_cutoff(y, probability, sample.weights, np.union1d(_CUTOFFS, [cutoff])),
+        "cutoffs": _by_cutoff(y, compared, sample.weights, np.union1d(_CUTOFFS, [cutoff])),
     }
 
 
@@ -74,6 +86,13 @@ def _skill(squares: Floats, baseline: Floats, sample: Sample) -> Estimate:
     reference = sample.average(baseline)
     ratio = sample.average(squares) / reference
     return sample.mean(1 - ratio - (squares - ratio * baseline) / reference, -np.inf, 1.0)
+
+
+def _has_skill(skill: float | None, interval: Interval) -> bool | None:
+    """None if the rows cannot tell, as when they are too few to confirm a clear lead."""
+    if skill is None or interval is None:
+        return None
+    return interval[0] > 0 or (None if skill > _CLEAR_SKILL else False)
 
 
 def _auc_values(y: Flags, ranks: Any, sample: Sample) -> Floats:

@@ -17,6 +17,7 @@ _TAIL_MODEL = {
     "no_gain": "The tail model brings no gain that matters or stands out from chance",
     "loss": "The tail model brings no gain, and does worse",
 }
+_ONE_CLUSTER = "all their weight lies in one row, group or stretch of time"
 _LOW_RECALL = 0.5
 
 
@@ -36,7 +37,7 @@ def judge_tail(
     squares, plain_squares, constant = ((p - y) ** 2 for p in (probability, plain, base_rate))
     found = compare(y, squares, plain_squares, sample)
     if found.outcome == "too_few":
-        why = _shortage(y) or f"all {len(y):,} of them lie in one group or stretch of time"
+        why = _shortage(y) or _ONE_CLUSTER
         return (
             "too_few",
             f"There are too few extreme rows to tell whether the tail model helps: {why}.",
@@ -54,9 +55,16 @@ def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
     n, skill = overall["n"], overall["skill"]
     if overall["has_skill"] is None:
         rarer = min(overall["n_positive"], n - overall["n_positive"])
-        why = "they lie in one group or stretch of time"
         if skill is None:
             why = f"the rarer class has {rarer} of the {n:,}, and it takes {FEW_OF_A_CLASS}"
+        elif interval := overall["skill_interval"]:
+            why = (
+                f"its skill of {skill:.2f} could be anything from {interval[0]:.2f} to "
+                f"{interval[1]:.2f}, as few of the {n:,} are independent, of the rarer class or "
+                "of much weight"
+            )
+        else:
+            why = _ONE_CLUSTER
         return f"There are too few {rows} to tell whether {subject.lower()} has skill: {why}."
     scores = f"on {n:,} {rows} its Brier score is {overall['brier']:#.3g}"
     constant = "that of always answering the base rate"
@@ -144,7 +152,7 @@ def _about_forest(evidence: Evidence) -> list[str]:
 def _advice(evidence: Evidence, overall: Figures) -> str:
     trial, forest = evidence["extrapolation"], evidence["forest"]
     if overall["has_skill"] is None:
-        return "Add rows before you use it."
+        return "Add rows, or groups of them, before you use it."
     if evidence["outcome"] == "gain" and not overall["has_skill"]:
         return "Use it for extreme rows only."
     if not overall["has_skill"]:
