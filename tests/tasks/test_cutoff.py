@@ -66,6 +66,20 @@ def test_the_card_tells_what_to_expect_of_the_chosen_cutoff(tmp_path):
     assert "cutoff" not in loaded.card["options"]
 
 
+@pytest.mark.parametrize(
+    ("options", "end"), [({"false_alarm_rate": 0.05}, 0), ({"cutoff": 0.25}, 1)]
+)
+def test_the_intervals_hold_for_a_model_with_no_skill(options, end):
+    flips = np.random.default_rng(0).random(len(y)) < 0.3
+    model = TailClassifier(**options).fit(X, flips)
+    said, alarms = model.evidence_["overall"], model.predict(NEW).mean()
+    assert said["has_skill"] is False
+    for low, high in (said["recall_interval"], said["false_alarm_rate_interval"]):
+        assert low <= alarms <= high
+        assert (low, high)[end] == end
+        assert high - low < 0.3
+
+
 def test_a_costly_miss_lowers_the_cost_on_new_rows(few_trees):
     def cost(model):
         alarm = model.predict(NEW) == 1

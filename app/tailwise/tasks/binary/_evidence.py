@@ -54,9 +54,8 @@ def gather_evidence(
         y, sample = training.y[rows], _held_out_sample(training, rows)
         ours, theirs, cutoff = probability_of(routed), probability_of(plain), model.cutoff_
         rate = training.sample.average(training.y)
-        evidence["overall"] = overall(
-            y[uniform], ours[uniform], sample.take(uniform), cutoff, rate, compared
-        )
+        whole = overall(y[uniform], ours[uniform], sample.take(uniform), cutoff, rate, compared)
+        evidence["overall"] = _allow_for_noise(whole) if whole["has_skill"] is False else whole
         tail = y[extreme], ours[extreme], theirs[extreme], rate, sample.take(extreme)
         evidence["outcome"], about_tail = _verdict.judge_tail(*tail)
         if extreme.any():
@@ -98,6 +97,18 @@ def gather_evidence(
 
 def _held_out_sample(training: Training, rows: Any) -> Sample:
     return training.sample.take(rows)._replace(inflation=_INFLATION)
+
+
+def _allow_for_noise(whole: dict[str, Any]) -> dict[str, Any]:
+    """Without skill, rows cross the cutoff by noise, and the final fit has less than the folds'.
+
+    So its rates of alarms may lie anywhere up to that of always answering the base rate.
+    """
+    constant, wider = float(whole["training_base_rate"] > whole["cutoff"]), {}
+    for name in ("recall_interval", "false_alarm_rate_interval"):
+        if interval := whole[name]:
+            wider[name] = [min(interval[0], constant), max(interval[1], constant)]
+    return whole | wider
 
 
 def _beside_forest(training: Training, held_out: Predictions, outputs: Any, n_trees: float) -> Any:
