@@ -21,7 +21,7 @@ from tailwise.losses import MarginClassifier
 from tailwise.runtime import Neighbours
 
 from . import _candidates
-from ._overall import count_rarer
+from ._overall import count_rarer, label_variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,7 @@ class BinaryObjective(Objective):
         return count_rarer(y)
 
     def scale(self, y: Flags) -> float:
-        return float(y.var()) if len(y) else 0.0
+        return label_variance(y)
 
     def about_extreme_model(self, scorer: Scorer, y: Flags) -> Iterator[str]:
         if not self.count_rarest(y):

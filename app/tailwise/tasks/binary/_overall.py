@@ -74,6 +74,11 @@ def count_rarer(y: Flags) -> int:
     return int(min(np.count_nonzero(y), np.count_nonzero(~y)))
 
 
+def label_variance(y: Flags) -> float:
+    """The Brier score of the best constant answer for these rows, if there are any."""
+    return float(y.var()) if len(y) else 0.0
+
+
 def weight_above(cutoffs: Floats, probability: Floats, weights: Any) -> Any:
     """For each cutoff, the sum of the weights of the rows strictly above it."""
     order = np.argsort(probability)

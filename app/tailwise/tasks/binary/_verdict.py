@@ -8,7 +8,7 @@ from tailwise.contract.evidence import Evidence
 from tailwise.core.arrays import Flags, Floats
 from tailwise.extremes import COMPARISONS, FEW_OF_A_CLASS, FEW_ROWS, Difference, Sample
 
-from ._overall import count_rarer
+from ._overall import count_rarer, label_variance
 
 Figures = dict[str, Any]
 
@@ -23,7 +23,7 @@ _LOW_RECALL = 0.5
 
 def compare(y: Flags, squares: Floats, baseline: Floats, sample: Sample) -> Difference:
     """Two models' squared errors on the same rows. Too few rows give figures and no outcome."""
-    found = sample.compare(squares, baseline, float(y.var()) if len(y) else 0.0, 1.0)
+    found = sample.compare(squares, baseline, label_variance(y), 1.0)
     return found._replace(outcome="too_few") if _shortage(y) else found
 
 
