@@ -159,6 +159,7 @@ class RoutedEstimator(RadialEstimator):
     extreme: Learner | None
     bulk: Learner | None
     bulk_: Blend
+    _ranks_columns = True  # unless the caller fills in the evidence's importance itself
 
     @cached_property
     def options_(self) -> dict[str, Any]:
@@ -214,9 +215,9 @@ class RoutedEstimator(RadialEstimator):
         ]
 
     def _check_monotone(self, training: Training) -> None:
-        _, bulk = self._learners(training)
         if training.monotone is None:
             return
+        _, bulk = self._learners(training)
         if not training.is_auto:
             raise InvalidInputError(
                 'monotone needs method="auto": under "angular" the answer jumps at the threshold, '
@@ -252,6 +253,8 @@ class RoutedEstimator(RadialEstimator):
         return regions.held_out._replace(predictions=found)
 
     def _importance(self, training: Training) -> Importance | None:
+        if not self._ranks_columns:
+            return None
         with serial_blas():
             return self._explainer().importance(training.X, training.rows.radius > self.threshold_)
 

@@ -68,6 +68,7 @@ def fit(
     method = {name: used[name] for name in MethodOptions.model_fields if name in used}
     by_column = {"tails": schema.feature_tails, "monotone": rows.monotone}
     estimator = task.estimator(**method, **by_column, n_jobs=context.threads)
+    estimator._ranks_columns = False  # it sees those of X, in which a category may be several
 
     def progress(share: float, stage: str) -> None:
         context.report(_READING_SHARE + _FITTING_SHARE * share, stage)
@@ -79,7 +80,6 @@ def fit(
     model.card["warnings"][:0] = [*warnings, *rows.warnings, *rows.doubts]
     model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)
     model.card["fingerprint"] = fingerprint(rows.X, rows.y)
-    # The estimator ranked the columns of X, in which a category may be several.
     extreme = model.predictor.geometry.place(rows.X).radius > model.predictor.threshold
     model.card["evidence"]["importance"] = model.explainer().importance(rows.X, extreme)
     return model.to_bytes(), model.card
