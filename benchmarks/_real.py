@@ -15,19 +15,24 @@ GENERAL = ["auto", "release", "forest", "boosting", "LightGBM", "CatBoost"]
 PLAIN = ["forest", "boosting"]
 
 
+def _referee(X):
+    """Only its ranks and its threshold are used, and they owe nothing to the labels."""
+    return AngularClassifier("knn", k=0.05).fit(X, np.arange(len(X)) % 2)
+
+
 def tail_split(table, seed):
     """Train on the end of the first part. Score the second, and its rows in the top 5% of radii."""
     n = len(table.y)
     order = np.arange(n) if table.ordered else np.random.default_rng(seed).permutation(n)
     cut = int(n * CUTS[seed]) if table.ordered else n // 2
     train, test = order[:cut][-MOST_ROWS:], order[cut:]
-    referee = AngularClassifier("knn", k=0.05).fit(table.X[train], table.y[train])
+    referee = _referee(table.X[train])
     return train, test, referee.region(table.X[test]) == "extreme"
 
 
 def record_split(table, seed):
     """Train on rows below the 90th percentile of radius, and score those above the 95th."""
-    radius = AngularClassifier("knn").fit(table.X, table.y).radius(table.X)
+    radius = _referee(table.X).radius(table.X)
     below, above = np.quantile(radius, [0.9, 0.95])
     smaller = np.random.default_rng(seed).permutation(np.flatnonzero(radius < below))
     train = smaller[: min(MOST_ROWS, int(0.8 * len(smaller)))]

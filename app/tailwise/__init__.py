@@ -1,4 +1,4 @@
-"""Classification that stays accurate on the largest inputs.
+"""Classification and regression that stay accurate on the largest inputs.
 
 The public names are listed in ``__init__.pyi``. Each is imported on first use, so the SDK
 starts without scikit-learn.

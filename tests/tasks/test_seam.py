@@ -43,7 +43,7 @@ class TwoMoments(Objective):
     def tail_candidates(self, n_rows, width, seed):
         return [Candidate("forest", "angle", "angle", self.make_learner("forest", seed, None))]
 
-    def fit(self, learner, view, y, weights):
+    def fit(self, learner, view, y, weights, clusters):
         return Regression(learner.fit(view, moments(y), weights))
 
 

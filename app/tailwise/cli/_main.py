@@ -12,7 +12,7 @@ from tailwise import service
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 
 from . import _store_commands, _table_commands
-from ._show import printable
+from ._text import printable
 
 
 class _Main(click.Group):

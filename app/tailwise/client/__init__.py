@@ -1,6 +1,7 @@
 """The SDK: ``Client``, ``AsyncClient``, and the types of their results."""
 
 from tailwise.contract.outputs import Prediction
+from tailwise.contract.regression import RegressionEvaluation
 from tailwise.contract.replies import (
     Card,
     Inspection,
@@ -26,4 +27,5 @@ __all__ = [
     "ModelDetail",
     "ModelSummary",
     "Prediction",
+    "RegressionEvaluation",
 ]

@@ -4,8 +4,11 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from tailwise.contract.frames import is_pandas
 from tailwise.contract.outputs import Prediction, with_index
+from tailwise.contract.regression import RegressionEvaluation
 from tailwise.contract.replies import Card, Inspection, Job, LossRatio, MarginPath
 from tailwise.contract.risk import Evaluation
 from tailwise.contract.waiting import WAIT_SECONDS, card_of
@@ -41,13 +44,15 @@ def predict(
     model: str | None = None,
     version: int | None = None,
     cutoff: float | None = None,
+    quantiles: Any = None,
+    levels: Any = None,
     explain: bool | None = None,
     reasons: bool | None = None,
     **options: Any,
 ) -> Flow[Prediction]:
     """Predict each row, and say whether it is extreme."""
     options |= {"model": model, "version": version, "cutoff": cutoff}
-    options |= {"explain": explain, "reasons": reasons}
+    options |= {"explain": explain, "reasons": reasons, "quantiles": quantiles, "levels": levels}
     index = table.index if is_pandas(table) else None
     reply = yield from send_table("/predict", table, options | {"format": "json"}, Prediction)
     return with_index(reply, index)
@@ -61,10 +66,10 @@ def evaluate(
     version: int | None = None,
     against: int | str | None = None,
     **options: Any,
-) -> Flow[Evaluation]:
+) -> Flow[Evaluation | RegressionEvaluation]:
     """Say whether a model is any good on labelled rows, and if ``against`` is better."""
     options |= {"labels": labels, "model": model, "version": version, "against": against}
-    return send_table("/evaluate", table, options, Evaluation)
+    return send_table("/evaluate", table, options, TypeAdapter(Evaluation | RegressionEvaluation))
 
 
 def inspect(table: Any, **options: Any) -> Flow[Inspection]:

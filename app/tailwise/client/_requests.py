@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import httpx
 import pydantic_core
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.contract.options import MODEL_NAME
@@ -24,7 +24,11 @@ _LISTS = ("features", "ignore", "categorical", "keep", "na")  # one value will d
 
 
 def send_table(
-    path: str, table: Any, options: Mapping[str, Any], kind: type[R], **headers: str
+    path: str,
+    table: Any,
+    options: Mapping[str, Any],
+    kind: type[R] | TypeAdapter[R],
+    **headers: str,
 ) -> Flow[R]:
     """Post rows as JSON, or else a file as it is, in a form beside its options."""
     payload, stated = as_payload(table), without_none(options)
@@ -72,10 +76,11 @@ def opened(path: str | os.PathLike[str]) -> BinaryIO:
         ) from error
 
 
-def parsed(kind: type[R], response: httpx.Response) -> R:
+def parsed(kind: type[R] | TypeAdapter[R], response: httpx.Response) -> R:
     """A successful response, as its type."""
+    validate = kind.validate_json if isinstance(kind, TypeAdapter) else kind.model_validate_json
     try:
-        return kind.model_validate_json(response.content)
+        return validate(response.content)
     except ValidationError as error:
         raise foreign_reply(response) from error
 

@@ -122,6 +122,11 @@ def listed(values: Collection[object], most: int = 10, show: Callable[[Any], str
     return text if len(values) <= most else f"{text} and {len(values) - most:,} more"
 
 
+def figure(value: Any) -> str:
+    """Three digits of a loss or a value, or all those of its whole part."""
+    return f"{value:,.0f}" if 99.95 <= abs(value) < 1e15 else f"{value:#.3g}"
+
+
 def counted(n: int, noun: str) -> str:
     """A count with its noun: "1 row", "2 rows"."""
     return f"{n:,} {noun}{'' if n == 1 else 's'}"

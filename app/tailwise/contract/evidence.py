@@ -9,6 +9,8 @@ from ._reply import dict_of
 from .overall import Interval as Interval, Overall
 from .risk import Outcome as Outcome, TailRisk
 
+TailShape = Literal["heavy", "light", "irregular"]
+
 
 class CandidateScore(TypedDict):
     """A candidate's held-out loss on the largest rows, and its weights in the extreme model."""
@@ -95,7 +97,7 @@ class ColumnTail(TypedDict):
 
     column: str
     side: Literal["upper", "lower"]
-    shape: Literal["heavy", "light", "irregular"]
+    shape: TailShape
     tail_index: float
     own_index: float | None
     own_index_interval: Interval
@@ -124,22 +126,27 @@ class RadiusDependence(TypedDict):
     share_interval: list[Interval]
 
 
-class Evidence(TypedDict, total=False):
-    """Whether the model is any good, what it leans on, and what the table's tails look like."""
+class CommonEvidence(TypedDict, total=False):
+    """What every task's evidence has."""
 
     verdict: str
     outcome: Outcome
+    importance: Importance | None
+    n_tail_columns: int
+    tails: list[ColumnTail]
+    directions: Directions
+
+
+class Evidence(CommonEvidence, total=False):
+    """Whether a classifier is any good, what it leans on, and what the table's tails look like."""
+
     overall: Annotated[dict[str, Any], dict_of(Overall)] | None
     forest: ForestComparison | None
     risk: Annotated[dict[str, Any], dict_of(TailRisk)] | None
-    importance: Importance | None
     monotone: Monotone | None
     candidates: list[CandidateScore]
     k_curve: KCurve | None
     extrapolation: Extrapolation | None
-    n_tail_columns: int
-    tails: list[ColumnTail]
-    directions: Directions
     radius_dependence: RadiusDependence | None
     df_estimates: dict[str, dict[str, Any]]
 

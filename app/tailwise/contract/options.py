@@ -1,7 +1,8 @@
 """Every option, with its type and default, for HTTP, the SDK and the command line."""
 
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, ValidationError
@@ -19,6 +20,7 @@ from .table_options import (
     Positive,
     ReadOptions,
     Real,
+    T,
 )
 
 MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
@@ -26,9 +28,12 @@ MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 Version = Annotated[int, Field(ge=1, lt=2**31), NUMERIC]
 Probability = Annotated[float, Field(ge=0, le=1), NUMERIC]
 Format = Literal["json", "csv", "arrow"]
-TaskName = Literal["binary"]
+TaskName = Literal["binary", "regression"]
 TASK_NAMES = get_args(TaskName)
 CUTOFF_OPTIONS = ("cutoff", "miss_cost", "false_alarm_rate")
+# The options that only one task takes.
+TASK_OPTIONS = {"binary": ("positive", *CUTOFF_OPTIONS), "regression": ("quantiles", "levels")}
+QUANTILES = (0.5, 0.9, 0.99)
 LossName = Literal["exponential", "logistic", "hinge", "probit", "cauchy", "student_t"]
 
 _Depth = Annotated[int, Field(ge=1, lt=2**31), NUMERIC]
@@ -88,6 +93,10 @@ def _named(learner: Any) -> Any:
     return {"name": learner} if isinstance(learner, str) else learner
 
 
+def _as_list(numbers: Any) -> Any:
+    return [numbers] if isinstance(numbers, int | float) else numbers
+
+
 def _nan_as_null(labels: Any) -> Any:
     return [x if x == x else None for x in labels] if isinstance(labels, list) else labels
 
@@ -113,6 +122,15 @@ K = Annotated[
     Annotated[StrictInt, Field(ge=1)] | Annotated[StrictFloat, Field(gt=0, le=1)] | Literal["cv"],
     BeforeValidator(_count_or_share),
 ]
+_Numbers = Annotated[
+    list[T], Field(min_length=1, max_length=1000, fail_fast=True), BeforeValidator(_as_list)
+]
+
+
+class _Task(Options):
+    task: TaskName = Field(
+        "binary", description="What to predict: one of two classes, or a number (`regression`)."
+    )
 
 
 class _Labels(Options):
@@ -138,10 +156,13 @@ class _Version(ModelName):
     cutoff: Probability | None = Field(
         None, description="Predict the positive class above this; the card's by default."
     )
+    quantiles: _Numbers[_Rate] | None = Field(
+        None, description="For regression: probabilities; 0.5, 0.9 and 0.99 by default."
+    )
 
 
 class MethodOptions(Options):
-    """The arguments of ``TailClassifier``."""
+    """The arguments of the estimators."""
 
     method: Literal["auto", "angular"] = Field(
         "auto", description="`angular` is the paper's Algorithm 1; `auto` blends it with others."
@@ -163,10 +184,9 @@ class MethodOptions(Options):
     )
 
 
-class FitOptions(_Promote, ColumnOptions, MethodOptions, _Labels, ModelName):
+class FitOptions(_Task, _Promote, ColumnOptions, MethodOptions, _Labels, ModelName):
     """Options of ``POST /fit``."""
 
-    task: TaskName = Field("binary", description="What to predict: one of two classes.")
     wait: bool = Field(True, description="Answer with the card, or at once with a job.")
     like: Version | Literal["live"] | None = Field(
         None, description="A version, or `live`, whose options to reuse."
@@ -176,12 +196,19 @@ class FitOptions(_Promote, ColumnOptions, MethodOptions, _Labels, ModelName):
 class PredictOptions(ReadOptions, _Version):
     """Options of ``POST /predict``."""
 
+    levels: _Numbers[Real] | None = Field(
+        None, description="For regression: values, to get the probability of exceeding each."
+    )
     explain: bool = Field(False, description="Add each row's angle and its rarest column.")
     reasons: bool = Field(False, description="Add each column's contribution to each answer.")
     keep: Few[str] | None = Field(None, description="Columns to carry through, such as ids.")
     format: Format | None = Field(
         None, description="The reply's format; by default what `Accept` asks for, or else JSON."
     )
+
+    def count_numbers(self) -> int:
+        """How many quantiles and levels it asks of each row."""
+        return len(self.quantiles or ()) + len(self.levels or ())
 
 
 class EvaluateOptions(LabelOptions, _Labels, _Version):
@@ -201,7 +228,7 @@ class EvaluateOptions(LabelOptions, _Labels, _Version):
     )
 
 
-class InspectOptions(ColumnOptions):
+class InspectOptions(_Task, ColumnOptions):
     """Options of ``POST /inspect``."""
 
 
@@ -276,6 +303,24 @@ def parse(kind: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
     raise InvalidInputError(f"{name}={value:.80} is not valid: {why}.", "invalid_option")
 
 
+@cache
+def foreign_options(task: str) -> dict[str, str]:
+    """The options that this task does not take, each with a task that does."""
+    owners = {name: other for other, names in TASK_OPTIONS.items() for name in names}
+    return {name: other for name, other in owners.items() if name not in TASK_OPTIONS[task]}
+
+
+def require_own_options(task: str, given: Collection[str]) -> None:
+    """Refuse an option of another task."""
+    for name, other in foreign_options(task).items():
+        if name in given:
+            raise InvalidInputError(
+                f'`{name}` is an option of task="{other}", and this model has task="{task}"; '
+                f'leave it out, or fit with task="{other}".',
+                "invalid_option",
+            )
+
+
 def require_one_cutoff(given: Sequence[str]) -> None:
     """Refuse more than one of ``CUTOFF_OPTIONS``."""
     if len(given) > 1:
@@ -294,6 +339,10 @@ def _reason(problem: Mapping[str, Any]) -> str:
             return "it has one label for each row; to name a column, use `target`"
         case "string_type", ("groups",):
             return "it names a column, so add the groups to the table"
+        case "float_parsing", ("quantiles" | "levels", _):
+            return "it should be a number; for several, repeat the option or give a JSON list"
+        case "less_than" | "greater_than", ("quantiles", _):
+            return "a quantile is a probability strictly between 0 and 1, such as 0.99"
         case "extra_forbidden", (_, learner, parameter):
             return f"{learner} has no parameter {parameter!r:.80}"
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")

@@ -24,11 +24,12 @@ class Output:
     """Marks a field that has an entry for each row.
 
     It comes only with the ``option`` that it names, if any. One of shape [n, m] has its m names in
-    the field ``columns``.
+    the field ``columns``. In a table those follow its own name, or else a ``prefix``.
     """
 
     option: str | None = None
     columns: str | None = None
+    prefix: str | None = None
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,18 @@ class Prediction(Reply):
 
     model: str
     version: int
-    positive: Label = Field(description="The class that `probability` refers to.")
+    positive: Label | None = Field(None, description="The class that `probability` refers to.")
     warnings: list[str]
-    prediction: Annotated[list[Label], Output()]
-    probability: Annotated[list[float], Output()]
+    prediction: Annotated[list[Label], Output()] = Field(description="The class, or the median.")
+    probability: Annotated[list[float] | None, Output()] = None
+    quantiles: list[float] | None = None
+    quantile_values: Annotated[
+        list[list[float]] | None, Output(columns="quantiles", prefix="quantile")
+    ] = Field(None, description="Each row's value at each of `quantiles`.")
+    levels: list[float] | None = None
+    exceedance: Annotated[list[list[float]] | None, Output("levels", columns="levels")] = Field(
+        None, description="Each row's probability of a value above each of `levels`."
+    )
     region: Annotated[list[Literal["extreme", "bulk"]], Output()]
     radius: Annotated[list[float], Output()]
     keep: dict[str, list[Any]] | None = Field(None, description="The columns carried through.")
@@ -115,9 +124,9 @@ def flat_columns(reply: Mapping[str, Any]) -> dict[str, Any]:
 
     single, wide, kept = (dict[str, Any]() for _ in range(3))
     for name, values in outputs_in(reply).items():
-        if names := OUTPUTS[name].columns:
-            parts = zip(reply[names], np.asarray(values).T, strict=False)
-            wide |= {f"{name}_{part}": np.ascontiguousarray(column) for part, column in parts}
+        if (output := OUTPUTS[name]).columns:
+            titles = (f"{output.prefix or name}_{_title(part)}" for part in reply[output.columns])
+            wide |= zip(titles, np.ascontiguousarray(np.asarray(values).T), strict=False)
         else:
             single[name] = values
     for name, values in (reply.get("keep") or {}).items():
@@ -125,3 +134,7 @@ def flat_columns(reply: Mapping[str, Any]) -> dict[str, Any]:
             name = f"input_{name}"
         kept[name] = values
     return kept | single | wide
+
+
+def _title(part: str | float) -> str:
+    return part if isinstance(part, str) else repr(part).removesuffix(".0")

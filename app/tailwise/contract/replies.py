@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ._reply import Reply as Reply, dict_of
 from .evidence import Evidence
+from .regression import RegressionEvidence
 from .table_options import Label
 
 
@@ -23,19 +24,21 @@ class StoredCard(Reply):
 
     task: str = Field("binary", description="What the model predicts.")
     columns: list[str] = Field(description="The columns that it takes, in order.")
-    classes: list[Label] = Field(min_length=2, max_length=2)
-    positive: Label
+    classes: list[Label] | None = Field(None, min_length=2, max_length=2)
+    positive: Label | None = None
     n_rows: int = Field(ge=0, lt=2**53)
     n_unlabelled: int = Field(description="Rows left out because they had no label.")
     skipped_lines: list[int] = Field(description="Lines left out by `bad_rows=skip`.")
     method: str
     k: int = Field(ge=0, lt=2**53)
     threshold: float = Field(description="A row is extreme when its radius is above this.")
-    cutoff: float = Field(ge=0, le=1)
+    cutoff: float | None = Field(None, ge=0, le=1)
     expected_extreme_share: float = Field(description="The share of training rows above it.")
     options: dict[str, Any] = Field(description="The options that `like` reuses.")
     warnings: list[str]
-    evidence: Annotated[Evidence, dict_of(Evidence)] = Field(description="What the fit found.")
+    evidence: Annotated[Evidence, dict_of(Evidence | RegressionEvidence)] = Field(
+        description="What the fit found."
+    )
     fingerprint: str | None = Field(description="SHA-256 of the training numbers and labels.")
     libraries: dict[str, str]
 

@@ -1,4 +1,4 @@
-from ._diagnostics import describe_tails as describe_tails
+from ._diagnostics import describe_tails as describe_tails, describe_target as describe_target
 from ._estimator import RadialEstimator as RadialEstimator, RoutedEstimator as RoutedEstimator
 from ._extrapolation import COMPARISONS as COMPARISONS, ExtrapolationTrial as ExtrapolationTrial
 from ._held_out import Progress as Progress
@@ -15,10 +15,16 @@ from ._intervals import (
     Estimate as Estimate,
     Sample as Sample,
     effective_size as effective_size,
+    has_skill as has_skill,
 )
-from ._objective import Candidate as Candidate, Learner as Learner, Objective as Objective
+from ._objective import (
+    Candidate as Candidate,
+    CrossFitted as CrossFitted,
+    Learner as Learner,
+    Objective as Objective,
+)
 from ._rank_transformer import RankTransformer as RankTransformer
-from ._results import HeldOut as HeldOut, Predictions as Predictions
+from ._results import HeldOut as HeldOut, LossByK as LossByK, Predictions as Predictions
 from ._scaled_logistic import ScaledLogistic as ScaledLogistic
 from ._simulate import simulate_logistic as simulate_logistic
 from ._stacking import least_squares_weights as least_squares_weights

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from tailwise.contract.evidence import ColumnTail, Directions, Evidence, rounded
-from tailwise.core.arrays import Integers
+from tailwise.contract.evidence import ColumnTail, Directions, Evidence, TailShape, rounded
+from tailwise.contract.regression import TargetTail
+from tailwise.core.arrays import Floats, Integers
 
-from ._pareto import ParetoTail
+from ._pareto import ParetoTail, fit_upper_tail
 from ._training import Training
 
 _MOST_TAILS, _MOST_POINTS = 64, 40
@@ -35,6 +36,20 @@ def describe_tails(training: Training, threshold: float) -> tuple[Evidence, Inte
     return Evidence(n_tail_columns=len(names), tails=described, directions=directions), shown
 
 
+def describe_target(values: Floats, clusters: Integers) -> TargetTail | None:
+    """The upper tail of a numeric target, if it has enough distinct values."""
+    if (tail := fit_upper_tail(values, clusters)) is None:
+        return None
+    low, high = _xi_interval(tail)
+    return {
+        "shape": _shape(tail),
+        "tail_index": 1 / tail.xi,
+        "tail_index_interval": [1 / high, 1 / low if low > 0 else None],
+        "start": tail.start,
+        "n": round(tail.share * len(values)),
+    }
+
+
 @np.errstate(over="ignore")
 def _describe(training: Training, tail: ParetoTail, column: str) -> ColumnTail:
     values, shares = training.geometry.margins.survival(tail.slot, tail.sign)
@@ -47,14 +62,11 @@ def _describe(training: Training, tail: ParetoTail, column: str) -> ColumnTail:
     ends = np.array([tail.offset, x[-1]])
     line = max(tail.share, shares[-1]) * (ends / tail.offset) ** (-1 / tail.xi)
 
-    low = high = 0.0
-    if tail.error is not None:
-        low, high = tail.own_xi - 1.96 * tail.error, tail.own_xi + 1.96 * tail.error
-    is_heavy = tail.beats_exponential and low > 0 and tail.xi > _LEAST_HEAVY_XI
+    low, high = _xi_interval(tail)
     return {
         "column": column,
         "side": "upper" if tail.sign > 0 else "lower",
-        "shape": "irregular" if not tail.fits else "heavy" if is_heavy else "light",
+        "shape": _shape(tail),
         "tail_index": 1 / tail.xi,
         "own_index": None if tail.error is None else 1 / tail.own_xi,
         "own_index_interval": [1 / high, 1 / low] if low > 0 else None,
@@ -63,3 +75,14 @@ def _describe(training: Training, tail: ParetoTail, column: str) -> ColumnTail:
         "points": {"x": x[points].tolist(), "survival": rounded(shares[points])},
         "line": {"x": ends.tolist(), "survival": rounded(np.maximum(line, 1e-300))},
     }
+
+
+def _xi_interval(tail: ParetoTail) -> tuple[float, float]:
+    if tail.error is None:
+        return 0.0, 0.0
+    return tail.own_xi - 1.96 * tail.error, tail.own_xi + 1.96 * tail.error
+
+
+def _shape(tail: ParetoTail) -> TailShape:
+    is_heavy = tail.beats_exponential and _xi_interval(tail)[0] > 0 and tail.xi > _LEAST_HEAVY_XI
+    return "irregular" if not tail.fits else "heavy" if is_heavy else "light"

@@ -27,7 +27,7 @@ from ._algorithm_1 import fit_algorithm_1, fit_angular, hold_out_algorithm_1
 from ._auto import fit_auto
 from ._extrapolation import ExtrapolationTrial, try_extrapolation
 from ._held_out import Progress
-from ._objective import Learner, Objective
+from ._objective import CrossFitted, Learner, Objective
 from ._results import HeldOut, Regions
 from ._threads import prediction_threads, serial_blas
 from ._training import Training
@@ -121,7 +121,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.tail_columns_ = self.geometry_.margins.columns
         self.extreme_share_ = float(np.mean(training.rows.radius > self.threshold_))
         self.warnings_ += _warnings.about_fit(training, regions)
-        self.extreme_, self.ramps_ = regions.extreme, regions.ramps
+        self.extreme_, self.ramps_ = _to_keep(regions.extreme), regions.ramps
 
     @property
     def _geometry(self) -> Geometry:
@@ -197,7 +197,7 @@ class RoutedEstimator(RadialEstimator):
             training = self._prepare(X, y, sample_weight, groups, columns, self.method == "auto")
             self._check_monotone(training)
             regions = self._fit_regions(training, self.k, part)
-            self.bulk_ = regions.bulk
+            self.bulk_ = _to_keep(regions.bulk)
             self._keep(training, regions)
             self.options_ = self._describe(training.sides, training.seed)
             report((_FITTED + _SCORED) / 2, "scoring held-out rows")
@@ -276,6 +276,14 @@ class RoutedEstimator(RadialEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "extreme_") and hasattr(self, "bulk_")
+
+
+def _to_keep(blend: Blend) -> Blend:
+    """The members, without what they know of their training rows."""
+    return tuple(
+        m._replace(scorer=m.scorer.scorer) if isinstance(m.scorer, CrossFitted) else m
+        for m in blend
+    )
 
 
 def _final_geometry(training: Training, regions: Regions) -> Geometry:

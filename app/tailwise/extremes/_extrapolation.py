@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tailwise.contract.errors import figure
 from tailwise.contract.evidence import Outcome
 from tailwise.core.arrays import Floats, Integers
 
@@ -20,7 +21,6 @@ _TRAINED = 2_000, 3_000
 # Where one class is rare it takes more, up to a bound, to hold about this many rows of it.
 _ENOUGH_OF_A_CLASS, _MOST_TRAINED = 50, 10_000
 _MOST_SCORED = 5_000
-_FOREST = {"name": "forest", "n_estimators": 100}
 
 COMPARISONS = {
     "gain": "beats",
@@ -30,7 +30,10 @@ COMPARISONS = {
 
 
 class ExtrapolationTrial(NamedTuple):
-    """The losses on ``n`` of the largest rows, after training on ``n_train`` smaller ones."""
+    """The losses on ``n`` of the largest rows, after training on ``n_train`` smaller ones.
+
+    ``scored`` has those n rows, the outputs for them, and the forest's.
+    """
 
     outcome: Outcome
     verdict: str
@@ -39,6 +42,7 @@ class ExtrapolationTrial(NamedTuple):
     loss: Estimate = (None, None)
     forest_loss: Estimate = (None, None)
     gain: Estimate = (None, None)
+    scored: tuple[Integers, Floats, Floats] | None = None
 
 
 def try_extrapolation(training: Training, refit: Refit) -> ExtrapolationTrial:
@@ -57,15 +61,17 @@ def try_extrapolation(training: Training, refit: Refit) -> ExtrapolationTrial:
         verdict = f"Extrapolation could not be tried on {len(train):,} smaller rows. {error}"
         return ExtrapolationTrial("untested", verdict, *counts)
 
-    forest = objective.make_learner(_FOREST, training.seed, None)
+    forest = objective.ordinary_forest(training.seed)
     theirs = training.predict(training.fit(forest, "raw", train, is_free=True), test)
     outcome, _, loss, forest_loss, gain = training.compare(ours, theirs, test)
     verdict = (
         f"On rows larger than it trains on, this method {COMPARISONS[outcome]} an ordinary "
         f"forest: from {len(train):,} smaller rows, its {objective.loss_name} on {len(test):,} of "
-        f"the largest is {loss[0]:#.3g} against the forest's {forest_loss[0]:#.3g}."
+        f"the largest is {figure(loss[0])} against the forest's {figure(forest_loss[0])}."
     )
-    return ExtrapolationTrial(outcome, verdict, *counts, loss, forest_loss, gain)
+    return ExtrapolationTrial(
+        outcome, verdict, *counts, loss, forest_loss, gain, (test, ours, theirs)
+    )
 
 
 def _split(training: Training) -> tuple[Integers, Integers]:

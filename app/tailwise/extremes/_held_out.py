@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Member
 
-from ._objective import Candidate
+from ._objective import Candidate, CrossFitted
 from ._training import Training
 
 Progress = Callable[[float, str], None]
@@ -101,6 +101,8 @@ def count_trees(training: Training, forest: BaseEstimator) -> float:
 
 def has_bags(training: Training, learner: BaseEstimator, n_train: int) -> bool:
     """Whether the trees that did not draw a row are a fair stand-in for a held-out fit."""
+    if training.objective.cross_fits:
+        return training.is_exchangeable
     is_bagged = type(learner) in _FORESTS and learner.bootstrap
     if not (training.is_exchangeable and is_bagged) or getattr(learner, "class_weight", None):
         return False
@@ -110,6 +112,9 @@ def has_bags(training: Training, learner: BaseEstimator, n_train: int) -> bool:
 
 def _out_of_bag(training: Training, member: Member, train: Integers, test: Integers) -> Floats:
     """The mean outputs for each test row of those trees of a forest that did not draw it."""
+    if isinstance(member.scorer, CrossFitted):
+        order = np.argsort(train)
+        return member.scorer.held_out(order[train.searchsorted(test, sorter=order)])
     forest: Any = getattr(member.scorer, "estimator", None)
     if not hasattr(forest, "estimators_"):  # its rows left nothing to learn
         return training.predict(member, test)

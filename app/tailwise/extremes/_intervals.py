@@ -17,6 +17,8 @@ _WHOLE = 1 - 1e-9  # a cluster with more of the weight is as good as the only on
 _MOST_STRETCHES = 30
 # A difference under this share of the losses at stake is too small to matter, however sure it is.
 _NEGLIGIBLE = 0.01
+_CLEAR_SKILL = 0.1
+_WORST = 1e100  # a ratio of losses whose sums are still finite
 
 Estimate = tuple[float | None, Interval]
 
@@ -66,10 +68,10 @@ class Sample(NamedTuple):
         """The mean of values that lie between ``least`` and ``most``, and its Student interval."""
         if not len(values):
             return None, None
-        mean, variance, n_clusters = self._moments(values)
-        if variance is None:
+        mean, error, n_clusters = self._moments(values)
+        if error is None:
             return mean, None
-        half = _student(n_clusters) * math.sqrt(variance * n_clusters / max(1, n_clusters - 1))
+        half = _student(n_clusters) * error * math.sqrt(n_clusters / max(1, n_clusters - 1))
         return mean, [max(least, mean - half), min(most, mean + half)]
 
     def rate(self, events: Flags | Floats, most_rows: float = math.inf) -> Estimate:
@@ -80,33 +82,44 @@ class Sample(NamedTuple):
         """
         if not len(events):
             return None, None
-        rate, variance, n_clusters = self._moments(events.astype(np.float64))
+        rate, error, n_clusters = self._moments(events.astype(np.float64))
         rate, z = min(max(rate, 0.0), 1.0), float(ndtri(_QUANTILE))
-        if variance is None and len(events) > 1:
+        if error is None and len(events) > 1:
             return rate, None
-        n = rate * (1 - rate) / variance if variance and 0 < rate < 1 else n_clusters
+        n = rate * (1 - rate) / error**2 if error and 0 < rate < 1 else n_clusters
         n = min(n, effective_size(self.weights), most_rows)
         n *= (_student(len(events)) / _student(n_clusters)) ** 2
         centre = (n * rate + z**2 / 2) / (n + z**2)
         half = z * math.sqrt(n * rate * (1 - rate) + z**2 / 4) / (n + z**2)
         return rate, [centre - half if rate > 0 else 0.0, centre + half if rate < 1 else 1.0]
 
+    def skill(self, losses: Floats, baseline: Floats) -> Estimate:
+        """One less the ratio of two mean losses, by the delta method."""
+        if not (reference := self.average(baseline)):
+            return None, None
+        losses, baseline = np.minimum(losses, _WORST * reference) / reference, baseline / reference
+        ratio = self.average(losses)
+        return self.mean(1 - ratio - (losses - ratio * baseline), -np.inf, 1.0)
+
     def compare(self, losses: Floats, baseline: Floats, scale: float, most: float) -> Difference:
         """Whether losses of at most ``most`` are a "gain" on a baseline's, a "loss" or "no_gain".
 
-        A difference matters beside the baseline's loss, or beside ``scale`` if that is more.
+        A difference matters beside the baseline's loss, or beside ``scale`` if that is more. If
+        a few rows hold most of an unbounded loss, a ratio may be clear when a difference is not.
         """
         ours, theirs = self.mean(losses, 0.0, most), self.mean(baseline, 0.0, most)
         mean, interval = gain = self.mean(baseline - losses, -most, most)
         outcome: Outcome = "no_gain"
         if mean is None or interval is None:
             outcome = "too_few"
-        elif interval[0] * interval[1] > 0 and abs(mean) > _NEGLIGIBLE * max(theirs[0] or 0, scale):
-            outcome = "gain" if mean > 0 else "loss"
+        elif abs(mean) > _NEGLIGIBLE * max(theirs[0] or 0, scale):
+            of_ratio = self.skill(losses, baseline)[1] if most == math.inf else None
+            if any(low > 0 or high < 0 for low, high in (interval, of_ratio or interval)):
+                outcome = "gain" if mean > 0 else "loss"
         return Difference(outcome, len(losses), ours, theirs, gain)
 
     def _moments(self, values: Floats) -> tuple[float, float | None, float]:
-        """The mean, its variance unless there is one cluster, and the effective number of those.
+        """The mean, its standard error unless there is one cluster, and their effective number.
 
         A heavy cluster pulls the mean toward itself, and so hides its own error. Each error is
         therefore measured from the mean of the others, as the jackknife does.
@@ -118,7 +131,18 @@ class Sample(NamedTuple):
             return mean, None, 1.0
         errors = np.bincount(codes, weights * (values - mean)) / (1 - shares)
         errors *= 1 - 1 / len(shares)
-        return mean, self.inflation * float(errors @ errors), effective_size(shares)
+        return (
+            mean,
+            math.sqrt(self.inflation) * float(np.hypot.reduce(errors)),
+            effective_size(shares),
+        )
+
+
+def has_skill(skill: float | None, interval: Interval) -> bool | None:
+    """None if the rows cannot tell, as when they are too few to confirm a clear lead."""
+    if skill is None or interval is None:
+        return None
+    return interval[0] > 0 or (None if skill > _CLEAR_SKILL else False)
 
 
 def effective_size(weights: Floats) -> float:

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.core.arrays import Float32s, Floats
+from tailwise.core.arrays import Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
 
 Learner: TypeAlias = str | Mapping[str, Any] | BaseEstimator
@@ -33,6 +34,20 @@ class Candidate(NamedTuple):
     is_ordinary_forest: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class CrossFitted:
+    """A scorer whose fit has already held out each of its training rows.
+
+    ``held_out`` takes positions among those rows to their outputs.
+    """
+
+    scorer: Scorer
+    held_out: Callable[[Integers], Floats]
+
+    def __call__(self, view: Float32s) -> Floats:
+        return self.scorer(view)
+
+
 class Objective(ABC):
     """The targets y [n] are as the task encodes them, and a scorer gives m outputs for a row.
 
@@ -40,9 +55,11 @@ class Objective(ABC):
     """
 
     loss_name: ClassVar[str]
+    loss_key: ClassVar[str]  # its name in the evidence
     largest_loss: ClassVar[float] = math.inf
     estimator_type: ClassVar[str]  # scikit-learn's, of the learners that a user may give
     learners: ClassVar[Mapping[str, Callable[..., BaseEstimator]]]  # by name, "forest" among them
+    cross_fits: ClassVar[bool] = False  # whether ``fit`` gives a ``CrossFitted`` for a candidate
 
     @abstractmethod
     def loss(self, outputs: Floats, y: Any) -> Floats:
@@ -61,8 +78,19 @@ class Objective(ABC):
         """Those for the largest rows, of this polar width. A user's learner replaces the first."""
 
     @abstractmethod
-    def fit(self, learner: BaseEstimator, view: Float32s, y: Any, weights: Floats | None) -> Scorer:
+    def fit(
+        self,
+        learner: BaseEstimator,
+        view: Float32s,
+        y: Any,
+        weights: Floats | None,
+        clusters: Integers,
+    ) -> Scorer:
         """Fit a learner. A scorer that wraps it keeps it as ``estimator``."""
+
+    def ordinary_forest(self, seed: int | None) -> BaseEstimator:
+        """The learner that the extrapolation trial compares with."""
+        return self.make_learner({"name": "forest", "n_estimators": 100}, seed, None)
 
     def view_for(self, learner: BaseEstimator, region: Region) -> str:
         """The view that suits a learner that the user gave."""

@@ -92,6 +92,16 @@ def fit_tails(X: Floats, margins: Margins) -> list[ParetoTail]:
 
 
 @np.errstate(over="ignore")
+def fit_upper_tail(values: Floats, clusters: Integers) -> ParetoTail | None:
+    """One tail, whose error allows for dependence within clusters; None if it has few values."""
+    if len((sample := _outermost(0, 1, values)).rows) < _FEWEST:
+        return None
+    [(tail, _, rows, influence)] = _estimate_each([sample])
+    clustered = float(np.linalg.norm(np.bincount(clusters[rows], influence)))
+    return replace(tail, error=max(clustered, tail.error or 0))
+
+
+@np.errstate(over="ignore")
 def continue_ranks(margins: Margins, tails: list[ParetoTail]) -> Margins:
     """Let the laws take over from the ranks: where they start if they fit, else at the edge."""
     table = []

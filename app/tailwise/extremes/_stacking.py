@@ -64,9 +64,11 @@ class Stack:
         choice = Choice(bulk, extreme, outer, 0)
 
         # A narrower region must beat the widest by a standard error, on the rows where they differ.
-        losses = rows * self.weights * self.objective.loss(self._blends(choice)[1], self.y)
+        rows = rows & self.regions.any(axis=0)
+        losses = self.objective.loss(self._blends(choice, rows)[1], self.y[rows])
+        losses = self.weights[rows] * losses
         gains = losses[0] - losses
-        merit = gains.sum(axis=1) - np.linalg.norm(gains, axis=1)
+        merit = gains.sum(axis=1) - np.hypot.reduce(gains, axis=1)
         return choice._replace(region=int(merit.argmax()))
 
     def cross_fit(self, folds: Integers) -> tuple[Floats, Floats, Floats]:
@@ -80,14 +82,15 @@ class Stack:
         for fold in np.unique(folds):
             held = folds == fold
             choice = self.choose(~held)
-            plain[held], by_region[:, held] = (part[..., held, :] for part in self._blends(choice))
+            plain[held], by_region[:, held] = self._blends(choice, held)
             routed[held] = by_region[choice.region, held]
         return plain, by_region, routed
 
-    def _blends(self, choice: Choice) -> tuple[Floats, Floats]:
-        plain, extreme, outer = (np.tensordot(self.outputs, weights, 1) for weights in choice[:3])
-        tail = mix(extreme, outer, self.outer[:, None])
-        return plain, mix(plain, tail, self.regions[..., None])
+    def _blends(self, choice: Choice, rows: Flags) -> tuple[Floats, Floats]:
+        outputs = self.outputs[rows]
+        plain, extreme, outer = (np.tensordot(outputs, weights, 1) for weights in choice[:3])
+        tail = mix(extreme, outer, self.outer[rows, None])
+        return plain, mix(plain, tail, self.regions[:, rows, None])
 
     def _weigh(self, rows: Flags, among: Flags, prior: Floats) -> Floats:
         found = prior[among] / prior[among].sum()

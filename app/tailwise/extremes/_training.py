@@ -112,9 +112,9 @@ class Training:
 
         It keeps to ``monotone``, unless it ``is_free``.
         """
-        y, weights, features = self.y, self.weights, self.view(view, which)
-        if which is not None:
-            y, weights = y[which], None if weights is None else weights[which]
+        rows, features = slice(None) if which is None else which, self.view(view, which)
+        y, clusters = self.y[rows], self.sample.clusters[rows]
+        weights = None if self.weights is None else self.weights[rows]
         # Histogram boosting cannot bin a column that has no values.
         features[:, np.isnan(features).all(axis=0)] = 0
         try:
@@ -123,7 +123,7 @@ class Training:
                 n_more = features.shape[1] - len(self.monotone)
                 copy.set_params(monotonic_cst=np.pad(self.monotone, (0, n_more)))
             with fit_threads(learner, len(y) * self.X.shape[1], self.n_jobs):
-                return Member(1.0, view, self.objective.fit(copy, features, y, weights))
+                return Member(1.0, view, self.objective.fit(copy, features, y, weights, clusters))
         except (ValueError, TypeError) as error:
             raise InvalidInputError(
                 f"{type(learner).__name__} could not be fitted: {error}", "invalid_learner"
@@ -139,11 +139,14 @@ class Training:
         losses = self.objective.loss(outputs, self.y[which])
         return self.sample.take(which).mean(losses, 0.0, self.objective.largest_loss)
 
-    def compare(self, outputs: Floats, baseline: Floats, which: Integers) -> Difference:
+    def compare(
+        self, outputs: Floats, baseline: Floats, which: Integers, inflation: float = 1.0
+    ) -> Difference:
         """The losses of two sets of outputs for these rows."""
         y, objective = self.y[which], self.objective
         losses = objective.loss(outputs, y), objective.loss(baseline, y)
-        return self.sample.take(which).compare(*losses, objective.scale(y), objective.largest_loss)
+        sample = self.sample.take(which)._replace(inflation=inflation)
+        return sample.compare(*losses, objective.scale(y), objective.largest_loss)
 
     def folds(self, n_folds: int) -> Integers:
         """The fold of each row [n]. A group is never split."""

@@ -18,7 +18,7 @@ def directions(model: Any, *, ax: Axes | None = None) -> Figure:
 
     Parameters
     ----------
-    model : Card, fitted TailClassifier, or a result of ``load``
+    model : Card, fitted estimator, or a result of ``load``
     ax : Axes, optional
 
     Returns
@@ -42,13 +42,17 @@ def directions(model: Any, *, ax: Axes | None = None) -> Figure:
         xlabel = f"← {names[0]} alone  ·  {names[1]} alone →"
         ax.set(xlim=(-0.02, 1.02), xlabel=xlabel, ylabel="Radius", yscale="log")
 
+    look: dict[str, Any] = {"s": 18, "alpha": 0.65, "lw": 0}
+    if "positive" not in rows:
+        ax.scatter(*places.T, color=BLUE, **look)
+        return figure_of(ax)
     is_positive = np.array(rows["positive"])
     negative = next(label for label in card["classes"] if label != card["positive"])
     for label, own, colour, marker in (
         (card["positive"], is_positive, ORANGE, "^"),
         (negative, ~is_positive, BLUE, "o"),
     ):
-        look: dict[str, Any] = {"color": colour, "marker": marker, "s": 18, "alpha": 0.65, "lw": 0}
+        look |= {"color": colour, "marker": marker}
         # The rarer class is drawn on top.
         ax.scatter(*places[own].T, label=f"Class {literal(label)}", zorder=3 - own.mean(), **look)
     ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)

@@ -65,4 +65,6 @@ def _overall_of(source: Any) -> Fields:
         fields = fields_with("overall", source, f"an evaluation, {A_MODEL}")
     if not fields.get("overall"):
         raise nothing_to_draw("this fit has no figures for all rows; plot an evaluation")
+    if "calibration" not in fields["overall"]:
+        raise nothing_to_draw("this model gives no probability of a class; plot its coverage")
     return fields["overall"]

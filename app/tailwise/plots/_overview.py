@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from ._directions import directions, has_directions
 from ._overall import calibration, cutoffs
+from ._quantiles import coverage
 from ._reasons import importance
 from ._risk import k_curve, risk
 from ._sources import card_of
@@ -22,7 +23,7 @@ def overview(model: Any) -> Figure:
 
     Parameters
     ----------
-    model : Card, fitted TailClassifier, or a result of ``load``
+    model : Card, fitted estimator, or a result of ``load``
 
     Returns
     -------
@@ -30,9 +31,11 @@ def overview(model: Any) -> Figure:
     """
     card = card_of(model)
     evidence = card["evidence"]
+    overall = evidence.get("overall") or {}
     offered = (
-        (calibration, evidence.get("overall")),
-        (cutoffs, evidence.get("overall")),
+        (calibration, overall.get("calibration")),
+        (cutoffs, overall.get("cutoffs")),
+        (coverage, overall.get("coverage")),
         (importance, evidence.get("importance")),
         (risk, evidence.get("risk")),
         (k_curve, evidence.get("k_curve")),

@@ -6,9 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tailwise.contract.errors import InvalidInputError, counted
-
-from ._sources import card_of, fields_with, nothing_to_draw
+from ._sources import card_of, fields_with, nothing_to_draw, require_row
 from ._style import BLUE, GREY, ORANGE, figure_of, floats, literal, styled
 
 _MOST_BARS = 10
@@ -19,7 +17,7 @@ def importance(model: Any, *, ax: Axes | None = None) -> Figure:
 
     Parameters
     ----------
-    model : Card, fitted TailClassifier, or a result of ``load``
+    model : Card, fitted estimator, or a result of ``load``
     ax : Axes, optional
 
     Returns
@@ -57,8 +55,7 @@ def reasons(source: Any, row: int = 0, *, ax: Axes | None = None) -> Figure:
     Figure
     """
     fields = fields_with("contributions", source, "a model's reasons, or a prediction with them")
-    if not -(n := len(fields["contributions"])) <= row < n:
-        raise InvalidInputError(f"row={row} is not among {counted(n, 'row')}.", "invalid_option")
+    require_row(row, len(fields["contributions"]))
     parts, start = floats(fields["contributions"][row]), fields["reference"][row]
     order = np.argsort(-abs(parts), kind="stable")
     names, steps = [fields["contribution_columns"][j] for j in order], parts[order]

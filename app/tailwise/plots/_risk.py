@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ._sources import A_MODEL, as_fields, card_of, fields_with, nothing_to_draw
-from ._style import BLUE, BRIER, GREY, ORANGE, bounds, figure_of, floats, styled
+from ._style import BLUE, GREY, LOSSES, ORANGE, bounds, figure_of, floats, styled
 
 
 def risk(source: Any, *, ax: Axes | None = None) -> Figure:
@@ -23,7 +23,10 @@ def risk(source: Any, *, ax: Axes | None = None) -> Figure:
     -------
     Figure
     """
-    if "evidence" not in (fields := as_fields(source)):
+    fields = as_fields(source)
+    if "target_tail" in fields.get("evidence", fields):
+        raise nothing_to_draw("a regressor has no Brier score; plot its coverage")
+    if "evidence" not in fields:
         curve = fields_with("kappa", source, f"an evaluation, {A_MODEL}")
     elif not (curve := fields["evidence"].get("risk")):
         raise nothing_to_draw("this fit held out no rows; plot an evaluation on new ones")
@@ -37,7 +40,10 @@ def risk(source: Any, *, ax: Axes | None = None) -> Figure:
     if other := curve.get("against"):
         lines.append((f"Version {other['version']}", other, "brier", ORANGE, "o:"))
     ax = styled(
-        ax, title="Loss in the tail", xlabel="κ, the share of the largest rows kept", ylabel=BRIER
+        ax,
+        title="Loss in the tail",
+        xlabel="κ, the share of the largest rows kept",
+        ylabel=LOSSES["brier"],
     )
     for label, figures, key, colour, style in lines:
         ax.plot(curve["kappa"], floats(figures[key]), style, color=colour, ms=3.5, label=label)
@@ -50,11 +56,11 @@ def risk(source: Any, *, ax: Axes | None = None) -> Figure:
 
 
 def k_curve(model: Any, *, ax: Axes | None = None) -> Figure:
-    """The held-out Brier score for each number k of extreme rows that the fit tried.
+    """The held-out loss for each number k of extreme rows that the fit tried.
 
     Parameters
     ----------
-    model : Card, fitted TailClassifier, or a result of ``load``
+    model : Card, fitted estimator, or a result of ``load``
     ax : Axes, optional
 
     Returns
@@ -64,12 +70,13 @@ def k_curve(model: Any, *, ax: Axes | None = None) -> Figure:
     card = card_of(model)
     if not (curve := card["evidence"].get("k_curve")):
         raise nothing_to_draw('this fit compared no values of k; fit with k="cv" on enough rows')
+    key = next(key for key in LOSSES if key in curve)
     title = f"Loss on the {curve['n']:,} largest rows"
-    ax = styled(ax, title=title, xlabel=f"k (this model uses {card['k']:,})", ylabel=BRIER)
-    ax.plot(curve["k"], floats(curve["brier"]), "o-", color=BLUE, ms=3.5, label="Tail model")
-    ax.vlines(curve["k"], *bounds(curve["brier_interval"]), color=BLUE, alpha=0.3, linewidth=4)
-    if curve["plain_brier"] is not None:
-        ax.axhline(curve["plain_brier"], color=GREY, linestyle="--", label="Plain model")
+    ax = styled(ax, title=title, xlabel=f"k (this model uses {card['k']:,})", ylabel=LOSSES[key])
+    ax.plot(curve["k"], floats(curve[key]), "o-", color=BLUE, ms=3.5, label="Tail model")
+    ax.vlines(curve["k"], *bounds(curve[f"{key}_interval"]), color=BLUE, alpha=0.3, linewidth=4)
+    if (plain := curve[f"plain_{key}"]) is not None:
+        ax.axhline(plain, color=GREY, linestyle="--", label="Plain model")
     ax.set_xscale("log")
     ax.set_xticks(curve["k"], [f"{k:,}" for k in curve["k"]])
     ax.minorticks_off()

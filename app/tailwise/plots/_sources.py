@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, counted
 
 Fields = Mapping[str, Any]
 
-A_MODEL = "a card, a fitted TailClassifier or a loaded model"
+A_MODEL = "a card, a fitted TailClassifier or TailRegressor, or a loaded model"
 
 
 def as_fields(source: Any) -> Fields:
@@ -15,12 +15,10 @@ def as_fields(source: Any) -> Fields:
     if isinstance(source, Mapping):
         return source
     if hasattr(source, "evidence_"):
-        return {
-            "evidence": source.evidence_,
-            "k": source.k_,
-            "classes": source.classes_.tolist(),
-            "positive": source.positive_,
-        }
+        card = {"evidence": source.evidence_, "k": source.k_}
+        if hasattr(source, "classes_"):
+            card |= {"classes": source.classes_.tolist(), "positive": source.positive_}
+        return card
     if hasattr(source, "card"):
         return as_fields(source.card)
     return source.to_dict() if hasattr(source, "to_dict") else {}
@@ -40,6 +38,12 @@ def fields_with(key: str, source: Any, wanted: str) -> Fields:
 def card_of(model: Any) -> Fields:
     """The card, or as much of one as the plots need."""
     return fields_with("evidence", model, A_MODEL)
+
+
+def require_row(row: int, n: int) -> None:
+    """Refuse a position that is not that of one of n rows."""
+    if not -n <= row < n:
+        raise InvalidInputError(f"row={row} is not among {counted(n, 'row')}.", "invalid_option")
 
 
 def nothing_to_draw(reason: str) -> InvalidInputError:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 BLUE, ORANGE, GREY = "#1d5fc2", "#d2640a", "#6f7a8b"
-BRIER = "Brier score (lower is better)"
+LOSSES = {"brier": "Brier score (lower is better)", "pinball": "Pinball loss (lower is better)"}
 
 
 def new_figure(width: float, height: float) -> Figure:

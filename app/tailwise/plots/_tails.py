@@ -23,7 +23,7 @@ def tails(model: Any, columns: str | Sequence[str] | None = None) -> Figure:
 
     Parameters
     ----------
-    model : Card, fitted TailClassifier, or a result of ``load``
+    model : Card, fitted estimator, or a result of ``load``
     columns : str or sequence of str, optional
 
     Returns

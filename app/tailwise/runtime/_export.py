@@ -15,8 +15,9 @@ def export(estimator: RoutedEstimator) -> Predictor:
     """The fitted model as plain arrays, whose outputs agree with its own to 1e-6."""
     if not isinstance(estimator, RoutedEstimator) or not estimator.__sklearn_is_fitted__():
         raise InvalidInputError(
-            f"Only a fitted TailClassifier can be saved, and this {type(estimator).__name__} "
-            "is not one; fit a TailClassifier, with your learners as extreme and bulk.",
+            "Only a fitted TailClassifier or TailRegressor can be saved, and this "
+            f"{type(estimator).__name__} is not one; fit one, with your learners as extreme and "
+            "bulk.",
             "not_exportable",
         )
     blends = estimator.extreme_, estimator.bulk_

@@ -69,6 +69,11 @@ class Predictor:
         """The width of the rows that it scores."""
         return len(self.geometry.centre)
 
+    @cached_property
+    def n_outputs(self) -> int:
+        """How many numbers it gives for each row."""
+        return self.score(np.empty((0, self.n_features))).outputs.shape[1]
+
     @property
     def tail_columns(self) -> Integers:
         """The positions of the columns in the radius."""

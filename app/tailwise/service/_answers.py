@@ -111,7 +111,8 @@ def parse_prediction(accept: bytes, sent: Submission) -> Parsed[Answer]:
     """A request to ``/predict``, for the format that it states or else that ``Accept`` names."""
     data, options = sent.read(PredictOptions)
     work = partial(_prediction, options.format or accepted_format(accept), data, options)
-    return Parsed(work, data, (options.model, options.version), options.reasons)
+    which = options.model, options.version
+    return Parsed(work, data, which, options.reasons, options.count_numbers())
 
 
 def _prediction(kind: Format, data: Source, options: PredictOptions, context: Context) -> Answer:

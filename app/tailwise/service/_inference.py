@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.option_text import from_text
 from tailwise.contract.options import PredictOptions, parse
 from tailwise.contract.outputs import OUTPUTS, Output, outputs_in
 from tailwise.tables import Coded, as_unicode, parse_json
@@ -54,7 +55,7 @@ class OutputChoice(_Part):
 
 
 class InferenceRequest(_Part):
-    """Its ``parameters`` may hold `cutoff`, `explain` and `reasons`."""
+    """Its ``parameters`` may hold `cutoff`, `quantiles`, `levels`, `explain` and `reasons`."""
 
     id: str | None = None
     inputs: list[InputTensor] = Field(min_length=1, max_length=1)
@@ -78,9 +79,13 @@ def parse_inference(
         name: name in needed if needed else bool(request.parameter(name, default))
         for name, default in (("explain", True), ("reasons", False))
     }
-    options = parse(PredictOptions, {"cutoff": request.parameter("cutoff"), **switches})
+    stated = {name: request.parameter(name) for name in ("cutoff", "quantiles", "levels")}
+    # Some clients send no lists, but a list may be written as text.
+    texts = [(name, value) for name, value in stated.items() if isinstance(value, str)]
+    options = parse(PredictOptions, stated | from_text(PredictOptions, texts) | switches)
     options.model, options.version = which
-    return Parsed(partial(_answer, request, rows, options), rows, which, options.reasons)
+    work = partial(_answer, request, rows, options)
+    return Parsed(work, rows, which, options.reasons, options.count_numbers())
 
 
 def _answer(request: InferenceRequest, rows: list[Any], options: Any, context: Context) -> Answer:
@@ -88,6 +93,8 @@ def _answer(request: InferenceRequest, rows: list[Any], options: Any, context: C
     columns, outputs, blobs = outputs_in(reply), [], []
     for choice in request.outputs or [OutputChoice(name=name) for name in columns]:
         if (column := columns.get(choice.name)) is None:
+            if needed := OUTPUTS.get(choice.name, Output()).option:
+                raise _refusal(f"the output {choice.name!r} needs the parameter `{needed}`")
             known = ", ".join(_no_rows(context.find(options.model, options.version)))
             raise _refusal(f"there is no output {choice.name!r:.80}; choose from {known}")
         datatype = _datatype(column)

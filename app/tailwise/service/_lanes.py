@@ -49,6 +49,7 @@ class Parsed(Generic[T]):
     data: Source
     model: tuple[str, int | None] | None = None
     has_reasons: bool = False  # for which each row is scored many times
+    n_numbers: int = 0  # the quantiles and levels asked of each row
 
 
 class Lanes:
@@ -131,7 +132,7 @@ class Lanes:
         width, row_seconds = (held.model.predictor.n_features, held.row_seconds) if held else (1, 0)
         if held and parsed.has_reasons:
             row_seconds *= count_coalitions(len(held.model.schema.columns))
-        size = unpacked_size(parsed.data, width)
+        size = unpacked_size(parsed.data, width := width + parsed.n_numbers)
         most_rows = size / (8 * width)
         if size > _THREAD_UNPACKED_BYTES or most_rows * row_seconds > _THREAD_SECONDS:
             return parsed

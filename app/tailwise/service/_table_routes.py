@@ -12,6 +12,7 @@ from tailwise import usecases
 from tailwise.contract import options, replies
 from tailwise.contract.errors import TailwiseError, UnavailableError
 from tailwise.contract.outputs import Prediction
+from tailwise.contract.regression import RegressionEvaluation
 from tailwise.contract.risk import Evaluation
 from tailwise.contract.table_options import Options
 from tailwise.contract.waiting import card_of, next_pause
@@ -75,7 +76,10 @@ async def predict(request: Request) -> Response:
     return await state_of(request).predict(request, options.PredictOptions, parse)
 
 
-@models.post("/evaluate", **spec(Evaluation, options.EvaluateOptions, "table", _LABELLED))
+@models.post(
+    "/evaluate",
+    **spec(Evaluation | RegressionEvaluation, options.EvaluateOptions, "table", _LABELLED),
+)
 async def evaluate(request: Request) -> Response:
     """Say whether a model is any good on labelled rows, and whether another is better."""
     return await _examine(request, usecases.evaluate, options.EvaluateOptions)

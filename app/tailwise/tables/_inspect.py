@@ -51,7 +51,7 @@ def inspect(table: Table, options: ColumnOptions, learn: Learn[Any]) -> dict[str
 
 def _about_features(table: Table, inputs: dict[int, Column], target: Target | None) -> list[str]:
     rows = target.labelled if target else slice(None)
-    suspects, problems = Suspects(target.y[rows].astype(np.float64) if target else None), []
+    suspects, problems = Suspects(target.for_means()[rows] if target else None), []
     for j, column in inputs.items():
         try:
             suspects.check(column, column.read(table, j, [], [])[rows])

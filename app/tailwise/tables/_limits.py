@@ -36,6 +36,14 @@ class Limits:
                 "`tailwise score`, or raise TAILWISE_MAX_CONTRIBUTIONS."
             )
 
+    def check_answers(self, n_rows: int, n_numbers: int) -> None:
+        """A number in a reply takes about 32 bytes, in its array and as text."""
+        if (most := self.max_unpacked_bytes) is not None and 32 * n_rows * n_numbers > most:
+            raise TooLargeError(
+                f"{n_numbers:,} quantiles and levels for each of {n_rows:,} rows are over the "
+                "limit; ask for fewer, use `tailwise score`, or raise TAILWISE_MAX_UNPACKED_BYTES."
+            )
+
     def check_shape(self, n_rows: int, n_columns: int) -> None:
         """Every cell takes eight bytes as a number, however few it took in the file."""
         self.check_columns(n_columns)

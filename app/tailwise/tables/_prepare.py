@@ -73,7 +73,7 @@ def prepare(
         warnings.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
     y, weights = target.y[rows], read_weights(table, options.weights, options, rows)
     groups = read_groups(table, options.groups, options, rows)
-    outcomes = Outcomes(y.astype(np.float64), weights, groups, ordered, seed)
+    outcomes = Outcomes(target.for_means()[rows], weights, groups, ordered, seed)
     X, learnt, doubts = _encode(table, inputs, rows, outcomes)
 
     set_aside = set(plan.special.values()) - inputs.keys()

@@ -23,6 +23,10 @@ class LoadedModel(RadialMethods):
         self.threshold_ = model.predictor.threshold
 
     @property
+    def _task(self) -> str:
+        return self._model.card["task"]
+
+    @property
     def _geometry(self) -> Geometry:
         return self._model.predictor.geometry
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import require_own_options
 from tailwise.contract.replies import StoredCard
 from tailwise.contract.table_options import Options
 from tailwise.core.arrays import Floats
@@ -53,8 +54,11 @@ class Model:
             raise _refusal(f"{where:.80}: {problem['msg']}") from None
         if len(schema.feature_names) != predictor.n_features:
             raise _refusal("its columns do not match its arrays")
+        if task.n_outputs != predictor.n_outputs:
+            raise _refusal("its task does not match its arrays")
         facts = task.card_fields() | {"columns": schema.columns, "threshold": predictor.threshold}
-        if any(card[field] != fact for field, fact in facts.items()):
+        is_whole = all(card[field] is not None for field in task.card_requires)
+        if not is_whole or any(card[field] != fact for field, fact in facts.items()):
             raise _refusal("its card does not describe its model")
         return cls(predictor, schema, task, card, name, version)
 
@@ -72,6 +76,7 @@ class Model:
     def with_defaults(self, options: Options) -> dict[str, Any]:
         """The options that a request states, over the card's fields."""
         stated = {k: v for k in options.model_fields_set if (v := getattr(options, k)) is not None}
+        require_own_options(self.card["task"], stated)
         return self.card | stated if stated else self.card
 
     def explainer(self, threads: int = 1) -> Explainer:

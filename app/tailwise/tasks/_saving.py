@@ -17,15 +17,17 @@ from ._task import Task, task_named
 if TYPE_CHECKING:
     from .binary._classifier import TailClassifier
     from .binary._loaded import LoadedClassifier
+    from .regression._loaded import LoadedRegressor
+    from .regression._regressor import TailRegressor
 
 
-def save(model: TailClassifier | LoadedModel, path: str | os.PathLike[str]) -> None:
+def save(model: TailClassifier | TailRegressor | LoadedModel, path: str | os.PathLike[str]) -> None:
     """Write a model file, which the service can take.
 
     Parameters
     ----------
-    model : TailClassifier, or a result of ``load``
-        An estimator is saved with its present cutoff, and the other options of its fit.
+    model : TailClassifier, TailRegressor, or a result of ``load``
+        A classifier is saved with its present cutoff, and the other options of its fit.
     path : path-like
 
     Raises
@@ -37,7 +39,7 @@ def save(model: TailClassifier | LoadedModel, path: str | os.PathLike[str]) -> N
     Path(path).write_bytes(content)
 
 
-def load(path: str | os.PathLike[str]) -> LoadedClassifier:
+def load(path: str | os.PathLike[str]) -> LoadedClassifier | LoadedRegressor:
     """Open a model file that ``save`` wrote or a server gave. It runs no code from the file.
 
     Parameters
@@ -46,8 +48,8 @@ def load(path: str | os.PathLike[str]) -> LoadedClassifier:
 
     Returns
     -------
-    LoadedClassifier
-        With a ``card``, and the predicting methods of ``TailClassifier``.
+    LoadedClassifier or LoadedRegressor
+        With a ``card``, and the predicting methods of its estimator.
     """
     model = Model.from_bytes(Path(path).read_bytes())
     return model.task.loaded(model)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import TASK_NAMES
@@ -24,6 +24,7 @@ class Answers(NamedTuple):
     """
 
     version: int
+    task: Task
     outputs: Floats
     plain_outputs: Floats
     radius: Floats
@@ -36,6 +37,9 @@ class Task(Stored):
 
     ``options`` are those that a request states, over the card's fields.
     """
+
+    n_outputs: ClassVar[int]  # of its predictor, for each row
+    card_requires: ClassVar[tuple[str, ...]] = ()  # fields that another task's card may lack
 
     @classmethod
     @abstractmethod
@@ -52,6 +56,15 @@ class Task(Stored):
     def of_estimator(cls, estimator: Any) -> tuple[Self, dict[str, Any]]:
         """The target of an estimator that a user fitted, and its options that are this task's."""
 
+    @classmethod
+    @abstractmethod
+    def to_evaluate(cls, model: Any, y: Any, n: int) -> tuple[Self, Any, dict[str, Any]]:
+        """For an estimator or a loaded model: its task, a user's n targets, and its ``options``."""
+
+    def fitted(self, estimator: Any) -> Self:
+        """What ``learn`` gave, with all that the estimator has since learnt of the target."""
+        return self
+
     @abstractmethod
     def card_fields(self) -> dict[str, Any]:
         """What the card says of the target. Versions that agree in it can be compared."""
@@ -62,7 +75,7 @@ class Task(Stored):
 
     @abstractmethod
     def predict(self, outputs: Floats, options: dict[str, Any]) -> dict[str, Any]:
-        """From a predictor's outputs [n, m] to this task's fields of ``Prediction``."""
+        """From a predictor's outputs [n, m] to its fields of ``Prediction``, and any warnings."""
 
     @abstractmethod
     def explained(self, outputs: Floats) -> Floats:
@@ -72,7 +85,7 @@ class Task(Stored):
     def evaluate(
         self, y: Any, sample: Sample, ours: Answers, other: Answers | None
     ) -> dict[str, Any]:
-        """This task's fields of ``Evaluation``."""
+        """This task's part of the reply to ``/evaluate``."""
 
     @abstractmethod
     def summary(self) -> str:

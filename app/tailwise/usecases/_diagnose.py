@@ -17,7 +17,8 @@ from ._submission import Submission
 def inspect(submission: Submission, context: Context) -> dict[str, Any]:
     """Each column's type, and how a fit would use it."""
     data, options = submission.read(InspectOptions)
-    return tables.inspect(tables.read_table(data, options, context.limits), options, Binary.learn)
+    table = tables.read_table(data, options, context.limits)
+    return tables.inspect(table, options, tasks.task_named(options.task).learn)
 
 
 def card_in(upload: Submission, context: Context) -> dict[str, Any]:

@@ -24,13 +24,14 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     model = context.find(options.model, options.version)
     other = None if options.against is None else _other(model, options, context)
     table, task = without_totals(read_table(data, options, context.limits), options), model.task
-    y, labelled, about_rows, _ = task.read(model.schema.target_in(table, options, options.labels))
+    y, labelled, about_rows, *_ = task.read(model.schema.target_in(table, options, options.labels))
     if n_unlabelled := int(np.count_nonzero(~labelled)):
         about_rows.append(f"Rows with no label were left out: {n_unlabelled:,}.")
     rows, sample = _sample(model, table, options, labelled, about_rows)
 
     def answer(version: Model) -> tuple[Answers, list[str], list[str]]:
         """Also the warnings about the table, and any that it is the training table."""
+        stated = version.with_defaults(options)
         X, warnings = version.schema.encode(table, options)
         is_same = fingerprint(X[labelled], y[labelled]) == version.card["fingerprint"]
         X = X[rows]
@@ -40,7 +41,7 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
         found = scores.outputs, scores.plain_outputs, scores.radius, scores.extreme
         warnings += [*about_rows, *RowCounts.of(version, X, scores).warnings(version)]
         overlap = [about_overlap(version.version if other else None)] if is_training else []
-        return Answers(version.version, *found, version.with_defaults(options)), warnings, overlap
+        return Answers(version.version, version.task, *found, stated), warnings, overlap
 
     ours, warnings, overlap = answer(model)
     theirs, _, their_overlap = answer(other) if other else (None, [], [])
@@ -55,7 +56,7 @@ def _other(model: Model, options: EvaluateOptions, context: Context) -> Model:
     if other.task.card_fields() != model.task.card_fields():
         raise InvalidInputError(
             f"Version {model.version} {model.task.summary()}, but version {other.version} "
-            f"{other.task.summary()}; compare versions with the same classes.",
+            f"{other.task.summary()}; compare versions with the same task and classes.",
             "different_classes",
         )
     return other

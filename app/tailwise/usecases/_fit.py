@@ -76,7 +76,7 @@ def fit(
     arrays = rows.X, rows.y, rows.weights, rows.groups
     estimator.fit(*arrays, columns=schema.feature_names, progress=progress)
     progress(1.0, "writing the model")
-    model = to_model(estimator, runtime.export(estimator), schema, task, used)
+    model = to_model(estimator, runtime.export(estimator), schema, task.fitted(estimator), used)
     model.card["warnings"][:0] = [*warnings, *rows.warnings, *rows.doubts]
     model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)
     model.card["fingerprint"] = fingerprint(rows.X, rows.y)

@@ -7,8 +7,10 @@ from tailwise.contract.options import (
     CUTOFF_OPTIONS,
     FitOptions,
     MethodOptions,
+    foreign_options,
     parse,
     require_one_cutoff,
+    require_own_options,
 )
 from tailwise.contract.table_options import ColumnOptions, LabelOptions
 from tailwise.tables import Table
@@ -26,9 +28,12 @@ _REPLACES |= dict.fromkeys(CUTOFF_OPTIONS, CUTOFF_OPTIONS)
 # A model saved from Python may name a class. Each of these can be saved.
 _NEAREST = {
     **dict.fromkeys(["RandomForestClassifier", "ExtraTreesClassifier"], "forest"),
+    **dict.fromkeys(["RandomForestRegressor", "ExtraTreesRegressor"], "forest"),
     **dict.fromkeys(["MarginClassifier", "LogisticRegression"], "margin"),
-    "DecisionTreeClassifier": "forest",
-    "HistGradientBoostingClassifier": "boosting",
+    **dict.fromkeys(["DecisionTreeClassifier", "DecisionTreeRegressor"], "forest"),
+    **dict.fromkeys(
+        ["HistGradientBoostingClassifier", "HistGradientBoostingRegressor"], "boosting"
+    ),
     "KNeighborsClassifier": "knn",
 }
 
@@ -36,6 +41,7 @@ _NEAREST = {
 def recorded(options: FitOptions) -> dict[str, Any]:
     """A card's ``options``."""
     names = _REUSED - {"weights"} if isinstance(options.weights, list) else _REUSED
+    names = names - foreign_options(options.task).keys()
     found = options.model_dump(mode="json", include=names, exclude_none=True)
     if options.miss_cost or options.false_alarm_rate:
         del found["cutoff"]
@@ -59,6 +65,9 @@ def inherit(inherited: dict[str, Any], stated: dict[str, Any]) -> tuple[FitOptio
                     f"The {region} learner of the version in `like` was set up in Python, and this "
                     f"fit uses {kept[region]} without {', '.join(lost)}; set `{region}` to choose."
                 )
+    task = parse(FitOptions, {"task": (kept | stated).get("task", "binary")}).task
+    require_own_options(task, given)
+    kept = {name: value for name, value in kept.items() if name not in foreign_options(task)}
     return parse(FitOptions, kept | stated), warnings
 
 

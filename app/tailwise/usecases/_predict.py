@@ -20,7 +20,7 @@ class Scored(NamedTuple):
 
     reply: dict[str, Any]
     counts: RowCounts
-    reader_warnings: list[str]
+    other_warnings: list[str]  # those that the counts do not give
 
 
 def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
@@ -35,7 +35,9 @@ def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
         X, warnings = schema.encode(table, options)
     if options.reasons:
         context.limits.check_reasons(len(X), len(schema.columns))
+    context.limits.check_answers(len(X), options.count_numbers())
     fields, counts = predict_numbers(model, X, options, context.threads)
+    warnings = [*warnings, *fields.pop("warnings", ())]
     notes = [*warnings, *counts.warnings(model)]
     reply = {"model": model.name, "version": model.version, "warnings": notes, **fields}
     if kept:

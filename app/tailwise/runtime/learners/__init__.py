@@ -1,9 +1,20 @@
 """The kinds of learner that a model file can store. Each is one module, and one entry here."""
 
 from ._linear import Linear
+from ._location_scale import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, scale_factor
 from ._neighbours import Neighbours
 from ._trees import Trees
 
-AnyLearner = Trees | Neighbours | Linear
+AnyLearner = Trees | Neighbours | Linear | LocationScale
 
-__all__ = ["AnyLearner", "Linear", "Neighbours", "Trees"]
+__all__ = [
+    "LARGEST",
+    "LARGEST_LOG_SCALE",
+    "AnyLearner",
+    "Line",
+    "Linear",
+    "LocationScale",
+    "Neighbours",
+    "Trees",
+    "scale_factor",
+]

@@ -11,7 +11,7 @@ A node is a float32 and a uint32 *link*, ``jump << bits | slot``. A row steps fr
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -26,6 +26,7 @@ from ._base import StoredLearner, is_partition, require
 from ._walk import Words, walk
 
 _WORK_PER_STEP = 32
+_IDENTITY_LOSSES = ("squared_error", "absolute_error", "quantile")  # the others have a log link
 
 
 class Tree(NamedTuple):
@@ -70,8 +71,7 @@ class Trees(StoredLearner):
             (ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier),
         )
         if kind in (*forests, tree.DecisionTreeClassifier):
-            trees = [_forest_tree(t.tree_) for t in getattr(learner, "estimators_", [learner])]
-            return cls.pack(trees, learner.n_features_in_)
+            return cls.with_values(_with_column(learner, 1), learner.n_features_in_)
         if kind is ensemble.HistGradientBoostingClassifier and learner.is_categorical_ is None:
             # scikit-learn has no public view of these trees.
             trees = [_boosted_tree(t.nodes) for (t,) in learner._predictors]
@@ -82,23 +82,48 @@ class Trees(StoredLearner):
         return None
 
     @classmethod
+    def of_regressor(cls, learner: Any) -> Self | None:
+        """Trees whose mean is a fitted regressor's prediction, or None if it has no such form."""
+        from sklearn import ensemble, tree
+
+        forests = ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor
+        if type(learner) in (*forests, tree.DecisionTreeRegressor):
+            return cls.with_values(_with_column(learner, 0), learner.n_features_in_)
+        is_boosting = type(learner) is ensemble.HistGradientBoostingRegressor
+        if is_boosting and learner.is_categorical_ is None and learner.loss in _IDENTITY_LOSSES:
+            trees = [_boosted_tree(t.nodes) for (t,) in learner._predictors]
+            start = learner._baseline_prediction.item()
+            trees = [t._replace(value=start + len(trees) * t.value) for t in trees]
+            return cls.pack(trees, learner.n_features_in_)
+        return None
+
+    @classmethod
+    def with_values(cls, trees: Iterable[tuple[Any, Floats]], width: int) -> Self:
+        """A forest, from scikit-learn's ``tree_`` of each tree and a value for each node."""
+        return cls.pack([_forest_tree(tree, values) for tree, values in trees], width)
+
+    @classmethod
     def pack(cls, trees: Sequence[Tree], width: int, baseline: float | None = None) -> Self:
         """Pack trees over ``width`` features. Raises ValueError if a jump outgrows its link."""
         starts = np.cumsum([0, *(len(tree.is_leaf) for tree in trees)])
         return cls(np.concatenate([_pack(tree, width) for tree in trees]), starts, baseline)
 
     def check(self, width: int) -> int:
+        work = self.check_nodes(width)
+        if self.baseline is None:
+            leaves = self.nodes.view(np.float32)[self.nodes[:, 1] == 0, 0]
+            require((leaves >= 0) & (leaves <= 1), "a leaf is not a probability")
+        else:
+            require(math.isfinite(self.baseline), "the baseline is not finite")
+        return work
+
+    def check_nodes(self, width: int) -> int:
+        """As ``check``, for leaves that may hold any number."""
         nodes, starts = self.nodes, self.starts
         require(nodes.shape[1] == 2 and 0 < len(nodes) < 2**32, "the nodes have the wrong shape")
         require(is_partition(starts, len(nodes)), "a tree lies outside its array")
         require(starts[:-1] < starts[1:], "a tree has no nodes")
-
-        numbers, links = nodes.view(np.float32)[:, 0], nodes[:, 1]
-        require(np.isfinite(numbers), "a threshold or a leaf is not finite")
-        if self.baseline is None:
-            require((links != 0) | ((numbers >= 0) & (numbers <= 1)), "a leaf is not a probability")
-        else:
-            require(math.isfinite(self.baseline), "the baseline is not finite")
+        require(np.isfinite(nodes.view(np.float32)[:, 0]), "a threshold or a leaf is not finite")
 
         depths = np.zeros(len(nodes), np.int32)
         _find_depths(nodes, starts, _slot_bits(width), width, depths)
@@ -106,16 +131,24 @@ class Trees(StoredLearner):
         return _WORK_PER_STEP * int(np.maximum.reduceat(depths + 1, starts[:-1]).sum())
 
     def __call__(self, view: Float32s) -> Floats:
-        total = np.empty(len(view))
-        boosted, baseline = self.baseline is not None, self.baseline or 0.0
-        walk(view, self.nodes, self.starts, _slot_bits(view.shape[1]), boosted, baseline, total)
+        self.write(view, total := np.empty(len(view)))
         return total[:, None]
 
+    def write(self, view: Float32s, total: Floats) -> None:
+        """Write each row's output into ``total`` [n]."""
+        boosted, baseline = self.baseline is not None, self.baseline or 0.0
+        walk(view, self.nodes, self.starts, _slot_bits(view.shape[1]), boosted, baseline, total)
 
-def _forest_tree(tree: Any) -> Tree:
+
+def _with_column(learner: Any, column: int) -> list[tuple[Any, Floats]]:
+    """Each tree of a forest, or the one tree, with that column of its nodes' values."""
+    trees = (each.tree_ for each in getattr(learner, "estimators_", [learner]))
+    return [(tree, tree.value[:, 0, column]) for tree in trees]
+
+
+def _forest_tree(tree: Any, value: Floats) -> Tree:
     split = tree.children_left, tree.children_right, tree.feature, tree.threshold
-    is_leaf, value = tree.children_left < 0, tree.value[:, 0, 1]
-    return Tree(is_leaf, *split, tree.missing_go_to_left, value, tree.n_node_samples)
+    return Tree(tree.children_left < 0, *split, tree.missing_go_to_left, value, tree.n_node_samples)
 
 
 def _boosted_tree(nodes: Any) -> Tree:

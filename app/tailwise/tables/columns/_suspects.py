@@ -29,10 +29,8 @@ class Suspects:
 
     def check(self, column: Column, values: Floats) -> None:
         """Take the values that ``column.read`` gave."""
-        if column.kind == "number" and (codes := _missing_codes(values)):
-            self._codes[column.name] = [
-                int(c) if c % 1 == 0 and abs(c) < 1e15 else c for c in codes
-            ]
+        if column.kind == "number" and (codes := missing_codes(values)):
+            self._codes[column.name] = codes
         if len(self._rows):
             sample = values[self._rows]
             if _gives_away(_binned(sample) if column.kind != "category" else sample, self._y):
@@ -40,15 +38,7 @@ class Suspects:
 
     def warnings(self) -> list[str]:
         """One for each kind, whose advice covers all the columns."""
-        found = []
-        if codes := self._codes:
-            values = list(dict.fromkeys(code for each in codes.values() for code in each))
-            option = json.dumps(values if len(codes) > _MOST_NAMED else codes, ensure_ascii=False)
-            found.append(
-                f"A much repeated value lies far from the others in {listed(codes, _MOST_NAMED)}, "
-                f"and looks like a code for missing: {listed(values)}. If it is one, list it in "
-                f"`na`: na={option}"
-            )
+        found = [about_missing_codes(self._codes)] if self._codes else []
         if self._leaks:
             found.append(
                 f"A column all but gives away the label by itself: {listed(self._leaks)}. If it "
@@ -58,14 +48,27 @@ class Suspects:
         return found
 
 
-def _missing_codes(values: Floats) -> list[float]:
+def about_missing_codes(codes: dict[str, list[float]]) -> str:
+    """A warning, from each column's ``missing_codes``."""
+    values = list(dict.fromkeys(code for each in codes.values() for code in each))
+    option = json.dumps(values if len(codes) > _MOST_NAMED else codes, ensure_ascii=False)
+    return (
+        f"A much repeated value lies far from the others in {listed(codes, _MOST_NAMED)}, "
+        f"and looks like a code for missing: {listed(values)}. If it is one, list it in "
+        f"`na`: na={option}"
+    )
+
+
+def missing_codes(values: Floats) -> list[float]:
+    """The values that look as if they stand for a missing one."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     is_repeated = counts >= max(_FEWEST_ROWS, _LEAST_SHARE * len(values))
     is_repeated &= distinct != 0  # which is the commonest true value of an amount
     with np.errstate(over="ignore"):
         high = _codes_at_end(distinct, is_repeated)
         low = _codes_at_end(-distinct[::-1], is_repeated[::-1])
-    return [*distinct[:low].tolist(), *distinct[len(distinct) - high :].tolist()]
+    codes = [*distinct[:low].tolist(), *distinct[len(distinct) - high :].tolist()]
+    return [int(code) if code % 1 == 0 and abs(code) < 1e15 else code for code in codes]
 
 
 def _codes_at_end(distinct: Floats, is_repeated: Mask) -> int:

@@ -5,15 +5,20 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.table_options import ColumnOptions, Label, Marker, ReadOptions
 
-from .._arrays import Mask, from_values, is_text
+from .._arrays import Floats, Mask, from_values, is_text
+from .._notation import Notation
 from .._table import Table
+from ._column import about_unit
 from ._levels import Levels, key_of, read_levels, require_few_levels
 from ._missing import NO_NUMBER, markers_by_column
+from ._numbers import about_thousands, read_numbers
+from ._suspects import about_missing_codes, missing_codes
 
 T = TypeVar("T")
 
@@ -24,12 +29,18 @@ class Target(NamedTuple):
     """Each row's target as its task encodes it, which rows have one, and warnings.
 
     ``doubts`` are the warnings that the task's estimator will give, for an inspection to foresee.
+    ``transformed`` is y on a scale where means are steady, if its own tail may be heavy.
     """
 
     y: Any
     labelled: Mask
     warnings: list[str]
     doubts: Sequence[str] = ()
+    transformed: Floats | None = None
+
+    def for_means(self) -> Floats:
+        """What a category's effect, or a column that gives the target away, is measured on."""
+        return self.y.astype(np.float64) if self.transformed is None else self.transformed
 
 
 class TargetColumn(NamedTuple):
@@ -42,6 +53,17 @@ class TargetColumn(NamedTuple):
 
     def levels(self) -> Levels:
         return read_levels(self.table.written(self.j), self.markers)
+
+    def numbers(self) -> tuple[Floats, list[str]]:
+        """The values, with NaN where there is none, and warnings."""
+        table, j = self.table, self.j
+        values, name = read_numbers(table, j, self.markers), table.names[j]
+        warnings = about_thousands(table, j)
+        if unit := table.notation.units.get(j):
+            warnings.append(about_unit(name, unit))
+        if codes := missing_codes(values):
+            warnings.append(about_missing_codes({name: codes}))
+        return values, warnings
 
     def classes(self, kept: Sequence[Label]) -> tuple[dict[str, Any], Levels, list[str]]:
         """Each class by its key, the commonest first, and warnings. ``kept`` are surely classes."""
@@ -87,7 +109,8 @@ def find_target(
             "give one for each row, with null where it is unknown.",
             "label_count",
         )
-    own = Table(["labels"], [from_values(labels)], table.limits, table.notation, lines=table.lines)
+    notation = Notation(table.notation.stated, table.notation.usual)
+    own = Table(["labels"], [from_values(labels)], table.limits, notation, lines=table.lines)
     return TargetColumn(own, 0, options.na if isinstance(options.na, list) else [])
 
 

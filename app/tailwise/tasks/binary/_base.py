@@ -68,7 +68,7 @@ def _two_classes(y: NDArray[Any]) -> NDArray[Any]:
             kind = type_of_target(y, raise_unknown=True)
         raise InvalidInputError(
             f"Only binary classification is supported. The labels are {kind}, with "
-            f"{len(classes)} different values; reduce them to two.",
+            f"{len(classes)} different values; reduce them to two, or use TailRegressor.",
             "too_many_classes",
         )
     return classes

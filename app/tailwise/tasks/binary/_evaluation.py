@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import logit
 
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import FEW_OF_A_CLASS, Difference, Sample
+from tailwise.extremes import FEW_OF_A_CLASS, Sample
 
+from .._comparisons import of_versions
 from .._task import Answers
 from . import _verdict
 from ._methods import probability_of
@@ -56,15 +57,12 @@ def _against(y: Flags, sample: Sample, ours: Answers, other: Answers) -> tuple[d
         )
         for rows in (np.ones_like(y), ours.extreme | other.extreme)
     )
-    names = [f"version {answers.version}" for answers in (ours, other)]
-    better, conclusion = _verdict.about_versions(names, everywhere, extreme)
+    versions = [ours.version, other.version]
+    fields, conclusion = of_versions(versions, everywhere, extreme, "brier", _verdict.LOSS)
     return _of_baseline(risk.to_dict()) | {
-        "version": other.version,
         "cutoff": cutoff,
         "overall": _overall(y, sample, other),
-        "paired": {"all": _paired(everywhere), "extreme": _paired(extreme)},
-        "better": None if better is None else (ours, other)[better].version,
-    }, conclusion
+    } | fields, conclusion
 
 
 def _of_baseline(figures: dict[str, Any]) -> dict[str, Any]:
@@ -77,12 +75,6 @@ def _of_baseline(figures: dict[str, Any]) -> dict[str, Any]:
     if "regions" in figures:
         theirs["regions"] = {name: _of_baseline(part) for name, part in figures["regions"].items()}
     return theirs
-
-
-def _paired(found: Difference) -> dict[str, Any]:
-    outcome, n, (brier, _), (other, _), (gain, interval) = found
-    figures = {"brier": brier, "other_brier": other, "gain": gain, "gain_interval": interval}
-    return {"outcome": outcome, "n": n} | figures
 
 
 def _warnings(y: Flags, probability: Floats, sample: Sample, whole: dict[str, Any]) -> list[str]:

@@ -6,35 +6,24 @@ from typing import Any
 import numpy as np
 
 from tailwise import extremes
-from tailwise.contract.evidence import (
-    Evidence,
-    Extrapolation,
-    Monotone,
-    MonotoneCost,
-    RadiusDependence,
-    rounded,
-)
+from tailwise.contract.evidence import Evidence, RadiusDependence, rounded
 from tailwise.core.arrays import Floats
 from tailwise.extremes import (
     FEW_OF_A_CLASS,
     FEW_ROWS,
-    Difference,
     ExtrapolationTrial,
     HeldOut,
     Predictions,
-    Sample,
     Training,
 )
 
+from .._comparisons import beside_forest, held_out_sample, of_fit
 from . import _verdict
 from ._methods import probability_of
 from ._overall import overall
 from ._risk import risk_curve
 
 _BANDS = 5
-# Held-out rows are scored by other fits than the final one, each of which learnt from the other
-# folds' labels. So a figure varies by more than its rows alone would show.
-_INFLATION = 2.0
 
 
 def gather_evidence(
@@ -46,12 +35,12 @@ def gather_evidence(
 ) -> Evidence:
     """A fitted model's ``evidence_``. ``compared`` are the probabilities that meet its cutoff."""
     evidence: Evidence = {"verdict": "", "outcome": "untested", "overall": None, "forest": None}
-    evidence |= {"risk": None, "monotone": None, "importance": None}
-    evidence["extrapolation"] = None if trial is None else _extrapolation(trial)
+    evidence |= {"risk": None, "importance": None}
+    evidence |= of_fit(training, held_out, trial)
     about_tail = ""
     if predictions := held_out.predictions:
         rows, routed, plain, extreme, uniform = predictions
-        y, sample = training.y[rows], _held_out_sample(training, rows)
+        y, sample = training.y[rows], held_out_sample(training, rows)
         ours, theirs, cutoff = probability_of(routed), probability_of(plain), model.cutoff_
         rate = training.sample.average(training.y)
         whole = overall(y[uniform], ours[uniform], sample.take(uniform), cutoff, rate, compared)
@@ -65,38 +54,10 @@ def gather_evidence(
             evidence["risk"] = risk.to_dict()
         if held_out.forest:
             evidence["forest"] = _beside_forest(training, predictions, *held_out.forest)
-        if held_out.unconstrained:
-            evidence["monotone"] = _monotone(training, predictions, held_out.unconstrained)
     evidence["verdict"] = _verdict.about_fit(evidence, about_tail)
-    evidence["candidates"] = [
-        {
-            "name": c.name,
-            "sees": c.sees,
-            "brier": brier,
-            "brier_interval": interval,
-            "weight": weight,
-            "outer_weight": outer,
-        }
-        for c, (brier, interval), weight, outer in held_out.candidates
-    ]
-    evidence["k_curve"] = None
-    if held_out.k_curve:
-        ks, losses, plain_loss, n = held_out.k_curve
-        means, intervals = map(list, zip(*losses, strict=True))
-        evidence["k_curve"] = {
-            "k": ks,
-            "brier": means,
-            "brier_interval": intervals,
-            "plain_brier": plain_loss,
-            "n": n,
-        }
     tails, shown = extremes.describe_tails(training, model.threshold_)
     tails["directions"]["positive"] = training.y[shown].tolist()
     return {**evidence, **tails, "radius_dependence": _radius_dependence(training)}
-
-
-def _held_out_sample(training: Training, rows: Any) -> Sample:
-    return training.sample.take(rows)._replace(inflation=_INFLATION)
 
 
 def _allow_for_noise(whole: dict[str, Any]) -> dict[str, Any]:
@@ -116,45 +77,8 @@ def _beside_forest(training: Training, held_out: Predictions, outputs: Any, n_tr
     rows, forest = held_out.rows[held_out.extreme], probability_of(outputs[held_out.extreme])
     y, ours = training.y[rows], probability_of(held_out.routed[held_out.extreme])
     theirs = (forest - y) ** 2 - forest * (1 - forest) / max(1, n_trees - 1)
-    return _forest_fields(
-        _verdict.compare(y, (ours - y) ** 2, theirs, _held_out_sample(training, rows))
-    )
-
-
-def _extrapolation(trial: ExtrapolationTrial) -> Extrapolation:
-    found = Difference(trial.outcome, trial.n, trial.loss, trial.forest_loss, trial.gain)
-    return _forest_fields(found) | {"verdict": trial.verdict, "n_train": trial.n_train}
-
-
-def _forest_fields(difference: Difference) -> Any:
-    found: dict[str, Any] = {"outcome": difference.outcome, "n": difference.n}
-    found["brier"], found["brier_interval"] = difference.loss
-    found["forest_brier"], found["forest_brier_interval"] = difference.baseline
-    found["gain"], found["gain_interval"] = difference.gain
-    return found
-
-
-def _monotone(training: Training, ours: Predictions, free: Predictions) -> Monotone:
-    rows, own, other = np.intersect1d(ours.rows, free.rows, return_indices=True)
-    y, sample = training.y[rows], _held_out_sample(training, rows)
-    squares = (probability_of(np.array([ours.routed[own], free.routed[other]])) - y) ** 2
-    everywhere, extreme = (
-        _verdict.compare(y[part], squares[0, part], squares[1, part], sample.take(part))
-        for part in (ours.uniform[own], ours.extreme[own])
-    )
-    verdict = _verdict.about_monotone(everywhere, extreme)
-    return {"verdict": verdict, **_cost(everywhere), "extreme": _cost(extreme)}
-
-
-def _cost(found: Difference) -> MonotoneCost:
-    gain, interval = found.gain
-    return {
-        "n": found.n,
-        "brier": found.loss[0],
-        "unconstrained_brier": found.baseline[0],
-        "cost": gain and -gain,
-        "cost_interval": interval and [-interval[1], -interval[0]],
-    }
+    sample = held_out_sample(training, rows)
+    return beside_forest(_verdict.compare(y, (ours - y) ** 2, theirs, sample), "brier")
 
 
 def _radius_dependence(training: Training) -> RadiusDependence | None:

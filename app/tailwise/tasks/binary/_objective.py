@@ -14,7 +14,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.validation import has_fit_parameter
 
-from tailwise.core.arrays import Flags, Float32s, Floats
+from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
 from tailwise.extremes import Objective, least_squares_weights
 from tailwise.losses import MarginClassifier
@@ -54,7 +54,7 @@ class BinaryObjective(Objective):
 
     labels: tuple[Any, Any] = (False, True)
 
-    loss_name, largest_loss, estimator_type = "Brier score", 1.0, "classifier"
+    loss_name, loss_key, largest_loss, estimator_type = "Brier score", "brier", 1.0, "classifier"
     learners: ClassVar = {
         "forest": partial(RandomForestClassifier, n_estimators=200),
         "knn": partial(KNeighborsClassifier, n_neighbors=5),
@@ -78,7 +78,9 @@ class BinaryObjective(Objective):
         is_knn = region == "bulk" and isinstance(learner, KNeighborsClassifier)
         return "filled" if is_knn else super().view_for(learner, region)
 
-    def fit(self, learner: Any, view: Float32s, y: Flags, weights: Floats | None) -> Scorer:
+    def fit(
+        self, learner: Any, view: Float32s, y: Flags, weights: Floats | None, clusters: Integers
+    ) -> Scorer:
         """With one class, or no column to look at, the answer is the share of positive rows."""
         if not (self.count_rarest(y) and view.shape[1]):
             return ClassProbability(DummyClassifier().fit(view, y, weights))

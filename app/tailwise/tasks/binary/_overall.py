@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.evidence import Interval, rounded
+from tailwise.contract.evidence import rounded
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import FEW_OF_A_CLASS, Estimate, Sample
+from tailwise.extremes import FEW_OF_A_CLASS, Estimate, Sample, has_skill
+
+from .._comparisons import with_intervals
 
 # Both are finer near the ends, where the probabilities of a rare class lie.
 _BIN_EDGES = np.array([0.01, 0.03, *np.arange(1, 10) / 10, 0.97, 0.99])
@@ -14,7 +16,6 @@ _CUTOFFS = np.array([0.001, 0.002, 0.005, *np.arange(1, 100) / 100])
 # A few rows of a class, all ranked well, would seem to have no variance. Each is worth at most this
 # many trials of a proportion.
 _AUC_TRIALS, _PRECISION_TRIALS = 4, 1.5
-_CLEAR_SKILL = 0.1
 
 
 def overall(
@@ -35,7 +36,7 @@ def overall(
     auc = precision = skill
     if (rarer := count_rarer(y)) >= FEW_OF_A_CLASS:
         constant = base_rate if training_rate is None else training_rate
-        skill = _skill(squares, (constant - y) ** 2, sample)
+        skill = sample.skill(squares, (constant - y) ** 2)
         ranks = np.unique(probability, return_inverse=True)[1]
         auc = sample.rate(_auc_values(y, ranks, sample), _AUC_TRIALS * rarer)
         precision = sample.rate(
@@ -57,16 +58,18 @@ def overall(
         "training_base_rate": training_rate,
         "mean_probability": sample.average(probability),
         "cutoff": cutoff,
-        "has_skill": _has_skill(*skill),
+        "has_skill": has_skill(*skill),
     }
-    for name, estimate in estimates.items():
-        found[name], found[f"{name}_interval"] = estimate
-    return found | {
-        "misses": int(np.sum(y & ~alarm)),
-        "false_alarms": int(np.sum(~y & alarm)),
-        "calibration": _calibration(y, probability, sample),
-        "cutoffs": _by_cutoff(y, compared, sample.weights, np.union1d(_CUTOFFS, [cutoff])),
-    }
+    return (
+        found
+        | with_intervals(estimates)
+        | {
+            "misses": int(np.sum(y & ~alarm)),
+            "false_alarms": int(np.sum(~y & alarm)),
+            "calibration": _calibration(y, probability, sample),
+            "cutoffs": _by_cutoff(y, compared, sample.weights, np.union1d(_CUTOFFS, [cutoff])),
+        }
+    )
 
 
 def count_rarer(y: Flags) -> int:
@@ -84,20 +87,6 @@ def weight_above(cutoffs: Floats, probability: Floats, weights: Any) -> Any:
     order = np.argsort(probability)
     totals = np.append(weights[order][::-1].cumsum()[::-1], 0)
     return totals[probability[order].searchsorted(cutoffs, "right")]
-
-
-def _skill(squares: Floats, baseline: Floats, sample: Sample) -> Estimate:
-    """One less a ratio of means, by the delta method."""
-    reference = sample.average(baseline)
-    ratio = sample.average(squares) / reference
-    return sample.mean(1 - ratio - (squares - ratio * baseline) / reference, -np.inf, 1.0)
-
-
-def _has_skill(skill: float | None, interval: Interval) -> bool | None:
-    """None if the rows cannot tell, as when they are too few to confirm a clear lead."""
-    if skill is None or interval is None:
-        return None
-    return interval[0] > 0 or (None if skill > _CLEAR_SKILL else False)
 
 
 def _auc_values(y: Flags, ranks: Any, sample: Sample) -> Floats:

@@ -1,7 +1,7 @@
 """Reading two classes from a table, and answering with one of them."""
 
 import json
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -17,9 +17,14 @@ from .._task import Answers, Task
 from ._methods import probability_of
 from ._rare_class import about_rare_class
 
+_REGRESSION = ' To predict a number, set task="regression".'
+
 
 class Binary(Task):
     """``chosen`` and ``rest`` hold the keys of each class's labels, if it has several."""
+
+    n_outputs: ClassVar = 1
+    card_requires: ClassVar = ("cutoff",)
 
     classes: list[Label] = Field(min_length=2, max_length=2)
     positive: Label
@@ -39,7 +44,10 @@ class Binary(Task):
     @classmethod
     def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
         wanted = _as_list(options.positive, column)
-        classes, levels, warnings = column.classes(wanted)
+        try:
+            classes, levels, warnings = column.classes(wanted)
+        except InvalidInputError as error:
+            raise InvalidInputError(error.message + _REGRESSION, error.code) from None
         found = listed(list(classes.values()))
         if not classes:
             raise InvalidInputError(
@@ -61,7 +69,8 @@ class Binary(Task):
             raise InvalidInputError(
                 f"The labels have {len(classes):,} classes: {found}; the rarest, "
                 f"{shown(classes[rarest])}, is in {place}."
-                + (advice or " Give two classes, or set `positive` to fit one against the rest."),
+                + (advice or " Give two classes, or set `positive` to fit one against the rest.")
+                + ("" if isinstance(classes[rarest], str) else _REGRESSION),
                 "too_many_classes",
             )
         chosen = {*map(key_of, wanted)} or {max(classes, key=classes.__getitem__)}
@@ -109,6 +118,14 @@ class Binary(Task):
         if estimator.cutoff_ != estimator._chosen_cutoff:
             options |= dict.fromkeys(CUTOFF_OPTIONS) | {"cutoff": estimator.cutoff_}
         return cls(classes=classes, positive=positive), options
+
+    @classmethod
+    def to_evaluate(cls, model: Any, y: Any, n: int) -> tuple[Self, Any, dict[str, Any]]:
+        from ._risk import positive_rows
+
+        task: Any = cls.model_construct(classes=model.classes_.tolist(), positive=model.positive_)
+        evidence = model.evidence_ if hasattr(model, "evidence_") else model.card["evidence"]
+        return task, positive_rows(model, y, n), {"cutoff": model.cutoff_, "evidence": evidence}
 
     def card_fields(self) -> dict[str, Any]:
         return {"classes": list(self.classes), "positive": self.positive}

@@ -2,12 +2,14 @@
 
 import { el, panel, table } from "../common/dom.js";
 import { figure } from "../common/figure.js";
-import { count, percent, score, withInterval } from "../common/format.js";
-import { BRIER } from "./risk.js";
+import { count, percent, withInterval } from "../common/format.js";
+import { lossAxis, taskOf } from "../common/tasks.js";
 
-export function kPanel({ k: chosen, evidence: { k_curve: curve } }) {
+export function kPanel(card) {
+  const [chosen, curve, { loss }] = [card.k, card.evidence.k_curve, taskOf(card)];
   if (!curve || curve.k.length < 2) return null;
-  const { k, brier, brier_interval: interval, plain_brier: plain, n } = curve;
+  const { k, n, [loss.key]: losses, [`plain_${loss.key}`]: plain } = curve;
+  const interval = curve[`${loss.key}_interval`];
   const ends = [Math.min(...k) / 1.25, Math.max(...k) * 1.25];
   const level = { label: "Plain model", tone: "grey", style: "dashed", x: ends, y: [plain, plain] };
   return panel(
@@ -15,15 +17,15 @@ export function kPanel({ k: chosen, evidence: { k_curve: curve } }) {
     `The loss on the same ${count(n)} largest rows, when the tail model answers for the top k ` +
       `and the plain model for the rest; this one uses ${count(chosen)}.`,
     figure({
-      alt: `Brier score against k, for k from ${count(k[0])} to ${count(k.at(-1))}.`,
+      alt: `${loss.name} against k, for k from ${count(k[0])} to ${count(k.at(-1))}.`,
       x: { title: "k", log: true, min: ends[0], max: ends[1], ticks: k },
-      y: BRIER,
+      y: lossAxis(loss),
       series: [
         {
           label: "Tail model, with 95% intervals",
           tone: "blue",
           x: k,
-          y: brier,
+          y: losses,
           interval,
           dots: true,
         },
@@ -32,21 +34,22 @@ export function kPanel({ k: chosen, evidence: { k_curve: curve } }) {
       head: ["k", "Tail model", "Plain model"],
       rows: k.map((value, i) => [
         count(value),
-        withInterval(score, brier[i], interval[i]),
-        score(plain),
+        withInterval(loss.format, losses[i], interval[i]),
+        loss.format(plain),
       ]),
     }),
   );
 }
 
-export function candidatesPanel({ candidates }) {
+export function candidatesPanel(card) {
+  const [{ candidates }, { loss }] = [card.evidence, taskOf(card)];
   if (!candidates?.length) return null;
   const share = (weight) => (weight > 0 ? percent(weight) : el("span.says", "dropped"));
-  const row = ({ name, sees, brier, brier_interval, weight, outer_weight }) => [
+  const row = ({ name, sees, weight, outer_weight, ...found }) => [
     name,
     share(weight),
     share(outer_weight ?? weight),
-    el("span.nowrap", withInterval(score, brier, brier_interval)),
+    el("span.nowrap", withInterval(loss.format, found[loss.key], found[`${loss.key}_interval`])),
     sees,
   ];
   return panel(
@@ -55,7 +58,7 @@ export function candidatesPanel({ candidates }) {
       "“Far out” is its weight past the largest training rows.",
     table(
       "Candidates",
-      ["Candidate", "Weight", "Far out", "Brier score", "Sees"],
+      ["Candidate", "Weight", "Far out", loss.name, "Sees"],
       candidates.toSorted((a, b) => b.weight - a.weight).map(row),
     ),
   );

@@ -4,6 +4,7 @@ import { post } from "../common/api.js";
 import { el, outlet, panel, warnings } from "../common/dom.js";
 import { suggest } from "../common/fields.js";
 import { BAD_ROWS, tableFile } from "../common/table-file.js";
+import { coverageTable } from "./coverage.js";
 import { mistakesTable, riskFigure } from "./risk.js";
 
 const TARGET = {
@@ -27,7 +28,9 @@ export function evaluatePanel({ model, version }) {
     return [
       el("p.says", risk.verdict),
       warnings(risk.warnings),
-      el("div.halves", risk.n[0] > 0 && riskFigure(risk), mistakesTable(risk)),
+      risk.overall.coverage
+        ? coverageTable(risk)
+        : el("div.halves", risk.n[0] > 0 && riskFigure(risk), mistakesTable(risk)),
     ];
   }
 

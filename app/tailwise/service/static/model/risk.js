@@ -3,8 +3,7 @@
 import { panel, table } from "../common/dom.js";
 import { figure } from "../common/figure.js";
 import { count, number, score, withInterval } from "../common/format.js";
-
-export const BRIER = { title: "Brier score (lower is better)", min: 0 };
+import { lossAxis } from "../common/tasks.js";
 
 export const riskPanel = ({ risk }) =>
   risk &&
@@ -39,7 +38,7 @@ export function riskFigure(risk) {
       max: 1.02,
       ticks: risk.kappa,
     },
-    y: BRIER,
+    y: lossAxis({ name: "Brier score" }),
     series: [
       series("Tail model", "blue", "line", "brier"),
       series("Plain model", "grey", "dashed", "plain_brier"),

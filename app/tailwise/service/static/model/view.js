@@ -3,7 +3,9 @@
 import { addressOf, withModel } from "../common/chosen-model.js";
 import { el, facts, warnings } from "../common/dom.js";
 import { count, number, percent } from "../common/format.js";
+import { taskOf } from "../common/tasks.js";
 import { candidatesPanel, kPanel } from "./blend.js";
+import { coveragePanel } from "./coverage.js";
 import { directionsPanel, radiusPanel } from "./directions.js";
 import { evaluatePanel } from "./evaluate.js";
 import { livePanel } from "./live.js";
@@ -17,9 +19,9 @@ const TONES = new Map([
   ["loss", "red"],
 ]);
 const NO_EVIDENCE = "This model comes with no evidence.";
-const TERMS =
-  "The plain model treats all rows alike. The Brier score is the mean squared error of a " +
-  "probability. A row’s radius measures how rare its values are: a 1-in-100 value counts 100.";
+const terms = (task) =>
+  `The plain model treats all rows alike. ${task.terms} ` +
+  "A row’s radius measures how rare its values are: a 1-in-100 value counts 100.";
 
 export const modelView = (name, version) =>
   withModel("models", name, version, (card) => ({
@@ -27,12 +29,17 @@ export const modelView = (name, version) =>
     link: el("a.button.primary", { href: addressOf("try", card) }, "Try this model"),
     content: [
       verdict(card),
-      el("div.halves", riskPanel(card.evidence), directionsPanel(card)),
+      el(
+        "div.halves",
+        riskPanel(card.evidence),
+        coveragePanel(card.evidence),
+        directionsPanel(card),
+      ),
       tailsPanel(card.evidence),
       el(
         "div.halves",
         kPanel(card),
-        candidatesPanel(card.evidence),
+        candidatesPanel(card),
         radiusPanel(card),
         livePanel(card.model),
       ),
@@ -56,10 +63,10 @@ function verdict(card) {
       ["Extreme rows, k", `${count(card.k)} (${percent(card.k / card.n_rows)})`],
       ["Extreme above radius", number(card.threshold)],
       ["Columns", count(card.columns.length)],
-      ["Class of interest", String(card.positive)],
+      taskOf(card).target(card),
       ["Method", card.method],
     ]),
-    el("small", TERMS),
+    el("small", terms(taskOf(card))),
     warnings([...new Set([...card.warnings, ...(risk?.warnings ?? [])])]),
   );
 }

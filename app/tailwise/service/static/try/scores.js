@@ -3,14 +3,16 @@
 import { send } from "../common/api.js";
 import { badge, bar, el, facts, outlet, table } from "../common/dom.js";
 import { count, number, percent } from "../common/format.js";
+import { taskOf } from "../common/tasks.js";
 
 const MOST_ROWS = 50;
 const MOST_SHARES = 6;
 
 const regionBadge = (region) => badge(region === "extreme" ? "orange" : "grey", region);
 
-export function oneScore(reply, { threshold }) {
-  const { prediction, probability, region, radius, driver, angle, angle_columns } = reply;
+export function oneScore(reply, card) {
+  const { region, radius, driver, angle, angle_columns } = reply;
+  const [{ threshold }, answers] = [card, taskOf(card).answers(reply)];
   const total = angle[0].reduce((sum, part) => sum + part, 0);
   const shares = angle_columns
     .map((column, j) => ({ column, share: angle[0][j] / total }))
@@ -19,8 +21,7 @@ export function oneScore(reply, { threshold }) {
   const [side, answerer] = region[0] === "extreme" ? ["above", "tail"] : ["not above", "plain"];
   return [
     facts([
-      ["Prediction", String(prediction[0])],
-      [`Probability of ${reply.positive}`, percent(probability[0])],
+      ...answers.map(([title, of]) => [title, of(0)]),
       ["Region", region[0]],
       ["Rarest column", driver[0] ?? "none"],
     ]),
@@ -38,8 +39,9 @@ export function oneScore(reply, { threshold }) {
   ];
 }
 
-export function manyScores(reply) {
-  const { prediction, probability, region, radius, driver, positive } = reply;
+export function manyScores(reply, card) {
+  const { prediction, region, radius, driver, positive } = reply;
+  const answers = taskOf(card).answers(reply);
   const kept = Object.entries(reply.keep ?? {});
   const largest = [...radius.keys()].sort((a, b) => radius[b] - radius[a]).slice(0, MOST_ROWS);
   const tally = (values, wanted) => {
@@ -49,17 +51,16 @@ export function manyScores(reply) {
   const row = (i) => [
     count(i + 1),
     ...kept.map(([, values]) => String(values[i] ?? "")),
-    String(prediction[i]),
-    percent(probability[i]),
+    ...answers.map(([, of]) => of(i)),
     regionBadge(region[i]),
     number(radius[i]),
     driver[i],
   ];
-  const scores = ["Prediction", `Probability of ${positive}`, "Region", "Radius", "Rarest column"];
+  const scores = [...answers.map(([title]) => title), "Region", "Radius", "Rarest column"];
   return [
     facts([
       ["Rows", count(radius.length)],
-      [`Predicted ${positive}`, tally(prediction, positive)],
+      ...(card.classes ? [[`Predicted ${positive}`, tally(prediction, positive)]] : []),
       ["Extreme", tally(region, "extreme")],
       ["Beyond training range", tally(reply.beyond_training, true)],
     ]),

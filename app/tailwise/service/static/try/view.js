@@ -43,7 +43,7 @@ function scoring(card) {
       return panel(
         "Result",
         null,
-        isFile ? manyScores(reply) : oneScore(reply, card),
+        isFile ? manyScores(reply, card) : oneScore(reply, card),
         warnings(reply.warnings),
         download(call),
       );

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import EvaluateOptions, parse, require_own_options
+from tailwise.contract.payload import as_plain
+from tailwise.core.arrays import Flags, Floats
 from tailwise.core.overlap import about_overlap, repeats_training
-from tailwise.extremes import Sample, check_groups, check_weights
+from tailwise.extremes import RoutedEstimator, Sample, check_groups, check_weights
 
-from .._task import Answers
-from ._evaluation import evaluation
-from ._methods import RoutedBinaryMethods
-from ._risk import positive_rows
+from ._loaded import LoadedModel
+from ._task import Answers, task_named
 
 
 def evaluate(
@@ -24,12 +25,13 @@ def evaluate(
     groups: ArrayLike | None = None,
     ordered: bool = False,
     against: Any = None,
+    quantiles: ArrayLike | None = None,
 ) -> dict[str, Any]:
     """Say whether a fitted model is any good, from labelled rows that it has not seen.
 
     Parameters
     ----------
-    model : TailClassifier, or a result of ``load``
+    model : TailClassifier, TailRegressor, or a result of ``load``
     X : array-like of shape (n, d)
     y : array-like of shape (n,)
     sample_weight : array-like of shape (n,), optional
@@ -38,8 +40,10 @@ def evaluate(
         The intervals allow for dependence among rows with equal values.
     ordered : bool
         The rows are in time order, and the intervals allow for dependence between neighbours.
-    against : TailClassifier, or a result of ``load``, optional
-        Another model of the same classes, to compare with on the same rows.
+    against : the same, optional
+        Another model of the same task and classes, to compare with on the same rows.
+    quantiles : array-like, optional
+        Those at which a regressor's loss is measured; by default 0.5, 0.9 and 0.99.
 
     Returns
     -------
@@ -55,34 +59,39 @@ def evaluate(
     True
     """
     models = [model] if against is None else [model, against]
-    if not all(isinstance(each, RoutedBinaryMethods) for each in models):
+    if not all(isinstance(each, RoutedEstimator | LoadedModel) for each in models):
         raise InvalidInputError(
-            "evaluate takes a TailClassifier or a result of load; for other models use tail_risk.",
+            "evaluate takes a TailClassifier, a TailRegressor or a result of load; for other "
+            "classifiers use tail_risk.",
             "invalid_option",
         )
     tables = [each._read(X) for each in models]
-    if len({(*each.classes_.tolist(), each.positive_) for each in models}) > 1:
+    if len({_target_of(each) for each in models}) > 1:
         raise InvalidInputError(
-            "The two models differ in their classes or in which is positive.", "different_classes"
+            "The two models differ in their task, in their classes or in which is positive.",
+            "different_classes",
         )
-    is_positive = positive_rows(model, y, n := len(tables[0]))
+    stated = {} if quantiles is None else {"quantiles": as_plain(quantiles)}
+    require_own_options(model._task, stated)
+    stated, n = parse(EvaluateOptions, stated).model_dump(exclude_unset=True), len(tables[0])
     weights = np.ones(n) if sample_weight is None else check_weights(sample_weight, n)
     codes, kept = None if groups is None else check_groups(groups, n), weights > 0
+
     answers, warnings = [], []
     for version, (each, table) in enumerate(zip(models, tables, strict=True), 1):
-        answers.append(_answers(version, each, table[kept]))
+        task, target, options = task_named(each._task).to_evaluate(each, y, n)
+        answers.append(Answers(version, task, *_scores(each, table[kept]), options | stated))
         if repeats_training(each._geometry.margins, table[kept]):
             warnings.append(about_overlap(version if against is not None else None))
-    sample = Sample.of(n, weights, codes, ordered).take(kept)
-    found = evaluation(
-        is_positive[kept], sample, answers[0], None if against is None else answers[1]
-    )
+    sample, other = Sample.of(n, weights, codes, ordered), None if against is None else answers[1]
+    found = answers[0].task.evaluate(target[kept], sample.take(kept), answers[0], other)
     return {"n_rows": int(kept.sum())} | found | {"warnings": [*warnings, *found["warnings"]]}
 
 
-def _answers(version: int, model: Any, X: Any) -> Answers:
+def _target_of(model: Any) -> tuple[Any, ...]:
+    return model._task, *getattr(model, "classes_", ()), getattr(model, "positive_", None)
+
+
+def _scores(model: Any, X: Floats) -> tuple[Floats, Floats, Floats, Flags]:
     radius = model._geometry.place(X).radius
-    evidence = model.evidence_ if hasattr(model, "evidence_") else model.card["evidence"]
-    options = {"cutoff": model.cutoff_, "evidence": evidence}
-    outputs = model._score(X), model._score(X, plain=True)
-    return Answers(version, *outputs, radius, radius > model.threshold_, options)
+    return model._score(X), model._score(X, plain=True), radius, radius > model.threshold_

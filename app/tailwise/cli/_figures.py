@@ -1,0 +1,83 @@
+"""The figures of a card and of an evaluation, which differ by task."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ._text import Result, cell, say, table
+
+_RANKING = ["brier", "skill", "roc_auc", "average_precision"]
+_ALARMS = ["precision", "recall", "false_alarm_rate"]
+
+
+class Figures(NamedTuple):
+    """How to describe a card's target, and to print some models' ``overall`` and an evaluation."""
+
+    target: Callable[[Result], str]
+    overall: Callable[[dict[str, Result]], None]
+    regions: Callable[[Result], None]
+
+
+def _binary_overall(models: dict[str, Result]) -> None:
+    _side_by_side(models, [*_RANKING, *_ALARMS])
+    for name, found in models.items():
+        n_negative = found["n"] - found["n_positive"]
+        say(
+            f"At a cutoff of {cell(found['cutoff'])} ({name}): {found['misses']:,} of "
+            f"{found['n_positive']:,} positive rows are missed, and {found['false_alarms']:,} of "
+            f"{n_negative:,} negative ones raise a false alarm."
+        )
+
+
+def _binary_regions(result: Result) -> None:
+    names = ["n", "error", "plain_error", "brier", "plain_brier"]
+    curve = {name: result[name] for name in ("kappa", *names, "gain_interval")}
+    if against := result["against"]:
+        other = f"v{against['version']}"
+        curve = {name: result[name] for name in ("kappa", "n", "error", "brier")}
+        curve |= {f"{other} {name}": against[name] for name in ("error", "brier")}
+        curve[f"gain over {other}"] = against["gain_interval"]
+    table(list(curve), zip(*curve.values(), strict=True))
+    _by_region(result, [*names, "misses", "false_alarms"])
+
+
+def _regression_overall(models: dict[str, Result]) -> None:
+    _side_by_side(models, ["pinball", "skill"])
+    coverages = {name: found["coverage"] for name, found in models.items()}
+    first = next(iter(coverages.values()))
+    columns = {"quantile": map(str, first["quantiles"]), "should be exceeded": first["expected"]}
+    for name, coverage in coverages.items():
+        columns[f"exceeded ({name})"] = coverage["exceeded"]
+        columns[f"95% interval ({name})"] = coverage["exceeded_interval"]
+    table(list(columns), zip(*columns.values(), strict=True))
+
+
+def _regression_regions(result: Result) -> None:
+    _by_region(result, ["n", "pinball", "plain_pinball", "gain_interval", "skill"])
+
+
+def _side_by_side(models: dict[str, Result], figures: Sequence[str]) -> None:
+    header = [title for name in models for title in (name, "95% interval")]
+    rows = (
+        [figure.replace("_", " ")]
+        + [found[key] for found in models.values() for key in (figure, f"{figure}_interval")]
+        for figure in figures
+    )
+    table(["", *header], rows)
+
+
+def _by_region(result: Result, names: Sequence[str]) -> None:
+    regions = result["regions"].items()
+    table(["region", *names], ([region, *map(found.get, names)] for region, found in regions))
+
+
+_BY_TASK = {
+    "binary": Figures(
+        lambda card: f"positive {card['positive']!r}", _binary_overall, _binary_regions
+    ),
+    "regression": Figures(lambda _: "a numeric target", _regression_overall, _regression_regions),
+}
+
+
+def figures_of(result: Result) -> Figures:
+    """Those of the task that a card or an evaluation names."""
+    return _BY_TASK[result.get("task", "binary")]

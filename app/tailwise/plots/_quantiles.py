@@ -1,0 +1,84 @@
+"""A regressor's quantiles: how often they are exceeded, and one row's whole distribution."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ._sources import A_MODEL, as_fields, fields_with, nothing_to_draw, require_row
+from ._style import BLUE, GREY, ORANGE, bounds, figure_of, floats, styled
+
+_RAREST = 1e-4
+_PROBABILITIES = 1 - np.geomspace(0.99, _RAREST, 120)
+
+
+def coverage(source: Any, *, ax: Axes | None = None) -> Figure:
+    """How often each quantile was exceeded against how often it should be, with 95% intervals.
+
+    Parameters
+    ----------
+    source : a regressor, its Card, or a RegressionEvaluation
+        A model or its card gives its held-out training rows.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Figure
+    """
+    fields = as_fields(source).get("evidence")
+    if fields is None:
+        fields = fields_with("overall", source, f"an evaluation, {A_MODEL}")
+    if not (everywhere := (fields.get("overall") or {}).get("coverage")):
+        raise nothing_to_draw("there are no figures of quantiles; plot those of a regressor")
+    labels = {"xlabel": "Share that should exceed a quantile", "ylabel": "Share that did"}
+    ax = styled(ax, title="Coverage", xscale="log", yscale="log", **labels)
+    least = min(everywhere["expected"]) / 3
+    ax.plot([least, 1], [least, 1], color=GREY, linestyle="--", label="Perfect")
+    for label, found, colour, shift in (
+        ("All rows", everywhere, BLUE, 1.0),
+        ("Extreme rows", fields["regions"]["extreme"]["coverage"], ORANGE, 1.1),
+    ):
+        if found:
+            x, y = shift * floats(found["expected"]), floats(found["exceeded"])
+            ax.plot(x, np.where(y > 0, y, np.nan), "o", color=colour, ms=3.5, label=label)
+            low, high = bounds(found["exceeded_interval"])
+            ax.vlines(x, np.maximum(low, least), high, color=colour, alpha=0.3, linewidth=4)
+    ax.legend(frameon=False)
+    return figure_of(ax)
+
+
+def exceedance(source: Any, X: Any = None, row: int = 0, *, ax: Axes | None = None) -> Figure:
+    """One row's probability of exceeding each value.
+
+    Parameters
+    ----------
+    source : a regressor, or a Prediction
+        A prediction gives a point for each of its ``quantiles`` and ``levels``.
+    X : array-like of shape (n, d), optional
+        The rows, if ``source`` is a model.
+    row : int
+        Its position among the rows.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Figure
+    """
+    if hasattr(source, "predict_exceedance") and X is not None:
+        median, rare = source.predict(X), 0.1 / source.n_rows_ <= 1 - _PROBABILITIES
+        fields: Any = {"prediction": median, "quantiles": _PROBABILITIES[rare]}
+        fields["quantile_values"] = source.predict_quantiles(X, fields["quantiles"])
+    else:
+        fields = fields_with("quantile_values", source, "a regressor with rows, or its prediction")
+    require_row(row, len(fields["prediction"]))
+    values, chances = floats(fields["quantile_values"][row]), 1 - floats(fields["quantiles"])
+    if fields.get("levels"):
+        values = np.append(values, fields["levels"])
+        chances = np.append(chances, fields["exceedance"][row])
+    order = [j for j in np.lexsort((-chances, values)) if chances[j] > 0]
+
+    title = f"A row whose median is {fields['prediction'][row]:.4g}"
+    ax = styled(ax, title=title, xlabel="Value", ylabel="Probability of more", yscale="log")
+    ax.plot(values[order], chances[order], "-" if len(order) > 30 else "o-", color=BLUE, ms=3.5)
+    return figure_of(ax)

@@ -1,0 +1,1 @@
+"""A numeric target: a whole predictive distribution for each row."""

@@ -1,0 +1,223 @@
+"""The two steps that each part of a distribution is fitted in: a linear model, then trees.
+
+Each step also predicts every training row without that row's cluster. Residuals from rows that a
+model has seen would be too small, and its quantiles too close together.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import lsq_linear
+from sklearn import config_context
+from sklearn.tree import ExtraTreeRegressor
+
+from tailwise.core.arrays import Flags, Float32s, Floats, Integers
+from tailwise.core.compiled import kernel, reads, writes
+from tailwise.core.folds import assign_folds
+from tailwise.runtime import LARGEST, Line, Trees
+
+_FOLDS = 5
+_PENALTIES = np.array([0.01, 1, 10, 100, 1e3, 1e4, 1e6])
+# A wider table gives the linear model only the columns that go most with its target.
+_MOST_COLUMNS = 128
+# In choosing the penalty, no row's squared error counts for more than this many variances.
+_WORST_ERROR = 50
+# The strongest penalty is taken whose error is within this share of the least.
+_TOLERANCE = 0.002
+_SHRINKAGES = np.array([0.0, 10, 40, 160, 640, 2560])
+_MOST_DRAWS = 15_000
+# A forest's mean understates what it has found, so held-out rows may scale it up by this much.
+_MOST_GAIN = 1.5
+_MARGIN = 0.1  # the share of its range by which a value must pass it to be well past
+
+
+class Fitted(NamedTuple):
+    """A linear model, its predictions for the training rows, and its held-out ones."""
+
+    model: Line
+    fitted: Floats
+    held_out: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Training rows. ``signs`` has 1 or -1 for each monotone column of the view, and else 0."""
+
+    view: Float32s
+    weights: Floats
+    clusters: Integers
+    signs: Integers
+    random: np.random.Generator
+
+    def take(self, rows: Flags) -> Self:
+        """Some of the rows."""
+        parts = self.view[rows], self.weights[rows], self.clusters[rows]
+        return type(self)(*parts, self.signs, self.random)
+
+    def without_monotone(self) -> Self:
+        """The same rows, for a model that must not depend on the monotone columns."""
+        return replace(self, view=self.view * (self.signs == 0), signs=0 * self.signs)
+
+    def held_out(self, n_folds: int) -> list[Flags]:
+        """The rows of each of some random folds. No cluster is split."""
+        folds = assign_folds(self._units, n_folds, False, int(self.random.integers(2**32)))
+        return [folds == fold for fold in range(folds.max() + 1)]
+
+    def linear(self, target: Floats, weights: Floats | float = 1, power: float = 0.0) -> Fitted:
+        """Ridge regression on standardised columns, with the penalty that predicts best."""
+        weights = self.weights * weights
+        weights, X = weights / weights.mean(), stretch(self.view.astype(np.float64), power)
+        centre, mean = weights @ X / len(X), weights @ target / len(X)
+        X, target = X - centre, target - mean
+        spread = np.maximum(np.sqrt(weights @ X**2 / len(X)), 1e-5)
+        relevance = abs((weights * target) @ X) / spread
+        kept = np.sort(np.argsort(-relevance, kind="stable")[:_MOST_COLUMNS])
+        X = np.column_stack([X[:, kept] / spread[kept], np.ones(len(X))])
+        solution, held_out = _ridge(X, target, weights, self._folds, self.signs[kept])
+        coef = np.zeros(len(centre))
+        coef[kept] = solution[:-1] / spread[kept]
+        model = Line(coef, float(mean + solution[-1] - coef @ centre), power=power)
+        return Fitted(model, X @ solution + mean, held_out + mean)
+
+    def trees(
+        self, target: Floats, n_trees: int, leaf: int, weights: Floats | float = 1
+    ) -> tuple[Trees | None, Floats]:
+        """Extra trees, shrunk as far as held-out rows ask; and their held-out predictions.
+
+        They come in pairs, which train on opposite halves of the clusters.
+        """
+        n, width = self.view.shape
+        weights, size = self.weights * weights, abs(target).max()
+        if n < 4 * leaf or not (size and width):
+            return None, np.zeros(n)
+        target, held_out, trees = target / size, np.zeros((n, len(self._shrinkages))), []
+        parameters = {
+            "min_samples_leaf": leaf,
+            "max_features": min(width, math.ceil(6 * math.sqrt(width))),
+            "monotonic_cst": self.signs if self.signs.any() else None,
+            "random_state": np.random.RandomState(self.random.integers(2**32)),
+        }
+        with config_context(skip_parameter_validation=True):
+            for train, test in self._halves(math.ceil(n_trees / 2)):
+                tree = ExtraTreeRegressor(**parameters)
+                tree.fit(self.view[train], target[train], weights[train], check_input=False)
+                values = _shrunk_values(tree.tree_, self._shrinkages)
+                held_out[test] += values[tree.tree_.apply(self.view[test])]
+                trees.append((tree.tree_, values))
+        held_out *= 2 / len(trees)
+        agreements, variances = (weights * target) @ held_out, weights @ held_out**2
+        factors = np.clip(agreements / np.maximum(variances, 1e-300), 0, _MOST_GAIN)
+        best = np.argmax(factors * (2 * agreements - factors * variances))
+        if not (factor := size * factors[best]):
+            return None, np.zeros(n)
+        leaves = [(tree, factor * values[:, best]) for tree, values in trees]
+        return Trees.with_values(leaves, width), factor * held_out[:, best]
+
+    def _halves(self, n_pairs: int) -> Iterator[tuple[Integers, Flags]]:
+        for _ in range(n_pairs):
+            for half in self.held_out(2):
+                yield self.random.permutation(np.flatnonzero(half))[:_MOST_DRAWS], ~half
+
+    @property
+    def _shrinkages(self) -> Floats:
+        """Shrinking some leaves more than others could undo a monotone constraint."""
+        return _SHRINKAGES[:1] if self.signs.any() else _SHRINKAGES
+
+    @cached_property
+    def _units(self) -> Integers:
+        """The clusters numbered 0, 1, …; or the rows, if all are in one."""
+        units = np.unique(self.clusters, return_inverse=True)[1]
+        return units if units.any() else np.arange(len(units))
+
+    @cached_property
+    def _folds(self) -> list[Integers]:
+        return [np.flatnonzero(fold) for fold in self.held_out(_FOLDS)]
+
+
+def limit_slopes(line: Line, view: Float32s, steepest: float) -> Line:
+    """The line, with no greater slope than this once a value is well past its training range.
+
+    Columns that go together can have large and opposite coefficients. One mistyped value would
+    otherwise give an answer millions of times too large.
+    """
+    low, high = view.min(axis=0).astype(np.float64), view.max(axis=0).astype(np.float64)
+    ends = stretch(np.array([low, high]) + _MARGIN * (high - low) * [[-1], [1]], line.power)
+    most = steepest / stretch_slope(abs(ends).max(axis=0), line.power)
+    return replace(line, beyond=np.vstack([ends, np.clip(line.coef, -most, most)]))
+
+
+def stretch_slope(stretched: Floats, power: float) -> Floats:
+    """The derivative of ``stretch``, from its value."""
+    return np.hypot(1, power * stretched)
+
+
+def stretch(values: Floats, power: float) -> Floats:
+    """sinh(power · values) / power, which undoes that much of an asinh."""
+    if not power:
+        return values
+    with np.errstate(over="ignore"):
+        return np.clip(np.sinh(power * values) / power, -LARGEST, LARGEST)
+
+
+def _shrunk_values(tree: Any, shrinkages: Floats) -> Floats:
+    """Each node's value under hierarchical shrinkage (Agarwal and others, 2022), [nodes, s].
+
+    The change from a node of n rows to its child is divided by 1 + shrinkage / n.
+    """
+    values = np.empty((tree.node_count, len(shrinkages)))
+    children = np.array([tree.children_left, tree.children_right], np.int64)
+    sizes = tree.n_node_samples.astype(np.float64)
+    _shrink(children, tree.value.ravel().copy(), sizes, shrinkages, values)
+    return values
+
+
+@kernel(reads("int64", 2), *[reads("float64")] * 3, writes("float64", 2))
+def _shrink(
+    children: Integers, means: Floats, sizes: Floats, shrinkages: Floats, values: Floats
+) -> None:
+    values[0] = means[0]
+    for node in range(len(means)):  # a parent comes before its children
+        for child in children[:, node]:
+            if child >= 0:
+                for s, shrinkage in enumerate(shrinkages):
+                    change = (means[child] - means[node]) / (1 + shrinkage / sizes[node])
+                    values[child, s] = values[node, s] + change
+
+
+def _ridge(
+    X: Floats, target: Floats, weights: Floats, rows: list[Integers], signs: Integers
+) -> tuple[Floats, Floats]:
+    """The coefficients, with the unpenalised intercept last, and each fold's predictions."""
+    weighed = [X[own].T * weights[own] for own in rows]
+    grams = np.array([part @ X[own] for part, own in zip(weighed, rows, strict=True)])
+    moments = np.array([part @ target[own] for part, own in zip(weighed, rows, strict=True)])
+    penalties = _PENALTIES[:, None, None] * np.diag(np.append(np.ones(len(signs)), 0))
+    penalties += 1e-9 * np.eye(X.shape[1])
+
+    held_out = np.empty((len(X), len(penalties)))
+    for own, gram, moment in zip(rows, grams, moments, strict=True):
+        others = grams.sum(axis=0) - gram + penalties, moments.sum(axis=0) - moment
+        held_out[own] = X[own] @ _solve(*others, signs).T
+    worst = _WORST_ERROR * (weights @ target**2) / len(X)
+    errors = np.minimum(weights[:, None] * (held_out - target[:, None]) ** 2, worst).sum(axis=0)
+    best = np.flatnonzero(errors <= (1 + _TOLERANCE) * errors.min())[-1]
+    whole = grams.sum(axis=0) + penalties[best, None], moments.sum(axis=0)
+    return _solve(*whole, signs)[0], held_out[:, best]
+
+
+def _solve(grams: Floats, moment: Floats, signs: Integers) -> Floats:
+    """Solve each of some normal equations, among coefficients that have these signs."""
+    solutions = np.linalg.solve(grams, moment[:, None])[..., 0]
+    signs, size = np.append(signs, 0), abs(moment).max()
+    bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
+    for j in np.flatnonzero((signs * solutions < 0).any(axis=1)):
+        with suppress(np.linalg.LinAlgError):
+            root = np.linalg.cholesky(grams[j])
+            bounded = lsq_linear(root.T, np.linalg.solve(root, moment / size), bounds, "bvls")
+            solutions[j] = size * bounded.x
+    return np.clip(solutions, *bounds)

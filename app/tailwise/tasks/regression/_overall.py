@@ -1,0 +1,116 @@
+"""Predicted quantiles against what happened: the pinball loss, the skill and the coverage."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tailwise.core.arrays import Flags, Floats
+from tailwise.extremes import FEW_ROWS, Difference, Estimate, Sample, has_skill
+
+from .._comparisons import with_intervals
+from ._scale import Scale
+
+LOSS = "pinball loss"
+_COVERED = (0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
+# A quantile holds unless the odds of exceeding it are surely wrong, and by this factor.
+_FAR_ODDS_RATIO = 1.3
+
+
+def pinball(values: Floats, y: Floats, probabilities: Sequence[float]) -> Floats:
+    """The loss [..., n, q] of quantiles of that shape, for targets [n]."""
+    errors = y[:, None] - values
+    return errors * (np.array(probabilities) - (errors < 0))
+
+
+class Outcomes(NamedTuple):
+    """n rows' targets, and the quantiles at which a model's loss on them is measured."""
+
+    y: Floats
+    sample: Sample
+    quantiles: Sequence[float]
+
+    def take(self, rows: Flags) -> Self:
+        """Some of the rows."""
+        return self._replace(y=self.y[rows], sample=self.sample.take(rows))
+
+    def losses(self, scale: Scale, outputs: Floats) -> Floats:
+        """Each row's mean pinball loss [n], from its own outputs or from one row of them."""
+        return pinball(scale.quantiles(outputs, self.quantiles), self.y, self.quantiles).mean(
+            axis=1
+        )
+
+    def compare(self, losses: Floats, baseline: Floats) -> Difference:
+        """Two models' losses on these rows. Too few rows give figures and no outcome."""
+        found = self.sample.compare(losses, baseline, 0.0, np.inf)
+        return found._replace(outcome="too_few") if len(self.y) < FEW_ROWS else found
+
+
+def figures(rows: Outcomes, scale: Scale, outputs: Floats, unconditional: Floats) -> dict[str, Any]:
+    """The fields of ``QuantileFigures``. ``unconditional`` are the training target's quantiles."""
+    losses, baseline = (rows.losses(scale, each) for each in (outputs, unconditional[None]))
+    found = rows.compare(losses, baseline)
+    skill = _skill(rows.sample, losses, baseline, found)
+    return {
+        "n": len(losses),
+        "quantiles": list(rows.quantiles),
+        **with_intervals({"pinball": found.loss, "skill": skill}),
+        "baseline_pinball": found.baseline[0],
+        "has_skill": has_skill(*skill),
+        "coverage": _coverage(rows, scale, outputs, unconditional) if len(losses) else None,
+    }
+
+
+def in_region(
+    rows: Outcomes, scale: Scale, outputs: Floats, plain: Floats, unconditional: Floats
+) -> tuple[dict[str, Any], Difference]:
+    """The fields of ``QuantileRegion``, and the model beside the plain one."""
+    found = rows.compare(rows.losses(scale, outputs), rows.losses(scale, plain))
+    beside = {"plain_pinball": found.baseline[0]} | with_intervals({"gain": found.gain})
+    return figures(rows, scale, outputs, unconditional) | beside, found
+
+
+def _skill(sample: Sample, losses: Floats, baseline: Floats, found: Difference) -> Estimate:
+    """A huge target adds alike to both losses. That blurs their ratio, but not their difference."""
+    if found.outcome == "too_few":
+        return None, None
+    skill, interval = sample.skill(losses, baseline)
+    if interval and (gains := found.gain[1]) and gains[0] > 0 >= interval[0]:
+        interval[0] = gains[0] / sample.average(baseline)
+    return skill, interval
+
+
+def _coverage(
+    rows: Outcomes, scale: Scale, outputs: Floats, unconditional: Floats
+) -> dict[str, Any]:
+    y, sample, levels = rows.y, rows.sample, sorted({*_COVERED, *rows.quantiles})
+    found = []
+    for level in levels:
+        own, usual = (scale.quantiles(each, [level]) for each in (outputs, unconditional[None]))
+        exceeded, reached = sample.rate(y > own[:, 0]), sample.rate(y >= own[:, 0])
+        losses, baseline = (pinball(each, y, [level])[:, 0] for each in (own, usual))
+        found.append(
+            {
+                "quantiles": level,
+                "expected": float(f"{1 - level:.12g}"),
+                **with_intervals({"exceeded": exceeded}),
+                "reached": reached[0],
+                "holds": _holds(1 - level, exceeded, reached),
+                "pinball": sample.average(losses),
+                "skill": sample.skill(losses, baseline)[0],
+            }
+        )
+    return {name: [each[name] for each in found] for name in found[0]}
+
+
+def _holds(expected: float, exceeded: Any, reached: Any) -> bool:
+    """Where values tie, a true quantile is exceeded less often than expected, and reached more."""
+    if exceeded[1] is None:
+        return True
+    is_over = exceeded[1][0] > expected and _far_above(exceeded[0], expected)
+    is_under = reached[1][1] < expected and _far_above(expected, reached[0])
+    return not (is_over or is_under)
+
+
+def _far_above(first: float, second: float) -> bool:
+    return first * (1 - second) > _FAR_ODDS_RATIO * second * (1 - first)

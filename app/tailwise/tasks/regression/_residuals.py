@@ -1,0 +1,48 @@
+"""The quantiles of a sample: empirical in the middle, and generalised Pareto in each tail."""
+
+import math
+
+import numpy as np
+
+from tailwise.core.arrays import Floats
+from tailwise.core.quantiles import PROBABILITIES
+from tailwise.runtime import LARGEST
+
+# ξ / σ, for excesses in units of their median.
+_RATIOS = np.concatenate([-np.geomspace(1, 1e-3, 60), np.geomspace(1e-3, 30, 80)])
+# A prior on ξ about the exponential law steadies the estimate from few excesses.
+_PRIOR_DEVIATION, _LEAST_XI = 0.3, -0.5
+
+
+def empirical_quantiles(values: Floats, weights: Floats, probabilities: Floats) -> Floats:
+    """The least values at which the weighted distribution function reaches each probability."""
+    return np.quantile(values, probabilities, weights=weights, method="inverted_cdf")
+
+
+def residual_quantiles(residuals: Floats, weights: Floats, most_xi: float) -> Floats:
+    """Those at ``PROBABILITIES``, with tails no heavier than the shape ``most_xi``."""
+    n = len(residuals)
+    depth = min(np.clip(n / 10, 3 * math.sqrt(n), 10 * math.sqrt(n)), n / 3) / n
+    found = empirical_quantiles(residuals, weights, PROBABILITIES)
+    for sign, survival in ((-1, PROBABILITIES), (1, 1 - PROBABILITIES)):
+        values = sign * residuals
+        start = empirical_quantiles(values, weights, np.array(1 - depth))
+        if (outer := values > start).any():
+            share = weights[outer].sum() / weights.sum()
+            xi, sigma = _fit_pareto(values[outer] - start, weights[outer], most_xi)
+            rare = survival < share
+            excess = sigma / xi * np.expm1(xi * np.log(share / survival[rare]))
+            found[rare] = sign * (start + excess)
+    return np.sort(np.clip(found, -LARGEST, LARGEST))
+
+
+def _fit_pareto(excess: Floats, weights: Floats, most_xi: float) -> tuple[float, float]:
+    """The shape ξ and the scale σ of the generalised Pareto law, from the profile likelihood."""
+    unit, shares = np.median(excess), weights / weights.sum()
+    excess = excess / unit
+    ratios = _RATIOS[_RATIOS * excess.max() > -1 + 1e-6]
+    ratios = np.union1d(ratios, -1e-9 / excess.max())  # the exponential law
+    xi = np.log1p(ratios[:, None] * excess) @ shares
+    cost = (np.log(xi / ratios) + xi) / (shares @ shares) + (xi / _PRIOR_DEVIATION) ** 2 / 2
+    best = np.where((xi >= _LEAST_XI) & (xi <= most_xi), cost, np.inf).argmin()
+    return xi[best], unit * xi[best] / ratios[best]

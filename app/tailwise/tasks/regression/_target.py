@@ -1,0 +1,50 @@
+"""The checks of a numeric target, which the estimator and the table's reader share."""
+
+from typing import Any
+
+import numpy as np
+
+from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.contract.estimator_input import masked_as_nan
+from tailwise.core.arrays import Floats
+from tailwise.core.laws import HUGE
+
+from ._scale import Scale
+
+
+def as_numbers(y: Any, n: int) -> Floats:
+    """A user's n targets, each a finite number."""
+    try:
+        values = np.asarray(masked_as_nan(y), np.float64)
+    except (TypeError, ValueError) as error:
+        raise InvalidInputError(
+            f"The target is not numeric ({error}); for classes, use TailClassifier.",
+            "invalid_labels",
+        ) from error
+    if values.shape != (n,) or not np.isfinite(values).all():
+        raise InvalidInputError(
+            f"The target must have one finite number for each of the {n:,} rows.", "invalid_labels"
+        )
+    return values
+
+
+def learn_scale(y: Floats) -> tuple[Scale, list[str]]:
+    """The scale of a training target, and warnings. A constant target is refused."""
+    if y.min() == y.max():
+        raise InvalidInputError(
+            f"The target is constant: it is {y[0]:g} in {counted(len(y), 'sample')}, so there is "
+            "nothing to learn; add rows with other values.",
+            "constant_target",
+        )
+    scale, warnings = Scale.of(y), []
+    if not ((y > y.min()) & (y < y.max())).any():
+        warnings.append(
+            'The target takes only two values. If they are classes, task="binary" or '
+            "TailClassifier gives a better probability."
+        )
+    elif scale.highest not in (0, HUGE):
+        warnings.append(
+            f"The target looks capped, since {np.count_nonzero(y == scale.highest):,} rows have "
+            f"its largest value, {scale.highest:g}. No quantile will be above that."
+        )
+    return scale, warnings
