@@ -30,7 +30,8 @@ _WORST_ERROR = 50
 # The strongest penalty is taken whose error is within this share of the least.
 _TOLERANCE = 0.002
 _SHRINKAGES = np.array([0.0, 10, 40, 160, 640, 2560])
-_MOST_DRAWS = 15_000
+# On a longer table a forest thins out, down to a third of its trees, each of a bounded size.
+_THINNED_ABOVE, _MOST_DRAWS = 8_000, 15_000
 # A forest's mean understates what it has found, so held-out rows may scale it up by this much.
 _MOST_GAIN = 1.5
 _MARGIN = 0.1  # the share of its range by which a value must pass it to be well past
@@ -102,8 +103,9 @@ class Design:
             "monotonic_cst": self.signs if self.signs.any() else None,
             "random_state": np.random.RandomState(self.random.integers(2**32)),
         }
+        n_pairs = math.ceil(n_trees / 2 * np.clip(_THINNED_ABOVE / n, 1 / 3, 1))
         with config_context(skip_parameter_validation=True):
-            for train, test in self._halves(math.ceil(n_trees / 2)):
+            for train, test in self._halves(n_pairs):
                 tree = ExtraTreeRegressor(**parameters)
                 tree.fit(self.view[train], target[train], weights[train], check_input=False)
                 values = _shrunk_values(tree.tree_, self._shrinkages)

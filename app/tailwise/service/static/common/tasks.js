@@ -5,6 +5,7 @@ import { count, number, percent, score } from "./format.js";
 const TASKS = {
   binary: {
     loss: { key: "brier", name: "Brier score", format: score },
+    output: "probability",
     terms: "The Brier score is the mean squared error of a probability.",
     target: ({ positive }) => ["Class of interest", String(positive)],
     answers: ({ prediction, probability, positive }) => [
@@ -14,6 +15,7 @@ const TASKS = {
   },
   regression: {
     loss: { key: "pinball", name: "Pinball loss", format: number },
+    output: "quantile_values",
     terms: "The pinball loss is the mean error of a quantile, in the target’s units.",
     target: ({ evidence }) => ["Target’s tail index", number(evidence.target_tail?.tail_index)],
     answers: ({ quantiles, quantile_values: values }) =>

@@ -2,6 +2,7 @@
 
 import { el, fill, panel } from "../common/dom.js";
 import { currentKey } from "../common/key.js";
+import { taskOf } from "../common/tasks.js";
 
 const SERVER = new URL(".", location.href).href.replace(/\/$/, "");
 // Characters that JSON leaves bare, and that a terminal would obey or an editor would hide.
@@ -11,14 +12,14 @@ const escaped = (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`;
 const json = (value) => JSON.stringify(value).replace(UNSEEN, escaped);
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-export const snippets = (call) =>
+export const snippets = (call, card) =>
   panel(
     "The same call from your own code",
     [
       "Leave out the version to follow whichever is live.",
       currentKey() && " Both read your key from TAILWISE_API_KEY.",
     ],
-    el("div.halves", copyable("curl", curl(call)), copyable("Python", python(call))),
+    el("div.halves", copyable("curl", curl(call)), copyable("Python", python(call, card))),
   );
 
 function curl({ file, ...options }) {
@@ -43,7 +44,7 @@ function query(options) {
   return new URLSearchParams(Object.entries(options).map(([name, value]) => [name, text(value)]));
 }
 
-function python({ file, rows, ...options }) {
+function python({ file, rows, ...options }, card) {
   const named = Object.entries(options).map(([name, value]) => `${name}=${literal(value)}`);
   return [
     "from tailwise import Client",
@@ -52,7 +53,7 @@ function python({ file, rows, ...options }) {
     "    result = api.predict(",
     ...[literal(file?.name ?? rows), ...named].map((argument) => `        ${argument},`),
     "    )",
-    "print(result.prediction, result.probability)",
+    `print(result.prediction, result.${taskOf(card).output})`,
   ].join("\n");
 }
 

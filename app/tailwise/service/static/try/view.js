@@ -39,7 +39,7 @@ function scoring(card) {
       const call = { ...table(), model: card.model, version: card.version, explain: true };
       const reply = await post("predict", call, signal);
       suggest(source.options);
-      code.replaceChildren(snippets(call));
+      code.replaceChildren(snippets(call, card));
       return panel(
         "Result",
         null,
