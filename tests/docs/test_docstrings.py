@@ -10,9 +10,12 @@ from tailwise import client, losses, plots
 from tailwise.client._clients import AsyncJobs, AsyncModels, Jobs, Models
 from tailwise.contract.risk import TailRisk
 from tailwise.tasks.binary._loaded import LoadedClassifier
+from tailwise.tasks.regression._loaded import LoadedRegressor
 
 EXPORTED = [getattr(m, name) for m in (tailwise, client, losses, plots) for name in m.__all__]
-CLASSES = {x for x in [*EXPORTED, LoadedClassifier, TailRisk] if inspect.isclass(x)}
+CLASSES = {
+    x for x in [*EXPORTED, LoadedClassifier, LoadedRegressor, TailRisk] if inspect.isclass(x)
+}
 FUNCTIONS = {x for x in EXPORTED if inspect.isfunction(x)} | {
     method
     for owner in (*CLASSES, Models, AsyncModels, Jobs, AsyncJobs)

@@ -87,6 +87,24 @@ def test_from_a_file_to_scores(page, server, name):
     )
 
 
+def test_a_regressor_is_shown_and_tried(page, server, name):
+    card = server.api.fit(steps.table(), target="a", task="regression", model=name)
+    page.goto(f"{server.url}/#/models/{name}")
+    expect(panel(page, "Do the quantiles hold?").get_by_role("row")).to_have_count(7)
+    by_k = plotted(panel(page, "How many rows count as extreme?"))
+    assert by_k[0] == card.evidence["k_curve"]["pinball"]
+    steps.choose_file(page, new_rows := steps.table(seed=1))
+    verdict = server.api.evaluate(new_rows, model=name).verdict
+    expect(panel(page, "Check it on new rows")).to_contain_text(verdict)
+
+    page.get_by_role("link", name="Try this model").click()
+    page.get_by_label("b", exact=True).fill("2")
+    press(page, "Predict")
+    assert {"Median", "0.9 quantile", "0.99 quantile"} < facts(panel(page, "Result")).keys()
+    steps.choose_file(page, new_rows)
+    expect(panel(page, "Result").get_by_role("columnheader", name="Median")).to_be_visible()
+
+
 def test_promoting_and_rolling_back(page, server, name):
     server.fit(name, n=12)
     server.fit(name, promote=False)

@@ -12,8 +12,9 @@ from sklearn.linear_model import Ridge
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tailwise import InvalidInputError, TailClassifier, TailRegressor, load, save
-from tailwise.runtime import Trees
+from tailwise.runtime import Trees, read_model
 from tests.regression.tables import claims, columns, draw
+from tests.runtime.models import to_bytes
 
 FOREST = {"name": "forest", "n_estimators": 5}
 BOOSTING = {"name": "boosting", "max_iter": 10}
@@ -26,6 +27,12 @@ def expected_failures(estimator):
             "Weights are for the learners. Repeating a row also moves the ranks and k."
         )
     }
+
+
+def _as_binary(card, schema):
+    del schema["scale"], schema["unconditional"]
+    schema |= {"classes": [0, 1], "positive": 1}
+    card |= {"task": "binary", "classes": [0, 1], "positive": 1, "cutoff": 0.5}
 
 
 @parametrize_with_checks([TailRegressor()], expected_failed_checks=expected_failures)
@@ -74,6 +81,25 @@ def test_any_regressor_can_give_the_location_but_not_be_saved(learner, tmp_path)
     assert model.evidence_["overall"]["has_skill"]
     with pytest.raises(InvalidInputError, match=type(learner).__name__):
         save(model, tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda card, schema: card.update(cutoff=0.5), "card does not describe"),
+        (lambda card, schema: schema["scale"].update(unit=0), "scale.unit"),
+        (lambda card, schema: schema["scale"].update(highest=-1), "lowest value is above"),
+        (lambda card, schema: schema["unconditional"].pop(), "unconditional"),
+        (_as_binary, "task does not match its arrays"),
+    ],
+)
+def test_a_file_whose_parts_do_not_agree_is_refused(change, words, tmp_path):
+    save(TailRegressor().fit(*draw(40)), path := tmp_path / "model")
+    predictor, metadata = read_model(path.read_bytes())
+    change(metadata["card"], metadata["schema"])
+    path.write_bytes(to_bytes(predictor, metadata))
+    with pytest.raises(InvalidInputError, match=words):
+        load(path)
 
 
 def test_threads_do_not_change_the_model():

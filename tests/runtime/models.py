@@ -5,9 +5,10 @@ from unittest.mock import patch
 
 import numpy as np
 
-from tailwise import TailClassifier, simulate_logistic
+from tailwise import TailClassifier, TailRegressor, simulate_logistic
 from tailwise.runtime import write_model
 from tailwise.tasks.binary import _candidates
+from tailwise.tasks.regression import _location_scale
 
 FOREST = {"name": "forest", "n_estimators": 8}
 BOOSTING = {"name": "boosting", "max_iter": 15}
@@ -22,6 +23,16 @@ def fit(extreme, bulk, n=600, *, method="angular", missing=False, **options):
     options = {"extreme": extreme, "bulk": bulk, "k": 0.2, **options}
     with patch.object(_candidates, "TREES", 6):
         return TailClassifier(method, **options).fit(X, y)
+
+
+def fit_regressor():
+    """Its target has a floor, and something for every line and forest to learn."""
+    X, _ = simulate_logistic(300, dependence=(0.3, 0.6))
+    noise = np.random.default_rng(0).lognormal(0, 0.1 + (X[:, 2] > 2))
+    y = (abs(np.log(X[:, 1])) < 1.5) * (1 + 9 * (X[:, 0] > 2)) * noise
+    X[::4, 3] = np.nan
+    with patch.object(_location_scale, "TREES", 4):
+        return TailRegressor().fit(X, y)
 
 
 def awkward_rows(n):

@@ -4,6 +4,7 @@ import json
 import random
 import zipfile
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 from tailwise import InvalidInputError, TooLargeError
 from tailwise.runtime import export, read_model
-from tests.runtime.models import BOOSTING, FOREST, awkward_rows, fit, to_bytes
+from tests.runtime.models import BOOSTING, FOREST, awkward_rows, fit, fit_regressor, to_bytes
 
 ROWS = awkward_rows(80)
 METADATA = {"card": {"name": "café", "classes": [False, True], "k": 3, "gain": None}, "schema": {}}
@@ -22,8 +23,12 @@ ODD_VALUES = [
 ]
 
 
-@pytest.fixture(scope="module", params=["trees", "others", "auto"])
+@pytest.fixture(scope="module", params=["trees", "others", "auto", "regression"])
 def content(request):
+    if request.param == "regression":
+        predictor = export(fit_regressor())
+        member = (predictor.bulk[0]._replace(weight=1.0),)
+        return to_bytes(replace(predictor, extreme=member, bulk=member, ramps=None), METADATA)
     if request.param == "auto":
         model = fit(None, None, n=80, method="auto", norm="l2", missing=True)
         return to_bytes(export(model), METADATA)
@@ -77,8 +82,12 @@ def outcome(content):
         return "refused"
     for rows in (ROWS, ROWS[-1:]):
         scores = predictor.score(rows, explain=True, plain=True)
-        for probability in (scores.outputs, scores.plain_outputs):
-            assert ((probability >= 0) & (probability <= 1 + 1e-9)).all()
+        for outputs in (scores.outputs, scores.plain_outputs):
+            if predictor.n_outputs == 1:
+                assert ((outputs >= 0) & (outputs <= 1 + 1e-9)).all()
+            else:
+                assert np.isfinite(outputs).all()
+                assert (np.diff(outputs) >= 0).all()
         assert np.isfinite(scores.radius).all()
         assert np.isfinite(scores.angle).all()
     return "harmless"

@@ -101,6 +101,20 @@ def test_an_output_that_would_do_harm_is_refused():
     assert listing(".") == ["in/a.parquet", "out/a.parquet"]
 
 
+def test_quantiles_and_levels_are_scored_on_the_cluster(cluster):
+    table(200).to_csv("train.csv", index=False)
+    fit = ["--task", "regression", "--target", "a", "--model", "size"]
+    run("fit", "train.csv", *fit, "--scheduler", cluster.address)
+    table(50, 1).to_parquet("in/a.parquet")
+    asked = ["--model", "size", "--quantiles", "0.99999", "--levels", "20"]
+    summary = run("score", "in", "out", *asked, "--scheduler", cluster.address)
+    assert "far rarer" in summary["warnings"][0]
+    run("score", "in/a.parquet", "here.parquet", *asked)
+    found = pd.read_parquet("out")
+    assert list(found)[-2:] == ["quantile_0.99999", "exceedance_20"]
+    pd.testing.assert_frame_equal(found, pd.read_parquet("here.parquet"))
+
+
 def test_each_worker_gets_one_copy_of_what_is_common(cluster):
     from tailwise.usecases.workers._cluster import open_cluster
 

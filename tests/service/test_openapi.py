@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
-from tailwise.contract import outputs, replies, risk
+from tailwise.contract import outputs, regression, replies, risk
 from tests.outside_clients import OUTSIDE_CLIENTS, needs_outside_clients
 from tests.serving import Server
 
-REPLIES = vars(replies) | vars(risk) | vars(outputs)
+REPLIES = vars(replies) | vars(risk) | vars(outputs) | vars(regression)
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +31,7 @@ def test_every_example_works_and_its_reply_has_the_documented_shape(server, oper
         assert response.is_success, (path, response.text)
         content = operation["responses"][str(response.status_code)]["content"]
         schema = content[response.headers["content-type"].partition(";")[0]]["schema"]
+        schema = schema.get("anyOf", [schema])[0]  # the examples are of the first task
         if "$ref" in schema:
             kind = REPLIES[schema["$ref"].rpartition("/")[2]]
             assert kind.model_validate_json(response.content, strict=True).model_extra == {}, path

@@ -68,6 +68,18 @@ def test_other_pickles(release, tmp_path):
     assert load(tmp_path / "routed").card["options"] == load(tmp_path / "loaded").card["options"]
 
 
+@pytest.mark.parametrize("target", ["amounts", "claims", "counts"])
+def test_a_regressor(release, target):
+    folder = release[0] / "regression"
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    rows, answers = np.array(expected["rows"], float), expected[target]
+    for model in (load(folder / f"{target}.tailwise"), joblib.load(folder / f"{target}.joblib")):
+        quantiles = model.predict_quantiles(rows, expected["quantiles"])
+        np.testing.assert_allclose(quantiles, answers["quantile_values"], rtol=1e-6)
+        exceedance = model.predict_exceedance(rows, expected["levels"])
+        np.testing.assert_allclose(exceedance, answers["exceedance"], atol=1e-6)
+
+
 def test_a_pickle_opens_in_a_process_that_has_not_imported_tailwise(release):
     script = f"import joblib; joblib.load({str(release[0] / 'estimators.joblib')!r})"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

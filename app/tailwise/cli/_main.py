@@ -34,7 +34,7 @@ class _Main(click.Group):
 @click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(tailwise.__version__, prog_name="tailwise")
 def main() -> None:
-    """Classification that stays accurate on the largest inputs.
+    """Classification and regression that stay accurate on the largest inputs.
 
     Commands work on the local store, or on a server with --url.
     """

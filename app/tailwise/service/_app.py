@@ -24,7 +24,7 @@ from ._middleware import Middleware
 from ._openapi import ERRORS, describe, gives
 from ._state import State, state_of
 
-_DESCRIPTION = """Classification that stays accurate on the largest inputs.
+_DESCRIPTION = """Classification and regression that stay accurate on the largest inputs.
 
 A table is JSON, or a CSV, Parquet, Arrow or xlsx file sent as the body or in a form. With a file,
 options go in the query string. Try `/fit` first: the other examples use the model that it makes.

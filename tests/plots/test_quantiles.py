@@ -1,0 +1,56 @@
+"""A regressor's plots draw its own figures."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from tailwise import InvalidInputError, TailClassifier, TailRegressor, evaluate, plots
+from tests.regression.tables import draw
+from tests.serving import QUICK, sample
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+X, Y = draw(500, seed=1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return TailRegressor().fit(*draw(500))
+
+
+def test_coverage_of_a_card_and_of_an_evaluation(model):
+    for source, figures in ((model, model.evidence_), (found := evaluate(model, X, Y), found)):
+        lines = {line.get_label(): line for line in plots.coverage(source).axes[0].lines}
+        expected = figures["overall"]["coverage"]
+        assert_allclose(lines["All rows"].get_xdata(), expected["expected"])
+        assert_allclose(np.nan_to_num(lines["All rows"].get_ydata()), expected["exceeded"])
+        assert "Extreme rows" in lines
+
+
+def test_a_rows_curve_is_its_exceedance(model):
+    values, chances = plots.exceedance(model, X, row=3).axes[0].lines[0].get_data()
+    assert_allclose(model.predict_exceedance(X[3:4], values)[0], chances)
+    assert chances.min() < 1 / 500
+
+
+def test_a_prediction_gives_its_quantiles_and_levels_in_order():
+    reply = {"prediction": [2], "quantiles": [0.9, 0.5], "quantile_values": [[5, 2]]}
+    reply |= {"levels": [3, 99], "exceedance": [[0.3, 0]]}
+    assert_allclose(
+        plots.exceedance(reply).axes[0].lines[0].get_xydata().T, [[2, 3, 5], [0.5, 0.3, 0.1]]
+    )
+
+
+def test_the_overview_has_what_applies(model):
+    titles = [ax.get_title() for ax in plots.overview(model).axes]
+    assert (titles[0], len(titles)) == ("Coverage", 4 + 3)
+
+
+def test_a_plot_of_another_task_says_so(model):
+    for plot in (plots.calibration, plots.cutoffs, plots.risk):
+        with pytest.raises(InvalidInputError, match="plot its coverage"):
+            plot(model)
+    with pytest.raises(InvalidInputError, match="those of a regressor"):
+        plots.coverage(TailClassifier(**QUICK).fit(*sample()))
+    with pytest.raises(InvalidInputError, match="a regressor with rows"):
+        plots.exceedance(model)
