@@ -22,7 +22,7 @@ from ._scale import Scale
 
 _POWERS = {"log": 0.0, "square-root": 0.5, "linear": 1.0}
 # The data must outweigh about this many rows' worth of trust in the prior weights.
-_PRIOR_ROWS = 30
+_PRIOR_ROWS = 100
 _MOST_WEIGHED = 5_000
 
 
