@@ -11,6 +11,7 @@ from scipy import stats
 from tailwise import TailRegressor
 from tailwise.core.quantiles import PROBABILITIES
 from tailwise.tasks.regression._residuals import residual_quantiles
+from tailwise.tasks.regression._scale import Scale
 from tests.regression.tables import LAWS, claims, columns, draw
 
 GRID = np.r_[1e-3, np.linspace(0.01, 0.99, 50), 0.999, 0.9999]
@@ -97,6 +98,43 @@ def test_counts_get_whole_quantiles_and_true_probabilities(rate):
     assert_array_equal(*model.predict_exceedance(rows, [2, 2.9]).T)
 
 
+@pytest.mark.parametrize("case", ["a refund", "signed", "negative"])
+def test_a_mostly_zero_target_with_values_below_zero(case):
+    (X, y, _), (rows, _, chance) = claims(4000), claims(1000, seed=1)
+    up = {"a refund": 1, "signed": 0.5, "negative": 0}[case]
+    y *= np.where(np.random.default_rng(9).random(len(y)) < up, 1, -1)
+    y[0] = -0.5
+    model = TailRegressor().fit(X, y)
+    over, under = model.predict_exceedance(rows, [0, -1e-9]).T
+    assert abs(over - up * chance).mean() < 0.04
+    assert abs(1 - under - (1 - up) * chance).mean() < 0.04
+    assert (model.predict(rows)[chance < 0.3] == 0).all()
+    assert abs(model.predict_quantiles(rows, [0.01, 0.99])).max() < 10 * abs(y).max()
+
+
+@pytest.mark.parametrize("full", [1, 100])
+def test_shares_stay_under_the_whole(full):
+    X = columns(1500)
+    model = TailRegressor().fit(X, full * stats.beta(2 * X[:, 0], 1.5).rvs(random_state=0))
+    assert model.predict_quantiles(30 * X, [0.5, 0.999]).max() == full
+
+
+def test_ratings_stay_on_their_scale():
+    X, y = draw(800)
+    model = TailRegressor().fit(X, 1 + np.digitize(y, np.quantile(y, [0.1, 0.3, 0.6, 0.9])))
+    assert set(model.predict_quantiles(np.vstack([X, 30 * X])).ravel()) <= {1, 2, 3, 4, 5}
+
+
+def test_a_bound_is_not_seen_where_there_is_none():
+    random, bounded = np.random.default_rng(0), 0
+    for _ in range(100):
+        y = random.lognormal(size=1000)
+        targets = np.repeat(y[:200], 20), y / y.max(), random.poisson(0.2, 1000) * 1.0
+        targets += (random.normal(68, 9, 1000).clip(0),)
+        bounded += sum(Scale.of(target).highest < 1e300 for target in targets)
+    assert bounded <= 5
+
+
 def test_no_quantile_passes_a_cap():
     X, y = draw(1000)
     model = TailRegressor().fit(X, np.minimum(y, 3.3))
@@ -125,7 +163,9 @@ def test_the_targets_unit_does_not_matter(factor):
 def test_one_huge_target_does_not_move_the_others():
     X, y = draw(1000)
     y[5] = 1e300
-    assert_allclose(TailRegressor().fit(X, y).predict(X) / X[:, 0], 1, atol=0.35)
+    model = TailRegressor().fit(X, y)
+    assert_allclose(model.predict(X) / X[:, 0], 1, atol=0.35)
+    assert "1e+300, outweighs all the others" in model.warnings_[0]
 
 
 AWKWARD = {

@@ -121,6 +121,14 @@ def test_every_quantile_is_monotone_even_against_the_data(bulk):
     assert "pinball loss" in model.evidence_["monotone"]["verdict"]
 
 
+def test_a_monotone_column_may_widen_the_spread_above():
+    X = columns(2000)
+    y = X[:, 0] * stats.norm(0.2).rvs(2000, random_state=0)
+    rows = columns(300, seed=1) * [3, 1, 1]
+    values = TailRegressor(monotone={0: 1}).fit(X, y).predict_quantiles(rows, 0.9)[:, 0]
+    assert stats.norm(0.2).sf(values / rows[:, 0]).mean() < 0.2
+
+
 def test_reasons_add_up_to_the_median():
     model = TailRegressor().fit(*draw(800))
     found = model.reasons(ROWS[:110])
@@ -169,6 +177,7 @@ def test_a_lower_tail_makes_a_row_extreme():
     ("target", "options", "words"),
     [
         (["low", "high"] * 20, {}, "not numeric.*'low'.*TailClassifier"),
+        (np.arange(40).astype("m8[h]"), {}, "dates or durations"),
         ([3.5] * 40, {}, "constant: it is 3.5"),
         ([np.nan, *range(39)], {}, "NaN"),
         ([None, *range(39)], {}, "NaN|finite"),

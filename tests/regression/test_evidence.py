@@ -73,6 +73,16 @@ def test_noise_has_no_skill(seed):
     assert evidence["verdict"].startswith("The model shows no skill")
 
 
+@pytest.mark.parametrize("width", [120, 600])
+def test_many_columns_of_noise_do_not_narrow_the_quantiles(width):
+    random = np.random.default_rng(0)
+    model = TailRegressor().fit(random.normal(size=(300, width)), random.normal(size=300))
+    assert model.evidence_["overall"]["has_skill"] is False
+    assert (
+        stats.norm.sf(model.predict_quantiles(random.normal(size=(300, width)), 0.9)).mean() < 0.14
+    )
+
+
 def test_a_target_that_has_grown_breaks_the_quantiles(model):
     found = evaluate(model, NEW[0], 1.5 * NEW[1])
     assert "Its 0.99 quantile does not hold" in found["verdict"]
@@ -98,6 +108,8 @@ def test_few_rows_give_no_conclusion(model):
     found = evaluate(model, NEW[0][:1], NEW[1][:1])
     assert found["verdict"].startswith("There are too few rows")
     assert (found["overall"]["skill"], found["target_tail"]) == (None, None)
+    found = evaluate(model, NEW[0][:100], NEW[1][:100], quantiles=0.999)
+    assert "too few rows to check its 0.999 quantile" in found["verdict"]
 
 
 def test_another_task_cannot_be_mixed_in(model):
@@ -122,7 +134,8 @@ def test_the_interval_of_the_tail_index_covers_it(repeats):
 
 def test_a_light_tail_is_called_light():
     values = np.random.default_rng(0).normal(10, 1, 5000)
-    assert describe_target(values, np.arange(5000))["shape"] == "light"
+    found = describe_target(values, np.arange(5000))
+    assert (found["shape"], found["tail_index_interval"][1]) == ("light", None)
 
 
 def test_a_quantile_forest_of_one_leaf_gives_the_weighted_quantiles():

@@ -88,6 +88,11 @@ def test_the_inference_protocol(server, card, levels):
     assert {"name": "prediction", "datatype": "FP64", "shape": [-1]} in described
 
 
+def test_quantiles_may_be_listed_with_commas(server, card):
+    response = server.http.post("/predict?model=flow&quantiles=0.5,0.99", content=NEW.to_csv())
+    assert response.json()["quantiles"] == [0.5, 0.99]
+
+
 def test_reasons_add_up_to_the_median(server, answer):
     found = server.api.predict(NEW[:9], model="flow", reasons=True)
     assert_allclose(np.sum(found.contributions, axis=1) + found.reference, answer.prediction[:9])

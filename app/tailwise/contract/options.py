@@ -97,6 +97,12 @@ def _as_list(numbers: Any) -> Any:
     return [numbers] if isinstance(numbers, int | float) else numbers
 
 
+def _split_at_commas(texts: Any) -> Any:
+    """In "0.5,0.99" a comma can mean nothing else, as it could in a level such as "9,000"."""
+    is_text = isinstance(texts, list) and len(texts) == 1 and isinstance(texts[0], str)
+    return texts[0].split(",") if is_text else texts
+
+
 def _nan_as_null(labels: Any) -> Any:
     return [x if x == x else None for x in labels] if isinstance(labels, list) else labels
 
@@ -156,7 +162,7 @@ class _Version(ModelName):
     cutoff: Probability | None = Field(
         None, description="Predict the positive class above this; the card's by default."
     )
-    quantiles: _Numbers[_Rate] | None = Field(
+    quantiles: Annotated[_Numbers[_Rate], BeforeValidator(_split_at_commas)] | None = Field(
         None, description="For regression: probabilities; 0.5, 0.9 and 0.99 by default."
     )
 

@@ -44,7 +44,7 @@ def describe_target(values: Floats, clusters: Integers) -> TargetTail | None:
     return {
         "shape": _shape(tail),
         "tail_index": 1 / tail.xi,
-        "tail_index_interval": [1 / high, 1 / low if low > 0 else None],
+        "tail_index_interval": [1 / high, 1 / low if low > 0 and tail.beats_exponential else None],
         "start": tail.start,
         "n": round(tail.share * len(values)),
     }

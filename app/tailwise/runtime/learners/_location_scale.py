@@ -20,8 +20,8 @@ from ._trees import Trees
 # With every number and every transformed value within these, no product or sum can overflow.
 LARGEST, LARGEST_LOG_SCALE = 1e100, 200.0
 _LEAST_FACTOR = 0.05
-# Below the probability of a zero, u falls this fast in the log odds. The task clips it to zero, and
-# a blend then crosses zero where its members do on average.
+# Where zero is the least value, u goes on below it at this slope in the log odds. The task clips it
+# to zero, and a blend then crosses zero where its members do on average.
 _SLOPE_BELOW_ZERO = 2.0
 _SUREST = 20.0  # in log odds
 _NO_ENDS = np.empty((0, 0))
@@ -64,7 +64,7 @@ class LocationScale(StoredLearner):
 
     z is the ``location`` plus a residual times the scale of its side, whose logarithm is ``below``
     or ``above``; and u is at least ``least``. With a ``chance``, which is the log odds that u is
-    above zero, that is the law of u when it is. Any trees correct those lines.
+    not zero, that is the law of u when it is. Any trees correct those lines.
     """
 
     location: Line
@@ -155,7 +155,15 @@ def _write_linear(
 
 
 @inlined
-def _residual_at(place: float, knots: Floats, residuals: Floats) -> float:
+def _value(residual: float, row: tuple[float, float, float], power: float) -> float:
+    location, below, above = row
+    z = location + residual * (above if residual > 0 else below)
+    return np.arcsinh(power * z) / power if power else z
+
+
+@inlined
+def _residual_at(odds: float, knots: Floats, residuals: Floats) -> float:
+    place = np.log(odds)
     k = min(max(int(np.searchsorted(knots, place)), 1), len(knots) - 1)
     share = min(max((place - knots[k - 1]) / (knots[k] - knots[k - 1]), 0.0), 1.0)
     return residuals[k - 1] + share * (residuals[k] - residuals[k - 1])
@@ -180,17 +188,20 @@ def _write_quantiles(
     found: Floats,
 ) -> None:
     for i in range(len(found)):
-        location, factor = parts[0, i] + parts[1, i], max(1 + parts[4, i], _LEAST_FACTOR)
-        below, above = factor * np.exp(parts[2, i]), factor * np.exp(parts[3, i])
+        factor = max(1 + parts[4, i], _LEAST_FACTOR)
+        row = parts[0, i] + parts[1, i], factor * np.exp(parts[2, i]), factor * np.exp(parts[3, i])
         odds = min(max(parts[5, i] + parts[6, i], -_SUREST), _SUREST)
         chance, last = 1 / (1 + np.exp(-odds)), -np.inf
-        for k, residual in enumerate(residuals):
-            survival = (1 - probabilities[k]) / chance  # among the rows above zero
-            if has_zeros and survival >= 1:
+        for k, p in enumerate(probabilities):
+            u = 0.0
+            if not has_zeros:
+                u = max(_value(residuals[k], row, power), least)
+            elif 1 - p < chance:
+                residual = _residual_at(chance / (1 - p) - 1, knots, residuals)
+                u = max(_value(residual, row, power), least, 0.0)
+            elif least > 0:
                 u = _SLOPE_BELOW_ZERO * (knots[k] + odds)
-            else:
-                if has_zeros:
-                    residual = _residual_at(np.log(1 / survival - 1), knots, residuals)
-                z = location + residual * (above if residual > 0 else below)
-                u = max(np.arcsinh(power * z) / power if power else z, least)
+            if has_zeros and least <= 0 and p < chance:
+                residual = _residual_at(p / (chance - p), knots, residuals)
+                u += min(max(_value(residual, row, power), least), 0.0)
             last = found[i, k] = max(last, min(u, LARGEST))

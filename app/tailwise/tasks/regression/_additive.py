@@ -60,6 +60,10 @@ class Design:
         parts = self.view[rows], self.weights[rows], self.clusters[rows]
         return type(self)(*parts, self.signs, self.random)
 
+    def mirrored(self) -> Self:
+        """The same rows, for a model that must move against each monotone column."""
+        return replace(self, signs=-self.signs)
+
     def without_monotone(self) -> Self:
         """The same rows, for a model that must not depend on the monotone columns."""
         return replace(self, view=self.view * (self.signs == 0), signs=0 * self.signs)
@@ -76,12 +80,9 @@ class Design:
         centre, mean = weights @ X / len(X), weights @ target / len(X)
         X, target = X - centre, target - mean
         spread = np.maximum(np.sqrt(weights @ X**2 / len(X)), 1e-5)
-        relevance = abs((weights * target) @ X) / spread
-        kept = np.sort(np.argsort(-relevance, kind="stable")[:_MOST_COLUMNS])
-        X = np.column_stack([X[:, kept] / spread[kept], np.ones(len(X))])
-        solution, held_out = _ridge(X, target, weights, self._folds, self.signs[kept])
-        coef = np.zeros(len(centre))
-        coef[kept] = solution[:-1] / spread[kept]
+        X = np.column_stack([X / spread, np.ones(len(X))])
+        solution, held_out = _ridge(X, target, weights, self._folds, np.append(self.signs, 0))
+        coef = solution[:-1] / spread
         model = Line(coef, float(mean + solution[-1] - coef @ centre), power=power)
         return Fitted(model, X @ solution + mean, held_out + mean)
 
@@ -192,30 +193,44 @@ def _shrink(
 
 
 def _ridge(
-    X: Floats, target: Floats, weights: Floats, rows: list[Integers], signs: Integers
+    X: Floats, target: Floats, weights: Floats, folds: list[Integers], signs: Integers
 ) -> tuple[Floats, Floats]:
-    """The coefficients, with the unpenalised intercept last, and each fold's predictions."""
-    weighed = [X[own].T * weights[own] for own in rows]
-    grams = np.array([part @ X[own] for part, own in zip(weighed, rows, strict=True)])
-    moments = np.array([part @ target[own] for part, own in zip(weighed, rows, strict=True)])
-    penalties = _PENALTIES[:, None, None] * np.diag(np.append(np.ones(len(signs)), 0))
-    penalties += 1e-9 * np.eye(X.shape[1])
+    """The coefficients, with the unpenalised intercept last, and each fold's predictions.
+
+    Columns that were chosen with a fold's own targets would seem to predict them.
+    """
+    by_fold = np.array([(weights * target)[own] @ X[own] for own in folds])
+    moments = by_fold.sum(axis=0) - np.vstack([by_fold, np.zeros(X.shape[1])])  # the last is of all
+    leading = np.argsort(-abs(moments[:, :-1]), axis=1, kind="stable")[:, :_MOST_COLUMNS]
+    chosen = np.column_stack([np.sort(leading), np.full(len(moments), X.shape[1] - 1)])
+    used = np.unique(chosen)
+    parts = [X[own].take(used, axis=1) for own in folds]
+    by_fold = np.array([(p.T * weights[own]) @ p for p, own in zip(parts, folds, strict=True)])
+    grams = by_fold.sum(axis=0) - np.concatenate([by_fold, 0 * by_fold[:1]])
+    diagonal = np.diag(np.append(np.ones(leading.shape[1]), 0))
+    penalties = _PENALTIES[:, None, None] * diagonal + 1e-9 * np.eye(len(diagonal))
+
+    def solutions(f: int, penalties: Floats) -> Floats:
+        kept, found = used.searchsorted(chosen[f]), np.zeros((len(penalties), len(used)))
+        gram = grams[f][np.ix_(kept, kept)] + penalties
+        found[:, kept] = _solve(gram, moments[f, chosen[f]], signs[chosen[f]])
+        return found
 
     held_out = np.empty((len(X), len(penalties)))
-    for own, gram, moment in zip(rows, grams, moments, strict=True):
-        others = grams.sum(axis=0) - gram + penalties, moments.sum(axis=0) - moment
-        held_out[own] = X[own] @ _solve(*others, signs).T
+    for f, own in enumerate(folds):
+        held_out[own] = parts[f] @ solutions(f, penalties).T
     worst = _WORST_ERROR * (weights @ target**2) / len(X)
     errors = np.minimum(weights[:, None] * (held_out - target[:, None]) ** 2, worst).sum(axis=0)
     best = np.flatnonzero(errors <= (1 + _TOLERANCE) * errors.min())[-1]
-    whole = grams.sum(axis=0) + penalties[best, None], moments.sum(axis=0)
-    return _solve(*whole, signs)[0], held_out[:, best]
+    solution = np.zeros(X.shape[1])
+    solution[used] = solutions(-1, penalties[best, None])[0]
+    return solution, held_out[:, best]
 
 
 def _solve(grams: Floats, moment: Floats, signs: Integers) -> Floats:
     """Solve each of some normal equations, among coefficients that have these signs."""
     solutions = np.linalg.solve(grams, moment[:, None])[..., 0]
-    signs, size = np.append(signs, 0), abs(moment).max()
+    size = abs(moment).max()
     bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
     for j in np.flatnonzero((signs * solutions < 0).any(axis=1)):
         with suppress(np.linalg.LinAlgError):

@@ -77,12 +77,12 @@ def fit_location_scale(
     clusters: Integers,
     scale: Scale,
 ) -> CrossFitted:
-    """If the target has a floor, the rows on it count only toward the chance of being above."""
+    """The rows at any point mass count only toward the chance of another value."""
     power, signs = learner.power, learner.monotonic_cst
     signs = np.zeros(view.shape[1], np.int64) if signs is None else np.asarray(signs)
     design = Design(view, weights, clusters, signs, np.random.default_rng(learner.random_state))
-    has_zeros = scale.floor and 0 < np.count_nonzero(u) < len(u)
-    rows = u > 0 if has_zeros else np.ones(len(u), np.bool_)
+    has_zeros = scale.point_mass is not None and 0 < np.count_nonzero(u) < len(u)
+    rows = u != 0 if has_zeros else np.ones(len(u), np.bool_)
     own, z = design.take(rows), np.clip(stretch(u[rows], power), -_LARGEST_TARGET, _LARGEST_TARGET)
 
     if learner.location is None or len(z) < _FOLDS:
@@ -91,9 +91,12 @@ def fit_location_scale(
         location, estimator = _fit_given_location(learner.location, own, z)
     location = _centred(location, z, own.weights)
     spread, residuals = _fit_scale(own, z - location.held_out.sum(axis=0), power)
-    chance = _fit_chance(design, rows) if has_zeros else _Part((None, None), np.zeros((2, len(u))))
+    chance = _Part((None, None), np.zeros((2, len(u))))
+    if has_zeros:  # with values on both sides, a greater chance would lower some quantiles
+        chance = _fit_chance(design if scale.has_floor else design.without_monotone(), rows)
     law = residual_quantiles(residuals, own.weights, _HEAVIEST * power)
-    least = u[rows].min() if has_zeros else min(u.min(), 0) if scale.lowest >= 0 else -LARGEST
+    least = min(u.min(), 0) if scale.is_amount else -LARGEST
+    least = u[rows].min() if has_zeros and scale.has_floor else least
     fields: Any = *location.fields, *spread.fields, *chance.fields, law, power, float(least)
 
     model = LocationScale(*fields)
@@ -109,12 +112,12 @@ def _fit_location(design: Design, z: Floats, power: float) -> _Part:
     errors, spread = z - np.median(z), np.ones(len(z))
     for step in range(3):
         if step:
-            logs = design.linear(np.log(abs(errors) + _typical(errors) / 5)).fitted
+            logs = design.linear(np.log(abs(errors) + _typical(errors) / 5)).held_out
             spread = np.exp(np.clip(logs - logs.mean(), -2, 2))
         limit = _OUTLYING * spread * _typical(errors / spread)
         line = design.linear(z, limit / np.maximum(abs(errors), limit) / spread, power)
-        errors = z - line.fitted
-    trees, correction = design.trees(np.clip(errors, -limit, limit), TREES, _LOCATION_LEAF)
+        errors = z - line.held_out
+    trees, correction = design.trees(np.clip(z - line.fitted, -limit, limit), TREES, _LOCATION_LEAF)
     steepest = _MOST_ELASTICITY * float(stretch_slope(abs(z).max(), power))
     fields = limit_slopes(line.model, design.view, steepest), trees
     return _Part(fields, np.array([line.held_out, correction]))
@@ -150,28 +153,31 @@ def _fit_scale(design: Design, errors: Floats, power: float) -> tuple[_Part, Flo
     """The mean size of the errors, and the errors over it: a line for each side, and trees.
 
     The lines are fitted twice, the second time beside some trees. Alone, they would take a step for
-    a trend. All ignore the monotone columns, since a wider spread lowers some quantiles.
+    a trend. For no quantile to fall, a column may widen the spread above and narrow that below.
     """
-    design, sizes = design.without_monotone(), abs(errors)
+    sizes, correction = abs(errors), np.zeros(len(errors))
     sides = [side if side.any() else ~side for side in (errors <= 0, errors > 0)]
-    designs, correction = [design.take(side) for side in sides], np.zeros(len(errors))
+    designs, both = (
+        [design.take(sides[0]).mirrored(), design.take(sides[1])],
+        design.without_monotone(),
+    )
     logs = np.log(sizes + 0.3 * _typical(sizes))
     for side, own in zip(sides, designs, strict=True):
-        logs[side] = own.linear(logs[side]).fitted
+        logs[side] = own.linear(logs[side]).held_out
     for n_trees in (TREES // 2, TREES):
         left = sizes / scale_factor(correction)
         lines = [
             _gamma_step(own, left[s], logs[s], power) for s, own in zip(sides, designs, strict=True)
         ]
         for side, line in zip(sides, lines, strict=True):
-            logs[side] = line.fitted
+            logs[side] = line.held_out
         ratios = np.minimum(sizes / np.exp(logs), _OUTLYING)
-        trees, correction = design.trees(ratios - 1, n_trees, _OTHER_LEAF)
+        trees, correction = both.trees(ratios - 1, n_trees, _OTHER_LEAF)
 
     held_out = np.array([correction] * 3)
     for side, line, values in zip(sides, lines, held_out, strict=False):
         line.model.write(design.view, values)
-        values[side] = logs[side] = line.held_out
+        values[side] = line.held_out
     residuals = errors / (np.exp(logs) * scale_factor(correction))
     return _Part((lines[0].model, lines[1].model, trees), held_out), residuals
 
@@ -190,11 +196,11 @@ def _gamma_step(design: Design, sizes: Floats, logs: Floats, power: float) -> Fi
     return Fitted(line, np.clip(fitted, low, high), np.clip(held_out, low, high))
 
 
-def _fit_chance(design: Design, is_above: Flags) -> _Part:
-    """The log odds of being above zero: a logistic regression, and a Newton step by trees."""
+def _fit_chance(design: Design, is_other: Flags) -> _Part:
+    """The log odds of a value other than zero: a logistic regression, then a step by trees."""
 
     def logistic(rows: Flags) -> Line:
-        y, weights = is_above[rows], design.weights[rows]
+        y, weights = is_other[rows], design.weights[rows]
         if y.all() or not y.any() or not design.view.shape[1]:
             odds = (weights @ y + 0.5) / (weights @ ~y + 0.5)
             return Line(np.zeros(design.view.shape[1]), math.log(odds))
@@ -202,14 +208,14 @@ def _fit_chance(design: Design, is_above: Flags) -> _Part:
         found.fit(design.view[rows].astype(np.float64), y, weights)
         return Line(found.coef_[0], float(found.intercept_[0]))
 
-    held_out = np.empty(len(is_above))
+    held_out = np.empty(len(is_other))
     for held in design.held_out(_FOLDS):
         line = logistic(~held)
         held_out[held] = design.view[held] @ line.coef + line.intercept
-    line = logistic(np.ones(len(is_above), np.bool_))
+    line = logistic(np.ones(len(is_other), np.bool_))
     chance = expit(design.view @ line.coef + line.intercept)
     curvature = np.maximum(chance * (1 - chance), 1e-3)
-    trees, step = design.trees((is_above - chance) / curvature, TREES, _OTHER_LEAF, curvature)
+    trees, step = design.trees((is_other - chance) / curvature, TREES, _OTHER_LEAF, curvature)
     return _Part((line, trees), np.array([held_out, step]))
 
 

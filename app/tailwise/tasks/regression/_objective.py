@@ -56,7 +56,7 @@ class QuantileObjective(Objective):
         # A target beyond every candidate's quantiles adds the same loss whatever the weights.
         y = np.sinh(np.clip(y[rows], quantiles.min(axis=(0, 2)), quantiles.max(axis=(0, 2))))
         shares, pull = weights[rows] / weights[rows].sum(), _PRIOR_ROWS / effective_size(weights)
-        least = 0 if self.target.floor else -np.inf
+        least = 0 if self.target.has_floor else -np.inf
 
         def loss_and_gradient(blend: Floats) -> tuple[float, Floats]:
             u = np.tensordot(blend, quantiles, 1)
@@ -110,7 +110,7 @@ class QuantileObjective(Objective):
         parameters = location.get_params()
         seeds = [value for name, value in parameters.items() if name.endswith("random_state")]
         return LocationScaleLearner(
-            0.5 if self.target.lowest >= 0 else 1.0,
+            0.5 if self.target.is_amount else 1.0,
             location if has_columns else None,
             parameters.get("monotonic_cst"),
             next((seed for seed in seeds if isinstance(seed, int)), 0),

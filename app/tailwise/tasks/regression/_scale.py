@@ -8,28 +8,32 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from tailwise.contract.stored import Stored
-from tailwise.core.arrays import Floats
+from tailwise.core.arrays import Floats, Integers
 from tailwise.core.laws import HUGE
 from tailwise.core.quantiles import quantiles_at, survival_at
 
-# An end of the range is a bound if this many rows lie on it, and this share of them.
-_FEWEST_AT_A_BOUND, _SHARE_AT_FLOOR, _SHARE_AT_CAP = 5, 0.05, 0.002
+# The least value is a point mass if this many rows have it, and this share. Zero needs a larger
+# share if it is not the least, and any other value a larger one still.
+_FEWEST_AT_A_POINT, _SHARE_AT_FLOOR, _SHARE_AT_ZERO, _SHARE_ELSEWHERE = 5, 0.05, 0.2, 0.5
 # Whole numbers are treated as counts if two rows are equal with this probability.
 _TIES = 0.02
+# The largest value is a cap if the counts of the last two values foretell this many at the next.
+_FORETOLD, _SHARE_AT_CAP = 10, 0.002
+_FULL_SHARES = (1, 100)
 _JITTER_SEED = 2**40 + 1  # one that the user's table will not have been drawn from
 
 
 class Scale(Stored):
     """Learners see u = asinh((y − origin) / unit), which is linear near zero and then a logarithm.
 
-    With a ``floor``, many rows lie at the least value, which is the origin. Values that are
+    The origin is any ``point_mass``, a value that many rows share, or else zero. Values that are
     ``whole`` are the ceilings of a continuous variable, which the learners model in their place.
     """
 
     unit: float = Field(1.0, ge=1 / HUGE, le=HUGE)
     lowest: float = Field(-HUGE, ge=-HUGE)
     highest: float = Field(HUGE, le=HUGE)
-    floor: bool = False
+    point_mass: float | None = Field(None, ge=-HUGE, le=HUGE)
     whole: bool = False
 
     @model_validator(mode="after")
@@ -42,17 +46,33 @@ class Scale(Stored):
     def of(cls, y: Floats) -> Self:
         """Learn from targets that take two values or more."""
         values, counts = np.unique(y := np.clip(y, -HUGE, HUGE), return_counts=True)
-        floor = counts[0] >= max(_FEWEST_AT_A_BOUND, _SHARE_AT_FLOOR * len(y))
-        is_capped = counts[-1] >= max(_FEWEST_AT_A_BOUND, _SHARE_AT_CAP * len(y), *counts[-2:])
-        sizes, others = abs(y - floor * values[0]), counts[int(floor) :]
+        has_floor = counts[0] >= max(_FEWEST_AT_A_POINT, _SHARE_AT_FLOOR * len(y))
+        j = 0 if has_floor else counts.argmax()
+        others = np.delete(counts, j)
         ties = others @ (others - 1) / max(1, others.sum()) ** 2
+        whole = ties > _TIES and not (values % 1).any() and abs(y).max() < 2**32
+        enough = max(
+            _FEWEST_AT_A_POINT, len(y) * (_SHARE_ELSEWHERE if values[j] else _SHARE_AT_ZERO)
+        )
+        point_mass = values[j] if has_floor or (counts[j] >= enough and not whole) else None
+        sizes = abs(y - (point_mass or 0))
         return cls(
             unit=np.clip(np.median(sizes[sizes > 0]) / 4, 1 / HUGE, HUGE) if sizes.any() else 1,
-            lowest=values[0] if floor else 0 if values[0] >= 0 else -HUGE,
-            highest=values[-1] if is_capped else 0 if values[-1] <= 0 else HUGE,
-            floor=bool(floor),
-            whole=bool(ties > _TIES and not (values % 1).any() and abs(y).max() < 2**32),
+            lowest=values[0] if has_floor else 0 if values[0] >= 0 else -HUGE,
+            highest=_upper_bound(values, counts, bool(whole)),
+            point_mass=point_mass,
+            whole=bool(whole),
         )
+
+    @property
+    def has_floor(self) -> bool:
+        """Whether there is a point mass at the least value."""
+        return self.point_mass == self.lowest
+
+    @property
+    def is_amount(self) -> bool:
+        """Whether no value lies below the origin."""
+        return self.lowest >= self._origin
 
     @np.errstate(over="ignore")
     def transform(self, y: Floats) -> Floats:
@@ -64,9 +84,9 @@ class Scale(Stored):
         """Training targets as u. ``decode`` gives them back."""
         if not self.whole:
             # Rounding must not bring a value at the cap back just under it.
-            return self.transform(y) + 1e-9 * (y == self.highest)
+            return self.transform(y) + 1e-9 * ((y == self.highest) & (y != self.point_mass))
         jitter = np.random.default_rng(_JITTER_SEED).uniform(0.001, 0.999, len(y))
-        return self.transform(np.where(self.floor & (y == self.lowest), y, y - jitter))
+        return self.transform(np.where(y == self.point_mass, y, y - jitter))
 
     def decode(self, u: Floats) -> Floats:
         """From u to the target's own units."""
@@ -92,4 +112,21 @@ class Scale(Stored):
 
     @property
     def _origin(self) -> float:
-        return self.lowest if self.floor else 0.0
+        return self.point_mass or 0.0
+
+
+def _upper_bound(values: Floats, counts: Integers, whole: bool) -> float:
+    """A cap on which rows pile up, or the 1 or 100 toward which shares crowd; or else none."""
+    last = counts[-1]
+    is_cut_off = last >= max(_FEWEST_AT_A_POINT, _SHARE_AT_CAP * counts.sum())
+    is_cut_off &= last**2 >= _FORETOLD * counts[-2:][0]
+    # In a table of repeated rows, every value has many.
+    if is_cut_off and (whole or last >= 3 * np.median(counts)):
+        return values[-1]
+    if values[0] >= 0 and len(values) >= 200:
+        # An exponential tail spaces these about evenly, and one that ends has the last two close.
+        below, above = np.diff(values[[-100, -10, -1]])
+        for bound in _FULL_SHARES:
+            if 0 <= bound - values[-1] < above < below / 2:
+                return bound
+    return 0 if values[-1] <= 0 else HUGE

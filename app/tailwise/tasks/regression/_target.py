@@ -11,9 +11,16 @@ from tailwise.core.laws import HUGE
 
 from ._scale import Scale
 
+_MANY_ROWS = 100
+
 
 def as_numbers(y: Any, n: int) -> Floats:
     """A user's n targets, each a finite number."""
+    if np.asarray(y).dtype.kind in "mM":
+        raise InvalidInputError(
+            "The target holds dates or durations; convert it to numbers in a unit of your choice.",
+            "invalid_labels",
+        )
     try:
         values = np.asarray(masked_as_nan(y), np.float64)
     except (TypeError, ValueError) as error:
@@ -44,7 +51,18 @@ def learn_scale(y: Floats) -> tuple[Scale, list[str]]:
         )
     elif scale.highest not in (0, HUGE):
         warnings.append(
-            f"The target looks capped, since {np.count_nonzero(y == scale.highest):,} rows have "
-            f"its largest value, {scale.highest:g}. No quantile will be above that."
+            f"The target looks capped at {scale.highest:g}, since its values pile up at or just "
+            "under that. No quantile will be above it."
         )
-    return scale, warnings
+    return scale, [*warnings, *about_outlier(y)]
+
+
+def about_outlier(y: Floats) -> list[str]:
+    """A warning, if one of many values is most of any loss."""
+    sizes = abs((y := np.clip(y, -HUGE, HUGE)) - np.median(y))
+    if len(y) < _MANY_ROWS or 2 * sizes.max() <= sizes.sum():
+        return []
+    return [
+        f"One value of the target, {y[sizes.argmax()]:g}, outweighs all the others together. The "
+        "pinball loss and the skill are mostly of that row; check it, and go by the coverage."
+    ]

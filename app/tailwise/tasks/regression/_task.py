@@ -16,7 +16,7 @@ from tailwise.tables import Target, TargetColumn
 from .._task import Answers, Task
 from ._methods import about_rare_quantiles
 from ._scale import Scale
-from ._target import as_numbers, learn_scale
+from ._target import about_outlier, as_numbers, learn_scale
 
 _M = len(PROBABILITIES)
 
@@ -82,7 +82,7 @@ class Regression(Task):
 
         found = evaluation(y, sample, ours, other)
         rare = about_rare_quantiles(found["overall"]["quantiles"], ours.options["n_rows"])
-        return found | {"warnings": rare}
+        return found | {"warnings": [*rare, *about_outlier(y)]}
 
     def summary(self) -> str:
         return "predicts a number"

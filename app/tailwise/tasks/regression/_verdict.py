@@ -10,6 +10,8 @@ from ._overall import LOSS
 
 Figures = dict[str, Any]
 
+_FEWEST_EXPECTED = 3  # rows past a quantile, for its holding to mean anything
+
 
 def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
     """Whether it beats the training target's own quantiles, on rows so described."""
@@ -30,25 +32,38 @@ def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
 
 
 def about_coverage(overall: Figures, extreme: Figures) -> list[str]:
-    """How often the highest quantile was exceeded, and any other that does not hold."""
-    places = [
-        (part["coverage"], rows)
-        for part, rows in ((overall, "all rows"), (extreme, "the extreme rows"))
-        if not _sentences.few_rows(part["n"])
-    ]
-    if not places:
+    """How often the highest quantile was exceeded, and the highest other that does not hold."""
+    if _sentences.few_rows(overall["n"]):
         return []
-    sentences, highest = [], max(overall["quantiles"])
-    for level in sorted(set(overall["quantiles"]), reverse=True):
-        j = overall["coverage"]["quantiles"].index(level)
-        holds = all(coverage["holds"][j] for coverage, _ in places)
-        if level == highest or not holds:
-            shares = " and ".join(f"{percent(c['exceeded'][j])} of {rows}" for c, rows in places)
-            sentences.append(
-                f"Its {level} quantile {'holds' if holds else 'does not hold'}: it is exceeded by "
-                f"{shares}, where {percent(1 - level)} should exceed it."
-            )
-    return sentences[:2]
+    places = {"of all rows": overall, "of the extreme rows": extreme}
+    places = {rows: part for rows, part in places.items() if not _sentences.few_rows(part["n"])}
+    highest, *others = sorted(set(overall["quantiles"]), reverse=True)
+    failures = [text for level in others if (text := _failure(level, places))]
+    return [_failure(highest, places) or _success(highest, places), *failures[:1]]
+
+
+def _failure(level: float, places: dict[str, Figures]) -> str | None:
+    failed = {rows: part for rows, part in places.items() if not _at(level, part, "holds")}
+    return f"Its {level} quantile does not hold: {_exceeded(level, failed)}." if failed else None
+
+
+def _success(level: float, places: dict[str, Figures]) -> str:
+    overall = next(iter(places.values()))
+    if overall["n"] * min(level, 1 - level) < _FEWEST_EXPECTED:
+        return f"There are too few rows to check its {level} quantile."
+    tied = _at(level, overall, "reached") - _at(level, overall, "exceeded")
+    ties = f"; another {percent(tied)} of rows equal it" if tied > (1 - level) / 4 else ""
+    return f"Its {level} quantile holds: {_exceeded(level, places)}{ties}."
+
+
+def _exceeded(level: float, places: dict[str, Figures]) -> str:
+    shares = (f"{percent(_at(level, part, 'exceeded'))} {rows}" for rows, part in places.items())
+    return f"it is exceeded by {' and '.join(shares)}, where {percent(1 - level)} should exceed it"
+
+
+def _at(level: float, figures: Figures, name: str) -> Any:
+    coverage = figures["coverage"]
+    return coverage[name][coverage["quantiles"].index(level)]
 
 
 def about_fit(evidence: Any, about_tail: str) -> str:
@@ -67,14 +82,13 @@ def _advice(evidence: Any) -> str:
         return "Add rows, or groups of them, before you use it."
     if not overall["has_skill"]:
         return "Its columns add little: check the target, or add columns that bear on it."
-    if not (_all_hold(overall) and _all_hold(evidence["regions"]["extreme"])):
+    parts = overall, evidence["regions"]["extreme"]
+    levels = sorted(overall["quantiles"], reverse=True)
+    if not all(_at(q, part, "holds") for part in parts if part["coverage"] for q in levels):
         return "Check its quantiles on new rows; if the target drifts, refit on recent ones."
-    if trial["outcome"] == "loss" or not _all_hold(overall | {"coverage": trial["coverage"]}):
-        return "Check its answers for rows past the training range, and refit as they arrive."
+    places = {"of the rows in the trial": trial} if trial["coverage"] else {}
+    failures = [text for level in levels if (text := _failure(level, places))]
+    if failures or trial["outcome"] == "loss":
+        advice = "Check its answers for rows past the training range, and refit as they arrive."
+        return " ".join([*failures[:1], advice])
     return "Evaluate it on new rows, and then use it."
-
-
-def _all_hold(found: Figures) -> bool:
-    coverage = found["coverage"] or {"quantiles": [], "holds": []}
-    pairs = zip(coverage["quantiles"], coverage["holds"], strict=True)
-    return all(holds for level, holds in pairs if level in found["quantiles"])
