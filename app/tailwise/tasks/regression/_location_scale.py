@@ -163,7 +163,7 @@ def _fit_scale(design: Design, errors: Floats, power: float) -> tuple[_Part, Flo
     )
     logs = np.log(sizes + 0.3 * _typical(sizes))
     for side, own in zip(sides, designs, strict=True):
-        logs[side] = own.linear(logs[side]).held_out
+        logs[side] = own.linear(logs[side]).fitted
     for n_trees in (TREES // 2, TREES):
         left = sizes / scale_factor(correction)
         lines = [
