@@ -186,11 +186,12 @@ def _gamma_step(design: Design, sizes: Floats, logs: Floats, power: float) -> Fi
     """One step of Fisher scoring for a linear model of the logarithm of the mean size.
 
     Errors in proportion to the target have a constant scale when the power is 0, and one that grows
-    as the target to that power otherwise. Past the training rows it may grow no faster.
+    as the target to that power otherwise. Past the training rows it may grow no faster. A scale of
+    logarithms is an exponent, so the few rows with the largest do not set its limit.
     """
     logs = logs + math.log(_typical(sizes / np.exp(logs)))
     line, fitted, held_out = design.linear(logs + np.minimum(sizes / np.exp(logs), _OUTLYING) - 1)
-    highest = LARGEST_LOG_SCALE if power else fitted.max()
+    highest = LARGEST_LOG_SCALE if power else np.quantile(fitted, 0.99)
     low, high = np.clip([fitted.min(), highest], -LARGEST_LOG_SCALE, LARGEST_LOG_SCALE).tolist()
     line = replace(limit_slopes(line, design.view, power), limits=(low, high))
     return Fitted(line, np.clip(fitted, low, high), np.clip(held_out, low, high))
