@@ -99,11 +99,12 @@ def test_a_count_and_a_share_are_different_values_of_k(server, name):
 def test_every_format_has_the_declared_outputs(server):
     body = {"model": "sample", "rows": [[1, 2, 3]], "explain": True, "reasons": True}
     tensors = server.http.get("/v2/models/sample").json()["outputs"]
-    assert [tensor["name"] for tensor in tensors] + ["contributions", "reference"] == list(OUTPUTS)
-    assert server.http.post("/predict", json=body).json().keys() >= OUTPUTS.keys()
+    binary = [name for name in OUTPUTS if name not in ("quantile_values", "exceedance")]
+    assert [tensor["name"] for tensor in tensors] + ["contributions", "reference"] == binary
+    assert server.http.post("/predict", json=body).json().keys() >= set(binary)
     header = server.http.post("/predict?format=csv", json=body).text.splitlines()[0].split(",")
     wide = ("angle", "contributions")
-    narrow = [name for name in OUTPUTS if name not in wide]
+    narrow = [name for name in binary if name not in wide]
     assert header == narrow + [f"{name}_{column}" for name in wide for column in "abc"]
 
 
