@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -69,7 +70,12 @@ def evaluate(
 ) -> Flow[Evaluation | RegressionEvaluation]:
     """Say whether a model is any good on labelled rows, and if ``against`` is better."""
     options |= {"labels": labels, "model": model, "version": version, "against": against}
-    return send_table("/evaluate", table, options, TypeAdapter(Evaluation | RegressionEvaluation))
+    return send_table("/evaluate", table, options, _evaluations())
+
+
+@cache
+def _evaluations() -> TypeAdapter[Evaluation | RegressionEvaluation]:
+    return TypeAdapter(Evaluation | RegressionEvaluation)
 
 
 def inspect(table: Any, **options: Any) -> Flow[Inspection]:

@@ -22,7 +22,9 @@ from ._objective import (
     CrossFitted as CrossFitted,
     Learner as Learner,
     Objective as Objective,
+    weight_arguments as weight_arguments,
 )
+from ._pareto import tail_depth as tail_depth
 from ._rank_transformer import RankTransformer as RankTransformer
 from ._results import HeldOut as HeldOut, LossByK as LossByK, Predictions as Predictions
 from ._scaled_logistic import ScaledLogistic as ScaledLogistic

@@ -116,11 +116,15 @@ def continue_ranks(margins: Margins, tails: list[ParetoTail]) -> Margins:
     return replace(margins, laws=Laws(slots, np.reshape(table, (-1, 7)).astype(float), floor=0.0))
 
 
+def tail_depth(n: int) -> float:
+    """How many of n values a tail is fitted to: a tenth, kept between 3 √n and 10 √n."""
+    return min(np.clip(n / 10, 3 * math.sqrt(n), 10 * math.sqrt(n)), n / 3)
+
+
 def _outermost(slot: int, sign: int, column: Floats) -> _Sample:
-    """A tenth of the values, kept between 3 √n and 10 √n of them."""
     values = column[~np.isnan(column)]
     n = len(values)
-    depth = int(min(np.clip(n / 10, 3 * math.sqrt(n), 10 * math.sqrt(n)), n // 3))
+    depth = int(tail_depth(n))
     start = np.partition(values, -depth - 1)[-depth - 1]
     if np.count_nonzero(values == start) > 1 and start < values.max():
         start = start / 2 + values[values > start].min() / 2  # a continuity correction

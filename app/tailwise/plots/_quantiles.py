@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ._sources import A_MODEL, as_fields, fields_with, nothing_to_draw, require_row
+from ._sources import evidence_or_evaluation, fields_with, nothing_to_draw, require_row
 from ._style import BLUE, GREY, ORANGE, bounds, figure_of, floats, styled
 
 _RAREST = 1e-4
@@ -26,9 +26,7 @@ def coverage(source: Any, *, ax: Axes | None = None) -> Figure:
     -------
     Figure
     """
-    fields = as_fields(source).get("evidence")
-    if fields is None:
-        fields = fields_with("overall", source, f"an evaluation, {A_MODEL}")
+    fields = evidence_or_evaluation(source)
     if not (everywhere := (fields.get("overall") or {}).get("coverage")):
         raise nothing_to_draw("there are no figures of quantiles; plot those of a regressor")
     labels = {"xlabel": "Share that should exceed a quantile", "ylabel": "Share that did"}

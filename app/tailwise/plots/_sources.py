@@ -40,6 +40,14 @@ def card_of(model: Any) -> Fields:
     return fields_with("evidence", model, A_MODEL)
 
 
+def evidence_or_evaluation(source: Any) -> Fields:
+    """Whichever of the two the source has. Each has ``overall``."""
+    evidence = as_fields(source).get("evidence")
+    if evidence is None:
+        return fields_with("overall", source, f"an evaluation, {A_MODEL}")
+    return evidence
+
+
 def require_row(row: int, n: int) -> None:
     """Refuse a position that is not that of one of n rows."""
     if not -n <= row < n:

@@ -16,6 +16,16 @@ _TAIL_MODEL = {
 }
 
 
+def about_skill(overall: dict[str, Any], rows: str, subject: str, score: str, constant: str) -> str:
+    """Whether a loss, as ``score`` gives it, is below that of a ``constant`` answer."""
+    scores = f"on {overall['n']:,} {rows} its {score}"
+    if overall["has_skill"]:
+        below = f"{percent(overall['skill'])} below that of {constant}"
+        return f"{subject} has skill: {scores}, {below}."
+    how = "worse than" if overall["skill_interval"][1] < 0 else "not clearly below"
+    return f"{subject} shows no skill: {scores}, which is {how} that of {constant}."
+
+
 def about_tail_model(found: Difference, loss: str, shortage: str | None) -> str:
     """Whether it adds to the plain model on the extreme rows, or else why that is unknown."""
     if found.outcome == "too_few":

@@ -12,11 +12,10 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.utils.validation import has_fit_parameter
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
-from tailwise.extremes import Objective, least_squares_weights
+from tailwise.extremes import Objective, least_squares_weights, weight_arguments
 from tailwise.losses import MarginClassifier
 from tailwise.runtime import Neighbours
 
@@ -90,12 +89,8 @@ class BinaryObjective(Objective):
         # Early stopping sets rows aside by class, which it cannot do with a class of one row.
         if getattr(learner, "early_stopping", None) == "auto" and self.count_rarest(y) < 2:
             learner.set_params(early_stopping=False)
-        if weights is not None and not has_fit_parameter(learner, "sample_weight"):
-            raise ValueError(
-                "it takes no sample weights; leave them out or choose another learner."
-            )
 
-        fit = learner.fit if weights is None else partial(learner.fit, sample_weight=weights)
+        fit = partial(learner.fit, **weight_arguments(learner, weights))
         if _keeps_labels(learner, self.labels):
             own = np.array(self.labels)[y.astype(int)]
             return ClassProbability(fit(view.astype(np.float64), own), self.labels[1])

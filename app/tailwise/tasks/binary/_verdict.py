@@ -52,12 +52,8 @@ def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
         else:
             why = _sentences.ONE_CLUSTER
         return f"There are too few {rows} to tell whether {subject.lower()} has skill: {why}."
-    scores = f"on {n:,} {rows} its Brier score is {overall['brier']:#.3g}"
-    constant = "that of always answering the base rate"
-    if overall["has_skill"]:
-        return f"{subject} has skill: {scores}, {_sentences.percent(skill)} below {constant}."
-    how = "worse than" if overall["skill_interval"][1] < 0 else "not clearly below"
-    return f"{subject} shows no skill: {scores}, which is {how} {constant}."
+    score = f"{LOSS} is {overall['brier']:#.3g}"
+    return _sentences.about_skill(overall, rows, subject, score, "always answering the base rate")
 
 
 def about_fit(evidence: Evidence, about_tail: str) -> str:

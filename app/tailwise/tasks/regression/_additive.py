@@ -6,13 +6,11 @@ model has seen would be too small, and its quantiles too close together.
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import lsq_linear
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
@@ -21,14 +19,9 @@ from tailwise.core.compiled import kernel, reads, writes
 from tailwise.core.folds import assign_folds
 from tailwise.runtime import LARGEST, Line, Trees
 
+from ._ridge import ridge
+
 _FOLDS = 5
-_PENALTIES = np.array([0.01, 1, 10, 100, 1e3, 1e4, 1e6])
-# A wider table gives the linear model only the columns that go most with its target.
-_MOST_COLUMNS = 128
-# In choosing the penalty, no row's squared error counts for more than this many variances.
-_WORST_ERROR = 50
-# The strongest penalty is taken whose error is within this share of the least.
-_TOLERANCE = 0.002
 _SHRINKAGES = np.array([0.0, 10, 40, 160, 640, 2560])
 # On a longer table a forest thins out, down to a third of its trees, each of a bounded size.
 _THINNED_ABOVE, _MOST_DRAWS = 8_000, 15_000
@@ -81,7 +74,7 @@ class Design:
         X, target = X - centre, target - mean
         spread = np.maximum(np.sqrt(weights @ X**2 / len(X)), 1e-5)
         X = np.column_stack([X / spread, np.ones(len(X))])
-        solution, held_out = _ridge(X, target, weights, self._folds, np.append(self.signs, 0))
+        solution, held_out = ridge(X, target, weights, self._folds, np.append(self.signs, 0))
         coef = solution[:-1] / spread
         model = Line(coef, float(mean + solution[-1] - coef @ centre), power=power)
         return Fitted(model, X @ solution + mean, held_out + mean)
@@ -190,51 +183,3 @@ def _shrink(
                 for s, shrinkage in enumerate(shrinkages):
                     change = (means[child] - means[node]) / (1 + shrinkage / sizes[node])
                     values[child, s] = values[node, s] + change
-
-
-def _ridge(
-    X: Floats, target: Floats, weights: Floats, folds: list[Integers], signs: Integers
-) -> tuple[Floats, Floats]:
-    """The coefficients, with the unpenalised intercept last, and each fold's predictions.
-
-    Columns that were chosen with a fold's own targets would seem to predict them.
-    """
-    by_fold = np.array([(weights * target)[own] @ X[own] for own in folds])
-    moments = by_fold.sum(axis=0) - np.vstack([by_fold, np.zeros(X.shape[1])])  # the last is of all
-    leading = np.argsort(-abs(moments[:, :-1]), axis=1, kind="stable")[:, :_MOST_COLUMNS]
-    chosen = np.column_stack([np.sort(leading), np.full(len(moments), X.shape[1] - 1)])
-    used = np.unique(chosen)
-    parts = [X[own].take(used, axis=1) for own in folds]
-    by_fold = np.array([(p.T * weights[own]) @ p for p, own in zip(parts, folds, strict=True)])
-    grams = by_fold.sum(axis=0) - np.concatenate([by_fold, 0 * by_fold[:1]])
-    diagonal = np.diag(np.append(np.ones(leading.shape[1]), 0))
-    penalties = _PENALTIES[:, None, None] * diagonal + 1e-9 * np.eye(len(diagonal))
-
-    def solutions(f: int, penalties: Floats) -> Floats:
-        kept, found = used.searchsorted(chosen[f]), np.zeros((len(penalties), len(used)))
-        gram = grams[f][np.ix_(kept, kept)] + penalties
-        found[:, kept] = _solve(gram, moments[f, chosen[f]], signs[chosen[f]])
-        return found
-
-    held_out = np.empty((len(X), len(penalties)))
-    for f, own in enumerate(folds):
-        held_out[own] = parts[f] @ solutions(f, penalties).T
-    worst = _WORST_ERROR * (weights @ target**2) / len(X)
-    errors = np.minimum(weights[:, None] * (held_out - target[:, None]) ** 2, worst).sum(axis=0)
-    best = np.flatnonzero(errors <= (1 + _TOLERANCE) * errors.min())[-1]
-    solution = np.zeros(X.shape[1])
-    solution[used] = solutions(-1, penalties[best, None])[0]
-    return solution, held_out[:, best]
-
-
-def _solve(grams: Floats, moment: Floats, signs: Integers) -> Floats:
-    """Solve each of some normal equations, among coefficients that have these signs."""
-    solutions = np.linalg.solve(grams, moment[:, None])[..., 0]
-    size = abs(moment).max()
-    bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
-    for j in np.flatnonzero((signs * solutions < 0).any(axis=1)):
-        with suppress(np.linalg.LinAlgError):
-            root = np.linalg.cholesky(grams[j])
-            bounded = lsq_linear(root.T, np.linalg.solve(root, moment / size), bounds, "bvls")
-            solutions[j] = size * bounded.x
-    return np.clip(solutions, *bounds)

@@ -15,7 +15,7 @@ from tailwise.extremes import (
 from .._comparisons import held_out_sample, of_fit
 from . import _verdict
 from ._evaluation import by_region
-from ._overall import Outcomes, figures
+from ._overall import Outcomes, coverage, figures
 from ._scale import Scale
 
 
@@ -45,6 +45,6 @@ def gather_evidence(
         scored, *outputs = trial.scored
         rows = Outcomes(y[scored], training.sample.take(scored), QUANTILES)
         for name, each in zip(("coverage", "forest_coverage"), outputs, strict=True):
-            evidence["extrapolation"][name] = figures(rows, scale, each, unconditional)["coverage"]
+            evidence["extrapolation"][name] = coverage(rows, scale, each, unconditional)
     tails, _ = describe_tails(training, threshold)
     return {"verdict": _verdict.about_fit(evidence, about_tail), **evidence, **tails}

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils.validation import has_fit_parameter
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
-from tailwise.extremes import CrossFitted, ScaledLogistic
+from tailwise.extremes import CrossFitted, ScaledLogistic, weight_arguments
 from tailwise.runtime import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, Trees, scale_factor
 
 from ._additive import Design, Fitted, limit_slopes, stretch, stretch_slope
@@ -126,11 +125,9 @@ def _fit_location(design: Design, z: Floats, power: float) -> _Part:
 def _fit_given_location(learner: Any, design: Design, z: Floats) -> tuple[_Part, Any]:
     """Also gives the fitted learner, unless it could be stored as trees."""
     is_weighted = bool(np.ptp(design.weights))
-    if is_weighted and not has_fit_parameter(learner, "sample_weight"):
-        raise ValueError("it takes no sample weights; leave them out or choose another learner.")
 
     def fitted(rows: Flags) -> Any:
-        weights = {"sample_weight": design.weights[rows]} if is_weighted else {}
+        weights = weight_arguments(learner, design.weights[rows] if is_weighted else None)
         return clone(learner).fit(design.view[rows].astype(np.float64), z[rows], **weights)
 
     held_out = np.zeros((2, len(z)))

@@ -57,7 +57,7 @@ def figures(rows: Outcomes, scale: Scale, outputs: Floats, unconditional: Floats
         **with_intervals({"pinball": found.loss, "skill": skill}),
         "baseline_pinball": found.baseline[0],
         "has_skill": has_skill(*skill),
-        "coverage": _coverage(rows, scale, outputs, unconditional) if len(losses) else None,
+        "coverage": coverage(rows, scale, outputs, unconditional) if len(losses) else None,
     }
 
 
@@ -80,9 +80,10 @@ def _skill(sample: Sample, losses: Floats, baseline: Floats, found: Difference) 
     return skill, interval
 
 
-def _coverage(
+def coverage(
     rows: Outcomes, scale: Scale, outputs: Floats, unconditional: Floats
 ) -> dict[str, Any]:
+    """The fields of ``Coverage``, for one row or more."""
     y, sample, levels = rows.y, rows.sample, sorted({*_COVERED, *rows.quantiles})
     found = []
     for level in levels:

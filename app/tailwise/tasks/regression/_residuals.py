@@ -1,11 +1,10 @@
 """The quantiles of a sample: empirical in the middle, and generalised Pareto in each tail."""
 
-import math
-
 import numpy as np
 
 from tailwise.core.arrays import Floats
 from tailwise.core.quantiles import PROBABILITIES
+from tailwise.extremes import tail_depth
 from tailwise.runtime import LARGEST
 
 # ξ / σ, for excesses in units of their median.
@@ -21,8 +20,7 @@ def empirical_quantiles(values: Floats, weights: Floats, probabilities: Floats) 
 
 def residual_quantiles(residuals: Floats, weights: Floats, most_xi: float) -> Floats:
     """Those at ``PROBABILITIES``, with tails no heavier than the shape ``most_xi``."""
-    n = len(residuals)
-    depth = min(np.clip(n / 10, 3 * math.sqrt(n), 10 * math.sqrt(n)), n / 3) / n
+    depth = tail_depth(len(residuals)) / len(residuals)
     found = empirical_quantiles(residuals, weights, PROBABILITIES)
     for sign, survival in ((-1, PROBABILITIES), (1, 1 - PROBABILITIES)):
         values = sign * residuals

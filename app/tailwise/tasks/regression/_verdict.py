@@ -23,12 +23,8 @@ def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
         elif overall["baseline_pinball"] == 0:
             why = "the target is the same in all of them"
         return f"There are too few {rows} to tell whether {subject.lower()} has skill: {why}."
-    scores = f"on {n:,} {rows} its {LOSS} is {figure(overall['pinball'])}"
-    constant = "that of the unconditional quantiles"
-    if overall["has_skill"]:
-        return f"{subject} has skill: {scores}, {percent(skill)} below {constant}."
-    how = "worse than" if interval[1] < 0 else "not clearly below"
-    return f"{subject} shows no skill: {scores}, which is {how} {constant}."
+    score = f"{LOSS} is {figure(overall['pinball'])}"
+    return _sentences.about_skill(overall, rows, subject, score, "the unconditional quantiles")
 
 
 def about_coverage(overall: Figures, extreme: Figures) -> list[str]:
