@@ -68,8 +68,16 @@ class Local:
     def jobs(self) -> Any:
         return self.store.jobs
 
-    def fit(self, table: Path, *, progress: Any, scheduler: str | None = None, **given: Any) -> Any:
-        sent = usecases.Submission(table, given)
+    def fit(
+        self,
+        table: Path,
+        *,
+        base_model: Path | None,
+        progress: Any,
+        scheduler: str | None = None,
+        **given: Any,
+    ) -> Any:
+        sent = usecases.Submission(table, given, base_model=base_model)
         return usecases.fit_here(self.store, sent, scheduler, context_for(self, progress))
 
     def evaluate(self, table: Path, **given: Any) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import click
 
 from tailwise import usecases
 from tailwise.contract import options
+from tailwise.contract.base_model import FORMATS
 from tailwise.contract.waiting import progress_bar
 
 from . import _show
@@ -20,8 +21,11 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.command()
 @click.argument("file", type=_FILE)
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster to cross-validate on.")
+@click.option(
+    "--base-model", type=_FILE, help=f"Your own model, to keep for the bulk rows: {FORMATS}."
+)
 @option_flags(options.FitOptions)
-def fit(file: Path, scheduler: str | None, **flags: Any) -> None:
+def fit(file: Path, base_model: Path | None, scheduler: str | None, **flags: Any) -> None:
     """Fit a new version of a model on FILE."""
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # idle threads would spin on busy cores
     backend, given = open_backend(), stated(options.FitOptions, flags)
@@ -30,7 +34,7 @@ def fit(file: Path, scheduler: str | None, **flags: Any) -> None:
             raise click.UsageError("--scheduler is for a fit run here, not by --url or --no-wait.")
         given["scheduler"] = scheduler
     with progress_bar() as report:
-        result = backend.fit(file, progress=report, **given)
+        result = backend.fit(file, base_model=base_model, progress=report, **given)
     _show.show(result, _show.card if given.get("wait", True) else _show.job)
 
 

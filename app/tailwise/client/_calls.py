@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from tailwise.contract.base_model import as_model_file, own_positive
+from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.frames import is_pandas
 from tailwise.contract.outputs import Prediction, with_index
 from tailwise.contract.regression import RegressionEvaluation
@@ -23,6 +25,7 @@ def fit(
     table: Any,
     labels: Any = None,
     *,
+    base_model: Any = None,
     wait: bool = True,
     progress: bool | Callable[[float, str], None] = False,
     timeout: float = WAIT_SECONDS,
@@ -33,10 +36,24 @@ def fit(
     # The key makes it safe to send the table again after a broken connection.
     headers = {"idempotency-key": idempotency_key or uuid.uuid4().hex}
     options |= {"labels": labels, "wait": False}
-    job = yield from send_table("/fit", table, options, Job, **headers)
+    file = None if base_model is None else _file_of(base_model)
+    if options.get("base_positive") is None:
+        options["base_positive"] = own_positive(base_model)
+    job = yield from send_table("/fit", table, options, Job, file, **headers)
     if not wait:
         return job
     return card_of((yield from _job_calls.wait(job, timeout=timeout, progress=progress)))
+
+
+def _file_of(base_model: Any) -> bytes:
+    if (content := as_model_file(base_model)) is None:
+        raise InvalidInputError(
+            f"A server takes a fitted model of LightGBM's or XGBoost's, or its path, and this "
+            f"{type(base_model).__name__} is neither. For one of scikit-learn's, fit "
+            "TailClassifier(base_model=...), save it, and upload that file.",
+            "invalid_base_model",
+        )
+    return content
 
 
 def predict(

@@ -18,6 +18,7 @@ _OPTIONS: dict[str, Any] = {
 }
 _ARGUMENTS = {
     "table": "Rows as lists or dicts, an array, a data frame, or a file, its path or its bytes.",
+    "base_model": "Your LightGBM or XGBoost model, or its file's path, to keep for the bulk rows.",
     "name": "The model's name.",
     "version": "The version's number.",
     "file": "A model file's path, or its bytes.",

@@ -28,19 +28,23 @@ def send_table(
     table: Any,
     options: Mapping[str, Any],
     kind: type[R] | TypeAdapter[R],
+    base_model: bytes | None = None,
     **headers: str,
 ) -> Flow[R]:
-    """Post rows as JSON, or else a file as it is, in a form beside its options."""
+    """Post rows as JSON, or else a file as it is, in a form with its options and any base model."""
     payload, stated = as_payload(table), without_none(options)
     for name in _LISTS:
         if isinstance(stated.get(name), str | int | float):
             stated[name] = [stated[name]]
     with ExitStack() as stack:
-        if isinstance(payload, list):
+        if isinstance(payload, list) and base_model is None:
             arguments = json_body({"rows": payload, **stated})
         else:
+            payload = _json({"rows": payload}) if isinstance(payload, list) else payload
             file = stack.enter_context(opened(payload)) if isinstance(payload, Path) else payload
             arguments = {"data": {"options": _json(stated)}, "files": {"file": ("table", file)}}
+            if base_model is not None:
+                arguments["files"]["base_model"] = "model", base_model
         arguments["headers"] = arguments.get("headers", {}) | headers
         return parsed(kind, (yield Call("POST", path, arguments)))
 

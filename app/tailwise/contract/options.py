@@ -31,8 +31,12 @@ Format = Literal["json", "csv", "arrow"]
 TaskName = Literal["binary", "regression"]
 TASK_NAMES = get_args(TaskName)
 CUTOFF_OPTIONS = ("cutoff", "miss_cost", "false_alarm_rate")
+BASE_OPTIONS = ("base_model", "base_positive")  # the first is a file, which a card only names
 # The options that only one task takes.
-TASK_OPTIONS = {"binary": ("positive", *CUTOFF_OPTIONS), "regression": ("quantiles", "levels")}
+TASK_OPTIONS = {
+    "binary": ("positive", *CUTOFF_OPTIONS, *BASE_OPTIONS),
+    "regression": ("quantiles", "levels"),
+}
 QUANTILES = (0.5, 0.9, 0.99)
 LossName = Literal["exponential", "logistic", "hinge", "probit", "cauchy", "student_t"]
 
@@ -177,6 +181,9 @@ class MethodOptions(Options):
     norm: Literal["l1", "l2", "max"] = Field("l1", description="The norm that gives the radius.")
     extreme: Learner | None = Field(None, description="The learner for extreme rows.")
     bulk: Learner | None = Field(None, description="The learner for the other rows.")
+    base_positive: Label | None = Field(
+        None, description="The label whose probability the base model gives."
+    )
     seed: Annotated[int, Field(ge=0, lt=2**32), NUMERIC] = Field(
         0, description="The same seed gives the same model."
     )
@@ -296,6 +303,12 @@ def parse(kind: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
     except ValidationError as error:
         problems = error.errors(include_url=False)
     name, *inner = problems[0]["loc"] or ("options",)
+    if name == "base_model":
+        raise InvalidInputError(
+            "base_model is a file in a form sent to /fit, beside the table, as with "
+            "`curl -F file=@table.csv -F base_model=@model.txt`.",
+            "invalid_option",
+        )
     if problems[0]["type"] == "extra_forbidden" and not inner:
         known = ", ".join(sorted(kind.model_fields))
         raise InvalidInputError(

@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from .errors import UnavailableError
+
 SCRATCH_PATTERN = f".tailwise-{'[0-9a-f]' * 16}.part"
 
 
@@ -31,6 +33,16 @@ def scratch(parent: Path | None = None) -> Iterator[Path]:
                 stack.enter_context(_locked(folder))
                 break
         yield folder / "content"
+
+
+@contextmanager
+def holding_on_disk() -> Iterator[None]:
+    """Report a failure to write a request's temporary file as an outage."""
+    try:
+        yield
+    except OSError as error:
+        problem = f"The table could not be held on disk ({error.strerror}); try again later."
+        raise UnavailableError(problem, "store_unavailable") from error
 
 
 def sweep_scratch(parent: Path | None = None) -> None:

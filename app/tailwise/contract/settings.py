@@ -43,6 +43,7 @@ class Settings(BaseSettings):
 
     max_predict_bytes: PositiveInt = 64 * MIB
     max_fit_bytes: PositiveInt = GIB
+    max_base_model_bytes: PositiveInt = 64 * MIB
     max_unpacked_bytes: PositiveInt = 2 * GIB
     max_columns: PositiveInt = 2000
     max_trees: PositiveInt = 2000

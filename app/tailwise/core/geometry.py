@@ -28,6 +28,7 @@ class Rows(NamedTuple):
     """n rows of d columns, placed by the t columns that make up the radius."""
 
     X: Floats  # [n, d], with any estimates in place of missing values
+    given: Floats  # [n, d], without them
     ranks: Floats  # [n, t]
     radius: Floats
     beyond_training: Flags
@@ -115,14 +116,14 @@ class Geometry:
 
     def place(self, X: Floats) -> Rows:
         """Place the rows of a C-ordered X [n, d]. With no column in the radius, it is zero."""
-        indicators = np.zeros((len(X), len(self.indicated)), np.bool_)
+        given, indicators = X, np.zeros((len(X), len(self.indicated)), np.bool_)
         if self.imputer is not None and np.count_nonzero(missing := np.isnan(X)):
             X, indicators = self.imputer.complete(X), missing[:, self.indicated]
             ranks, beyond_training, _ = self.margins.rank(X)
             n_missing = missing[:, self.margins.columns].sum(axis=1)
         else:
             ranks, beyond_training, n_missing = self.margins.rank(X)
-        return Rows(X, ranks, self._radius(ranks), beyond_training, n_missing, indicators)
+        return Rows(X, given, ranks, self._radius(ranks), beyond_training, n_missing, indicators)
 
     def for_learners(self, rows: Rows) -> Rows:
         """The rows with the ranks and the radius of the ``free_columns`` alone.

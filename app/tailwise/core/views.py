@@ -1,7 +1,8 @@
 """The views of a row that a learner may be given.
 
 Every view is float32 and clipped to ±1e30. That one rule serves the estimators and the runtime,
-so a tree in either compares the very same numbers.
+so a tree in either compares the very same numbers. Only ``given``, for a base model, is the row
+as it came: float64, with nothing filled in.
 
 docs/model-file.md defines each. With an imputer, ``raw`` keeps NaN in the ``indicated`` columns and
 adds no indicators, since a learner that the user gives must see as many columns as the table has.
@@ -12,6 +13,7 @@ column's own place or not at all, by a transform that never falls, and no other 
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numba
 import numpy as np
@@ -33,6 +35,10 @@ def _column_view(mode: int, geometry: Geometry, rows: Rows) -> Float32s:
     view = np.empty(rows.X.shape, np.float32)
     _write_columns(rows.X, geometry.centre, geometry.spread, mode, view)
     return view
+
+
+def _given_view(geometry: Geometry, rows: Rows) -> Any:
+    return rows.given
 
 
 def _raw_view(geometry: Geometry, rows: Rows) -> Float32s:
@@ -86,6 +92,7 @@ def _with_indicators(view: View, geometry: Geometry, rows: Rows) -> Float32s:
 
 
 VIEWS: dict[str, View] = {
+    "given": _given_view,
     "raw": _raw_view,
     "filled": partial(_column_view, _FILLED),
     "standard": partial(_column_view, _STANDARD),

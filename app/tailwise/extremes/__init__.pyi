@@ -6,7 +6,9 @@ from ._inputs import (
     Monotone as Monotone,
     Tails as Tails,
     check_groups as check_groups,
+    check_table as check_table,
     check_weights as check_weights,
+    column_names as column_names,
 )
 from ._intervals import (
     FEW_OF_A_CLASS as FEW_OF_A_CLASS,

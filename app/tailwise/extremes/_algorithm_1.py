@@ -37,7 +37,7 @@ def fit_algorithm_1(
     progress(0.0, "fitting the extreme model")
     regions = fit_angular(training, k, extreme)
     progress(0.5 if k == "cv" else 0.1, "fitting the bulk model")
-    member = training.fit(bulk, training.objective.view_for(bulk, "bulk"))
+    member = training.base or training.fit(bulk, training.objective.view_for(bulk, "bulk"))
     return regions._replace(bulk=(member,))
 
 
@@ -56,7 +56,10 @@ def hold_out_algorithm_1(
         split = Split(Candidate("", "", member.view, learner), train, test)
         return held_out_outputs(training, member, split, folds)
 
-    plain = outputs(bulk, regions.bulk[0], np.arange(n), scored)
+    if training.base:
+        plain = training.predict(training.base, scored)
+    else:
+        plain = outputs(bulk, regions.bulk[0], np.arange(n), scored)
     routed = plain.copy()
     if far.any():
         routed[far] = outputs(extreme, regions.extreme[0], top, scored[far])

@@ -30,6 +30,7 @@ _INNER_RAMP = 2.0
 # The outer weights take over from this many rows below the largest, as the radius grows that many
 # times: by about the largest training radius, since the chance of passing r falls as 1 / r.
 _OUTERMOST = 10
+_BASE = Candidate("base model", "columns", "given", None, given=True, extrapolates=False)
 
 
 def fit_auto(
@@ -61,6 +62,9 @@ def fit_auto(
 
     progress(1.0, "weighing the models")
     candidates = [split.candidate for split in splits]
+    if base := training.base:  # it alone is the bulk model, and the others compete in the tail
+        n_plain, members, candidates = 1, [base, *members], [_BASE, *candidates]
+        outputs = np.dstack([training.predict(base, scored), outputs])
     inner_spans = [
         (threshold, _INNER_RAMP * threshold) for threshold in map(training.threshold, ks)
     ]

@@ -1,6 +1,7 @@
 """The scikit-learn estimators that a task builds its own on."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -66,8 +67,9 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         groups: ArrayLike | None,
         columns: Sequence[str] | None = None,
         is_auto: bool = False,
+        categorical: Sequence[int] = (),
     ) -> Training:
-        """Check the options and the training data."""
+        """Check the options and the training data. ``categorical`` columns hold codes."""
         _inputs.check_choice("norm", self.norm, NORMS)
         seed = self._seed()
         # If this fit fails, the last one's members must not meet the new columns.
@@ -89,7 +91,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         names = _inputs.column_names(self, columns)
         self.n_rows_, texts = len(target), [str(name) for name in names]
         self.columns_ = texts if columns is not None and len(set(texts)) == len(texts) else None
-        sides = _inputs.check_tails(self.tails, names, declared_categories(X))
+        sides = _inputs.check_tails(self.tails, names, [*declared_categories(X), *categorical])
         data = table, target, weights, codes, names, sides
         options = self.norm, is_auto, self.ordered, seed, self.n_jobs
         return Training(objective, *data, *options, _inputs.check_monotone(self.monotone, names))
@@ -196,6 +198,7 @@ class RoutedEstimator(RadialEstimator):
         with serial_blas():
             training = self._prepare(X, y, sample_weight, groups, columns, self.method == "auto")
             self._check_monotone(training)
+            self._warn_of_refits()
             regions = self._fit_regions(training, self.k, part)
             self.bulk_ = _to_keep(regions.bulk)
             self._keep(training, regions)
@@ -213,6 +216,16 @@ class RoutedEstimator(RadialEstimator):
             None if training.is_auto and learner is None else self._make(learner, training)
             for learner in (self.extreme, self.bulk)
         ]
+
+    def _warn_of_refits(self) -> None:
+        cure = " To keep it as it is, pass it as base_model." if hasattr(self, "base_model") else ""
+        for region in ("extreme", "bulk"):
+            if _inputs.loses_its_fit(learner := getattr(self, region)):
+                self.warnings_.append(
+                    f"The {type(learner).__name__} given as {region} is fitted already, but only "
+                    f"its settings are used: a copy is refitted on these rows.{cure}"
+                )
+                warnings.warn(self.warnings_[-1], stacklevel=4)
 
     def _check_monotone(self, training: Training) -> None:
         if training.monotone is None:

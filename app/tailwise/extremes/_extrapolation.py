@@ -69,6 +69,8 @@ def try_extrapolation(training: Training, refit: Refit) -> ExtrapolationTrial:
         f"forest: from {len(train):,} smaller rows, its {objective.loss_name} on {len(test):,} of "
         f"the largest is {figure(loss[0])} against the forest's {figure(forest_loss[0])}."
     )
+    if training.base:
+        verdict += " The base model has no part in this trial, since it cannot be refitted."
     return ExtrapolationTrial(
         outcome, verdict, *counts, loss, forest_loss, gain, (test, ours, theirs)
     )

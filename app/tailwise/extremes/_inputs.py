@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from tailwise.contract.errors import InvalidInputError, refusing
@@ -35,6 +36,19 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
         raise InvalidInputError(
             f"{option}={value!r} is unknown; choose one of {', '.join(choices)}.", "invalid_option"
         )
+
+
+def loses_its_fit(learner: Any) -> bool:
+    """Whether it is a fitted estimator whose clone is not, as that of a frozen one is."""
+    return isinstance(learner, BaseEstimator) and _is_fitted(learner) > _is_fitted(clone(learner))
+
+
+def _is_fitted(estimator: BaseEstimator) -> bool:
+    try:
+        check_is_fitted(estimator)
+    except (NotFittedError, TypeError):  # the second for one that has no ``fit``
+        return False
+    return True
 
 
 def column_names(estimator: BaseEstimator, columns: Sequence[str] | None = None) -> list[str]:

@@ -43,6 +43,7 @@ class Training:
     n_jobs: int | None
     monotone: Integers | None = None  # for auto: each column's sign, as in ``Geometry``
     margins: Margins | None = None  # for auto to use in place of those of X
+    base: Member | None = None  # a bulk model that is fitted already, on other rows
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -81,11 +82,12 @@ class Training:
 
         Auto keeps the whole table's margins, which owe nothing to the targets. Rows chosen by
         their radius have had their tails cut off, unlike any table that is really fitted.
+        Any base model is left out, since it cannot be fitted to them.
         """
         X, y, margins = self.X[rows], self.y[rows], self.geometry.margins
         weights = None if self.weights is None else check_weights(self.weights[rows], len(y))
         groups = None if self.groups is None else check_groups(self.groups[rows], len(y))
-        return replace(self, X=X, y=y, weights=weights, groups=groups, margins=margins)
+        return replace(self, X=X, y=y, weights=weights, groups=groups, margins=margins, base=None)
 
     def some_rows(self, most: int, among: Flags | None = None) -> Integers:
         """The indices of all rows or all ``among``, or of ``most`` drawn at random, ascending."""

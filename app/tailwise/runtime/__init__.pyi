@@ -1,12 +1,19 @@
+from ._checks import MAX_COLUMNS as MAX_COLUMNS, MAX_WORK as MAX_WORK
 from ._export import export as export, margin_learners as margin_learners
 from ._model_file import read_model as read_model, write_model as write_model
 from ._predictor import Predictor as Predictor, Scores as Scores, warm_up as warm_up
 from .learners import (
     LARGEST as LARGEST,
     LARGEST_LOG_SCALE as LARGEST_LOG_SCALE,
+    ExactTrees as ExactTrees,
+    Feature as Feature,
     Line as Line,
     LocationScale as LocationScale,
     Neighbours as Neighbours,
+    Nodes as Nodes,
+    Split as Split,
+    Tree as Tree,
     Trees as Trees,
     scale_factor as scale_factor,
+    trees_of as trees_of,
 )

@@ -110,6 +110,7 @@ def check_blend(blend: Blend, geometry: Geometry) -> set[int]:
         assert isinstance(scorer, StoredLearner)
         require(view in VIEWS, "a member's view is unknown")
         require(view != "raw" or scorer.takes_missing, "only trees take missing values")
+        require((view == "given") == scorer.takes_given, "only a base model takes the given values")
         empty = VIEWS[view](geometry, no_rows)
         work += empty.shape[1] + scorer.check(empty.shape[1])
         require(work <= MAX_WORK, f"one row would take more than {MAX_WORK:,} operations")

@@ -50,9 +50,11 @@ def margin_learners(extreme: Blend, bulk: Blend) -> dict[str, MarginClassifier]:
 
 
 def _stored(scorer: Any) -> AnyLearner:
-    """A scorer is arrays already, or else holds a scikit-learn ``estimator``."""
+    """A scorer is arrays already, makes its own, or else holds a scikit-learn ``estimator``."""
     if isinstance(scorer, AnyLearner):
         return scorer
+    if hasattr(scorer, "as_arrays"):
+        return scorer.as_arrays()
     for kind in (kinds := get_args(AnyLearner)):
         if stored := kind.export(scorer.estimator):
             return stored

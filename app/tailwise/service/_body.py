@@ -12,14 +12,15 @@ from starlette.datastructures import UploadFile
 from starlette.requests import Request
 from starlette.types import Scope
 
-from tailwise.contract.errors import UnavailableError
+from tailwise.contract.errors import TooLargeError, UnavailableError
 from tailwise.contract.option_text import from_text
+from tailwise.contract.options import FitOptions
 from tailwise.contract.scratch import scratch
 from tailwise.contract.settings import MIB, Settings
 from tailwise.contract.table_options import Options, ReadOptions
 from tailwise.usecases import Submission
 
-from ._form import checked_form_options, form_options, read_form
+from ._form import Fields, checked_form_options, form_options, read_form
 from ._lanes import Lanes
 from ._media import JSON, media_type_of
 from ._stream import decoded, received
@@ -51,17 +52,18 @@ class Body(ExitStack):
             if issubclass(kind, ReadOptions) and media_type not in (JSON, _FORM):
                 limit = "max_unpacked_bytes"  # a table's file may unpack as far as a gzipped one
             chunks = decoded(chunks, coding, settings, limit)
+        base = None
         try:
             if media_type == _FORM:
-                file, given = await self._read_form(chunks, kind, given, getattr(settings, limit))
-                chunks, charset = (
-                    _pieces(file),
-                    media_type_of((file.content_type or "").encode())[1],
-                )
+                most, takes_base = getattr(settings, limit), kind is FitOptions
+                form = await read_form(scope, chunks, most, takes_base, self)
+                given, chunks = await self._options(form.fields, kind, given), _pieces(form.file)
+                _, charset = media_type_of((form.file.content_type or "").encode())
+                base = await self._base_model(form.base_model) if form.base_model else None
             body = await self._gather(chunks)
         except OSError as error:
             raise _not_held(error) from error
-        sent = Submission(body, given, media_type == JSON, charset)
+        sent = Submission(body, given, media_type == JSON, charset, base)
         if charset and issubclass(kind, ReadOptions) and not sent.is_json():
             return sent._replace(given={"encoding": charset} | given)
         return sent
@@ -76,15 +78,21 @@ class Body(ExitStack):
     def _take_place(self) -> None:
         self.enter_context(self._lanes.place())
 
-    async def _read_form(
-        self, chunks: AsyncIterator[bytes], kind: type[Options], given: dict[str, Any], most: int
-    ) -> tuple[UploadFile, dict[str, Any]]:
-        file, fields = await read_form(self._request.scope, chunks, most)
-        self.callback(file.file.close)
+    async def _options(
+        self, fields: Fields, kind: type[Options], given: dict[str, Any]
+    ) -> dict[str, Any]:
         if sum(len(text) for _, text in fields) <= _INLINE_FIELDS_LENGTH:
-            return file, form_options(kind, fields, given)
+            return form_options(kind, fields, given)
         work = partial(checked_form_options, kind, fields, given)
-        return file, await self._lanes.run_apart(work, is_small=False)
+        return await self._lanes.run_apart(work, is_small=False)
+
+    async def _base_model(self, file: UploadFile) -> bytes | Path:
+        if (size := file.size or 0) > (limit := self._settings.max_base_model_bytes):
+            raise TooLargeError(
+                f"The base model has {size:,} bytes and the limit is {limit:,}; send a smaller "
+                "one, or raise TAILWISE_MAX_BASE_MODEL_BYTES."
+            )
+        return await self._gather(_pieces(file))
 
     async def _gather(self, chunks: AsyncIterator[bytes]) -> bytes | Path:
         held, spool = b"", None

@@ -1,7 +1,8 @@
-"""Multipart forms: one file, and options in the other fields."""
+"""Multipart forms: a table, any base model, and options in the other fields."""
 
 from collections.abc import AsyncIterator
-from typing import Any
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
 from starlette.datastructures import Headers, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -16,11 +17,20 @@ from tailwise.usecases import Context, Submission, merged
 Fields = list[tuple[str, str]]
 
 
+class Form(NamedTuple):
+    """Its table, any base model, and its other fields."""
+
+    file: UploadFile
+    base_model: UploadFile | None
+    fields: Fields
+
+
 async def read_form(
-    scope: Scope, chunks: AsyncIterator[bytes], max_bytes: int
-) -> tuple[UploadFile, Fields]:
-    """The file, which the caller must close, and the other fields."""
-    parser = MultiPartParser(Headers(scope=scope), chunks, max_files=1, max_part_size=max_bytes)  # type: ignore[arg-type]
+    scope: Scope, chunks: AsyncIterator[bytes], max_bytes: int, takes_base: bool, stack: ExitStack
+) -> Form:
+    """Its files stay open as long as the stack."""
+    limits: Any = {"max_files": 1 + takes_base, "max_part_size": max_bytes}
+    parser = MultiPartParser(Headers(scope=scope), chunks, **limits)  # type: ignore[arg-type]
     try:
         parts = (await parser.parse()).multi_items()
     except InvalidInputError:
@@ -29,12 +39,24 @@ async def read_form(
         raise InvalidInputError(
             f"The form is not valid: {str(error).rstrip('.')}.", "invalid_form"
         ) from None
-    files = [part for _, part in parts if isinstance(part, UploadFile)]
-    if not files:
+    tables, bases = list[UploadFile](), list[UploadFile]()
+    for name, part in parts:
+        if isinstance(part, UploadFile):
+            stack.callback(part.file.close)
+            (bases if takes_base and name == "base_model" else tables).append(part)
+    if not tables:
         raise InvalidInputError(
-            "The form holds no file; attach one, as with `curl -F file=@table.csv`.", "invalid_form"
+            f"The form holds no {'table' if bases else 'file'}; attach one, as with "
+            "`curl -F file=@table.csv`.",
+            "invalid_form",
         )
-    return files[0], [(name, text) for name, text in parts if isinstance(text, str)]
+    if len(tables) > 1:
+        raise InvalidInputError(
+            "The form holds two files; attach one table, and name a model's field `base_model`.",
+            "invalid_form",
+        )
+    fields = [(name, text) for name, text in parts if isinstance(text, str)]
+    return Form(tables[0], next(iter(bases), None), fields)
 
 
 def form_options(kind: type[Options], fields: Fields, given: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 from fastapi import FastAPI
 from pydantic import BaseModel, Field, TypeAdapter
 
+from tailwise.contract.base_model import FORMATS
+from tailwise.contract.options import FitOptions
 from tailwise.contract.replies import Problem
 
 from ._media import JSON
@@ -24,7 +26,7 @@ _Rows = Annotated[
     list[list[_Cell] | dict[str, _Cell]],
     Field(min_length=1, description="Arrays (see `columns`) or objects; null is a missing value."),
 ]
-_FORM = {
+_FORM: dict[str, Any] = {
     "type": "object",
     "required": ["file"],
     "properties": {
@@ -32,6 +34,8 @@ _FORM = {
         "options": {"type": "string", "description": "Options, as a JSON object."},
     },
 }
+_BASE_MODEL = _BINARY | {"description": f"Your own model, to keep for the bulk rows: {FORMATS}."}
+_FIT_FORM = _FORM | {"properties": _FORM["properties"] | {"base_model": _BASE_MODEL}}
 _OPTIONS: dict[str, type[BaseModel]] = {}
 
 
@@ -68,6 +72,8 @@ def describe(app: FastAPI) -> dict[str, Any]:
             )
         if body:
             content = _content(body, schemas[name], example)
+            if name == FitOptions.__name__:
+                content["multipart/form-data"] = {"schema": _FIT_FORM}
             operation["requestBody"] = {"required": True, "content": content}
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     return document | {"security": [{"key": []}, {}]}

@@ -4,11 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Request, Response
 
 from tailwise import usecases
+from tailwise.base_models import damaged
 from tailwise.contract import options, replies
 from tailwise.contract.errors import TailwiseError, UnavailableError
 from tailwise.contract.outputs import Prediction
@@ -53,10 +55,12 @@ async def fit(
         spool, stated = body.new_file(), sent.given
         if sent.is_json():
             stated = await state.lanes.run(partial(parse_fit, spool), sent, None)
-        plan, merged = await asyncio.to_thread(usecases.plan_fit, state.store, sent, stated)
+        plan, merged, base = await asyncio.to_thread(usecases.plan_fit, state.store, sent, stated)
         usecases.check_learners(merged, state.settings)
+        if sent.base_model is not None:
+            await _check_base_model(sent.base_model, state)
         submit = partial(state.store.jobs.submit, sent.body, spool, plan.to_dict())
-        job = await asyncio.to_thread(submit, idempotency_key or None)
+        job = await asyncio.to_thread(submit, idempotency_key or None, base)
     state.runner.wake()
     if not merged.wait:
         return respond_made(request, await asyncio.to_thread(state.job, job), 202, f"/jobs/{job}")
@@ -126,6 +130,14 @@ async def _examine(request: Request, use_case: Callable[..., Any], kind: type[Op
         sent = await body.read(kind, "max_fit_bytes")
         work = partial(json_answer, use_case, sent)
         return (await state.lanes.run_apart(work, is_small(sent), request.receive)).response()
+
+
+async def _check_base_model(file: bytes | Path, state: State) -> None:
+    """In another process, since Treelite's parser is native code that trusts its input."""
+    try:
+        await state.lanes.run_apart(partial(usecases.check_base_model, file), is_small=False)
+    except UnavailableError as error:
+        raise damaged("it crashed the process that read it") from error
 
 
 async def _await_card(job: str, state: State) -> dict[str, Any]:

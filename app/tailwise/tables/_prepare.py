@@ -1,5 +1,6 @@
 """A labelled table as the numbers that a fit takes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from ._schema import Schema
 from ._table import Table, empty_rows
 from .columns._column import Column
 from .columns._effects import Outcomes, learn_effects
-from .columns._plan import Plan
+from .columns._plan import BaseInput, Plan
 from .columns._sampling import read_groups, read_weights
 from .columns._suspects import Suspects
 from .columns._target import Learn, T, find_target
@@ -37,6 +38,7 @@ class TrainingTable:
     doubts: list[str]
     n_unlabelled: int
     skipped_lines: list[int]
+    last_features: dict[int, int]  # for each column in use, the last column of X that it gives
 
 
 def prepare(
@@ -46,15 +48,17 @@ def prepare(
     learn: Learn[T],
     ordered: bool = False,
     seed: int = 0,
+    base_inputs: Mapping[int, BaseInput] | None = None,
 ) -> tuple[T, TrainingTable]:
     """Decide what each column means, and encode the rows that have a label.
 
     The warnings include the table's own. ``ordered`` and ``seed`` are those of the fit.
+    ``base_inputs`` are the columns that a base model takes.
     """
     if labels is not None and options.target is not None:
         raise InvalidInputError("Give `labels` or `target`, not both.", "invalid_option")
     table = without_totals(table, options)
-    plan = Plan(table, options)
+    plan = Plan(table, options, base_inputs)
     column = find_target(table, options.target, labels, options)
     task, target = learn(column, options)
     uses = {j: plan.use(j) for j in plan.order}
@@ -86,7 +90,9 @@ def prepare(
     )
     signs = [plan.monotone.get(j, 0) for j, column in inputs.items() for _ in column.feature_names]
     facts = weights, groups, signs, warnings, doubts, n_unlabelled, table.skipped_lines
-    return task, TrainingTable(schema, X, y, *facts)
+    ends = np.cumsum([len(column.feature_names) for column in learnt]) - 1
+    last_features = dict(zip(inputs, ends.tolist(), strict=True))
+    return task, TrainingTable(schema, X, y, *facts, last_features)
 
 
 def _encode(
@@ -99,8 +105,8 @@ def _encode(
     for j, column in inputs.items():
         values = column.read(table, j, [], [])[rows]
         suspects.check(column, values)
-        end = column.fill(X, end, values)
+        start, end = end, column.fill(X, end, values)
         if column.effects:
-            column, X[:, end - 1] = learn_effects(column, values, outcomes)
+            column, X[:, start + len(column.categories)] = learn_effects(column, values, outcomes)
         learnt.append(column)
     return X, learnt, suspects.warnings()

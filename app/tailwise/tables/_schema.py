@@ -42,11 +42,16 @@ class Schema(Stored):
         return self
 
     @classmethod
-    def numeric(cls, tails: Mapping[str, Side], named: bool) -> Self:
-        """The schema of an estimator that was fitted on a matrix, from each column's side."""
-        return cls(
-            inputs=[Column(name=name, tail=side) for name, side in tails.items()], named=named
-        )
+    def numeric(
+        cls, tails: Mapping[str, Side], named: bool, codes: Mapping[str, list[str]] | None = None
+    ) -> Self:
+        """The schema of an estimator that was fitted on a matrix, from each column's side.
+
+        A column in ``codes`` held the positions of its values among those categories.
+        """
+        inputs = {name: Column(name=name, tail=side) for name, side in tails.items()}
+        inputs |= {name: Column.of_codes(name, names) for name, names in (codes or {}).items()}
+        return cls(inputs=[*inputs.values()], named=named)
 
     @cached_property
     def columns(self) -> list[str]:

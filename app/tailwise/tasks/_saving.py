@@ -89,4 +89,6 @@ def _exported(estimator: Any) -> Model:
     task, own = task_named(estimator._task).of_estimator(estimator)
     options = {k: v for k, v in (estimator.options_ | own).items() if v is not None}
     named = hasattr(estimator, "feature_names_in_") or estimator.columns_ is not None
-    return to_model(estimator, predictor, Schema.numeric(options["tails"], named), task, options)
+    codes = {str(label): names for label, names in getattr(estimator, "_codes", {}).items()}
+    schema = Schema.numeric(options["tails"], named, codes)
+    return to_model(estimator, predictor, schema, task, options)

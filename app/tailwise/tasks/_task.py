@@ -46,9 +46,8 @@ class Task(Stored):
     def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
         """Read the target of a training table."""
 
-    @classmethod
     @abstractmethod
-    def estimator(cls, **options: Any) -> Any:
+    def estimator(self, **options: Any) -> Any:
         """A new ``RoutedEstimator``, for what ``learn`` read."""
 
     @classmethod

@@ -1,3 +1,4 @@
+from ._base_model import check_base_model as check_base_model
 from ._catalog import Catalog as Catalog
 from ._context import (
     Context as Context,

@@ -27,4 +27,6 @@ def _fit_demo(context: Context) -> Fitted:
     from tailwise.extremes import simulate_logistic
 
     X, y = simulate_logistic(_ROWS, d=4)
-    return fit(X.tolist(), {"columns": ["x1", "x2", "x3", "x4"], "labels": y.tolist()}, {}, context)
+    return fit(
+        X.tolist(), {"columns": ["x1", "x2", "x3", "x4"], "labels": y.tolist()}, None, {}, context
+    )

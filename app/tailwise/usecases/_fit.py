@@ -6,12 +6,13 @@ from typing import Any
 
 import pyarrow
 
-from tailwise import runtime
-from tailwise.contract.options import FitOptions, MethodOptions
+from tailwise import base_models, runtime
+from tailwise.contract.options import BASE_OPTIONS, FitOptions, MethodOptions
 from tailwise.contract.scratch import scratch
 from tailwise.tables import Source, prepare, read_table
 from tailwise.tasks import task_named, to_model
 
+from ._base_model import check_base_model, opened
 from ._context import Context
 from ._fingerprint import fingerprint
 from ._like import displaced, inherit, recorded
@@ -28,20 +29,22 @@ _READING_SHARE, _FITTING_SHARE = 0.05, 0.9
 def fit_here(store: Store, sent: Submission, scheduler: str | None, context: Context) -> Any:
     """Fit in this process and give the card; or else leave a job for a server on the same store."""
     data, stated = sent.split(FitOptions)
-    plan, options = plan_fit(store, sent, stated)
+    plan, options, base = plan_fit(store, sent, stated)
     with ExitStack() as stack:
         if not options.wait:
             file = stack.enter_context(scratch())
+            if sent.base_model is not None:
+                check_base_model(sent.base_model, context)
             if plan.is_spooled:
                 spool(file, data, stated, context)
-            return store.jobs.get(store.jobs.submit(sent.body, file, plan.to_dict(), None))
+            return store.jobs.get(store.jobs.submit(sent.body, file, plan.to_dict(), None, base))
         existed = store.versions.has(plan.model)
         if scheduler:
             from .workers._cluster import open_cluster
 
             stack.enter_context(stack.enter_context(open_cluster(scheduler)).as_joblib_backend())
             context = context._replace(threads=max(2, context.threads))  # one would stay here
-        content, card = fit(data, stated, plan.inherited, context)
+        content, card = fit(data, stated, base, plan.inherited, context)
     return store.models.add(plan.model, content, card, plan.promote, must_exist=existed)
 
 
@@ -51,21 +54,32 @@ def fit_job(plan: FitPlan, file: Path, context: Context) -> Fitted:
 
 
 def fit(
-    data: Source, stated: dict[str, Any], inherited: dict[str, Any], context: Context
+    data: Source,
+    stated: dict[str, Any],
+    base_file: bytes | None,
+    inherited: dict[str, Any],
+    context: Context,
 ) -> Fitted:
     """Train with the stated options, over those inherited by `like`."""
     context.report(0.0, "reading the table")
     options, warnings = inherit(inherited, stated)
+    base = None if base_file is None else opened(base_file, inherited)
     table = read_table(data, options, context.limits)
     if not options.features and (others := displaced(inherited, options, table)):
         options.ignore = [*(options.ignore or []), *others]
     learn = task_named(options.task).learn
-    task, rows = prepare(table, options, options.labels, learn, options.ordered, options.seed)
+    match, inputs = base_models.match_table(base, table, options) if base else (None, None)
+    task, rows = prepare(
+        table, options, options.labels, learn, options.ordered, options.seed, inputs
+    )
     del data, table
     pyarrow.default_memory_pool().release_unused()
 
     schema, used = rows.schema, recorded(options)
     method = {name: used[name] for name in MethodOptions.model_fields if name in used}
+    if base and match:
+        columns = [rows.last_features[j] for j in match.columns]
+        method["base_model"] = base.placed(columns, match.warnings)
     by_column = {"tails": schema.feature_tails, "monotone": rows.monotone}
     estimator = task.estimator(**method, **by_column, n_jobs=context.threads)
     estimator._ranks_columns = False  # it sees those of X, in which a category may be several
@@ -76,6 +90,7 @@ def fit(
     arrays = rows.X, rows.y, rows.weights, rows.groups
     estimator.fit(*arrays, columns=schema.feature_names, progress=progress)
     progress(1.0, "writing the model")
+    used |= {name: value for name, value in estimator.options_.items() if name in BASE_OPTIONS}
     model = to_model(estimator, runtime.export(estimator), schema, task.fitted(estimator), used)
     model.card["warnings"][:0] = [*warnings, *rows.warnings, *rows.doubts]
     model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)

@@ -1,9 +1,11 @@
 """The options that a card records, and how `like` reuses them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import (
+    BASE_OPTIONS,
     CUTOFF_OPTIONS,
     FitOptions,
     MethodOptions,
@@ -23,6 +25,8 @@ _REPLACES: dict[str, tuple[str, ...]] = {
     "labels": ("target",),
     "features": ("ignore",),
     "ignore": ("features",),
+    "bulk": BASE_OPTIONS,
+    "base_model": ("bulk", *BASE_OPTIONS),
 }
 _REPLACES |= dict.fromkeys(CUTOFF_OPTIONS, CUTOFF_OPTIONS)
 # A model saved from Python may name a class. Each of these can be saved.
@@ -51,12 +55,18 @@ def recorded(options: FitOptions) -> dict[str, Any]:
     return found
 
 
+def still_inherited(inherited: dict[str, Any], given: Iterable[str]) -> dict[str, Any]:
+    """The inherited options that those ``given`` do not set aside."""
+    replaced = {other for name in given for other in _REPLACES.get(name, ())}
+    return {name: value for name, value in inherited.items() if name not in replaced}
+
+
 def inherit(inherited: dict[str, Any], stated: dict[str, Any]) -> tuple[FitOptions, list[str]]:
     """The stated options over the inherited ones, and warnings of what could not be reused."""
     given = [name for name, value in stated.items() if value is not None]
     require_one_cutoff([name for name in CUTOFF_OPTIONS if name in given])
-    replaced = {other for name in given for other in _REPLACES.get(name, ())}
-    kept, warnings = {k: v for k, v in inherited.items() if k not in {*replaced, *stated}}, []
+    kept, warnings = still_inherited(inherited, given), []
+    kept = {name: value for name, value in kept.items() if name not in {*stated, "base_model"}}
     for region in ("extreme", "bulk"):
         if region in kept:
             kept[region], lost = _nearest_learner(kept[region])

@@ -1,15 +1,17 @@
 """Accepting a fit: its options are settled and checked now, however long it then waits."""
 
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tailwise.contract.errors import InvalidInputError, UnavailableError
-from tailwise.contract.options import FitOptions, parse
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import FitOptions, foreign_options, parse, require_own_options
+from tailwise.contract.scratch import holding_on_disk
 from tailwise.contract.settings import Settings
 from tailwise.tables import Limits, Source, load_rows, read_table, save_rows
 
 from ._context import Context
-from ._like import inherit
+from ._like import inherit, still_inherited
 from ._store import Store
 from ._submission import Submission
 
@@ -17,7 +19,10 @@ _BOUNDS = {"n_estimators": "max_trees", "max_iter": "max_trees", "n_neighbors": 
 
 
 class FitPlan(NamedTuple):
-    """All that a fit needs besides its table. A waiting job stores it as JSON."""
+    """All that a fit needs besides its files. A waiting job stores it as JSON.
+
+    A job has one file: its table, and then the ``base_bytes`` of any base model.
+    """
 
     model: str
     promote: bool
@@ -25,41 +30,50 @@ class FitPlan(NamedTuple):
     inherited: dict[str, Any]
     declared_json: bool
     is_spooled: bool = False
+    base_bytes: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that differ from their defaults, which an older replica can read."""
         return {k: v for k, v in self._asdict().items() if v or k not in self._field_defaults}
 
-    def unpack(self, file: Path, limits: Limits) -> tuple[Source, dict[str, Any]]:
-        """A job's table, and every option stated."""
+    def unpack(self, file: Path, limits: Limits) -> tuple[Source, dict[str, Any], bytes | None]:
+        """From a copy of a job's file: its table, every option stated, and any base model."""
+        with file.open("r+b") as both:
+            start = both.seek(-self.base_bytes, os.SEEK_END)
+            base = both.read() or None
+            both.truncate(start)
         if self.is_spooled:
-            return load_rows(file.read_bytes(), limits)
-        return Submission(file, self.given, self.declared_json).split(FitOptions)
+            return *load_rows(file.read_bytes(), limits), base
+        return *Submission(file, self.given, self.declared_json).split(FitOptions), base
 
 
 def spool(file: Path, data: Source, stated: dict[str, Any], context: Context) -> dict[str, Any]:
     """Write parsed JSON rows to a file for their job. Returns the options that a plan needs."""
     options = parse(FitOptions, stated)
-    try:
+    with holding_on_disk():
         save_rows(file, read_table(data, options, context.limits), stated)
-    except OSError as error:
-        problem = f"The table could not be held on disk ({error.strerror}); try again later."
-        raise UnavailableError(problem, "store_unavailable") from error
     return {name: value for name, value in stated.items() if name not in ("labels", "weights")}
 
 
-def plan_fit(store: Store, sent: Submission, stated: dict[str, Any]) -> tuple[FitPlan, FitOptions]:
-    """Settle what `like` and `promote` mean. Also gives the options that the fit will have."""
-    options, inherited = parse(FitOptions, stated), {}
+def plan_fit(
+    store: Store, sent: Submission, stated: dict[str, Any]
+) -> tuple[FitPlan, FitOptions, bytes | None]:
+    """Settle what `like` and `promote` mean. Also gives the fit's options and any base model."""
+    options, inherited, card = parse(FitOptions, stated), {}, {}
     if options.like is not None:
         card = store.versions.card(options.model, None if options.like == "live" else options.like)
         inherited = {"task": card.get("task", "binary")} | card["options"]
+    base = sent.base_model.read_bytes() if isinstance(sent.base_model, Path) else sent.base_model
+    bulks = {"base_model": base, "bulk": stated.get("bulk")}
+    inherited = still_inherited(inherited, [k for k, v in bulks.items() if v is not None])
     options, _ = inherit(inherited, stated)
+    if base is not None:
+        require_own_options(options.task, ["base_model"])
+    elif "base_model" in inherited.keys() - foreign_options(options.task).keys():
+        base = store.models.download(options.model, card["version"])
     promote = store.settings.auto_promote if options.promote is None else options.promote
-    plan = FitPlan(
-        options.model, promote, sent.given, inherited, sent.declared_json, sent.is_json()
-    )
-    return plan, options
+    about_file = sent.declared_json, sent.is_json(), len(base or b"")
+    return FitPlan(options.model, promote, sent.given, inherited, *about_file), options, base
 
 
 def check_learners(options: FitOptions, settings: Settings) -> None:

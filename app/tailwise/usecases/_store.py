@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import shutil
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from tailwise import registry
 from tailwise.contract.errors import ConflictError, InvalidInputError, NotFoundError
 from tailwise.contract.options import ModelName, parse
+from tailwise.contract.scratch import holding_on_disk
 from tailwise.contract.settings import Settings
 from tailwise.registry import Database, Entry, JobQueue, Ledger, Versions, open_files
 
@@ -142,14 +144,28 @@ class StoredJobs:
         self._versions = versions
         self._settings = settings
 
-    def submit(self, body: bytes | Path, spool: Path, plan: dict[str, Any], key: str | None) -> str:
+    def submit(
+        self,
+        body: bytes | Path,
+        spool: Path,
+        plan: dict[str, Any],
+        key: str | None,
+        base: bytes | None = None,
+    ) -> str:
         """Queue a fit of a body, or of its ``spool``. The same ``key`` and request give one job."""
         request = {name: value for name, value in plan["given"].items() if name != "wait"}
         seed = hashlib.sha256(json.dumps(request, sort_keys=True).encode())
+        if base and "base_model" not in plan["inherited"]:  # what `like` finds may since differ
+            seed.update(base)
         with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as sent:
             digest = hashlib.file_digest(sent, lambda: seed).hexdigest()
             sent.seek(0)
-            with spool.open("rb") if plan.get("is_spooled") else sent as table:
+            if base:
+                with holding_on_disk(), spool.open("ab") as both:
+                    if not plan.get("is_spooled"):
+                        shutil.copyfileobj(sent, both)
+                    both.write(base)
+            with spool.open("rb") if base or plan.get("is_spooled") else sent as table:
                 most = self._settings.max_queued_jobs
                 return self._queue.submit(table, plan, key=key, fingerprint=digest, max_open=most)
 

@@ -22,6 +22,7 @@ class Submission(NamedTuple):
     given: dict[str, Any]
     declared_json: bool = False
     charset: str | None = None
+    base_model: bytes | Path | None = None
 
     def head(self) -> bytes:
         """The first bytes of the body."""

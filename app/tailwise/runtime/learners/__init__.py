@@ -1,20 +1,27 @@
 """The kinds of learner that a model file can store. Each is one module, and one entry here."""
 
+from ._exact_trees import ExactTrees, Feature, Nodes, Split
 from ._linear import Linear
 from ._location_scale import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, scale_factor
 from ._neighbours import Neighbours
-from ._trees import Trees
+from ._trees import Tree, Trees, trees_of
 
-AnyLearner = Trees | Neighbours | Linear | LocationScale
+AnyLearner = Trees | Neighbours | Linear | LocationScale | ExactTrees
 
 __all__ = [
     "LARGEST",
     "LARGEST_LOG_SCALE",
     "AnyLearner",
+    "ExactTrees",
+    "Feature",
     "Line",
     "Linear",
     "LocationScale",
     "Neighbours",
+    "Nodes",
+    "Split",
+    "Tree",
     "Trees",
     "scale_factor",
+    "trees_of",
 ]

@@ -16,6 +16,7 @@ class StoredLearner(ABC):
 
     exported_from: ClassVar[str]  # in words, for the error that lists what can be saved
     takes_missing: ClassVar[bool] = False
+    takes_given: ClassVar[bool] = False  # the view "given", which is float64, and no other
 
     @classmethod
     def export(cls, learner: Any) -> Self | None:

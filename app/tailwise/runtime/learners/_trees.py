@@ -26,6 +26,7 @@ from ._base import StoredLearner, is_partition, require
 from ._walk import Words, walk
 
 _WORK_PER_STEP = 32
+_OWN_VALUES = np.empty(0)
 _IDENTITY_LOSSES = ("squared_error", "absolute_error", "quantile")  # the others have a log link
 
 
@@ -64,19 +65,11 @@ class Trees(StoredLearner):
 
     @classmethod
     def export(cls, learner: Any) -> Self | None:
-        from sklearn import dummy, ensemble, tree
+        from sklearn import dummy
 
-        kind, forests = (
-            type(learner),
-            (ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier),
-        )
-        if kind in (*forests, tree.DecisionTreeClassifier):
-            return cls.with_values(_with_column(learner, 1), learner.n_features_in_)
-        if kind is ensemble.HistGradientBoostingClassifier and learner.is_categorical_ is None:
-            # scikit-learn has no public view of these trees.
-            trees = [_boosted_tree(t.nodes) for (t,) in learner._predictors]
-            return cls.pack(trees, learner.n_features_in_, learner._baseline_prediction.item())
-        if kind is dummy.DummyClassifier and learner.strategy == "prior":
+        if found := trees_of(learner):
+            return cls.pack(found[0], learner.n_features_in_, found[1])
+        if type(learner) is dummy.DummyClassifier and learner.strategy == "prior":
             leaf = np.array([[learner.class_prior_ @ learner.classes_, 0]], np.float32)
             return cls(leaf.view(np.uint32), np.arange(2), None)
         return None
@@ -134,10 +127,35 @@ class Trees(StoredLearner):
         self.write(view, total := np.empty(len(view)))
         return total[:, None]
 
-    def write(self, view: Float32s, total: Floats) -> None:
-        """Write each row's output into ``total`` [n]."""
+    def write(
+        self, view: Float32s, total: Floats, values: Floats = _OWN_VALUES, is_single: bool = False
+    ) -> None:
+        """Write each row's output into ``total`` [n]. Any ``values`` [m] replace the leaves'."""
         boosted, baseline = self.baseline is not None, self.baseline or 0.0
-        walk(view, self.nodes, self.starts, _slot_bits(view.shape[1]), boosted, baseline, total)
+        bits = _slot_bits(view.shape[1])
+        walk(view, self.nodes, self.starts, bits, boosted, baseline, values, is_single, total)
+
+
+def trees_of(classifier: Any) -> tuple[list[Tree], float | None] | None:
+    """The trees and any baseline of a scikit-learn classifier, or None if it has no such form."""
+    from sklearn import ensemble, tree
+
+    forests = ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier
+    if (kind := type(classifier)) in (*forests, tree.DecisionTreeClassifier):
+        return [_forest_tree(*pair) for pair in _with_column(classifier, 1)], None
+    if kind is ensemble.HistGradientBoostingClassifier and classifier.is_categorical_ is None:
+        # scikit-learn has no public view of these trees.
+        trees = [_boosted_tree(t.nodes) for (t,) in classifier._predictors]
+        return trees, classifier._baseline_prediction.item()
+    return None
+
+
+def make_links(jump: Integers, feature: Integers, missing_left: Any, width: int) -> Integers:
+    """The links of splits on ``width`` features. Raises ValueError if a jump outgrows its bits."""
+    links = jump << _slot_bits(width) | 2 + 2 * feature + (missing_left == 0)
+    if links.max(initial=0) >= 2**32:
+        raise ValueError(f"a tree of over {jump.max():,} nodes is too large for {width:,} columns")
+    return links
 
 
 def _with_column(learner: Any, column: int) -> list[tuple[Any, Floats]]:
@@ -171,16 +189,13 @@ def _pack(tree: Tree, width: int) -> Words:
     place[tree.right[splits]] = 2 * np.arange(len(splits)) + 2
 
     jump = place[tree.left[splits]] - place[splits]
-    slot = 2 + 2 * tree.feature[splits] + (tree.missing_left[splits] == 0)
-    links = jump << _slot_bits(width) | slot
-    if links.max(initial=0) >= 2**32:
-        raise ValueError(f"a tree of {len(place):,} nodes is too large for {width:,} columns")
-
     nodes = np.zeros((len(place), 2), np.uint32)
     floats = nodes.view(np.float32)[:, 0]
     floats[place] = tree.value
     floats[place[splits]] = _round_down(tree.threshold[splits])
-    nodes[place[splits], 1] = links
+    nodes[place[splits], 1] = make_links(
+        jump, tree.feature[splits], tree.missing_left[splits], width
+    )
     return nodes
 
 

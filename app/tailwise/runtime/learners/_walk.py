@@ -148,6 +148,8 @@ def _finish(forest: Any, n_lanes: int, at: Words, rows: Words, lanes: Words, lea
     numba.uint64,
     numba.boolean,
     numba.float64,
+    reads("float64"),
+    numba.boolean,
     writes("float64"),
 )
 def walk(
@@ -157,9 +159,15 @@ def walk(
     bits: int,
     boosted: bool,
     baseline: float,
+    values: Floats,
+    is_single: bool,
     probability: Floats,
 ) -> None:
-    """Score the rows of ``view``. Each row's leaves are added up in the order of the trees."""
+    """Score the rows of ``view``. Each row's leaves are added up in the order of the trees.
+
+    Any ``values`` stand for the nodes' own floats at the leaves, and then the sums are rounded to
+    float32 at each step if it ``is_single``.
+    """
     words = nodes.reshape(-1)
     floats = words.view(np.float32)
     n, width = view.shape
@@ -175,7 +183,7 @@ def walk(
 
     for first_row in range(0, n, _LANES):
         total = probability[first_row : first_row + _LANES]
-        total[:] = baseline
+        total[:] = np.float32(baseline) if is_single else baseline
         n_rows = len(total)
         any_missing = _spread(view[first_row : first_row + n_rows], slots, pitch)
         # With nothing missing, the odd slots repeat the even ones and can stay out of the cache.
@@ -196,7 +204,13 @@ def walk(
             _finish(forest, len(roots) * n_rows, at, rows, lanes, leaves)
             for tree in range(len(roots)):
                 for i in range(n_rows):
-                    total[i] += floats[u(2) * u(leaves[u(tree * n_rows + i)])]
+                    leaf = u(leaves[u(tree * n_rows + i)])
+                    if not len(values):
+                        total[i] += floats[u(2) * leaf]
+                    elif is_single:
+                        total[i] = np.float32(total[i]) + np.float32(values[leaf])
+                    else:
+                        total[i] += values[leaf]
 
         for i in range(n_rows):
             total[i] = 1 / (1 + np.exp(-total[i])) if boosted else total[i] / n_trees

@@ -33,8 +33,9 @@ _FLAGS = {"1": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "0": 0.0, "no": 0.0, "n": 0.
 class Column(Stored):
     """A number, flag or date gives one feature.
 
-    A category gives an indicator for each of its ``categories``. If it has more values, one last
-    feature holds their ``effects`` on the target, and 0 for any other value.
+    A category gives an indicator for each of its ``categories``. If it has more values, one more
+    feature holds their ``effects`` on the target, and 0 for any other value. For a base model, a
+    last one holds the value's position among its ``codes``, and NaN for any other value.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Column(Stored):
     effects: dict[str, float] = Field(default={}, max_length=MAX_LEVELS)
     keeps_zeros: bool = Field(default=False, description="Whether 3.10 differs from 3.1.")
     commonest: str | None = None
+    codes: list[str] = Field(default=[], max_length=MAX_LEVELS)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -59,10 +61,17 @@ class Column(Stored):
             raise ValueError("flags and categories have no tail")
         return self
 
+    @classmethod
+    def of_codes(cls, name: str, codes: list[str]) -> Self:
+        """A category whose only feature is its code."""
+        return cls(name=name, kind="category", codes=codes, keeps_zeros=True)
+
     @property
     def levels(self) -> list[str]:
         """Every value that a category tells apart."""
-        return [*self.categories, *self.effects]
+        own = [*self.categories, *self.effects]
+        keys = set(map(self._identify, own)) if self.codes else set()
+        return [*own, *(name for name in self.codes if self._identify(name) not in keys)]
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -72,7 +81,9 @@ class Column(Stored):
     @property
     def feature_names(self) -> list[str]:
         indicators = [f"{self.name}={category}" for category in self.categories]
-        return indicators if indicators and not self.effects else [*indicators, self.name]
+        names = indicators if indicators and not self.effects else [*indicators, self.name]
+        is_code_alone = not (indicators or self.effects)
+        return [*names, f"{self.name} (code)"] if self.codes and not is_code_alone else names
 
     def read(self, table: Table, j: int, na: Sequence[Marker], warnings: list[str]) -> Floats:
         """Column j as numbers. For a category, these are positions, with -1 for any other value."""
@@ -98,19 +109,21 @@ class Column(Stored):
             return start + 1
         end = start + len(self.categories)
         X[:, start:end] = values[:, None] == np.arange(len(self.categories))
-        if not self.effects:
-            return end
-        X[:, end] = self._effect_at[values.astype(np.int64)]
-        return end + 1
+        for by_level in self._encodings:
+            X[:, end] = by_level[values.astype(np.int64)]
+            end += 1
+        return end
 
     def typical(self, medians: Floats) -> tuple[Any, float]:
         """From its features' medians to a typical value, as written and as ``read`` gives it.
 
-        Without a ``commonest`` category, that is any which most rows have, or else none.
+        Without a ``commonest`` category, that is any which most rows have, or else that of any
+        median code, or else none.
         """
         if self.kind == "category":
-            majority = compress(self.categories, medians > 0.5)
-            level = next(majority, None) if self.commonest is None else self.commonest
+            usual = [*compress(self.categories, medians > 0.5)]
+            usual += self.codes[max(0, int(medians[len(self.feature_names) - 1])) :]
+            level = next(iter(usual), None) if self.commonest is None else self.commonest
             return level, -1 if level is None else self.levels.index(level)
         if self.kind == "number":
             return float(medians[0]), medians[0]
@@ -122,8 +135,14 @@ class Column(Stored):
         return code_of if self.keeps_zeros else key_of
 
     @cached_property
-    def _effect_at(self) -> Floats:
-        return np.array([*[0.0] * len(self.categories), *self.effects.values(), 0.0])
+    def _encodings(self) -> list[Floats]:
+        """Any effects and any codes, for each level and last for any other value."""
+        effects, codes = np.zeros(n := len(self.positions) + 1), np.full(n, np.nan)
+        effects[len(self.categories) :][: len(self.effects)] = [*self.effects.values()]
+        codes[[self.positions[self._identify(name)] for name in self.codes]] = range(
+            len(self.codes)
+        )
+        return [values for values, has in ((effects, self.effects), (codes, self.codes)) if has]
 
     @cached_property
     def _positions_of_numbers(self) -> dict[str, int]:

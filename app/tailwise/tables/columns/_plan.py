@@ -1,7 +1,9 @@
 """How a fit uses each column of a table."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, listed, shown
 from tailwise.contract.table_options import ColumnOptions, Marker, Side
@@ -34,11 +36,24 @@ class Use:
     warnings: list[str] = field(default_factory=list)
 
 
+class BaseInput(NamedTuple):
+    """A column that a base model takes: by the ``codes`` of its categories, or else as numbers."""
+
+    codes: list[str]
+    is_categorical: bool
+
+
 class Plan:
     """The options, with every column that they name looked up."""
 
-    def __init__(self, table: Table, options: ColumnOptions) -> None:
+    def __init__(
+        self,
+        table: Table,
+        options: ColumnOptions,
+        base_inputs: Mapping[int, BaseInput] | None = None,
+    ) -> None:
         self.table = table
+        self.base_inputs = base_inputs or {}
         self.markers = markers_by_column(table, options)
         self.features = self._find("features", options.features)
         self.categorical = self._find("categorical", options.categorical)
@@ -91,6 +106,8 @@ class Plan:
 
     def _use(self, j: int) -> Use:
         name = self.table.names[j]
+        if j in self.base_inputs:
+            return self._base_input(j, *self.base_inputs[j])
         if role := self.role(j):
             return Use(role)
         kind = self.kind(j)
@@ -118,10 +135,38 @@ class Plan:
             cure = " If the column is not numeric, name it in `categorical` or `ignore`."
             raise InvalidInputError(error.message + cure, error.code) from None
 
-    def _feature(self, j: int, kind: Kind) -> Use:
+    def counts(self, j: int) -> dict[str, int]:
+        """How many rows of column j have each value, as a category."""
+        levels = read_levels(self.table.written(j), self.markers[j], code_of)
+        return dict(zip(levels.keys, levels.counts, strict=True))
+
+    def _base_input(self, j: int, codes: list[str], is_categorical: bool) -> Use:
+        """It is a feature whatever it looks like, and even if it holds the weights or groups."""
+        name, role = shown(self.table.names[j]), self.role(j)
+        if role in ("target", "ignored"):
+            cause = "it is the target" if role == "target" else "`ignore` or `features` omits it"
+            raise InvalidInputError(
+                f"The base model needs the column {name}, but {cause}.", "missing_column"
+            )
+        if codes:
+            use = self._feature(j, "category")
+            column = use.column or Column.of_codes(self.table.names[j], codes)  # if it is empty
+            fields = column.model_dump() | {"codes": codes, "na": self.markers[j]}
+            return Use("feature", Column(**fields), None, use.warnings if use.column else [])
+        if (kind := self.kind(j)) != "flag":
+            kind = self._forced(j, kind)
+        if kind not in ("number", "flag"):
+            raise InvalidInputError(
+                f"The base model takes the column {name} as numbers, and the table's is a {kind}; "
+                "encode it as it was for training.",
+                "invalid_column",
+            )
+        return self._feature(j, kind, has_tail=not (is_categorical or j in self.categorical))
+
+    def _feature(self, j: int, kind: Kind, has_tail: bool = True) -> Use:
         name, markers = self.table.names[j], self.markers[j]
         self.table.look_up(name)  # refuses a name that two columns share
-        tail = self.tails.get(j, self.tail if kind == "number" else "none")
+        tail = self.tails.get(j, self.tail if kind == "number" and has_tail else "none")
         if kind == "category" and tail != "none":
             raise InvalidInputError(
                 f"`tails` names {shown(name)}, but a category has no tail; take it out.",

@@ -6,16 +6,16 @@ from typing import Any, Self
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from tailwise.extremes import Learner, Monotone, Progress, RoutedEstimator, Tails
+from tailwise.extremes import Learner, Monotone, Progress, Tails
 from tailwise.runtime import margin_learners
 
 from . import _cutoff
-from ._base import BinaryEstimator
+from ._base_model import BaseModelEstimator
 from ._evidence import gather_evidence
 from ._methods import RoutedBinaryMethods
 
 
-class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
+class TailClassifier(RoutedBinaryMethods, BaseModelEstimator):
     """A binary classifier that treats the largest rows separately.
 
     Rows are ranked as by ``RankTransformer``; then radius = ‖V‖ and angle = V / radius. A row is
@@ -41,6 +41,14 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
         values rounded to float32 and clipped to ±1e30. For "angular", both are "forest" by
         default. For "auto", ``bulk`` replaces the blend of a forest, boosting and linear models;
         ``extreme`` replaces the linear learner of the angle, and must still earn its weight.
+    base_model : path or fitted classifier, optional
+        Your own model, which then answers for the bulk rows exactly as it does alone: LightGBM's
+        text model, XGBoost's JSON or UBJSON file, a fitted model of either library, or any fitted
+        scikit-learn classifier. Fit on rows that it has not seen. It excludes ``bulk`` and
+        ``monotone``.
+    base_positive : label, optional
+        The label whose probability the base model gives. By default that is the one that it
+        records, or 1, or else the one whose rows it scores higher.
     seed : int or None
         Seeds the folds, and any learner that has no ``random_state`` of its own.
     tails : side, sequence of sides, or dict by column name or position
@@ -102,6 +110,8 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
         norm: str = "l1",
         extreme: Learner | None = None,
         bulk: Learner | None = None,
+        base_model: Any = None,
+        base_positive: Any = None,
         seed: int | None = 0,
         tails: Tails = None,
         positive: Any = None,
@@ -118,6 +128,8 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
         self.norm = norm
         self.extreme = extreme
         self.bulk = bulk
+        self.base_model = base_model
+        self.base_positive = base_positive
         self.seed = seed
         self.tails = tails
         self.positive = positive
@@ -166,7 +178,7 @@ class TailClassifier(RoutedBinaryMethods, BinaryEstimator, RoutedEstimator):
         self._chosen_cutoff, warnings = _cutoff.choose(
             training, held_out.predictions, compared, rule
         )
-        self.options_ |= rule
+        self.options_ |= {**rule, **self._base_options}
         self.warnings_ += warnings
         self.evidence_ = gather_evidence(self, training, held_out, trial, compared)
         self.evidence_["importance"] = self._importance(training)

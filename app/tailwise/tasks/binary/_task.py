@@ -99,11 +99,12 @@ class Binary(Task):
             rest=rest if len(rest) > 1 else [],
         )
 
-    @classmethod
-    def estimator(cls, **options: Any) -> Any:
+    def estimator(self, **options: Any) -> Any:
         from ._classifier import TailClassifier
 
-        return TailClassifier(**options)
+        estimator = TailClassifier(**options)
+        estimator._table_labels = self.negative, self.positive
+        return estimator
 
     @classmethod
     def of_estimator(cls, estimator: Any) -> tuple[Self, dict[str, Any]]:

@@ -38,8 +38,7 @@ class Regression(Task):
         target = Target(y, labelled, warnings, doubts, scale.transform(y))
         return cls(scale=scale, unconditional=[0.0] * _M), target  # until it is ``fitted``
 
-    @classmethod
-    def estimator(cls, **options: Any) -> Any:
+    def estimator(self, **options: Any) -> Any:
         from ._regressor import TailRegressor
 
         return TailRegressor(**options)

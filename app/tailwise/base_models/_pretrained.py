@@ -1,0 +1,62 @@
+"""A base model as it was read, and where its inputs are in a table."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tailwise.contract.errors import InvalidInputError
+
+CODE = "invalid_base_model"
+
+
+class Categories(NamedTuple):
+    """The names of a column's categories, by their codes, and the inputs that it may be."""
+
+    names: list[str]
+    inputs: Sequence[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Pretrained:
+    """``scorer`` is a dataclass with ``inputs`` and ``is_reversed``, which takes the view "given".
+
+    ``names`` are those of its inputs, if it has any. ``categorical`` are the inputs that it splits
+    as categories. ``positive`` is the label whose probability it gives, if it records that.
+    Once it ``is_placed``, the scorer's inputs are columns of the X that a fit is given.
+    """
+
+    library: str
+    scorer: Any
+    names: list[str] | None
+    categorical: Collection[int] = ()
+    categories: Sequence[Categories] = ()
+    positive: Any = None
+    warnings: Sequence[str] = ()
+    is_placed: bool = False
+
+    def placed(self, columns: Sequence[int], warnings: Sequence[str]) -> Self:
+        """The same, taking its inputs from these columns of X."""
+        scorer = replace(self.scorer, inputs=np.array(columns, np.int64))
+        return replace(self, scorer=scorer, warnings=[*self.warnings, *warnings], is_placed=True)
+
+
+class Match(NamedTuple):
+    """Each input's column in a table, and the categories of any column that it takes as codes."""
+
+    columns: list[int]
+    categories: dict[int, list[str]]
+    warnings: list[str]
+
+
+def damaged(reason: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"The base model is damaged ({reason:.200}); save it again, and send the whole file.", CODE
+    )
+
+
+def unsupported(what: str, cure: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"The base model {what}, which tailwise cannot reproduce; {cure}.", "unsupported_base_model"
+    )

@@ -1,0 +1,87 @@
+"""A fitted scikit-learn classifier, which answers for itself until it is saved."""
+
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from tailwise.contract.base_model import FORMATS, own_positive, unfrozen
+from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.core.arrays import Floats, Integers
+from tailwise.runtime import ExactTrees, Feature, Nodes, Split, Tree, trees_of
+
+from ._pretrained import CODE, Pretrained, unsupported
+from ._thresholds import last_rounding_to
+
+
+@dataclass(frozen=True, eq=False)
+class FittedClassifier:
+    """``inputs`` are the columns of the view that it takes, in its own order."""
+
+    classifier: Any
+    inputs: Integers
+    is_reversed: bool = False
+
+    def __call__(self, view: Floats) -> Floats:
+        if not len(view):
+            return np.empty((0, 1))
+        X: Any = view[:, self.inputs]
+        if hasattr(self.classifier, "feature_names_in_"):
+            import pandas
+
+            X = pandas.DataFrame(X, columns=self.classifier.feature_names_in_)
+        try:
+            found = self.classifier.predict_proba(X)
+        except ValueError as error:
+            raise InvalidInputError(f"The base model refuses these rows: {error}", CODE) from error
+        return np.array(found[:, [0 if self.is_reversed else 1]], np.float64)
+
+    def as_arrays(self) -> ExactTrees:
+        """Its form in a model file. Raises ValueError if it has none."""
+        if not (found := trees_of(self.classifier)):
+            raise ValueError(
+                f"its base model, a {type(self.classifier).__name__}, has no form as arrays. Of "
+                "scikit-learn's, those that have are random forests, extra trees, decision trees "
+                "and histogram boosting without categories"
+            )
+        trees, baseline = found
+        nodes = [_nodes(tree, rounds=baseline is None) for tree in trees]
+        packed = ExactTrees.pack(nodes, len(self.inputs), baseline)
+        return replace(packed, inputs=self.inputs, is_reversed=self.is_reversed)
+
+
+def read_classifier(model: Any) -> Pretrained:
+    """A copy of it, which no later fit of the user's can change."""
+    model, kind = unfrozen(model), type(unfrozen(model)).__name__
+    if not hasattr(model, "predict_proba"):
+        raise InvalidInputError(
+            f"base_model is a {kind}, which has no predict_proba; give a fitted classifier that "
+            f"has, or the path of {FORMATS}.",
+            CODE,
+        )
+    try:
+        check_is_fitted(model)
+    except (NotFittedError, TypeError):
+        raise InvalidInputError(
+            f"The base model, a {kind}, is not a fitted scikit-learn classifier; fit it first, or "
+            "pass it as bulk for tailwise to fit.",
+            CODE,
+        ) from None
+    if len(model.classes_) != 2:
+        raise unsupported(f"has {counted(len(model.classes_), 'label')}", "fit it on two")
+    scorer = FittedClassifier(deepcopy(model), np.arange(model.n_features_in_))
+    names = [*map(str, getattr(model, "feature_names_in_", ()))] or None
+    return Pretrained(kind, scorer, names, positive=own_positive(model))
+
+
+def _nodes(tree: Tree, rounds: bool) -> Nodes:
+    """A forest ``rounds`` each value to float32 before it compares, and boosting does not."""
+    cuts = last_rounding_to(tree.threshold) if rounds else tree.threshold
+    parts = tree.is_leaf, tree.value, tree.feature, cuts, tree.missing_left, tree.left, tree.right
+    return [
+        value if is_leaf else Split(Feature(column), [cut], *rest)
+        for is_leaf, value, column, cut, *rest in zip(*(p.tolist() for p in parts), strict=True)
+    ]

@@ -1,0 +1,117 @@
+"""XGBoost's JSON or UBJSON model. Treelite parses it, but drops what is looked up here."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tailwise.contract.errors import shown
+from tailwise.runtime import MAX_COLUMNS, Feature
+
+from ._pretrained import Categories, Pretrained, damaged, unsupported
+from ._thresholds import last_rounding_below, last_rounding_to
+from ._treelite import Rules, convert, parsing, require_tree
+
+_OBJECTIVES = ("binary:logistic", "reg:logistic")
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*["}]')
+
+
+def read_xgboost(content: bytes) -> Pretrained:
+    """Raises the errors of ``_pretrained``, or else whatever a damaged field does."""
+    document = _decoded(content)
+    if "learner" not in document:
+        raise unsupported(
+            "is not in the form that XGBoost's save_model writes",
+            "write it with save_model, not dump_model or save_config",
+        )
+    learner = document["learner"]
+    booster, shape = learner["gradient_booster"], learner["learner_model_param"]
+    if (objective := learner["objective"]["name"]) not in _OBJECTIVES:
+        raise unsupported(f"has the objective {shown(objective)}", "train it with binary:logistic")
+    if booster["name"] not in ("gbtree", "dart"):
+        raise unsupported(f"has the booster {shown(booster['name'])}", "train it with gbtree")
+    if int(shape.get("num_target", 1)) > 1 or int(shape["num_class"]) > 1:
+        raise unsupported("has several targets", "train it on one")
+    forest, width = booster.get("gbtree", booster)["model"], int(shape["num_feature"])
+    names, kinds = learner.get("feature_names") or None, learner.get("feature_types", ())
+    if not 0 < width <= MAX_COLUMNS or (names and len(names) != width):
+        raise damaged("its columns and their names differ in number")
+    for tree in forest["trees"]:
+        _check(tree)
+
+    # Treelite refuses a model that names its categories, though its splits hold only their codes.
+    categories = [*_categories(forest.pop("cats", {}).get("enc", ()))]
+    with parsing() as frontend:
+        model = frontend.from_xgboost_json(json.dumps(document, default=list))
+    attributes = learner.get("attributes", {})
+    missing = json.loads(attributes.get("scikit_learn", "{}")).get("missing")
+    feature = cache(partial(_feature, math.nan if missing is None else float(missing)))
+    rules = Rules(feature, last_rounding_below, last_rounding_below, is_single=True)
+    n_trees, warnings = _trees_to_use(attributes.get("best_iteration"), forest)
+    return Pretrained(
+        "XGBoost",
+        convert(model, rules, width, n_trees),
+        names and [*map(str, names)],
+        categorical={j for j, kind in enumerate(kinds) if kind == "c"},
+        categories=categories,
+        warnings=warnings,
+    )
+
+
+def _decoded(content: bytes) -> Any:
+    if _JSON.match(content):
+        return json.loads(content)
+    import ubjson
+
+    return ubjson.loadb(content)
+
+
+def _check(tree: dict[str, Any]) -> None:
+    """The indices that Treelite follows unchecked. A pruned node stays, as nobody's child."""
+    n, children = len(tree["left_children"]), [*tree["left_children"], *tree["right_children"]]
+    children = [child for child in children if child != -1]
+    require_tree(children, sorted(set(children) & set(range(1, n))))
+    sets = zip(tree.get("categories_segments", ()), tree.get("categories_sizes", ()), strict=True)
+    if not all(0 <= start <= start + size <= len(tree["categories"]) for start, size in sets):
+        raise damaged("a split refers to categories that do not exist")
+
+
+def _feature(missing: float, index: int) -> Feature:
+    if math.isnan(missing):
+        return Feature(index)
+    marker = np.float32(missing)
+    return Feature(index, float(last_rounding_below(marker)), float(last_rounding_to(marker)))
+
+
+def _trees_to_use(best_iteration: str | None, forest: dict[str, Any]) -> tuple[int, list[str]]:
+    """``predict_proba`` stops at the best iteration, although the file holds the later ones."""
+    n_trees = len(forest["trees"])
+    per_round = int(forest["gbtree_model_param"].get("num_parallel_tree", 1))
+    if best_iteration is None or (n_used := (int(best_iteration) + 1) * per_round) >= n_trees:
+        return n_trees, []
+    return n_used, [
+        f"The base model stopped early, so its first {n_used:,} trees of {n_trees:,} are used, as "
+        "by XGBClassifier.predict_proba. Booster.predict would use them all."
+    ]
+
+
+def _categories(columns: list[dict[str, Any]]) -> Iterator[Categories]:
+    """Each column's are numbers, or else slices of one text."""
+    for j, column in enumerate(columns):
+        values = list(column["values"])
+        if "offsets" not in column:
+            yield Categories([*map(str, values)], [j])
+        elif column["offsets"]:
+            if min(values, default=0) < 0 or max(values, default=0) > 127:
+                raise unsupported(
+                    f"has categories outside ASCII in its column {j + 1}, whose names XGBoost "
+                    "may store cut short",
+                    "rename them, or train it on their codes",
+                )
+            text = bytes(values).decode()
+            yield Categories([text[start:end] for start, end in pairwise(column["offsets"])], [j])
