@@ -32,6 +32,9 @@ def card(card: Result) -> None:
         f"{card['n_rows']:,} rows, {len(card['columns'])} columns, {figures_of(card).target(card)}."
     )
     say(f"A row is extreme above radius {cell(card['threshold'])} (k = {card['k']:,}).")
+    if library := card["options"].get("base_model"):
+        label = card["options"].get("base_positive")
+        say(f"Bulk rows go to your {library} model, which gives the probability of {label!r}.")
     evidence = card["evidence"]
     for part in (evidence, evidence.get("extrapolation"), evidence.get("monotone")):
         if part:

@@ -1,7 +1,7 @@
 from ._diagnostics import describe_tails as describe_tails, describe_target as describe_target
 from ._estimator import RadialEstimator as RadialEstimator, RoutedEstimator as RoutedEstimator
 from ._extrapolation import COMPARISONS as COMPARISONS, ExtrapolationTrial as ExtrapolationTrial
-from ._held_out import Progress as Progress
+from ._held_out import Progress as Progress, held_out_forest as held_out_forest
 from ._inputs import (
     Monotone as Monotone,
     Tails as Tails,

@@ -82,6 +82,7 @@ def fit_auto(
         large=np.isin(scored, large),
         regions=np.array([ramp(free_radius, span) for span in inner_spans]),
         outer=ramp(free_radius, outer_span),
+        has_base=base is not None,
     )
     choice = stack.choose(np.ones(len(scored), np.bool_))
     # A learner that the user gave stays in the model even with no weight, so that it can be seen.

@@ -14,6 +14,7 @@ from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Member
 
 from ._objective import Candidate, CrossFitted
+from ._results import ForestOutputs
 from ._training import Training
 
 Progress = Callable[[float, str], None]
@@ -90,6 +91,17 @@ def held_out_outputs(training: Training, member: Member, split: Split, folds: In
     fits = list(_fold_fits(training, split, folds))
     outputs = np.concatenate([_run(training, fit)[1] for fit in fits])
     return outputs[np.concatenate([fit.test for fit in fits]).argsort()]
+
+
+def held_out_forest(training: Training, rows: Integers) -> ForestOutputs:
+    """An ordinary forest's held-out outputs for some of the rows of the scored folds."""
+    n = len(training.y)
+    candidates = training.objective.plain_candidates(n, training.seed)
+    forest = next(candidate for candidate in candidates if candidate.is_ordinary_forest)
+    folds, _ = scored_folds(training, rows, only_one=False)
+    split = Split(forest._replace(view="raw"), np.arange(n), rows)
+    _, outputs = cross_validate(training, [split], folds, rows, lambda share, step: None)
+    return ForestOutputs(outputs[..., 0], count_trees(training, forest.learner))
 
 
 def count_trees(training: Training, forest: BaseEstimator) -> float:

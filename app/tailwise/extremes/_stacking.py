@@ -36,7 +36,8 @@ class Stack:
     The bulk weights are learnt on the ``typical`` rows, a uniform sample, and the others on the
     ``large`` rows. ``regions`` [r, n] gives the extreme model's share of each row, for each
     possible region, widest first. Within that, ``outer`` [n] is the share of the outer weights,
-    which go only to the candidates marked in ``extrapolates`` [c].
+    which go only to the candidates marked in ``extrapolates`` [c], and to the first if it
+    ``has_base``, a base model.
     """
 
     objective: Objective
@@ -49,6 +50,7 @@ class Stack:
     large: Flags
     regions: Floats
     outer: Floats
+    has_base: bool = False
 
     def choose(self, rows: Flags) -> Choice:
         """Learn the weights and the region from some of the rows."""
@@ -61,6 +63,10 @@ class Stack:
         outer = extreme
         if extreme[~self.extrapolates].any():
             outer = self._weigh(rows & self.large, self.extrapolates, extreme + 1e-6)
+        if self.has_base:
+            # It may have learnt from far more rows than these, and larger ones. So the more
+            # weight it earns on them, the greater the share of it that it keeps beyond them.
+            outer = mix(outer, bulk, extreme[0] ** 2)
         choice = Choice(bulk, extreme, outer, 0)
 
         # A narrower region must beat the widest by a standard error, on the rows where they differ.

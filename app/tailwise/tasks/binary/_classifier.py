@@ -13,6 +13,7 @@ from . import _cutoff
 from ._base_model import BaseModelEstimator
 from ._evidence import gather_evidence
 from ._methods import RoutedBinaryMethods
+from ._seen_rows import about_seen_rows
 
 
 class TailClassifier(RoutedBinaryMethods, BaseModelEstimator):
@@ -179,8 +180,9 @@ class TailClassifier(RoutedBinaryMethods, BaseModelEstimator):
             training, held_out.predictions, compared, rule
         )
         self.options_ |= {**rule, **self._base_options}
-        self.warnings_ += warnings
-        self.evidence_ = gather_evidence(self, training, held_out, trial, compared)
+        seen = about_seen_rows(training, held_out.predictions)
+        self.warnings_ += [*seen, *warnings]
+        self.evidence_ = gather_evidence(self, training, held_out, trial, compared, bool(seen))
         self.evidence_["importance"] = self._importance(training)
         margins = margin_learners(self.extreme_, self.bulk_).items()
         self.evidence_["df_estimates"] = {r: m.df_estimate_ for r, m in margins if m.df_estimate_}

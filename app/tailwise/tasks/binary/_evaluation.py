@@ -27,7 +27,8 @@ def evaluation(y: Flags, sample: Sample, ours: Answers, other: Answers | None) -
     if other is None:
         rate = whole["training_base_rate"] or whole["base_rate"]
         tail = y[far], probability[far], plain[far], rate, sample.take(far)
-        sentences = [_verdict.about_skill(whole, "rows"), _verdict.judge_tail(*tail)[1]]
+        share = float(far.mean()) if "base_model" in ours.options["options"] else None
+        sentences = [_verdict.about_skill(whole, "rows"), _verdict.judge_tail(*tail, share)[1]]
     else:
         against, conclusion = _against(y, sample, ours, other)
         sentences = [conclusion, _verdict.about_skill(whole, "rows", f"Version {ours.version}")]

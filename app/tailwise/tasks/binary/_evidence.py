@@ -20,7 +20,7 @@ from tailwise.extremes import (
 from .._comparisons import beside_forest, held_out_sample, of_fit
 from . import _verdict
 from ._methods import probability_of
-from ._overall import overall
+from ._overall import forest_squares, overall
 from ._risk import risk_curve
 
 _BANDS = 5
@@ -32,8 +32,12 @@ def gather_evidence(
     held_out: HeldOut,
     trial: ExtrapolationTrial | None = None,
     compared: Floats | None = None,
+    is_flattered: bool = False,
 ) -> Evidence:
-    """A fitted model's ``evidence_``. ``compared`` are the probabilities that meet its cutoff."""
+    """A fitted model's ``evidence_``. ``compared`` are the probabilities that meet its cutoff.
+
+    A base model ``is_flattered`` if it seems to have been trained on these rows.
+    """
     evidence: Evidence = {"verdict": "", "outcome": "untested", "overall": None, "forest": None}
     evidence |= {"risk": None, "importance": None}
     evidence |= of_fit(training, held_out, trial)
@@ -46,7 +50,8 @@ def gather_evidence(
         whole = overall(y[uniform], ours[uniform], sample.take(uniform), cutoff, rate, compared)
         evidence["overall"] = _allow_for_noise(whole) if whole["has_skill"] is False else whole
         tail = y[extreme], ours[extreme], theirs[extreme], rate, sample.take(extreme)
-        evidence["outcome"], about_tail = _verdict.judge_tail(*tail)
+        share = float(extreme[uniform].mean()) if training.base else None
+        evidence["outcome"], about_tail = _verdict.judge_tail(*tail, share)
         if extreme.any():
             risk = risk_curve(
                 y, ours, theirs, training.rows.radius[rows], extreme, cutoff, None, sample
@@ -54,7 +59,10 @@ def gather_evidence(
             evidence["risk"] = risk.to_dict()
         if held_out.forest:
             evidence["forest"] = _beside_forest(training, predictions, *held_out.forest)
-    evidence["verdict"] = _verdict.about_fit(evidence, about_tail)
+    if training.base:
+        evidence["verdict"] = _verdict.about_base_fit(evidence, about_tail, is_flattered)
+    else:
+        evidence["verdict"] = _verdict.about_fit(evidence, about_tail)
     tails, shown = extremes.describe_tails(training, model.threshold_)
     tails["directions"]["positive"] = training.y[shown].tolist()
     return {**evidence, **tails, "radius_dependence": _radius_dependence(training)}
@@ -73,10 +81,9 @@ def _allow_for_noise(whole: dict[str, Any]) -> dict[str, Any]:
 
 
 def _beside_forest(training: Training, held_out: Predictions, outputs: Any, n_trees: float) -> Any:
-    """A forest of few trees would flatter the model, so the variance that they add is taken off."""
-    rows, forest = held_out.rows[held_out.extreme], probability_of(outputs[held_out.extreme])
+    rows = held_out.rows[held_out.extreme]
     y, ours = training.y[rows], probability_of(held_out.routed[held_out.extreme])
-    theirs = (forest - y) ** 2 - forest * (1 - forest) / max(1, n_trees - 1)
+    theirs = forest_squares(y, outputs[held_out.extreme], n_trees)
     sample = held_out_sample(training, rows)
     return beside_forest(_verdict.compare(y, (ours - y) ** 2, theirs, sample), "brier")
 

@@ -125,8 +125,9 @@ class Binary(Task):
         from ._risk import positive_rows
 
         task: Any = cls.model_construct(classes=model.classes_.tolist(), positive=model.positive_)
-        evidence = model.evidence_ if hasattr(model, "evidence_") else model.card["evidence"]
-        return task, positive_rows(model, y, n), {"cutoff": model.cutoff_, "evidence": evidence}
+        card = getattr(model, "card", None)
+        card = card or {"evidence": model.evidence_, "options": model.options_}
+        return task, positive_rows(model, y, n), card | {"cutoff": model.cutoff_}
 
     def card_fields(self) -> dict[str, Any]:
         return {"classes": list(self.classes), "positive": self.positive}

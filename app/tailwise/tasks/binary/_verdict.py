@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tailwise.contract.errors import counted, figure
 from tailwise.contract.evidence import Evidence
 from tailwise.core.arrays import Flags, Floats
 from tailwise.extremes import FEW_OF_A_CLASS, Difference, Sample
@@ -22,18 +23,45 @@ def compare(y: Flags, squares: Floats, baseline: Floats, sample: Sample) -> Diff
 
 
 def judge_tail(
-    y: Flags, probability: Floats, plain: Floats, base_rate: float, sample: Sample
+    y: Flags,
+    probability: Floats,
+    plain: Floats,
+    base_rate: float,
+    sample: Sample,
+    share: float | None = None,
 ) -> tuple[Any, str]:
     """Whether the tail model adds to the plain one on these extreme rows: an outcome, and why.
 
-    It is no help to beat a plain model and still do no better than the base rate.
+    It is no help to beat a plain model and still do no better than the base rate. If the plain
+    model is the user's own, ``share`` is the part of all rows that these are.
     """
     squares, plain_squares, constant = ((p - y) ** 2 for p in (probability, plain, base_rate))
     found = compare(y, squares, plain_squares, sample)
-    if found.outcome == "gain" and compare(y, squares, constant, sample).outcome != "gain":
+    is_idle = found.outcome == "gain" and compare(y, squares, constant, sample).outcome != "gain"
+    if share is not None:
+        sentence = _beside_base_model(found, share, is_idle, _shortage(y))
+    elif is_idle:
         scores = _sentences.beside_plain(found, LOSS)
-        return "no_gain", f"The tail model brings no gain on the base rate, although {scores}."
-    return found.outcome, _sentences.about_tail_model(found, LOSS, _shortage(y))
+        sentence = f"The tail model brings no gain on the base rate, although {scores}."
+    else:
+        sentence = _sentences.about_tail_model(found, LOSS, _shortage(y))
+    return "no_gain" if is_idle else found.outcome, sentence
+
+
+def _beside_base_model(found: Difference, share: float, is_idle: bool, shortage: str | None) -> str:
+    if not found.n:
+        return "No row is extreme, so every answer is your model's own."
+    conclusions = {
+        "gain": "tailwise is better there" + is_idle * " but does not clearly beat the base rate",
+        "no_gain": "the difference is too small to matter or to stand out from chance",
+        "loss": "your model is better there",
+        "too_few": f"that is too little to go on, since {shortage or _sentences.ONE_CLUSTER}",
+    }
+    return (
+        f"On the largest {_sentences.percent(share)} of rows, your model scores "
+        f"{figure(found.baseline[0])} and tailwise {figure(found.loss[0])} ({LOSS} on "
+        f"{counted(found.n, 'row')}; lower is better): {conclusions[found.outcome]}."
+    )
 
 
 def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
@@ -65,6 +93,20 @@ def about_fit(evidence: Evidence, about_tail: str) -> str:
     forest = [] if is_hopeless else _sentences.about_forest(evidence, "brier")
     parts = [about_skill(overall, "held-out rows"), *forest, about_tail, _advice(evidence, overall)]
     return " ".join(parts)
+
+
+def about_base_fit(evidence: Evidence, about_tail: str, is_flattered: bool) -> str:
+    """The largest rows beside the user's own model, the skill, and what to do next."""
+    if not (overall := evidence["overall"]):
+        return _sentences.UNTESTED
+    if is_flattered:
+        advice = "But your model seems to have been trained on these rows; fit again on others."
+    elif evidence["outcome"] == "loss":
+        advice = "Keep your model as it is, or fit again on more rows."
+    else:
+        advice = _advice(evidence | {"forest": None}, overall)
+    skill = about_skill(overall, "held-out rows", "The whole model")
+    return f"{about_tail} Bulk rows get your model's own answer. {skill} {advice}"
 
 
 def _advice(evidence: Evidence, overall: Figures) -> str:
