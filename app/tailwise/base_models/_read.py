@@ -10,6 +10,17 @@ from tailwise.contract.errors import InvalidInputError, TailwiseError
 from ._pretrained import CODE, Pretrained, damaged
 
 _LIGHTGBM = re.compile(rb"(\xef\xbb\xbf)?tree\r?\n")
+_JSON_OR_UBJSON = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
+# What a field of the wrong type or size raises.
+_OF_DAMAGE = (
+    ValueError,
+    TypeError,
+    IndexError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    MemoryError,
+)
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 
 
@@ -27,7 +38,7 @@ def open_base_model(model: Any) -> Pretrained:
 def read_base_model(content: bytes) -> Pretrained:
     """Read a file of LightGBM's or XGBoost's, or refuse it."""
     is_lightgbm = _LIGHTGBM.match(content)
-    if not (is_lightgbm or re.match(rb"(\xef\xbb\xbf)?\s*\{", content)):
+    if not (is_lightgbm or _JSON_OR_UBJSON.match(content)):
         found = "a pickle, which could run any code" if _PICKLE.match(content) else "something else"
         raise InvalidInputError(
             f"The base model must be {FORMATS}, and this file is {found if content else 'empty'}; "
@@ -48,12 +59,5 @@ def read_base_model(content: bytes) -> Pretrained:
         raise
     except KeyError as error:
         raise damaged(f"it lacks {error}") from None
-    except (
-        ValueError,
-        TypeError,
-        IndexError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as e:
-        raise damaged(str(e).rstrip(".")) from None
+    except _OF_DAMAGE as error:
+        raise damaged(str(error).rstrip(".") or "it claims an impossible size") from None

@@ -231,6 +231,11 @@ class RoutedEstimator(RadialEstimator):
         if training.monotone is None:
             return
         _, bulk = self._learners(training)
+        if training.base:
+            raise InvalidInputError(
+                "monotone cannot be promised of a base model; give only one of the two.",
+                "invalid_option",
+            )
         if not training.is_auto:
             raise InvalidInputError(
                 'monotone needs method="auto": under "angular" the answer jumps at the threshold, '

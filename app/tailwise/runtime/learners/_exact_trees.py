@@ -175,7 +175,7 @@ def _lay_out(tree: Nodes, numbers: dict[Feature, int]) -> Floats:
 def _write_bins(
     X: Floats, columns: Integers, absent: Floats, edges: Floats, starts: Integers, bins: Float32s
 ) -> None:
-    """Count the edges strictly below each value, by a binary search that does not branch."""
+    """Count the edges strictly below each value, by a binary search."""
     for i in range(len(X)):
         for f, column in enumerate(columns):
             x, place, size = X[i, column], np.uint64(starts[f]), starts[f + 1] - starts[f]

@@ -62,18 +62,16 @@ class BaseModelEstimator(BinaryEstimator, RoutedEstimator):
         return replace(training, base=Member(1.0, "given", scorer))
 
     def _check_base_options(self) -> None:
-        has_base = self.base_model is not None
-        if not has_base and self.base_positive is not None:
-            problem = (
-                "base_positive describes a base model, and there is none; give base_model too."
+        if self.base_model is None and self.base_positive is not None:
+            raise InvalidInputError(
+                "base_positive describes a base model, and there is none; give base_model too.",
+                "invalid_option",
             )
-        elif has_base and self.bulk is not None:
-            problem = "base_model and bulk each set the bulk model; give only one of them."
-        elif has_base and self.monotone:
-            problem = "monotone cannot be promised of a base model; give only one of the two."
-        else:
-            return
-        raise InvalidInputError(problem, "invalid_option")
+        if self.base_model is not None and self.bulk is not None:
+            raise InvalidInputError(
+                "base_model and bulk each set the bulk model; give only one of them.",
+                "invalid_option",
+            )
 
     def _place_base(
         self, base: base_models.Pretrained, X: Any, columns: Sequence[str] | None

@@ -1,0 +1,161 @@
+"""What cannot be reproduced is refused by name, and a damaged file is never half read."""
+
+import json
+import pickle
+import re
+import sys
+
+import lightgbm
+import numpy as np
+import pytest
+import xgboost
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from tailwise import InvalidInputError
+from tailwise.base_models import open_base_model
+from tests.base_models.models import draw, extreme, file_of, frame_with_categories, light
+
+X, Y = draw(600)
+LIGHTGBM = file_of(light(X, Y, {"categorical_feature": [3]}, n_estimators=3, min_data_per_group=5))
+XGBOOST = extreme(X, Y, n_estimators=3, feature_types=[*"qqqc"], enable_categorical=True)
+FILES = {"text": LIGHTGBM, "json": file_of(XGBOOST), "ubj": file_of(XGBOOST, "ubj")}
+
+
+def refusal(model):
+    with pytest.raises(InvalidInputError) as caught:
+        open_base_model(model)
+    return caught.value
+
+
+def squared_error(y, score):
+    return score - y, np.ones(len(y))
+
+
+UNSUPPORTED = {
+    "'regression'": lambda: lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit(X, Y),
+    "'multiclass'": lambda: light(X, np.arange(600) % 3, n_estimators=2),
+    "'cross_entropy_lambda'": lambda: light(X, Y, objective="cross_entropy_lambda"),
+    "'custom'": lambda: light(X, Y, objective=squared_error),
+    "linear leaves": lambda: light(X, Y, linear_tree=True),
+    "'reg:squarederror'": lambda: xgboost.XGBRegressor(n_estimators=2).fit(X, Y),
+    "'binary:logitraw'": lambda: extreme(X, Y, objective="binary:logitraw"),
+    "'binary:hinge'": lambda: extreme(X, Y, objective="binary:hinge"),
+    "'multi:softprob'": lambda: extreme(X, np.arange(600) % 3, n_estimators=2),
+    "'gblinear'": lambda: extreme(X, Y, booster="gblinear", max_depth=None),
+    "several targets": lambda: extreme(X, np.column_stack([Y, 1 - Y]), n_estimators=2),
+    "outside ASCII": lambda: extreme(*frame_with_categories(300), enable_categorical=True),
+    "not dump_model": lambda: b'{"tree_info": []}',
+    "3 labels": lambda: LogisticRegression().fit(X[:, :1], np.arange(600) % 3),
+}
+
+
+@pytest.mark.parametrize("cause", UNSUPPORTED)
+def test_what_cannot_be_reproduced(cause):
+    error = refusal(UNSUPPORTED[cause]())
+    assert error.code == "unsupported_base_model"
+    assert cause in error.message
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (b"", "this file is empty"),
+        (b"a,b\n1,2\n", "must be a LightGBM text model"),
+        (pickle.dumps(XGBOOST), "a pickle"),
+        ("no/such/model.txt", "No such file"),
+        (lightgbm.LGBMClassifier(), "not a fitted"),
+        (xgboost.XGBClassifier(), "not a fitted"),
+        (LogisticRegression(), "not a fitted"),
+        (LinearRegression().fit(X[:, :1], Y), "no predict_proba"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else type(value).__name__,
+)
+def test_what_is_no_base_model(model, cause):
+    assert cause in refusal(model).message
+
+
+@pytest.mark.parametrize("form", FILES)
+def test_a_file_cut_short_anywhere(form):
+    content = FILES[form].partition(b"\n\npandas_categorical")[0]  # which a sound file may lack
+    for end in range(5, len(content), len(content) // 150):
+        assert refusal(content[:end]).code == "invalid_base_model"
+
+
+@pytest.mark.parametrize(
+    ("field", "text"),
+    [
+        ("left_child", "0"),  # a loop
+        ("left_child", "99999999"),
+        ("right_child", "-99999999"),
+        ("split_feature", "4"),
+        ("split_feature", "-1"),
+        ("threshold", "nan"),
+        ("leaf_value", "inf"),
+        ("leaf_value", ""),
+        ("num_leaves", "2000000000"),
+        ("num_leaves", "0"),
+        ("num_cat", "2000000000"),
+        ("cat_boundaries", "99999999"),
+        ("max_feature_idx", "2000000000"),
+        ("tree_sizes", "1 1"),
+    ],
+)
+def test_a_damaged_field_of_lightgbm(field, text):
+    content = re.sub(rf"(?m)^({field}=)\S+", rf"\g<1>{text}", LIGHTGBM.decode()).encode()
+    assert refusal(content).code == "invalid_base_model"
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("left_children", 0),
+        ("left_children", 10**8),
+        ("right_children", -1),
+        ("split_indices", 4),
+        ("split_indices", -1),
+        ("split_conditions", "text"),
+        ("categories_sizes", 10**9),
+        ("categories_segments", -5),
+    ],
+)
+def test_a_damaged_field_of_xgboost(field, value):
+    document = json.loads(FILES["json"])
+    for tree in document["learner"]["gradient_booster"]["model"]["trees"]:
+        tree[field][:1] = [value]
+    assert refusal(json.dumps(document).encode()).code == "invalid_base_model"
+
+
+@pytest.mark.parametrize("form", FILES)
+def test_a_changed_byte_gives_a_refusal_or_a_sound_model(form):
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(300):
+        content = bytearray(FILES[form])
+        content[rng.integers(min(len(content), 4500))] = rng.choice([*b'0199- \n"[\0\xff'])
+        try:
+            found = open_base_model(content).scorer(X)
+        except InvalidInputError:
+            refused += 1
+        else:
+            assert ((found >= 0) & (found <= 1)).all()
+    assert refused > 30
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_a_file_as_windows_saves_it(form):
+    clean = FILES[form]
+    if form == "json":
+        clean = json.dumps(json.loads(clean), indent=1).encode()
+    saved = b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n")
+    assert (open_base_model(saved).scorer(X) == open_base_model(FILES[form]).scorer(X)).all()
+
+
+def test_too_many_trees(monkeypatch):
+    monkeypatch.setattr("tailwise.base_models._treelite.MAX_WORK", 100)
+    assert "too many trees" in refusal(LIGHTGBM).message
+
+
+def test_without_the_extra(monkeypatch):
+    for module in ("_lightgbm", "_xgboost", "_treelite"):
+        monkeypatch.delitem(sys.modules, f"tailwise.base_models.{module}", raising=False)
+    monkeypatch.setitem(sys.modules, "treelite", None)
+    assert "`base-model` extra" in refusal(LIGHTGBM).message
