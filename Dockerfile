@@ -2,7 +2,7 @@
 ARG BASE_IMAGE=python:3.12-slim
 FROM ${BASE_IMAGE}
 
-# Extras to install, such as "postgres,s3".
+# More extras to install, such as "postgres,s3".
 ARG EXTRAS=""
 
 ENV PATH=/opt/tailwise/bin:$PATH \
@@ -12,7 +12,7 @@ ENV PATH=/opt/tailwise/bin:$PATH \
 COPY pyproject.toml constraints.txt README.md LICENSE /src/
 COPY app /src/app
 RUN python3 -m venv /opt/tailwise \
-    && pip install --no-cache-dir --constraint /src/constraints.txt "/src${EXTRAS:+[$EXTRAS]}" \
+    && pip install --no-cache-dir --constraint /src/constraints.txt "/src[base-model${EXTRAS:+,$EXTRAS}]" \
     && rm -r /src \
     && useradd --uid 10001 --no-create-home tailwise \
     && install --directory --owner tailwise /data /var/cache/tailwise

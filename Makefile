@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := --extra postgres --extra s3 --extra dask
+# py-ubjson has no wheels, and installs as pure Python where there is no compiler.
+WHEELS := --only-binary :all: --no-binary py-ubjson
 
 .PHONY: run test lint portability outside-clients constraints
 
@@ -22,13 +24,13 @@ lint: .venv/installed-lint
 # Needs uv.
 portability: | $(BIN)/python
 	for system in x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc; do \
-		MACOSX_DEPLOYMENT_TARGET=14 uv pip compile pyproject.toml --quiet --only-binary :all: \
+		MACOSX_DEPLOYMENT_TARGET=14 uv pip compile pyproject.toml --quiet $(WHEELS) \
 			--python-platform $$system --python-version 3.11 --constraint constraints.txt \
 			--extra test --extra lint $(EXTRAS) > /dev/null || exit; \
 	done
 	uv venv --quiet --python .venv --clear .venv/lowest
-	uv pip install --quiet --python .venv/lowest --resolution lowest-direct --only-binary :all: \
-		--requirement pyproject.toml --extra plots $(EXTRAS)
+	uv pip install --quiet --python .venv/lowest --resolution lowest-direct $(WHEELS) \
+		--requirement pyproject.toml --extra base-model --extra plots $(EXTRAS)
 	PYTHONPATH=app NUMBA_CACHE_DIR=.venv/lowest/kernels .venv/lowest/bin/python tests/import_all.py
 
 # Clients that tests point at a server. Their pins would fight tailwise's own.
@@ -47,7 +49,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[base-model]'
 	@touch $@
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python

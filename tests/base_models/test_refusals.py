@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from tailwise import InvalidInputError
 from tailwise.base_models import open_base_model
-from tests.base_models.models import draw, extreme, file_of, frame_with_categories, light
+from tests.base_models.models import draw, extreme, file_of, light
 
 X, Y = draw(600)
 LIGHTGBM = file_of(light(X, Y, {"categorical_feature": [3]}, n_estimators=3, min_data_per_group=5))
@@ -31,6 +31,19 @@ def squared_error(y, score):
     return score - y, np.ones(len(y))
 
 
+def with_names(entry):
+    """The XGBoost model, with the names of its categories in the form of one release or another."""
+    document = json.loads(FILES["json"])
+    forest = document["learner"]["gradient_booster"]["model"]
+    forest["cats"]["enc"] = [{"offsets": [], "values": []}] * 3 + [entry]
+    return json.dumps(document).encode()
+
+
+def test_the_names_of_categories_as_xgboost_3_5_stores_them():
+    base = open_base_model(with_names({"offsets": [0, 4, 5], "utf8_bytes": [*"Îlex".encode()]}))
+    assert base.categories == [(["Île", "x"], [3])]
+
+
 UNSUPPORTED = {
     "'regression'": lambda: lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit(X, Y),
     "'multiclass'": lambda: light(X, np.arange(600) % 3, n_estimators=2),
@@ -43,7 +56,7 @@ UNSUPPORTED = {
     "'multi:softprob'": lambda: extreme(X, np.arange(600) % 3, n_estimators=2),
     "'gblinear'": lambda: extreme(X, Y, booster="gblinear", max_depth=None),
     "several targets": lambda: extreme(X, np.column_stack([Y, 1 - Y]), n_estimators=2),
-    "outside ASCII": lambda: extreme(*frame_with_categories(300), enable_categorical=True),
+    "outside ASCII": lambda: with_names({"offsets": [0, 1, 2], "values": [-61, -87]}),
     "not dump_model": lambda: b'{"tree_info": []}',
     "3 labels": lambda: LogisticRegression().fit(X[:, :1], np.arange(600) % 3),
 }

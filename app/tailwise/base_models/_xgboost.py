@@ -103,15 +103,14 @@ def _trees_to_use(best_iteration: str | None, forest: dict[str, Any]) -> tuple[i
 def _categories(columns: list[dict[str, Any]]) -> Iterator[Categories]:
     """Each column's are numbers, or else slices of one text."""
     for j, column in enumerate(columns):
-        values = list(column["values"])
         if "offsets" not in column:
-            yield Categories([*map(str, values)], [j])
+            yield Categories([*map(str, column["values"])], [j])
         elif column["offsets"]:
-            if min(values, default=0) < 0 or max(values, default=0) > 127:
+            if not all(0 <= byte < 128 for byte in column.get("values", ())):
                 raise unsupported(
                     f"has categories outside ASCII in its column {j + 1}, whose names XGBoost "
-                    "may store cut short",
+                    "before 3.5 may store cut short",
                     "rename them, or train it on their codes",
                 )
-            text = bytes(values).decode()
-            yield Categories([text[start:end] for start, end in pairwise(column["offsets"])], [j])
+            text = bytes([*column.get("values", ()), *column.get("utf8_bytes", ())])
+            yield Categories([text[a:b].decode() for a, b in pairwise(column["offsets"])], [j])
