@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.boosting_libraries import require_boosting_libraries
 from tests.serving import Server, clean_environment
 from tests.shared_data import DATA
 
@@ -40,6 +41,8 @@ def copy_first_rows(source, folder):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, demo, tmp_path, monkeypatch):
     text = page.read_text()
+    if "from lightgbm" in text:
+        require_boosting_libraries()
     if "../shared" in text and DATA.exists():
         copy_first_rows(DATA / "danube_flood.csv.gz", tmp_path / "shared/data")
     (folder := tmp_path / "clone").mkdir()

@@ -1,0 +1,3 @@
+from tests.boosting_libraries import require_boosting_libraries
+
+require_boosting_libraries()
