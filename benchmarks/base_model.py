@@ -73,9 +73,8 @@ def judge(title, tables, targets):
         targets.at_most(
             f"{title}, {name}: mean over LightGBM's", ours.mean() / theirs.mean(), bound
         )
-        if name != "record":
-            worst = ((ours - 0.003) / theirs).max()
-            targets.at_most(f"{title}, {name}: worst, less 0.003, over LightGBM's", worst, 1.05)
+        worst = ((ours - 0.003) / theirs).max()
+        targets.at_most(f"{title}, {name}: worst, less 0.003, over LightGBM's", worst, 1.05)
 
 
 def design(targets):

@@ -9,26 +9,42 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.ensemble import HistGradientBoostingClassifier
 
-from tailwise import InvalidInputError, TooLargeError
+from tailwise import InvalidInputError, TooLargeError, simulate_logistic
 from tailwise.runtime import export, read_model
 from tests.runtime.models import BOOSTING, FOREST, awkward_rows, fit, fit_regressor, to_bytes
 
 ROWS = awkward_rows(80)
 METADATA = {"card": {"name": "café", "classes": [False, True], "k": 3, "gain": None}, "schema": {}}
 ODD_VALUES = [
-    *(None, True, "", "raw", "gaps", "student_t", "linear", "arrays/0", "arrays/8", "uint32"),
+    *(
+        None,
+        True,
+        "",
+        "raw",
+        "given",
+        "gaps",
+        "student_t",
+        "linear",
+        "arrays/0",
+        "arrays/8",
+        "uint32",
+    ),
     *(-1, 0, 1, 2, 0.5, 1e-320, 1e308, -1e308, 2**31, 2**63, 2**70, float("nan")),
     *([], {}, [0], [2**39, 0], [[]]),
 ]
 
 
-@pytest.fixture(scope="module", params=["trees", "others", "auto", "regression"])
+@pytest.fixture(scope="module", params=["trees", "others", "auto", "regression", "base"])
 def content(request):
     if request.param == "regression":
         predictor = export(fit_regressor())
         member = (predictor.bulk[0]._replace(weight=1.0),)
         return to_bytes(replace(predictor, extreme=member, bulk=member, ramps=None), METADATA)
+    if request.param == "base":
+        base = HistGradientBoostingClassifier(max_iter=5).fit(*simulate_logistic(200, seed=3))
+        return to_bytes(export(fit("margin", None, n=80, base_model=base)), METADATA)
     if request.param == "auto":
         model = fit(None, None, n=80, method="auto", norm="l2", missing=True)
         return to_bytes(export(model), METADATA)
