@@ -7,17 +7,20 @@ import sys
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from tailwise import InvalidInputError, TailClassifier, TailRegressor, evaluate, load, save
 from tests.base_models.models import (
@@ -201,6 +204,31 @@ def test_a_pipeline_is_kept_through_a_clone_and_through_its_own_later_fit(tmp_pa
         InvalidInputError, match="its base model, a Pipeline, has no form as arrays"
     ):
         save(model, tmp_path / "model")
+
+
+def test_a_scikit_learn_model_sees_the_types_of_the_frame():
+    types = {"count": int, "code": pd.CategoricalDtype(range(40))}
+    old, new, rows = (table.astype(types) for table, _ in (OLD, NEW, LATER))
+    as_text = FunctionTransformer(lambda table: table[["count"]].astype(str))
+    for base in (
+        make_pipeline(as_text, OneHotEncoder(handle_unknown="ignore"), LogisticRegression()),
+        CalibratedClassifierCV(clone(BASE), cv=2),
+    ):
+        model = TailClassifier(base_model=base.fit(old, OLD[1])).fit(new, NEW[1])
+        assert_keeps(model, rows, base.predict_proba(rows)[:, 1])
+
+
+def test_a_search_gives_its_best_model(tmp_path):
+    search = GridSearchCV(clone(BASE), {"num_leaves": [4, 8]}, cv=2).fit(*OLD)
+    model = TailClassifier(base_model=FrozenEstimator(search)).fit(*NEW)
+    assert_keeps(saved(model, tmp_path), LATER[0], search.predict_proba(LATER[0])[:, 1])
+
+
+def test_names_that_are_numbers_match_in_any_order():
+    old, new, rows = (table.set_axis([2, 0, 3, 1], axis=1) for table, _ in (OLD, NEW, LATER))
+    base = light(old, OLD[1])
+    model = TailClassifier(base_model=base).fit(new[[0, 1, 2, 3]], NEW[1])
+    assert_keeps(model, rows, base.predict_proba(rows)[:, 1])
 
 
 def test_a_model_file_needs_none_of_the_libraries(tmp_path):

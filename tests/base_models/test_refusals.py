@@ -41,7 +41,7 @@ def with_names(entry):
 
 def test_the_names_of_categories_as_xgboost_3_5_stores_them():
     base = open_base_model(with_names({"offsets": [0, 4, 5], "utf8_bytes": [*"Îlex".encode()]}))
-    assert base.categories == [(["Île", "x"], [3])]
+    assert [(own.names, [*own.inputs]) for own in base.categories] == [(["Île", "x"], [3])]
 
 
 UNSUPPORTED = {
@@ -57,7 +57,7 @@ UNSUPPORTED = {
     "'gblinear'": lambda: extreme(X, Y, booster="gblinear", max_depth=None),
     "several targets": lambda: extreme(X, np.column_stack([Y, 1 - Y]), n_estimators=2),
     "outside ASCII": lambda: with_names({"offsets": [0, 1, 2], "values": [-61, -87]}),
-    "not dump_model": lambda: b'{"tree_info": []}',
+    "pred_early_stop": lambda: light(X, Y, pred_early_stop=True),
     "3 labels": lambda: LogisticRegression().fit(X[:, :1], np.arange(600) % 3),
 }
 
@@ -73,6 +73,9 @@ def test_what_cannot_be_reproduced(cause):
     ("model", "cause"),
     [
         (b"", "this file is empty"),
+        (b'{"tree_info": []}', "not dump_model"),
+        (lightgbm.CVBooster(), "something else"),
+        (lightgbm.LGBMClassifier, "not a fitted"),
         (b"a,b\n1,2\n", "must be a LightGBM text model"),
         (pickle.dumps(XGBOOST), "a pickle"),
         ("no/such/model.txt", "No such file"),

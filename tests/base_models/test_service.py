@@ -82,7 +82,7 @@ def test_a_category_that_the_base_model_does_not_know(server, name):
     assert_keeps(server, name, table, base.predict_proba(table)[:, 1])
 
     table["region"] = table["region"].cat.codes
-    with pytest.raises(InvalidInputError, match="No value of the column 'region' is among"):
+    with pytest.raises(InvalidInputError, match="which column has the categories 'west', 'NA'"):
         server.api.fit(table, y, model=name, base_model=base)
 
 
@@ -91,6 +91,35 @@ def test_categories_that_a_table_cannot_tell_apart(server, name, regions):
     table, y = frame_with_categories(300, regions=regions)
     with pytest.raises(InvalidInputError, match=f"reads as one, or as missing: .*{regions[1]}"):
         server.api.fit(table, y, model=name, base_model=light(table, y))
+
+
+@pytest.mark.parametrize("listed", ["auto", ["level"]])
+@pytest.mark.parametrize("ordered", [False, True])
+def test_categories_of_numbers_go_to_their_own_column(server, name, ordered, listed):
+    def table(n):
+        rng, (found, y) = np.random.default_rng(n), frame(n, seed=n)
+        grade = pd.Categorical(1 + (rng.integers(0, 3, n) + y), ordered=ordered)
+        others = {"flag": rng.integers(0, 2, n), "level": rng.integers(1, 4, n), "one": 1}
+        empty = pd.Categorical([None] * n)
+        return found.assign(grade=grade, empty=empty, **others), y
+
+    base, (rows, y) = light(*table(2000), {"categorical_feature": listed}), table(400)
+    for sent in (rows, csv(rows)):
+        server.api.fit(sent, y, model=name, base_model=base, method="angular", extreme="knn")
+        assert_keeps(server, name, sent, base.predict_proba(rows)[:, 1])
+
+
+def test_an_xgboost_file_that_does_not_name_its_categories(server, name):
+    rows = X.assign(code=pd.Categorical(X["code"].astype(int) + 1))
+    base = extreme(rows, Y, enable_categorical=True)
+    document = json.loads(file_of(base))
+    del document["learner"]["gradient_booster"]["model"]["cats"]  # as before XGBoost 3.1
+    options = {"model": name, "base_model": json.dumps(document).encode()}
+    with pytest.raises(InvalidInputError, match="does not name the categories of 'code'"):
+        server.api.fit(rows, Y, **options)
+    codes = rows.assign(code=rows["code"].cat.codes)
+    assert any("taken as codes" in text for text in server.api.fit(codes, Y, **options).warnings)
+    assert_keeps(server, name, codes, base.predict_proba(rows)[:, 1])
 
 
 def test_its_columns_are_numbers_whatever_they_look_like(server, name):

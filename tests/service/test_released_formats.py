@@ -9,6 +9,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -66,6 +67,15 @@ def test_other_pickles(release, tmp_path):
     for name in ("routed", "loaded"):
         save(pickle.loads(pickle.dumps(found[name])), tmp_path / name)
     assert load(tmp_path / "routed").card["options"] == load(tmp_path / "loaded").card["options"]
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+def test_a_model_with_a_base_model(release, library):
+    folder = release[0] / "base-model"
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    rows = pd.DataFrame(expected["rows"])
+    for model in (load(folder / f"{library}.tailwise"), joblib.load(folder / f"{library}.joblib")):
+        np.testing.assert_allclose(model.predict_proba(rows)[:, 1], expected[library], atol=1e-6)
 
 
 @pytest.mark.parametrize("target", ["amounts", "claims", "counts"])

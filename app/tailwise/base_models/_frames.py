@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.frames import is_pandas
+from tailwise.contract.frames import declared_categories, is_pandas
 from tailwise.tables import NO_VALUE, code_of
 
 from ._matching import Columns, match
@@ -30,7 +30,8 @@ def match_frame(base: Pretrained, X: Any, names: Sequence[str], is_named: bool) 
         return +found
 
     every = [*range(len(names))]
-    return match(base, Columns(names, is_named, lambda: every, counts if is_pandas(X) else None))
+    columns = Columns(names, is_named, lambda: every, declared_categories(X), counts)
+    return match(base, columns if is_pandas(X) else columns._replace(counts=None))
 
 
 def with_codes(X: Any, categories: Mapping[Any, list[str]]) -> Any:

@@ -121,7 +121,16 @@ def _code_cuts(codes: Integers) -> Floats:
 def _categories(footer: str, ranges: list[str]) -> Iterator[Categories]:
     """The file lists the categories of a pandas frame in order, but not whose each list is."""
     listed = re.search(r"^pandas_categorical:(.*)", footer, re.MULTILINE)
-    seen = [np.array(text.strip("[]").replace("none", "0").split(":"), float) for text in ranges]
-    for names in (json.loads(listed[1]) if listed else None) or ():
-        inputs = [j for j, codes in enumerate(seen) if np.isin(codes, range(-1, len(names))).all()]
+    seen = [_range(text) for text in ranges]
+    for names in filter(None, (json.loads(listed[1]) if listed else None) or ()):
+        codes = {*range(len(names)), -np.inf, np.inf}
+        inputs = {j: ends for j, ends in enumerate(seen) if codes.issuperset(ends)}
         yield Categories([*map(str, names)], inputs)
+
+
+def _range(info: str) -> tuple[float, float]:
+    """From "[least:most]", or a category's codes with -1 for missing, or "none" if it is unused."""
+    if info == "none":
+        return -np.inf, np.inf
+    values = [float(text) for text in info.strip("[]").split(":") if info[0] == "[" or text != "-1"]
+    return min(values, default=0), max(values, default=0)

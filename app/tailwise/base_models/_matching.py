@@ -1,52 +1,50 @@
 """Which column of a table is each input of a base model."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, counted, listed, shown
-from tailwise.tables import MAX_LEVELS, NO_VALUE, code_of, fold_name
+from tailwise.tables import fold_name
 
-from ._pretrained import Categories, Match, Pretrained, unsupported
+from ._categories import Counts, about_unnamed_codes, check_categories, find_owners
+from ._pretrained import Match, Pretrained
 
 
 class Columns(NamedTuple):
     """A table's columns. A model with no names takes those that are ``free``, in order.
 
-    ``counts`` gives how many rows of a column have each value, by its ``code_of``.
+    Those that are ``declared`` have a category type. Without ``counts``, the table holds codes
+    wherever the model has categories.
     """
 
     names: Sequence[str]
     is_named: bool
     free: Callable[[], list[int]]
-    counts: Callable[[int], Mapping[str, int]] | None
+    declared: Collection[int]
+    counts: Callable[[int], Counts] | None
 
 
 def match(base: Pretrained, table: Columns) -> Match:
-    """Without ``counts``, the table holds codes wherever the model has categories."""
-    if base.names and table.is_named:
+    """Find each input, or refuse the table."""
+    if base.names and (table.is_named or set(base.names) <= set(table.names)):
         found, warnings = _by_name(base.names, table.names), list[str]()
     else:
         found, warnings = _by_position(base, table)
     if not table.counts:
         return Match(found, {}, warnings)
-    counts, categories = cache(table.counts), {}
-    for own, i in zip(base.categories, _owners(base, lambda i: counts(found[i])), strict=True):
-        name, categories[found[i]] = table.names[found[i]], own.names
-        _require_distinct(own.names, name)
-        if (share := _known_share(own, counts(found[i]))) == 0:
-            raise InvalidInputError(
-                f"No value of the column {shown(name)} is among the base model's categories, "
-                f"{listed(own.names, 5)}; write them as it was trained on them.",
-                "unknown_category",
-            )
-        if share < 1:
-            unknown = counts(found[i]).keys() - set(map(code_of, own.names))
-            warnings.append(
-                f"The base model does not know some categories of {shown(name)}, and takes them "
-                f"as missing: {listed(sorted(unknown), 5)}."
-            )
+    counts, names, categories = cache(table.counts), [table.names[j] for j in found], {}
+    declared = [i for i, j in enumerate(found) if j in table.declared]
+    owners = find_owners(base, lambda i: counts(found[i]), declared)
+    for own, i in zip(base.categories, owners, strict=True):
+        warnings += check_categories(own, names[i], counts(found[i]))
+        categories[found[i]] = own.names
+    if base.hides_categories:
+        unnamed = sorted(base.categorical)
+        warnings += about_unnamed_codes(
+            [names[i] for i in unnamed], [names[i] for i in unnamed if i in declared]
+        )
     return Match(found, categories, warnings)
 
 
@@ -95,56 +93,3 @@ def _by_position(base: Pretrained, table: Columns) -> tuple[list[int], list[str]
     if not (base.names or table.is_named):
         return found, []
     return found, [f"{cause}, so they were matched by position: {listed(base.names or names)}."]
-
-
-def _owners(base: Pretrained, counts: Callable[[int], Mapping[str, int]]) -> list[int]:
-    """The input that each list of categories belongs to. They keep their order."""
-    if all(len(own.inputs) == 1 for own in base.categories):
-        return [own.inputs[0] for own in base.categories]
-    fitting = [
-        [i for i in own.inputs if _known_share(own, counts(i)) > 0] or own.inputs
-        for own in base.categories
-    ]
-    for options in ([[i for i in own if i in base.categorical] for own in fitting], fitting):
-        earliest = _earliest(options)
-        latest = _earliest([-i for i in own] for own in reversed(options))
-        if len(earliest) == len(options) and earliest == [-i for i in reversed(latest)]:
-            return earliest
-    raise unsupported(
-        "lists categories without saying which columns they belong to, and the table does not "
-        f"settle that: {listed([own.names[:3] for own in base.categories], 3)}",
-        "check those columns, or train it on their codes",
-    )
-
-
-def _earliest(options: Iterable[Sequence[int]]) -> list[int]:
-    """The least ascending choice of one from each, as far as there is one."""
-    chosen: list[int] = []
-    for own in options:
-        if not (later := [i for i in own if not chosen or i > chosen[-1]]):
-            break
-        chosen.append(min(later))
-    return chosen
-
-
-def _known_share(categories: Categories, counts: Mapping[str, int]) -> float:
-    known = sum(counts.get(key, 0) for key in set(map(code_of, categories.names)))
-    return known / sum(counts.values()) if counts else 1.0
-
-
-def _require_distinct(categories: list[str], column: str) -> None:
-    """In a table, letter case and stray spaces do not count, and "N/A" is no value at all."""
-    keys = Counter(map(code_of, categories))
-    if lost := [
-        name for name in categories if keys[code_of(name)] > 1 or code_of(name) in NO_VALUE
-    ]:
-        raise unsupported(
-            f"has categories of {shown(column)} that a table reads as one, or as missing: "
-            f"{listed(lost, 6)}",
-            "rename them, or train it on their codes",
-        )
-    if len(keys) > MAX_LEVELS:
-        raise unsupported(
-            f"has {len(keys):,} categories of {shown(column)}",
-            f"train it on their codes, or on at most {MAX_LEVELS:,}",
-        )

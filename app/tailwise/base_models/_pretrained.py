@@ -1,6 +1,6 @@
 """A base model as it was read, and where its inputs are in a table."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -12,10 +12,18 @@ CODE = "invalid_base_model"
 
 
 class Categories(NamedTuple):
-    """The names of a column's categories, by their codes, and the inputs that it may be."""
+    """The names of a column's categories, by their codes, and the inputs that it may be.
+
+    Each of those has the range of the values that the model saw in it.
+    """
 
     names: list[str]
-    inputs: Sequence[int]
+    inputs: Mapping[int, tuple[float, float]]
+
+    @classmethod
+    def of_input(cls, names: list[str], i: int) -> Self:
+        """Those of an input that is known."""
+        return cls(names, {i: (0, len(names))})
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +31,8 @@ class Pretrained:
     """``scorer`` is a dataclass with ``inputs`` and ``is_reversed``, which takes the view "given".
 
     ``names`` are those of its inputs, if it has any. ``categorical`` are the inputs that it splits
-    as categories. ``positive`` is the label whose probability it gives, if it records that.
+    as categories. If it ``hides_categories``, those may have had names that it does not record.
+    ``positive`` is the label whose probability it gives, if it records that.
     Once it ``is_placed``, the scorer's inputs are columns of the X that a fit is given.
     """
 
@@ -32,13 +41,18 @@ class Pretrained:
     names: list[str] | None
     categorical: Collection[int] = ()
     categories: Sequence[Categories] = ()
+    hides_categories: bool = False
     positive: Any = None
     warnings: Sequence[str] = ()
     is_placed: bool = False
 
-    def placed(self, columns: Sequence[int], warnings: Sequence[str]) -> Self:
-        """The same, taking its inputs from these columns of X."""
+    def placed(
+        self, columns: Sequence[int], warnings: Sequence[str], dtypes: Sequence[Any] = ()
+    ) -> Self:
+        """The same, taking its inputs from these columns of X. A frame also has ``dtypes``."""
         scorer = replace(self.scorer, inputs=np.array(columns, np.int64))
+        if dtypes and hasattr(scorer, "dtypes"):
+            scorer = replace(scorer, dtypes=[dtypes[j] for j in columns])
         return replace(self, scorer=scorer, warnings=[*self.warnings, *warnings], is_placed=True)
 
 

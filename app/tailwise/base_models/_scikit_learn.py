@@ -1,5 +1,7 @@
 """A fitted scikit-learn classifier, which answers for itself until it is saved."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +10,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from tailwise.contract.base_model import FORMATS, own_positive, unfrozen
+from tailwise.contract.base_model import FORMATS, own_positive, unwrapped
 from tailwise.contract.errors import InvalidInputError, counted
 from tailwise.core.arrays import Floats, Integers
 from tailwise.runtime import ExactTrees, Feature, Nodes, Split, Tree, trees_of
@@ -19,10 +21,14 @@ from ._thresholds import last_rounding_to
 
 @dataclass(frozen=True, eq=False)
 class FittedClassifier:
-    """``inputs`` are the columns of the view that it takes, in its own order."""
+    """``inputs`` are the columns of the view that it takes, in its own order.
+
+    ``dtypes`` are those that they had in the data frame of the fit, if there was one.
+    """
 
     classifier: Any
     inputs: Integers
+    dtypes: Sequence[Any] = ()
     is_reversed: bool = False
 
     def __call__(self, view: Floats) -> Floats:
@@ -33,6 +39,8 @@ class FittedClassifier:
             import pandas
 
             X = pandas.DataFrame(X, columns=self.classifier.feature_names_in_)
+            for name, dtype in zip(X.columns, self.dtypes, strict=False):
+                X[name] = _restored(X[name], dtype)
         try:
             found = self.classifier.predict_proba(X)
         except ValueError as error:
@@ -55,7 +63,7 @@ class FittedClassifier:
 
 def read_classifier(model: Any) -> Pretrained:
     """A copy of it, which no later fit of the user's can change."""
-    model, kind = unfrozen(model), type(unfrozen(model)).__name__
+    model, kind = unwrapped(model), type(unwrapped(model)).__name__
     if not hasattr(model, "predict_proba"):
         raise InvalidInputError(
             f"base_model is a {kind}, which has no predict_proba; give a fitted classifier that "
@@ -75,6 +83,17 @@ def read_classifier(model: Any) -> Pretrained:
     scorer = FittedClassifier(deepcopy(model), np.arange(model.n_features_in_))
     names = [*map(str, getattr(model, "feature_names_in_", ()))] or None
     return Pretrained(kind, scorer, names, positive=own_positive(model))
+
+
+def _restored(column: Any, dtype: Any) -> Any:
+    """A column of floats in the type that it had, as far as that changes no value."""
+    if str(dtype) == "category":
+        values = _restored(column, dtype.categories.dtype)
+        return values.astype(dtype if values.dropna().isin(dtype.categories).all() else "category")
+    with suppress(ValueError, TypeError), np.errstate(all="ignore"):
+        if (cast := column.astype(dtype)).astype(np.float64).equals(column):
+            return cast
+    return column
 
 
 def _nodes(tree: Tree, rounds: bool) -> Nodes:

@@ -21,7 +21,8 @@ def match_table(
         is_all = len(found) <= len(base.scorer.inputs)
         return found if is_all else [j for j in found if plan.use(j).column]
 
-    found = match(base, Columns(table.names, table.named, free, plan.counts))
+    names = [*map(str, range(len(table.names)))] if table.numbered else table.names
+    found = match(base, Columns(names, table.named, free, table.declared_categories, plan.counts))
     return found, {
         j: BaseInput(found.categories.get(j, []), i in base.categorical)
         for i, j in enumerate(found.columns)
@@ -40,5 +41,5 @@ def of_stored(predictor: Predictor, schema: Schema, library: str) -> Pretrained:
         replace(scorer, is_reversed=False),
         [column.name for column in columns] if schema.named else None,
         categorical={i for i, column in enumerate(columns) if column.tail == "none"},
-        categories=[Categories(c.codes, [i]) for i, c in enumerate(columns) if c.codes],
+        categories=[Categories.of_input(c.codes, i) for i, c in enumerate(columns) if c.codes],
     )

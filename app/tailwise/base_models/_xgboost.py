@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.errors import shown
+from tailwise.contract.base_model import FORMATS
+from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.runtime import MAX_COLUMNS, Feature
 
-from ._pretrained import Categories, Pretrained, damaged, unsupported
+from ._pretrained import CODE, Categories, Pretrained, damaged, unsupported
 from ._thresholds import last_rounding_below, last_rounding_to
 from ._treelite import Rules, convert, parsing, require_tree
 
@@ -25,9 +26,10 @@ def read_xgboost(content: bytes) -> Pretrained:
     """Raises the errors of ``_pretrained``, or else whatever a damaged field does."""
     document = _decoded(content)
     if "learner" not in document:
-        raise unsupported(
-            "is not in the form that XGBoost's save_model writes",
-            "write it with save_model, not dump_model or save_config",
+        raise InvalidInputError(
+            f"The base model must be {FORMATS}, and this JSON is something else; write one with "
+            "the booster's save_model, not dump_model or save_config.",
+            CODE,
         )
     learner = document["learner"]
     booster, shape = learner["gradient_booster"], learner["learner_model_param"]
@@ -45,7 +47,7 @@ def read_xgboost(content: bytes) -> Pretrained:
         _check(tree)
 
     # Treelite refuses a model that names its categories, though its splits hold only their codes.
-    categories = [*_categories(forest.pop("cats", {}).get("enc", ()))]
+    encoder = forest.pop("cats", None)
     with parsing() as frontend:
         model = frontend.from_xgboost_json(json.dumps(document, default=list))
     attributes = learner.get("attributes", {})
@@ -58,7 +60,8 @@ def read_xgboost(content: bytes) -> Pretrained:
         convert(model, rules, width, n_trees),
         names and [*map(str, names)],
         categorical={j for j, kind in enumerate(kinds) if kind == "c"},
-        categories=categories,
+        categories=[*_categories(encoder["enc"])] if encoder else [],
+        hides_categories=not encoder,
         warnings=warnings,
     )
 
@@ -104,7 +107,7 @@ def _categories(columns: list[dict[str, Any]]) -> Iterator[Categories]:
     """Each column's are numbers, or else slices of one text."""
     for j, column in enumerate(columns):
         if "offsets" not in column:
-            yield Categories([*map(str, column["values"])], [j])
+            yield Categories.of_input([*map(str, column["values"])], j)
         elif column["offsets"]:
             if not all(0 <= byte < 128 for byte in column.get("values", ())):
                 raise unsupported(
@@ -113,4 +116,5 @@ def _categories(columns: list[dict[str, Any]]) -> Iterator[Categories]:
                     "rename them, or train it on their codes",
                 )
             text = bytes([*column.get("values", ()), *column.get("utf8_bytes", ())])
-            yield Categories([text[a:b].decode() for a, b in pairwise(column["offsets"])], [j])
+            names = [text[start:end].decode() for start, end in pairwise(column["offsets"])]
+            yield Categories.of_input(names, j)

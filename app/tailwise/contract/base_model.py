@@ -1,5 +1,6 @@
 """From a base model in Python to the file that its library would write."""
 
+import io
 import json
 import math
 import os
@@ -13,9 +14,8 @@ FORMATS = "a LightGBM text model, or an XGBoost JSON or UBJSON file"
 
 
 def as_model_file(model: Any) -> bytes | None:
-    """Take a path, bytes, an open file, or a model of LightGBM's or XGBoost's. Else give None."""
-    model = unfrozen(model)
-    if isinstance(model, str | os.PathLike):
+    """Take a path, a file or its content, or a model of LightGBM's or XGBoost's. Else give None."""
+    if isinstance(model, os.PathLike) or (isinstance(model, str) and "\n" not in model):
         try:
             return Path(model).read_bytes()
         except OSError as error:
@@ -23,19 +23,30 @@ def as_model_file(model: Any) -> bytes | None:
                 f"The base model {str(model)!r:.200} cannot be read: {error.strerror}.",
                 "unreadable_file",
             ) from error
-    content = model.read() if hasattr(model, "read") else model
+    content = model.read() if isinstance(model, io.IOBase) else model
     if isinstance(content, str | bytes | bytearray):
         return content.encode() if isinstance(content, str) else bytes(content)
-    is_fitted = getattr(model, "__sklearn_is_fitted__", lambda: True)()
-    if not is_fitted:
+    return _saved(unwrapped(model))
+
+
+def _saved(model: Any) -> bytes | None:
+    if hasattr(type(model), "__sklearn_is_fitted__") and not model.__sklearn_is_fitted__():
         return None
-    if hasattr(booster := getattr(model, "booster_", model), "model_to_string"):
-        return booster.model_to_string().encode()
-    if hasattr(model, "get_booster"):
+    booster = model
+    if hasattr(type(model), "booster_"):
+        booster = model.booster_
+        if model.get_params().get("pred_early_stop"):
+            raise InvalidInputError(
+                "The base model has pred_early_stop, which tailwise cannot reproduce; turn it off.",
+                "unsupported_base_model",
+            )
+    elif hasattr(type(model), "get_booster"):
         booster = model.get_booster().copy()
         if model.missing is not None and not math.isnan(model.missing):  # which its file omits
             booster.set_attr(scikit_learn=json.dumps({"missing": float(model.missing)}))
-    return bytes(booster.save_raw("json")) if hasattr(booster, "save_raw") else None
+    if hasattr(type(booster), "model_to_string"):
+        return booster.model_to_string().encode()
+    return bytes(booster.save_raw("json")) if hasattr(type(booster), "save_raw") else None
 
 
 def own_positive(model: Any) -> Any:
@@ -44,9 +55,11 @@ def own_positive(model: Any) -> Any:
     Those may be codes for any two labels.
     """
     classes = as_plain(getattr(model, "classes_", None))
-    return classes[-1] if classes and classes != [0, 1] else None
+    return classes[-1] if isinstance(classes, list) and classes != [0, 1] else None
 
 
-def unfrozen(model: Any) -> Any:
-    """What a ``FrozenEstimator`` holds, or else the model itself."""
-    return model.estimator if type(model).__name__ == "FrozenEstimator" else model
+def unwrapped(model: Any) -> Any:
+    """The model that answers for a ``FrozenEstimator`` or a search of parameters; else itself."""
+    inner = model.estimator if type(model).__name__ == "FrozenEstimator" else model
+    inner = inner.best_estimator_ if "best_estimator_" in getattr(inner, "__dict__", ()) else inner
+    return model if inner is model else unwrapped(inner)

@@ -22,7 +22,7 @@ def about_fit(training: Training, regions: Regions) -> Iterator[str]:
     in_radius = np.isin(np.arange(len(names)), geometry.margins.columns)
     yield from _about_gaps(geometry, names)
     yield from about_columns(geometry.margins, training.sides, in_radius, names)
-    yield from _about_precision(geometry, names) if regions.bulk else ()
+    yield from _about_precision(geometry, names) if regions.bulk and not training.base else ()
     yield from _about_region(geometry, training.rows, regions.k, training.threshold(regions.k))
     yield from regions.warnings
 

@@ -87,7 +87,8 @@ class BaseModelEstimator(BinaryEstimator, RoutedEstimator):
         found = base_models.match_frame(base, X, [*map(str, labels)], is_named)
         self._codes = {labels[j]: names for j, names in found.categories.items()}
         categorical = [*found.categories, *(found.columns[i] for i in base.categorical)]
-        return base.placed(found.columns, found.warnings), categorical
+        dtypes = [*X.dtypes] if is_pandas(X) else []
+        return base.placed(found.columns, found.warnings, dtypes), categorical
 
     def _read(self, X: ArrayLike) -> Floats:
         return super()._read(base_models.with_codes(X, self._codes))

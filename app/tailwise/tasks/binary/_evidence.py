@@ -60,7 +60,9 @@ def gather_evidence(
         if held_out.forest:
             evidence["forest"] = _beside_forest(training, predictions, *held_out.forest)
     if training.base:
-        evidence["verdict"] = _verdict.about_base_fit(evidence, about_tail, is_flattered)
+        evidence["verdict"] = _verdict.about_base_fit(
+            evidence, about_tail, model.extreme_share_, is_flattered
+        )
     else:
         evidence["verdict"] = _verdict.about_fit(evidence, about_tail)
     tails, shown = extremes.describe_tails(training, model.threshold_)

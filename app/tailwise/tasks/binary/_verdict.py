@@ -95,18 +95,22 @@ def about_fit(evidence: Evidence, about_tail: str) -> str:
     return " ".join(parts)
 
 
-def about_base_fit(evidence: Evidence, about_tail: str, is_flattered: bool) -> str:
+def about_base_fit(
+    evidence: Evidence, about_tail: str, extreme_share: float, is_flattered: bool
+) -> str:
     """The largest rows beside the user's own model, the skill, and what to do next."""
     if not (overall := evidence["overall"]):
         return _sentences.UNTESTED
+    parts = [
+        about_tail,
+        f"All but the largest {_sentences.percent(extreme_share)} get your model's own answer.",
+        about_skill(overall, "held-out rows", "The whole model"),
+    ]
     if is_flattered:
-        advice = "But your model seems to have been trained on these rows; fit again on others."
-    elif evidence["outcome"] == "loss":
-        advice = "Keep your model as it is, or fit again on more rows."
-    else:
-        advice = _advice(evidence | {"forest": None}, overall)
-    skill = about_skill(overall, "held-out rows", "The whole model")
-    return f"{about_tail} Bulk rows get your model's own answer. {skill} {advice}"
+        parts.append("Your model may have been trained on these rows; if so, fit again on others.")
+    if evidence["outcome"] == "loss":
+        return " ".join([*parts, "Keep your model as it is, or fit again on more rows."])
+    return " ".join([*parts, _advice(evidence | {"forest": None}, overall)])
 
 
 def _advice(evidence: Evidence, overall: Figures) -> str:
