@@ -115,8 +115,9 @@ def test_an_xgboost_file_that_does_not_name_its_categories(server, name):
     document = json.loads(file_of(base))
     del document["learner"]["gradient_booster"]["model"]["cats"]  # as before XGBoost 3.1
     options = {"model": name, "base_model": json.dumps(document).encode()}
-    with pytest.raises(InvalidInputError, match="does not name the categories of 'code'"):
-        server.api.fit(rows, Y, **options)
+    for sent in (rows, csv(rows)):
+        with pytest.raises(InvalidInputError, match="does not name the categories of 'code'"):
+            server.api.fit(sent, Y, **options)
     codes = rows.assign(code=rows["code"].cat.codes)
     assert any("taken as codes" in text for text in server.api.fit(codes, Y, **options).warnings)
     assert_keeps(server, name, codes, base.predict_proba(rows)[:, 1])

@@ -74,12 +74,12 @@ def check_categories(own: Categories, column: str, counts: Counts) -> Iterator[s
         )
 
 
-def about_unnamed_codes(columns: list[str], declared: list[str]) -> list[str]:
-    """For columns whose categories the model knows by their codes alone, if it had others."""
-    cure = "send each one's codes, as .cat.codes gave them for training, with none for missing"
-    if declared:
+def about_unnamed_codes(columns: list[str], not_codes: list[str]) -> list[str]:
+    """For columns whose categories the model knows by code alone, of which some hold no codes."""
+    cure = "send their codes from 0 up, as .cat.codes gave them, with an empty cell for missing"
+    if not_codes:
         raise InvalidInputError(
-            f"The base model's file does not name the categories of {listed(declared)}, as "
+            f"The base model's file does not name the categories of {listed(not_codes)}, as "
             f"XGBoost's before 3.1 do not; {cure}.",
             "unknown_category",
         )

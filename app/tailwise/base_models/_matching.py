@@ -42,9 +42,11 @@ def match(base: Pretrained, table: Columns) -> Match:
         categories[found[i]] = own.names
     if base.hides_categories:
         unnamed = sorted(base.categorical)
-        warnings += about_unnamed_codes(
-            [names[i] for i in unnamed], [names[i] for i in unnamed if i in declared]
-        )
+        # A model with names came from a frame, whose codes start at 0.
+        others = [
+            i for i in unnamed if i in declared or (base.names and "0" not in counts(found[i]))
+        ]
+        warnings += about_unnamed_codes([names[i] for i in unnamed], [names[i] for i in others])
     return Match(found, categories, warnings)
 
 
