@@ -105,7 +105,8 @@ def test_categories_of_numbers_go_to_their_own_column(server, name, ordered, lis
 
     base, (rows, y) = light(*table(2000), {"categorical_feature": listed}), table(400)
     for sent in (rows, csv(rows)):
-        server.api.fit(sent, y, model=name, base_model=base, method="angular", extreme="knn")
+        card = server.api.fit(sent, y, model=name, base_model=base, method="angular", extreme="knn")
+        assert not any("look like codes" in text for text in card.warnings)
         assert_keeps(server, name, sent, base.predict_proba(rows)[:, 1])
 
 

@@ -215,7 +215,7 @@ class Plan:
                 "categories regardless of letter case."
             )
         is_guessed = levels.spellings[0].isdecimal() and j not in self.table.declared_categories
-        if is_guessed and self._has_codes(j, "category"):
+        if is_guessed and j not in self.base_inputs and self._has_codes(j, "category"):
             warnings.append(
                 f"Read the column {shown(name)} as categories, since its numbers look like codes; "
                 "if they are amounts, name it in `tails`."
