@@ -81,7 +81,7 @@ def test_xgboost(case):
 def test_trees_past_the_best_iteration_are_left_out_and_that_is_said():
     model = extreme(X, Y, **STOPPING)
     base, n = open_base_model(file_of(model)), model.best_iteration + 1
-    assert base.scorer.n_trees == n == model.get_booster().num_boosted_rounds() - 5
+    assert len(base.scorer.trees.starts) - 1 == n == model.get_booster().num_boosted_rounds() - 5
     assert f"first {n} trees of {n + 5}" in base.warnings[0]
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, counted, listed, shown
-from tailwise.tables import fold_name
+from tailwise.tables import fold_name, positions_by_name
 
 from ._categories import Counts, about_unnamed_codes, check_categories, find_owners
 from ._pretrained import Match, Pretrained
@@ -59,9 +59,7 @@ def _by_name(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     ]
     found: dict[str, list[int]] = {}
     for spelled in spellings:
-        positions: dict[str, list[int]] = {}
-        for j, name in enumerate(names):
-            positions.setdefault(spelled(name), []).append(j)
+        positions = positions_by_name([*map(spelled, names)])
         found = {name: found.get(name) or positions.get(spelled(name), []) for name in wanted}
     takers = Counter(j for name in wanted for j in found[name])
     if shared := [name for name, own in found.items() if len(own) > 1]:

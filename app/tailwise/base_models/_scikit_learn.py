@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
 
 from tailwise.contract.base_model import FORMATS, own_positive, unwrapped
 from tailwise.contract.errors import InvalidInputError, counted
 from tailwise.core.arrays import Floats, Integers
+from tailwise.extremes import is_fitted
 from tailwise.runtime import ExactTrees, Feature, Nodes, Split, Tree, trees_of
 
 from ._pretrained import CODE, Pretrained, unsupported
@@ -63,21 +62,20 @@ class FittedClassifier:
 
 def read_classifier(model: Any) -> Pretrained:
     """A copy of it, which no later fit of the user's can change."""
-    model, kind = unwrapped(model), type(unwrapped(model)).__name__
+    model = unwrapped(model)
+    kind = type(model).__name__
     if not hasattr(model, "predict_proba"):
         raise InvalidInputError(
             f"base_model is a {kind}, which has no predict_proba; give a fitted classifier that "
             f"has, or the path of {FORMATS}.",
             CODE,
         )
-    try:
-        check_is_fitted(model)
-    except (NotFittedError, TypeError):
+    if not is_fitted(model):
         raise InvalidInputError(
             f"The base model, a {kind}, is not a fitted scikit-learn classifier; fit it first, or "
             "pass it as bulk for tailwise to fit.",
             CODE,
-        ) from None
+        )
     if len(model.classes_) != 2:
         raise unsupported(f"has {counted(len(model.classes_), 'label')}", "fit it on two")
     scorer = FittedClassifier(deepcopy(model), np.arange(model.n_features_in_))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tailwise.core.arrays import Floats
+from tailwise.runtime import round_down
 
 
 def last_below(limits: Any) -> Floats:
@@ -15,8 +16,7 @@ def last_below(limits: Any) -> Floats:
 @np.errstate(over="ignore", invalid="ignore")
 def last_rounding_to(limits: Any) -> Floats:
     """The cut for float32(x) ≤ limit."""
-    nearest = np.asarray(limits).astype(np.float32)
-    low = np.where(nearest > limits, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+    low = round_down(limits)
     middle = low / np.float64(2) + np.nextafter(low, np.float32(np.inf)) / np.float64(2)
     return np.where(middle.astype(np.float32) == low, middle, last_below(middle))
 

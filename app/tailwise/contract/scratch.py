@@ -41,7 +41,7 @@ def holding_on_disk() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        problem = f"The table could not be held on disk ({error.strerror}); try again later."
+        problem = f"The request could not be held on disk ({error.strerror}); try again later."
         raise UnavailableError(problem, "store_unavailable") from error
 
 

@@ -37,7 +37,9 @@ class Rows(NamedTuple):
 
     def take(self, which: Flags | Integers) -> "Rows":
         """The rows picked by a mask or by their indices."""
-        return Rows._make(part[which] for part in self)
+        X = self.X[which]
+        given = X if self.given is self.X else self.given[which]
+        return Rows._make([X, given, *(part[which] for part in self[2:])])
 
     @property
     def angle(self) -> Floats:

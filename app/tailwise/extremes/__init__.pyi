@@ -9,6 +9,7 @@ from ._inputs import (
     check_table as check_table,
     check_weights as check_weights,
     column_names as column_names,
+    is_fitted as is_fitted,
 )
 from ._intervals import (
     FEW_OF_A_CLASS as FEW_OF_A_CLASS,

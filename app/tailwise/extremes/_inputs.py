@@ -40,10 +40,11 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
 
 def loses_its_fit(learner: Any) -> bool:
     """Whether it is a fitted estimator whose clone is not, as that of a frozen one is."""
-    return isinstance(learner, BaseEstimator) and _is_fitted(learner) > _is_fitted(clone(learner))
+    return isinstance(learner, BaseEstimator) and is_fitted(learner) > is_fitted(clone(learner))
 
 
-def _is_fitted(estimator: BaseEstimator) -> bool:
+def is_fitted(estimator: Any) -> bool:
+    """Whether it is a scikit-learn estimator that has been fitted."""
     try:
         check_is_fitted(estimator)
     except (NotFittedError, TypeError):  # the second for one that has no ``fit``

@@ -14,6 +14,7 @@ from .learners import (
     Split as Split,
     Tree as Tree,
     Trees as Trees,
+    round_down as round_down,
     scale_factor as scale_factor,
     trees_of as trees_of,
 )

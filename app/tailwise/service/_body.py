@@ -12,10 +12,10 @@ from starlette.datastructures import UploadFile
 from starlette.requests import Request
 from starlette.types import Scope
 
-from tailwise.contract.errors import TooLargeError, UnavailableError
+from tailwise.contract.errors import TooLargeError
 from tailwise.contract.option_text import from_text
 from tailwise.contract.options import FitOptions
-from tailwise.contract.scratch import scratch
+from tailwise.contract.scratch import holding_on_disk, scratch
 from tailwise.contract.settings import MIB, Settings
 from tailwise.contract.table_options import Options, ReadOptions
 from tailwise.usecases import Submission
@@ -53,7 +53,7 @@ class Body(ExitStack):
                 limit = "max_unpacked_bytes"  # a table's file may unpack as far as a gzipped one
             chunks = decoded(chunks, coding, settings, limit)
         base = None
-        try:
+        with holding_on_disk():
             if media_type == _FORM:
                 most, takes_base = getattr(settings, limit), kind is FitOptions
                 form = await read_form(scope, chunks, most, takes_base, self)
@@ -61,8 +61,6 @@ class Body(ExitStack):
                 _, charset = media_type_of((form.file.content_type or "").encode())
                 base = await self._base_model(form.base_model) if form.base_model else None
             body = await self._gather(chunks)
-        except OSError as error:
-            raise _not_held(error) from error
         sent = Submission(body, given, media_type == JSON, charset, base)
         if charset and issubclass(kind, ReadOptions) and not sent.is_json():
             return sent._replace(given={"encoding": charset} | given)
@@ -70,10 +68,8 @@ class Body(ExitStack):
 
     def new_file(self) -> Path:
         """A path for a file that lasts as long as the body."""
-        try:
+        with holding_on_disk():
             return self.enter_context(scratch())
-        except OSError as error:
-            raise _not_held(error) from error
 
     def _take_place(self) -> None:
         self.enter_context(self._lanes.place())
@@ -113,13 +109,6 @@ def query_options(scope: Scope, kind: type[Options]) -> dict[str, Any]:
     if not (query := scope["query_string"]):
         return {}
     return from_text(kind, _pairs(query))
-
-
-def _not_held(error: OSError) -> UnavailableError:
-    return UnavailableError(
-        f"The server could not hold the body ({error.strerror}); try again later.",
-        "store_unavailable",
-    )
 
 
 @lru_cache(maxsize=64)

@@ -183,11 +183,11 @@ class Table:
 
     @cached_property
     def _exact(self) -> dict[str, list[int]]:
-        return _positions(self.names)
+        return positions_by_name(self.names)
 
     @cached_property
     def _folded(self) -> dict[str, list[int]]:
-        return _positions([fold_name(name) for name in self.names])
+        return positions_by_name([fold_name(name) for name in self.names])
 
 
 def is_plain(cells: Cells) -> bool:
@@ -203,7 +203,8 @@ def empty_rows(columns: list[Cells]) -> Integers:
     return np.flatnonzero(np.all([to_mask(cells.is_null()) for cells in columns], axis=0))
 
 
-def _positions(names: list[str]) -> dict[str, list[int]]:
+def positions_by_name(names: list[str]) -> dict[str, list[int]]:
+    """Every place at which each name stands."""
     positions: dict[str, list[int]] = {}
     for j, name in enumerate(names):
         positions.setdefault(name, []).append(j)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from tailwise import base_models
+from tailwise.tasks import Model
 
 from ._context import Context
 
@@ -17,7 +18,5 @@ def opened(content: bytes, inherited: dict[str, Any]) -> base_models.Pretrained:
     """From the file that was sent, or else from the model file of the version in `like`."""
     if "base_model" not in inherited:
         return base_models.read_base_model(content)
-    from tailwise.tasks import Model
-
     model = Model.from_bytes(content)
     return base_models.of_stored(model.predictor, model.schema, str(inherited["base_model"]))

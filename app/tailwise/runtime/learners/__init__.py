@@ -4,7 +4,7 @@ from ._exact_trees import ExactTrees, Feature, Nodes, Split
 from ._linear import Linear
 from ._location_scale import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, scale_factor
 from ._neighbours import Neighbours
-from ._trees import Tree, Trees, trees_of
+from ._trees import Tree, Trees, round_down, trees_of
 
 AnyLearner = Trees | Neighbours | Linear | LocationScale | ExactTrees
 
@@ -22,6 +22,7 @@ __all__ = [
     "Split",
     "Tree",
     "Trees",
+    "round_down",
     "scale_factor",
     "trees_of",
 ]

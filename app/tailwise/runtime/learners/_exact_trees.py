@@ -103,10 +103,6 @@ class ExactTrees(StoredLearner):
         packed.check(width)
         return packed
 
-    @property
-    def n_trees(self) -> int:
-        return len(self.trees.starts) - 1
-
     def check(self, width: int) -> int:
         inputs, sources, starts = self.inputs, self.sources, self.edge_starts
         require((inputs >= 0) & (inputs < width), "an input of the base model does not exist")

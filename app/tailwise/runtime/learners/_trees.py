@@ -192,14 +192,14 @@ def _pack(tree: Tree, width: int) -> Words:
     nodes = np.zeros((len(place), 2), np.uint32)
     floats = nodes.view(np.float32)[:, 0]
     floats[place] = tree.value
-    floats[place[splits]] = _round_down(tree.threshold[splits])
+    floats[place[splits]] = round_down(tree.threshold[splits])
     nodes[place[splits], 1] = make_links(
         jump, tree.feature[splits], tree.missing_left[splits], width
     )
     return nodes
 
 
-def _round_down(thresholds: Floats) -> Float32s:
+def round_down(thresholds: Floats) -> Float32s:
     """The largest finite float32 ≤ each threshold, which splits float32 values just as it does."""
     single = np.minimum(thresholds, np.finfo(np.float32).max).astype(np.float32)
     return np.where(single > thresholds, np.nextafter(single, np.float32(-np.inf)), single)
