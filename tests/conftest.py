@@ -22,4 +22,4 @@ def name():
 @pytest.fixture
 def few_trees(monkeypatch):
     """Small ensembles for method="auto", in tests that are not about its accuracy."""
-    monkeypatch.setattr("tailwise.tasks.binary._candidates.TREES", 3)
+    monkeypatch.setattr("tailwise.tasks.classes._candidates.TREES", 3)

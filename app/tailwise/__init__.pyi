@@ -16,10 +16,10 @@ from .losses import (
     margin_path as margin_path,
 )
 from .tasks import load as load, save as save
+from .tasks._classifier import TailClassifier as TailClassifier
 from .tasks._evaluate import evaluate as evaluate
 from .tasks.binary._angular import AngularClassifier as AngularClassifier
-from .tasks.binary._classifier import TailClassifier as TailClassifier
-from .tasks.binary._risk import tail_risk as tail_risk
+from .tasks.classes._risk import tail_risk as tail_risk
 from .tasks.regression._regressor import TailRegressor as TailRegressor
 
 __version__: str

@@ -22,13 +22,15 @@ MOVED = {
     "extremes._learners:Fitted": "tasks.binary._objective:ClassProbability",
     "extremes._margins": "core.margins",
     "extremes._risk": "contract.risk",
-    "extremes._routed": "tasks.binary._classifier",
+    "extremes._routed": "tasks._classifier",
     "extremes._vote:Vote": "runtime.learners:Neighbours",
     "runtime._linear": "runtime.learners",
     "runtime._trees": "runtime.learners",
     "tables._column": "tables.columns._column",
+    "tasks.binary._classifier": "tasks._classifier",
+    "tasks.binary._loaded": "tasks.classes._loaded",
     "usecases._model:Model": "tasks._model:released_model",
-    "usecases._saving:LoadedModel": "tasks.binary._loaded:LoadedClassifier",
+    "usecases._saving:LoadedModel": "tasks.classes._loaded:LoadedClassifier",
 }
 
 

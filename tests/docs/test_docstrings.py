@@ -9,7 +9,7 @@ import tailwise
 from tailwise import client, losses, plots
 from tailwise.client._clients import AsyncJobs, AsyncModels, Jobs, Models
 from tailwise.contract.risk import TailRisk
-from tailwise.tasks.binary._loaded import LoadedClassifier
+from tailwise.tasks.classes._loaded import LoadedClassifier
 from tailwise.tasks.regression._loaded import LoadedRegressor
 
 EXPORTED = [getattr(m, name) for m in (tailwise, client, losses, plots) for name in m.__all__]

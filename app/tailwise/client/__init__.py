@@ -1,5 +1,6 @@
 """The SDK: ``Client``, ``AsyncClient``, and the types of their results."""
 
+from tailwise.contract.multiclass import MulticlassEvaluation
 from tailwise.contract.outputs import Prediction
 from tailwise.contract.regression import RegressionEvaluation
 from tailwise.contract.replies import (
@@ -26,6 +27,7 @@ __all__ = [
     "MarginPath",
     "ModelDetail",
     "ModelSummary",
+    "MulticlassEvaluation",
     "Prediction",
     "RegressionEvaluation",
 ]

@@ -11,9 +11,7 @@ from tailwise.contract.base_model import as_model_file, own_positive
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.frames import is_pandas
 from tailwise.contract.outputs import Prediction, with_index
-from tailwise.contract.regression import RegressionEvaluation
-from tailwise.contract.replies import Card, Inspection, Job, LossRatio, MarginPath
-from tailwise.contract.risk import Evaluation
+from tailwise.contract.replies import AnyEvaluation, Card, Inspection, Job, LossRatio, MarginPath
 from tailwise.contract.waiting import WAIT_SECONDS, card_of
 
 from . import _job_calls
@@ -85,15 +83,15 @@ def evaluate(
     version: int | None = None,
     against: int | str | None = None,
     **options: Any,
-) -> Flow[Evaluation | RegressionEvaluation]:
+) -> Flow[AnyEvaluation]:
     """Say whether a model is any good on labelled rows, and if ``against`` is better."""
     options |= {"labels": labels, "model": model, "version": version, "against": against}
     return send_table("/evaluate", table, options, _evaluations())
 
 
 @cache
-def _evaluations() -> TypeAdapter[Evaluation | RegressionEvaluation]:
-    return TypeAdapter(Evaluation | RegressionEvaluation)
+def _evaluations() -> TypeAdapter[AnyEvaluation]:
+    return TypeAdapter(AnyEvaluation)
 
 
 def inspect(table: Any, **options: Any) -> Flow[Inspection]:

@@ -113,6 +113,7 @@ class Directions(TypedDict):
     angle: list[list[float]]
     radius: list[float]
     positive: NotRequired[list[bool]]
+    class_index: NotRequired[list[int]]
 
 
 class RadiusDependence(TypedDict):
@@ -137,16 +138,21 @@ class CommonEvidence(TypedDict, total=False):
     directions: Directions
 
 
-class Evidence(CommonEvidence, total=False):
-    """Whether a classifier is any good, what it leans on, and what the table's tails look like."""
+class BrierEvidence(CommonEvidence, total=False):
+    """What the evidence of every classifier has."""
 
-    overall: Annotated[dict[str, Any], dict_of(Overall)] | None
     forest: ForestComparison | None
     risk: Annotated[dict[str, Any], dict_of(TailRisk)] | None
     monotone: Monotone | None
     candidates: list[CandidateScore]
     k_curve: KCurve | None
     extrapolation: Extrapolation | None
+
+
+class Evidence(BrierEvidence, total=False):
+    """Whether a classifier is any good, what it leans on, and what the table's tails look like."""
+
+    overall: Annotated[dict[str, Any], dict_of(Overall)] | None
     radius_dependence: RadiusDependence | None
     df_estimates: dict[str, dict[str, Any]]
 

@@ -28,15 +28,29 @@ MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 Version = Annotated[int, Field(ge=1, lt=2**31), NUMERIC]
 Probability = Annotated[float, Field(ge=0, le=1), NUMERIC]
 Format = Literal["json", "csv", "arrow"]
-TaskName = Literal["binary", "regression"]
+TaskName = Literal["binary", "regression", "multiclass", "anomaly"]
 TASK_NAMES = get_args(TaskName)
+MAX_CLASSES = 32
 CUTOFF_OPTIONS = ("cutoff", "miss_cost", "false_alarm_rate")
 BASE_OPTIONS = ("base_model", "base_positive")  # the first is a file, which a card only names
-# The options that only one task takes.
-TASK_OPTIONS = {
-    "binary": ("positive", *CUTOFF_OPTIONS, *BASE_OPTIONS),
-    "regression": ("quantiles", "levels"),
+_SUPERVISED = ("target", "labels", "extreme", "bulk")
+# The options that not every task takes: in a fit, and when a model predicts or is evaluated.
+Stage = Literal["fit", "use"]
+TASK_OPTIONS: dict[Stage, dict[str, tuple[str, ...]]] = {
+    "fit": {
+        "binary": (*_SUPERVISED, "monotone", "positive", *CUTOFF_OPTIONS, *BASE_OPTIONS),
+        "regression": (*_SUPERVISED, "monotone"),
+        "multiclass": _SUPERVISED,
+        "anomaly": ("false_alarm_rate",),
+    },
+    "use": {
+        "binary": ("cutoff",),
+        "regression": ("quantiles", "levels"),
+        "multiclass": (),
+        "anomaly": ("false_alarm_rate", "positive"),
+    },
 }
+FALSE_ALARM_RATE = 0.01
 QUANTILES = (0.5, 0.9, 0.99)
 LossName = Literal["exponential", "logistic", "hinge", "probit", "cauchy", "student_t"]
 
@@ -139,7 +153,8 @@ _Numbers = Annotated[
 
 class _Task(Options):
     task: TaskName = Field(
-        "binary", description="What to predict: one of two classes, or a number (`regression`)."
+        "binary",
+        description="What to predict: two classes, a number, several classes, or anomalies.",
     )
 
 
@@ -169,6 +184,9 @@ class _Version(ModelName):
     quantiles: Annotated[_Numbers[_Rate], BeforeValidator(_split_at_commas)] | None = Field(
         None, description="For regression: probabilities; 0.5, 0.9 and 0.99 by default."
     )
+    false_alarm_rate: _Rate | None = Field(
+        None, description="For anomalies: the share of normal rows to flag; the card's by default."
+    )
 
 
 class MethodOptions(Options):
@@ -193,7 +211,7 @@ class MethodOptions(Options):
         None, description="Choose the cutoff, given that a miss costs this many false alarms."
     )
     false_alarm_rate: _Rate | None = Field(
-        None, description="Choose the cutoff at which this share of negative rows raise an alarm."
+        None, description="The share of negative, or normal, rows that may raise an alarm."
     )
 
 
@@ -227,6 +245,9 @@ class PredictOptions(ReadOptions, _Version):
 class EvaluateOptions(LabelOptions, _Labels, _Version):
     """Options of ``POST /evaluate``."""
 
+    positive: Positive | None = Field(
+        None, description="For anomalies: the label, or labels, that mark one."
+    )
     against: Version | Literal["live"] | None = Field(
         None, description="Another version, or `live`, to score on the same rows."
     )
@@ -323,19 +344,25 @@ def parse(kind: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
 
 
 @cache
-def foreign_options(task: str) -> dict[str, str]:
-    """The options that this task does not take, each with a task that does."""
-    owners = {name: other for other, names in TASK_OPTIONS.items() for name in names}
-    return {name: other for name, other in owners.items() if name not in TASK_OPTIONS[task]}
+def foreign_options(task: str, stage: Stage = "fit") -> dict[str, str]:
+    """The options that this task does not take, each with the first task that does."""
+    by_task = TASK_OPTIONS[stage]
+    owners = {name: other for other in reversed(by_task) for name in by_task[other]}
+    return {name: other for name, other in owners.items() if name not in by_task[task]}
 
 
-def require_own_options(task: str, given: Collection[str]) -> None:
+def require_own_options(task: str, given: Collection[str], stage: Stage = "fit") -> None:
     """Refuse an option of another task."""
-    for name, other in foreign_options(task).items():
+    for name, other in foreign_options(task, stage).items():
         if name in given:
+            cure = f'leave it out, or fit with task="{other}"'
+            if name in TASK_OPTIONS["fit"][task]:
+                cure = "it takes that in /fit alone"
+            elif name == "target":
+                cure = "it learns from no labels, so name their column in `ignore`"
             raise InvalidInputError(
                 f'`{name}` is an option of task="{other}", and this model has task="{task}"; '
-                f'leave it out, or fit with task="{other}".',
+                f"{cure}.",
                 "invalid_option",
             )
 

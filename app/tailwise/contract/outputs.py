@@ -46,8 +46,19 @@ class Prediction(Reply):
     version: int
     positive: Label | None = Field(None, description="The class that `probability` refers to.")
     warnings: list[str]
-    prediction: Annotated[list[Label], Output()] = Field(description="The class, or the median.")
+    prediction: Annotated[list[Label], Output()] = Field(
+        description="The class, the median, or whether the row is an anomaly."
+    )
     probability: Annotated[list[float] | None, Output()] = None
+    classes: list[Label] | None = None
+    probabilities: Annotated[
+        list[list[float]] | None, Output(columns="classes", prefix="probability")
+    ] = Field(None, description="Each row's probability of each of `classes`.")
+    false_alarm_rate: float | None = Field(None, description="The `p_value` that flags a row.")
+    score: Annotated[list[float] | None, Output()] = Field(None, description="Larger is stranger.")
+    p_value: Annotated[list[float] | None, Output()] = Field(
+        None, description="The share of normal rows that score as high."
+    )
     quantiles: list[float] | None = None
     quantile_values: Annotated[
         list[list[float]] | None, Output(columns="quantiles", prefix="quantile")

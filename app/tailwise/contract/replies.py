@@ -8,8 +8,14 @@ from pydantic import Field
 
 from ._reply import Reply as Reply, dict_of
 from .evidence import Evidence
-from .regression import RegressionEvidence
+from .multiclass import MulticlassEvaluation, MulticlassEvidence
+from .options import MAX_CLASSES
+from .regression import RegressionEvaluation, RegressionEvidence
+from .risk import Evaluation
 from .table_options import Label
+
+_AnyEvidence = Evidence | RegressionEvidence | MulticlassEvidence
+AnyEvaluation = Evaluation | RegressionEvaluation | MulticlassEvaluation
 
 
 class Problem(Reply):
@@ -24,7 +30,7 @@ class StoredCard(Reply):
 
     task: str = Field("binary", description="What the model predicts.")
     columns: list[str] = Field(description="The columns that it takes, in order.")
-    classes: list[Label] | None = Field(None, min_length=2, max_length=2)
+    classes: list[Label] | None = Field(None, min_length=2, max_length=MAX_CLASSES)
     positive: Label | None = None
     n_rows: int = Field(ge=0, lt=2**53)
     n_unlabelled: int = Field(description="Rows left out because they had no label.")
@@ -36,9 +42,7 @@ class StoredCard(Reply):
     expected_extreme_share: float = Field(description="The share of training rows above it.")
     options: dict[str, Any] = Field(description="The options that `like` reuses.")
     warnings: list[str]
-    evidence: Annotated[Evidence, dict_of(Evidence | RegressionEvidence)] = Field(
-        description="What the fit found."
-    )
+    evidence: Annotated[Evidence, dict_of(_AnyEvidence)] = Field(description="What the fit found.")
     fingerprint: str | None = Field(description="SHA-256 of the training numbers and labels.")
     libraries: dict[str, str]
 

@@ -96,16 +96,21 @@ class Paired(Reply):
     gain_interval: Bounds | None
 
 
-class Comparison(Reply, _Curve):
-    """Another version on the same rows. ``gain`` is the Brier score that ours saves."""
+class VersionRisk(Reply, _Curve):
+    """The losses of another version, of any number of classes."""
 
     version: int
     regions: dict[str, dict[str, Any]]
-    overall: Overall | None = None
     paired: dict[str, Paired] | None = Field(
         None, description="On `all` rows, and on those that either version calls `extreme`."
     )
     better: int | None = Field(None, description="The better version; null if neither clearly is.")
+
+
+class Comparison(VersionRisk):
+    """Another version on the same rows. ``gain`` is the Brier score that ours saves."""
+
+    overall: Overall | None = None
 
 
 class Evaluation(Reply, TailRisk):

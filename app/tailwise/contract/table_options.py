@@ -106,7 +106,8 @@ class ColumnOptions(LabelOptions):
         None, description="Columns to read as categories, though they hold numbers."
     )
     tails: Side | ByColumn[Side] | None = Field(
-        None, description="Which side is extreme, for all columns or for each; upper by default."
+        None,
+        description="Which side is extreme, for all columns or each; upper, or both for anomalies.",
     )
     monotone: ByColumn[Sign] | None = Field(
         None, description="1 for a column whose growth must never lower the output; -1, raise it."

@@ -70,7 +70,7 @@ class RadialMethods:
         -------
         Reasons
             Its ``contributions`` [n, columns] and ``reference`` [n] add up to the probability of
-            the positive class, or to the median.
+            the positive class (of the predicted one, among several), the median, or the score.
         """
         X = self._read(X)
         return self._explainer().reasons(X)

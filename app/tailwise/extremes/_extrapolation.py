@@ -93,7 +93,7 @@ def _shortage(training: Training, train: Integers, test: Integers) -> str | None
     if len(test) < FEW_ROWS:
         return f"it takes {FEW_ROWS} above the 95th percentile of radius, and finds {len(test)}"
     if (rarer := training.objective.count_rarest(training.y[train])) < FEW_OF_A_CLASS:
-        return f"the rarer class has {rarer} of the {len(train):,} smaller rows to train on"
+        return f"{training.objective.rarest} {rarer} of the {len(train):,} smaller rows to train on"
     if any(np.ptp(training.sample.clusters[rows]) == 0 for rows in (train, test)):
         return "the smaller rows or the largest all lie in one group or stretch of time"
     return None

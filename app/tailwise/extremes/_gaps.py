@@ -10,15 +10,16 @@ _FEWEST_GAPS, _COMMON_SHARE, _STANDARD_ERRORS = 10, 0.1, 3.0
 
 
 def informative_gaps(X: Floats, y: Flags, groups: Integers | None, ordered: bool) -> Integers:
-    """The columns of X [n, d] in which a missing value may say something about the label.
+    """The columns of X [n, d] in which a missing value may say something about y [n] or [n, m].
 
     One outage in ordered rows is one gap however long it lasts, and so are the gaps of one group.
     """
-    missing = np.isnan(X)
+    missing, targets = np.isnan(X), y.reshape(len(y), -1).T
     columns = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
-    return np.array(
-        [j for j in columns if _is_informative(missing[:, j], y, groups, ordered)], np.int64
-    )
+    found = [
+        any(_is_informative(missing[:, j], t, groups, ordered) for t in targets) for j in columns
+    ]
+    return columns[np.array(found, np.bool_)]
 
 
 def _is_informative(missing: Flags, y: Flags, groups: Integers | None, ordered: bool) -> bool:

@@ -135,7 +135,7 @@ def _out_of_bag(training: Training, member: Member, train: Integers, test: Integ
     for tree, draws in zip(forest.estimators_, forest.estimators_samples_, strict=True):
         unseen = np.ones((len(training.y), 1), np.bool_)
         unseen[train[draws]] = False
-        total = total + unseen[test] * training.objective.tree_outputs(tree, view)
+        total = total + unseen[test] * training.objective.tree_outputs(member.scorer, tree, view)
         count += unseen[test]
     return total / np.maximum(count, 1)
 

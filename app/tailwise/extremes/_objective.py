@@ -50,7 +50,7 @@ class CrossFitted:
 
 
 class Objective(ABC):
-    """The targets y [n] are as the task encodes them, and a scorer gives m outputs for a row.
+    """The targets y [n, ...] are as the task encodes them, and a scorer gives m outputs for a row.
 
     A candidate that sees the columns takes scikit-learn's ``monotonic_cst``.
     """
@@ -58,6 +58,7 @@ class Objective(ABC):
     loss_name: ClassVar[str]
     loss_key: ClassVar[str]  # its name in the evidence
     largest_loss: ClassVar[float] = math.inf
+    rarest: ClassVar[str] = "the rarer class has"  # as many rows as ``count_rarest`` finds
     estimator_type: ClassVar[str]  # scikit-learn's, of the learners that a user may give
     learners: ClassVar[Mapping[str, Callable[..., BaseEstimator]]]  # by name, "forest" among them
     cross_fits: ClassVar[bool] = False  # whether ``fit`` gives a ``CrossFitted`` for a candidate
@@ -99,12 +100,12 @@ class Objective(ABC):
             return "angle"
         return "raw" if get_tags(learner).input_tags.allow_nan else "filled"
 
-    def tree_outputs(self, tree: BaseEstimator, view: Float32s) -> Floats:
-        """The outputs [n, m] of one tree of a forest."""
+    def tree_outputs(self, forest: Scorer, tree: BaseEstimator, view: Float32s) -> Floats:
+        """The outputs [n, m] of one tree of a forest that ``fit`` gave."""
         return tree.predict(view).reshape(len(view), -1)
 
     def count_rarest(self, y: Any) -> int:
-        """The rows of the rarest class, or all rows if there are no classes."""
+        """The rows outside the commonest class, or all rows if there are no classes."""
         return len(y)
 
     def scale(self, y: Any) -> float:

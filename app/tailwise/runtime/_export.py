@@ -8,7 +8,7 @@ from tailwise.extremes import RoutedEstimator
 from tailwise.losses import MarginClassifier
 
 from ._predictor import Predictor
-from .learners import AnyLearner
+from .learners import AnyLearner, OneVsRest
 
 
 def export(estimator: RoutedEstimator) -> Predictor:
@@ -51,14 +51,19 @@ def margin_learners(extreme: Blend, bulk: Blend) -> dict[str, MarginClassifier]:
 
 def _stored(scorer: Any) -> AnyLearner:
     """A scorer is arrays already, makes its own, or else holds a scikit-learn ``estimator``."""
+    if isinstance(scorer, OneVsRest):
+        parts: Any = [*map(_stored, scorer.parts)]
+        return OneVsRest(parts)
     if isinstance(scorer, AnyLearner):
         return scorer
+    kinds = get_args(AnyLearner)
     if hasattr(scorer, "as_arrays"):
-        return scorer.as_arrays()
-    for kind in (kinds := get_args(AnyLearner)):
-        if stored := kind.export(scorer.estimator):
-            return stored
-    raise ValueError(
-        f"its learner {scorer.estimator!r} has no form as arrays. Those that have are "
-        + ", ".join(kind.exported_from for kind in kinds)
-    )
+        stored = scorer.as_arrays()
+    else:
+        stored = next(filter(None, (kind.export(scorer.estimator) for kind in kinds)), None)
+    if stored is None:
+        known = ", ".join(dict.fromkeys(k.exported_from for k in kinds if k.exported_from))
+        raise ValueError(
+            f"its learner {scorer.estimator!r} has no form as arrays. Those that have are {known}"
+        )
+    return stored

@@ -158,5 +158,7 @@ def warm_up() -> None:
 
 
 def _nbytes(part: Any) -> int:
+    if isinstance(part, list):
+        return sum(map(_nbytes, part))
     inner = (getattr(part, field.name) for field in fields(part)) if is_dataclass(part) else ()
     return part.nbytes if isinstance(part, np.ndarray) else sum(map(_nbytes, inner))

@@ -14,8 +14,7 @@ from tailwise.base_models import damaged
 from tailwise.contract import options, replies
 from tailwise.contract.errors import TailwiseError, UnavailableError
 from tailwise.contract.outputs import Prediction
-from tailwise.contract.regression import RegressionEvaluation
-from tailwise.contract.risk import Evaluation
+from tailwise.contract.replies import AnyEvaluation
 from tailwise.contract.table_options import Options
 from tailwise.contract.waiting import card_of, next_pause
 from tailwise.usecases import Submission
@@ -82,7 +81,7 @@ async def predict(request: Request) -> Response:
 
 @models.post(
     "/evaluate",
-    **spec(Evaluation | RegressionEvaluation, options.EvaluateOptions, "table", _LABELLED),
+    **spec(AnyEvaluation, options.EvaluateOptions, "table", _LABELLED),
 )
 async def evaluate(request: Request) -> Response:
     """Say whether a model is any good on labelled rows, and whether another is better."""

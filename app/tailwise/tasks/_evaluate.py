@@ -72,14 +72,14 @@ def evaluate(
             "different_classes",
         )
     stated = {} if quantiles is None else {"quantiles": as_plain(quantiles)}
-    require_own_options(model._task, stated)
+    require_own_options(model._task, stated, "use")
     stated, n = parse(EvaluateOptions, stated).model_dump(exclude_unset=True), len(tables[0])
     weights = np.ones(n) if sample_weight is None else check_weights(sample_weight, n)
     codes, kept = None if groups is None else check_groups(groups, n), weights > 0
 
     answers, warnings = [], []
     for version, (each, table) in enumerate(zip(models, tables, strict=True), 1):
-        task, target, options = task_named(each._task).to_evaluate(each, y, n)
+        task, target, options = task_named(each._task).to_evaluate(each, y, n, stated)
         answers.append(Answers(version, task, *_scores(each, table[kept]), options | stated))
         if repeats_training(each._geometry.margins, table[kept]):
             warnings.append(about_overlap(version if against is not None else None))

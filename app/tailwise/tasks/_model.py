@@ -76,7 +76,7 @@ class Model:
     def with_defaults(self, options: Options) -> dict[str, Any]:
         """The options that a request states, over the card's fields."""
         stated = {k: v for k in options.model_fields_set if (v := getattr(options, k)) is not None}
-        require_own_options(self.card["task"], stated)
+        require_own_options(self.card["task"], stated, "use")
         return self.card | stated if stated else self.card
 
     def explainer(self, threads: int = 1) -> Explainer:

@@ -15,8 +15,8 @@ from ._model import Model
 from ._task import Task, task_named
 
 if TYPE_CHECKING:
-    from .binary._classifier import TailClassifier
-    from .binary._loaded import LoadedClassifier
+    from ._classifier import TailClassifier
+    from .classes._loaded import LoadedClassifier
     from .regression._loaded import LoadedRegressor
     from .regression._regressor import TailRegressor
 

@@ -57,7 +57,9 @@ class Task(Stored):
 
     @classmethod
     @abstractmethod
-    def to_evaluate(cls, model: Any, y: Any, n: int) -> tuple[Self, Any, dict[str, Any]]:
+    def to_evaluate(
+        cls, model: Any, y: Any, n: int, stated: dict[str, Any]
+    ) -> tuple[Self, Any, dict[str, Any]]:
         """For an estimator or a loaded model: its task, a user's n targets, and its ``options``."""
 
     def fitted(self, estimator: Any) -> Self:
@@ -69,7 +71,7 @@ class Task(Stored):
         """What the card says of the target. Versions that agree in it can be compared."""
 
     @abstractmethod
-    def read(self, column: TargetColumn) -> Target:
+    def read(self, column: TargetColumn, options: dict[str, Any]) -> Target:
         """Read the target of rows to evaluate on."""
 
     @abstractmethod

@@ -24,7 +24,11 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     model = context.find(options.model, options.version)
     other = None if options.against is None else _other(model, options, context)
     table, task = without_totals(read_table(data, options, context.limits), options), model.task
-    y, labelled, about_rows, *_ = task.read(model.schema.target_in(table, options, options.labels))
+    asked, column = (
+        model.with_defaults(options),
+        model.schema.target_in(table, options, options.labels),
+    )
+    y, labelled, about_rows, *_ = task.read(column, asked)
     if n_unlabelled := int(np.count_nonzero(~labelled)):
         about_rows.append(f"Rows with no label were left out: {n_unlabelled:,}.")
     rows, sample = _sample(model, table, options, labelled, about_rows)

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow
 
 from tailwise import base_models, runtime
-from tailwise.contract.options import BASE_OPTIONS, FitOptions, MethodOptions
+from tailwise.contract.options import BASE_OPTIONS, FitOptions, MethodOptions, foreign_options
 from tailwise.contract.scratch import scratch
 from tailwise.tables import Source, prepare, read_table
 from tailwise.tasks import task_named, to_model
@@ -81,7 +81,8 @@ def fit(
         columns = [rows.last_features[j] for j in match.columns]
         method["base_model"] = base.placed(columns, match.warnings)
     by_column = {"tails": schema.feature_tails, "monotone": rows.monotone}
-    estimator = task.estimator(**method, **by_column, n_jobs=context.threads)
+    method |= {k: v for k, v in by_column.items() if k not in foreign_options(options.task)}
+    estimator = task.estimator(**method, n_jobs=context.threads)
     estimator._ranks_columns = False  # it sees those of X, in which a category may be several
 
     def progress(share: float, stage: str) -> None:

@@ -48,7 +48,7 @@ def recorded(options: FitOptions) -> dict[str, Any]:
     names = names - foreign_options(options.task).keys()
     found = options.model_dump(mode="json", include=names, exclude_none=True)
     if options.miss_cost or options.false_alarm_rate:
-        del found["cutoff"]
+        found.pop("cutoff", None)
     for region in ("extreme", "bulk"):
         if len(found.get(region, ())) == 1:
             found[region] = found[region]["name"]

@@ -1,17 +1,21 @@
 """The kinds of learner that a model file can store. Each is one module, and one entry here."""
 
+from ._classes import ClassTrees, OneVsRest, Softmax
 from ._exact_trees import ExactTrees, Feature, Nodes, Split
 from ._linear import Linear
 from ._location_scale import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, scale_factor
-from ._neighbours import Neighbours
+from ._neighbours import ClassNeighbours, Neighbours
 from ._trees import Tree, Trees, round_down, trees_of
 
-AnyLearner = Trees | Neighbours | Linear | LocationScale | ExactTrees
+_OfClasses = ClassTrees | ClassNeighbours | Softmax | OneVsRest
+AnyLearner = Trees | Neighbours | Linear | LocationScale | ExactTrees | _OfClasses
 
 __all__ = [
     "LARGEST",
     "LARGEST_LOG_SCALE",
     "AnyLearner",
+    "ClassNeighbours",
+    "ClassTrees",
     "ExactTrees",
     "Feature",
     "Line",
@@ -19,6 +23,8 @@ __all__ = [
     "LocationScale",
     "Neighbours",
     "Nodes",
+    "OneVsRest",
+    "Softmax",
     "Split",
     "Tree",
     "Trees",

@@ -14,7 +14,7 @@ class StoredLearner(ABC):
     Its field ``kind`` has a literal name, which tells the entries apart.
     """
 
-    exported_from: ClassVar[str]  # in words, for the error that lists what can be saved
+    exported_from: ClassVar[str] = ""  # in words, for the error that lists what can be saved
     takes_missing: ClassVar[bool] = False
     takes_given: ClassVar[bool] = False  # the view "given", which is float64, and no other
 

@@ -14,7 +14,7 @@ from tailwise.losses import Link
 from ._base import StoredLearner, require
 
 # Times a clipped value, and summed over a row, a coefficient this large is still finite.
-_MAX_COEFFICIENT = 1e250
+MAX_COEFFICIENT = 1e250
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Linear(StoredLearner):
         link = self.link
         require(len(self.coef) == width, "coefficients and columns differ in number")
         numbers = np.append(self.coef, [self.intercept, link.scale, link.offset])
-        require(abs(numbers) <= _MAX_COEFFICIENT, "a coefficient is out of range")
+        require(abs(numbers) <= MAX_COEFFICIENT, "a coefficient is out of range")
         require(link.name != "student_t" or 0 < (link.df or 0) < math.inf, "the link has no df")
         return width
 

@@ -1,12 +1,14 @@
 """The vote of a row's nearest neighbours, with a rule for ties that ignores the order of rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import numba
 import numpy as np
 
-from tailwise.core.arrays import Flags, Float32s, Floats, Vector, stored
+from tailwise.contract.options import MAX_CLASSES
+from tailwise.core.arrays import Counts, Flags, Float32s, Floats, Vector, stored
 from tailwise.core.compiled import inlined, kernel, reads, writes
 from tailwise.core.geometry import CLIP
 
@@ -42,13 +44,22 @@ class Neighbours(StoredLearner):
         scikit-learn leaves tied neighbours to the accidents of its search, which no other program
         could repeat, so a fitted one cannot be exported.
         """
+        from sklearn.neighbors import KNeighborsClassifier
+
+        if type(knn) is not KNeighborsClassifier:
+            return None
         p = {**_POWERS, "minkowski": knn.p}.get(knn.metric)
         if p not in (1, 2) or knn.metric_params or callable(knn.weights):
             return None
         knn.fit(view[:2], [False, True])  # scikit-learn checks the parameters
         weights = np.ones(len(y)) if weights is None else np.maximum(weights / weights.max(), 1e-30)
         k = min(int(knn.n_neighbors), len(y))
-        return cls(view.T.copy(), y, weights, k, int(p), knn.weights == "distance")
+        vote = {"weights": weights, "k": k, "p": int(p), "by_distance": knn.weights == "distance"}
+        return cls(view.T.copy(), **cls._label_fields(y), **vote)
+
+    @staticmethod
+    def _label_fields(y: Flags) -> dict[str, Any]:
+        return {"labels": y}
 
     def check(self, width: int) -> int:
         m = len(self.labels)
@@ -61,11 +72,39 @@ class Neighbours(StoredLearner):
         return m * (width + self.k.bit_length())
 
     def __call__(self, view: Float32s) -> Floats:
-        share = np.empty(len(view))
+        return self._shares(view, 2)[:, 1:].copy()
+
+    @cached_property
+    def _codes(self) -> Counts:
+        return self.labels.astype(np.int32)
+
+    def _shares(self, view: Float32s, n_classes: int) -> Floats:
+        shares = np.zeros((len(view), n_classes))
         scratch = np.empty(len(self.labels)), np.empty(self.k)
-        arrays = self.points, self.labels, self.weights
-        _vote(view, *arrays, self.p, self.by_distance, *scratch, share)
-        return share[:, None]
+        arrays = self.points, self._codes, self.weights
+        _vote(view, *arrays, self.p, self.by_distance, *scratch, shares)
+        return shares
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClassNeighbours(Neighbours):
+    """The same vote among several classes. A label is the position of its class."""
+
+    labels: Counts  # type: ignore[assignment]
+    n_classes: int
+    kind: Literal["class_neighbours"] = "class_neighbours"  # type: ignore[assignment]
+
+    @staticmethod
+    def _label_fields(y: Flags) -> dict[str, Any]:
+        return {"labels": y.argmax(axis=1).astype(np.int32), "n_classes": y.shape[1]}
+
+    def check(self, width: int) -> int:
+        require(2 <= self.n_classes <= MAX_CLASSES, f"a vote has 2 to {MAX_CLASSES} classes")
+        require((self.labels >= 0) & (self.labels < self.n_classes), "a label is of no class")
+        return super().check(width)
+
+    def __call__(self, view: Float32s) -> Floats:
+        return self._shares(view, self.n_classes)
 
 
 @inlined
@@ -90,22 +129,23 @@ def _kth_smallest(values: Floats, heap: Floats) -> float:
 
 @kernel(
     *[reads("float32", 2)] * 2,
-    reads("boolean"),
+    reads("int32"),
     reads("float64"),
     numba.int64,
     numba.boolean,
-    *[writes("float64")] * 3,
+    *[writes("float64")] * 2,
+    writes("float64", 2),
 )
 def _vote(
     view: Float32s,
     points: Float32s,
-    labels: Flags,
+    labels: Counts,
     weights: Floats,
     p: int,
     by_distance: bool,
     powers: Floats,
     heap: Floats,
-    share: Floats,
+    shares: Floats,
 ) -> None:
     width, m = points.shape
     for i in range(len(view)):
@@ -124,7 +164,7 @@ def _vote(
             n_tied += powers[row] == edge
             n_exact += powers[row] == 0
 
-        positive = total = 0.0
+        total = 0.0
         for row in range(m):
             if powers[row] <= edge:
                 vote = weights[row]
@@ -134,6 +174,7 @@ def _vote(
                     vote *= powers[row] == 0
                 elif by_distance:
                     vote /= np.sqrt(powers[row]) if p == 2 else powers[row]
-                positive += vote * labels[row]
+                shares[i, labels[row]] += vote
                 total += vote
-        share[i] = positive / total
+        for label in range(shares.shape[1]):
+            shares[i, label] /= total

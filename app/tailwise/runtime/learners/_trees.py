@@ -26,7 +26,7 @@ from ._base import StoredLearner, is_partition, require
 from ._walk import Words, walk
 
 _WORK_PER_STEP = 32
-_OWN_VALUES = np.empty(0)
+_OWN_VALUES, _NO_TABLE = np.empty(0), np.empty((0, 1))
 _IDENTITY_LOSSES = ("squared_error", "absolute_error", "quantile")  # the others have a log link
 
 
@@ -70,9 +70,13 @@ class Trees(StoredLearner):
         if found := trees_of(learner):
             return cls.pack(found[0], learner.n_features_in_, found[1])
         if type(learner) is dummy.DummyClassifier and learner.strategy == "prior":
-            leaf = np.array([[learner.class_prior_ @ learner.classes_, 0]], np.float32)
-            return cls(leaf.view(np.uint32), np.arange(2), None)
+            return cls.constant(learner.class_prior_ @ learner.classes_)
         return None
+
+    @classmethod
+    def constant(cls, value: float) -> Self:
+        """One tree of one leaf."""
+        return cls(np.array([[value, 0]], np.float32).view(np.uint32), np.arange(2), None)
 
     @classmethod
     def of_regressor(cls, learner: Any) -> Self | None:
@@ -101,11 +105,15 @@ class Trees(StoredLearner):
         starts = np.cumsum([0, *(len(tree.is_leaf) for tree in trees)])
         return cls(np.concatenate([_pack(tree, width) for tree in trees]), starts, baseline)
 
+    @property
+    def leaves(self) -> Float32s:
+        """The value of every leaf."""
+        return self.nodes.view(np.float32)[self.nodes[:, 1] == 0, 0]
+
     def check(self, width: int) -> int:
         work = self.check_nodes(width)
         if self.baseline is None:
-            leaves = self.nodes.view(np.float32)[self.nodes[:, 1] == 0, 0]
-            require((leaves >= 0) & (leaves <= 1), "a leaf is not a probability")
+            require((self.leaves >= 0) & (self.leaves <= 1), "a leaf is not a probability")
         else:
             require(math.isfinite(self.baseline), "the baseline is not finite")
         return work
@@ -128,12 +136,18 @@ class Trees(StoredLearner):
         return total[:, None]
 
     def write(
-        self, view: Float32s, total: Floats, values: Floats = _OWN_VALUES, is_single: bool = False
+        self,
+        view: Float32s,
+        total: Floats,
+        values: Floats = _OWN_VALUES,
+        is_single: bool = False,
+        table: Floats = _NO_TABLE,
     ) -> None:
-        """Write each row's output into ``total`` [n]. Any ``values`` [m] replace the leaves'."""
+        """Write each row's output into ``total``. The other arguments are those of ``walk``."""
         boosted, baseline = self.baseline is not None, self.baseline or 0.0
         bits = _slot_bits(view.shape[1])
-        walk(view, self.nodes, self.starts, bits, boosted, baseline, values, is_single, total)
+        leaves = values, is_single, table
+        walk(view, self.nodes, self.starts, bits, boosted, baseline, *leaves, total)
 
 
 def trees_of(classifier: Any) -> tuple[list[Tree], float | None] | None:

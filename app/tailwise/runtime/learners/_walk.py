@@ -150,6 +150,7 @@ def _finish(forest: Any, n_lanes: int, at: Words, rows: Words, lanes: Words, lea
     numba.float64,
     reads("float64"),
     numba.boolean,
+    reads("float64", 2),
     writes("float64"),
 )
 def walk(
@@ -161,17 +162,19 @@ def walk(
     baseline: float,
     values: Floats,
     is_single: bool,
+    table: Floats,
     probability: Floats,
 ) -> None:
     """Score the rows of ``view``. Each row's leaves are added up in the order of the trees.
 
     Any ``values`` stand for the nodes' own floats at the leaves, and then the sums are rounded to
-    float32 at each step if it ``is_single``.
+    float32 at each step if it ``is_single``. With a ``table`` [rows, m], a leaf's float is the
+    position of its m values there, and each row has m entries of ``probability``.
     """
     words = nodes.reshape(-1)
     floats = words.view(np.float32)
     n, width = view.shape
-    n_trees = len(starts) - 1
+    n_trees, m = len(starts) - 1, table.shape[1]
 
     # A sweep reads whole vectors. One line more keeps a row's slots out of a single cache set.
     pitch = n if n < _FEWEST_SWEPT else -(-min(n, _LANES) // _VECTOR) * _VECTOR + _LINE
@@ -182,9 +185,9 @@ def walk(
     scratch = np.empty(_LANES, np.uint8), state[4], state[5]
 
     for first_row in range(0, n, _LANES):
-        total = probability[first_row : first_row + _LANES]
+        total = probability[m * first_row : m * (first_row + _LANES)]
         total[:] = np.float32(baseline) if is_single else baseline
-        n_rows = len(total)
+        n_rows = min(_LANES, n - first_row)
         any_missing = _spread(view[first_row : first_row + n_rows], slots, pitch)
         # With nothing missing, the odd slots repeat the even ones and can stay out of the cache.
         mask = ((u(1) << u(bits)) - u(1)) & ~u(not any_missing)
@@ -205,12 +208,15 @@ def walk(
             for tree in range(len(roots)):
                 for i in range(n_rows):
                     leaf = u(leaves[u(tree * n_rows + i)])
-                    if not len(values):
+                    if len(table):
+                        for c in range(m):
+                            total[u(m * i + c)] += table[u(floats[u(2) * leaf]), c]
+                    elif not len(values):
                         total[i] += floats[u(2) * leaf]
                     elif is_single:
                         total[i] = np.float32(total[i]) + np.float32(values[leaf])
                     else:
                         total[i] += values[leaf]
 
-        for i in range(n_rows):
+        for i in range(len(total)):
             total[i] = 1 / (1 + np.exp(-total[i])) if boosted else total[i] / n_trees

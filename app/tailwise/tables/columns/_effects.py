@@ -15,7 +15,7 @@ _FOLDS, _STRETCHES = 3, 10
 
 
 class Outcomes(NamedTuple):
-    """Each training row's target as a number, and how the rows are weighed and held out."""
+    """Each training row's target as numbers, and how the rows are weighed and held out."""
 
     y: Floats
     weights: Floats | None
@@ -34,6 +34,8 @@ def learn_effects(column: Column, positions: Floats, outcomes: Outcomes) -> tupl
     weights = np.ones(len(y)) if weights is None else weights / weights.max()
     codes = positions.astype(np.int64) - len(column.categories)
     is_encoded = codes >= 0
+    if y.ndim > 1:
+        y = y @ _widest_contrast(codes[is_encoded], y[is_encoded], weights[is_encoded])
 
     def effects_among(rows: Mask) -> Floats:
         rows = rows & is_encoded & (weights > 0)
@@ -50,6 +52,16 @@ def learn_effects(column: Column, positions: Floats, outcomes: Outcomes) -> tupl
     effects = np.clip(effects_among(is_encoded), feature.min(), feature.max())
     learnt = dict(zip(column.effects, effects.tolist(), strict=True))
     return Column.model_validate(column.model_dump() | {"effects": learnt}), feature
+
+
+def _widest_contrast(codes: Integers, y: Floats, weights: Floats) -> Floats:
+    """The unit mix of the columns of y [n, m] whose mean differs most between the levels."""
+    tiny = np.finfo(np.float64).tiny
+    excess = y - weights @ y / max(weights.sum(), tiny)
+    sums = np.array([np.bincount(codes, weights * each) for each in excess.T])
+    between = sums / np.maximum(np.bincount(codes, weights), tiny) @ sums.T
+    contrast = np.linalg.eigh(between).eigenvectors[:, -1]
+    return contrast * np.sign(contrast[abs(contrast).argmax()])
 
 
 def credible_effects(codes: Integers, y: Floats, weights: Floats, n_levels: int) -> Floats:

@@ -19,11 +19,12 @@ _FEWEST_OF_A_SIDE, _MOST_OF_A_SIDE, _BINS = 10, 1000, 32
 
 
 class Suspects:
-    """Looks at one feature after another. ``y`` is the target of their rows, if that is known."""
+    """Looks at one feature after another. ``y`` is their rows' target, [n] or [n, m], if known."""
 
     def __init__(self, y: Floats | None) -> None:
-        self._rows = _balanced_rows(y)
-        self._y = np.zeros(0) if y is None else y[self._rows]
+        targets = np.zeros((1, 0)) if y is None else y.reshape(len(y), -1).T
+        self._rows = _balanced_rows(targets)
+        self._targets = targets[:, self._rows]
         self._codes: dict[str, list[float]] = {}
         self._leaks: list[str] = []
 
@@ -33,7 +34,7 @@ class Suspects:
             self._codes[column.name] = codes
         if len(self._rows):
             sample = values[self._rows]
-            if _gives_away(_binned(sample) if column.kind != "category" else sample, self._y):
+            if _gives_away(_binned(sample) if column.kind != "category" else sample, self._targets):
                 self._leaks.append(column.name)
 
     def warnings(self) -> list[str]:
@@ -86,10 +87,12 @@ def _codes_at_end(distinct: Floats, is_repeated: Mask) -> int:
     return 0
 
 
-def _balanced_rows(y: Floats | None) -> Integers:
-    """As many rows above the mean target as below it, so that a rare class counts in full."""
-    sides = [] if y is None else [np.flatnonzero(y > y.mean()), np.flatnonzero(y <= y.mean())]
-    n_rarer = min(map(len, sides), default=0)
+def _balanced_rows(targets: Floats) -> Integers:
+    """As many rows above the largest target's mean as below, so a rare class counts in full."""
+    y = targets[targets.sum(axis=1).argmax()]
+    is_above = y > (y.mean() if len(y) else 0)
+    sides = [np.flatnonzero(is_above), np.flatnonzero(~is_above)]
+    n_rarer = min(map(len, sides))
     if n_rarer < _FEWEST_OF_A_SIDE:
         return np.zeros(0, np.int64)
     random, n = np.random.default_rng(0), min(n_rarer, _MOST_OF_A_SIDE)
@@ -103,9 +106,9 @@ def _binned(values: Floats) -> Integers:
     return np.where(np.isnan(values), -1, ranks * n_bins // len(values))
 
 
-def _gives_away(levels: Floats | Integers, y: Floats) -> bool:
-    """Whether the levels' means leave little of y's variance, by the adjusted R²."""
+def _gives_away(levels: Floats | Integers, targets: Floats) -> bool:
+    """Whether the levels' means leave little of the targets' variance, by the adjusted R²."""
     _, codes, counts = np.unique(levels, return_inverse=True, return_counts=True)
-    freedom = len(y) - len(counts)
-    residuals = y - (np.bincount(codes, y) / counts)[codes]
-    return 3 * freedom >= len(y) and residuals @ residuals / freedom <= (1 - _EXPLAINED) * y.var()
+    freedom, variance = len(codes) - len(counts), targets.var(axis=1).sum()
+    squares = sum(np.sum((y - (np.bincount(codes, y) / counts)[codes]) ** 2) for y in targets)
+    return 3 * freedom >= len(codes) and squares / freedom <= (1 - _EXPLAINED) * variance

@@ -29,7 +29,7 @@ class Target(NamedTuple):
     """Each row's target as its task encodes it, which rows have one, and warnings.
 
     ``doubts`` are the warnings that the task's estimator will give, for an inspection to foresee.
-    ``transformed`` is y on a scale where means are steady, if its own tail may be heavy.
+    ``transformed`` is y in a form whose means say something, [n] or [n, m], if its own do not.
     """
 
     y: Any

@@ -95,4 +95,5 @@ class AngularClassifier(BinaryEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True  # on ordinary rows, which it is not meant for
+        tags.classifier_tags.multi_class = False
         return tags

@@ -6,32 +6,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.multiclass import type_of_target
 
-from tailwise.contract.errors import InvalidInputError, refusing
+from tailwise.contract.errors import InvalidInputError
 from tailwise.core.arrays import Flags
-from tailwise.extremes import RadialEstimator
+from tailwise.extremes import Objective, RadialEstimator
 
-from ._methods import BinaryMethods
+from ..classes._labels import distinct_labels
+from ..classes._methods import ClassMethods
 from ._objective import BinaryObjective
 from ._rare_class import about_rare_class
 
 
-class BinaryEstimator(BinaryMethods, ClassifierMixin, RadialEstimator):
+class BinaryEstimator(ClassMethods, ClassifierMixin, RadialEstimator):
     """It learns ``classes_`` and ``positive_``."""
 
     _task, _objective = "binary", BinaryObjective
     positive: Any
+    positive_: Any
 
-    def _encode_target(self, y: NDArray[Any]) -> tuple[BinaryObjective, Flags]:
+    def _encode_target(self, y: NDArray[Any]) -> tuple[Objective, Flags]:
         if not (isinstance(self.cutoff, Real) and 0 <= self.cutoff <= 1):
             raise InvalidInputError(
                 f"cutoff={self.cutoff!r} is not a probability; choose one from 0 to 1.",
                 "invalid_option",
             )
-        self.classes_ = _two_classes(y)
-        classes = self.classes_.tolist()
+        self.classes_ = distinct_labels(y)
+        if len(classes := self.classes_.tolist()) > 2:
+            raise InvalidInputError(
+                f"Only binary classification is supported. The labels have {len(classes):,} "
+                "classes; reduce them to two, or use TailClassifier.",
+                "too_many_classes",
+            )
         if self.positive is not None and self.positive not in classes:
             raise InvalidInputError(
                 f"positive={self.positive!r} is not a label; "
@@ -43,32 +48,3 @@ class BinaryEstimator(BinaryMethods, ClassifierMixin, RadialEstimator):
         is_positive = np.asarray(y == self.positive_)
         self.warnings_ += about_rare_class(is_positive)
         return BinaryObjective((classes[1 - index], classes[index])), is_positive
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-
-def _two_classes(y: NDArray[Any]) -> NDArray[Any]:
-    try:
-        classes = np.unique(y)
-    except TypeError as error:
-        raise InvalidInputError(
-            "The labels mix types, or some are missing; give every row a label of one type.",
-            "invalid_labels",
-        ) from error
-    if len(classes) == 1:
-        raise InvalidInputError(
-            f"The labels hold only one class, {classes.tolist()[0]!r}; add rows of the other.",
-            "one_class",
-        )
-    if len(classes) > 2:
-        with refusing("invalid_labels"):
-            kind = type_of_target(y, raise_unknown=True)
-        raise InvalidInputError(
-            f"Only binary classification is supported. The labels are {kind}, with "
-            f"{len(classes)} different values; reduce them to two, or use TailRegressor.",
-            "too_many_classes",
-        )
-    return classes

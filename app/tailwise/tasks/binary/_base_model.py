@@ -16,8 +16,9 @@ from tailwise.core.blend import Member
 from tailwise.extremes import RoutedEstimator, Training, check_table, column_names
 from tailwise.tables import key_of
 
+from ..classes._methods import probability_of
+from ..classes._stored_labels import in_order
 from ._base import BinaryEstimator
-from ._methods import probability_of
 
 _CODES = ({"0", "1"}, {"-1", "1"})  # labels of which every library gives the probability of 1
 _MOST_ROWS = 20_000
@@ -130,7 +131,7 @@ def _class_given(
 
 def _class_inferred(labels: tuple[Any, Any], likelier: int | None) -> tuple[int, list[str]]:
     """scikit-learn's interface gives the later label, and a model of 0 and 1 the positive one."""
-    is_later = sorted(labels, key=lambda label: (isinstance(label, str), label))[1] == labels[1]
+    is_later = in_order(labels)[1] == labels[1]
     if likelier is None and not is_later:
         raise InvalidInputError(
             "The base model does not say which label it gives the probability of, and these rows "

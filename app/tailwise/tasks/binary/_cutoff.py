@@ -12,7 +12,7 @@ from tailwise.contract.options import require_one_cutoff
 from tailwise.core.arrays import Flags, Floats
 from tailwise.extremes import Predictions, Training, effective_size
 
-from ._methods import probability_of
+from ..classes._methods import probability_of
 from ._overall import weight_above
 
 DEFAULT = 0.5

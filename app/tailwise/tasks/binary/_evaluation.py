@@ -8,12 +8,12 @@ from scipy.special import logit
 from tailwise.core.arrays import Flags, Floats
 from tailwise.extremes import FEW_OF_A_CLASS, Sample
 
-from .._comparisons import of_versions
 from .._task import Answers
-from . import _verdict
-from ._methods import probability_of
-from ._overall import count_rarer, overall
-from ._risk import risk_curve
+from ..classes import _verdict
+from ..classes._brier import count_rarer
+from ..classes._methods import probability_of
+from ..classes._risk import beside_version, risk_curve
+from ._overall import overall
 
 _FAR_ODDS_RATIO = 1.3
 
@@ -30,10 +30,10 @@ def evaluation(y: Flags, sample: Sample, ours: Answers, other: Answers | None) -
         share = float(far.mean()) if "base_model" in ours.options["options"] else None
         sentences = [_verdict.about_skill(whole, "rows"), _verdict.judge_tail(*tail, share)[1]]
     else:
-        against, conclusion = _against(y, sample, ours, other)
-        sentences = [conclusion, _verdict.about_skill(whole, "rows", f"Version {ours.version}")]
-        if whole["has_skill"] is False:
-            sentences.reverse()
+        theirs, cutoff = probability_of(other.outputs), other.options["cutoff"]
+        against, conclusion = beside_version(y, probability, theirs, sample, ours, other, cutoff)
+        against |= {"cutoff": cutoff, "overall": _overall(y, sample, other)}
+        sentences = _verdict.with_skill(conclusion, whole, ours.version)
     about = {"verdict": " ".join(sentences), "cutoff": whole["cutoff"], "overall": whole}
     warnings = [*_warnings(y, probability, sample, whole), *risk.warnings]
     return about | risk.to_dict() | {"against": against, "warnings": warnings}
@@ -45,37 +45,6 @@ def _overall(y: Flags, sample: Sample, answers: Answers) -> dict[str, Any]:
         case {"overall": {"training_base_rate": float(stored)}} if 0 < stored < 1:
             rate = stored
     return overall(y, probability_of(answers.outputs), sample, answers.options["cutoff"], rate)
-
-
-def _against(y: Flags, sample: Sample, ours: Answers, other: Answers) -> tuple[dict[str, Any], str]:
-    """The other version's figures, and a conclusion that is the same from either side."""
-    first, second = (probability_of(answers.outputs) for answers in (ours, other))
-    cutoff = other.options["cutoff"]
-    risk = risk_curve(y, first, second, ours.radius, ours.extreme, cutoff, None, sample)
-    everywhere, extreme = (
-        _verdict.compare(
-            y[rows], (first - y)[rows] ** 2, (second - y)[rows] ** 2, sample.take(rows)
-        )
-        for rows in (np.ones_like(y), ours.extreme | other.extreme)
-    )
-    versions = [ours.version, other.version]
-    fields, conclusion = of_versions(versions, everywhere, extreme, "brier", _verdict.LOSS)
-    return _of_baseline(risk.to_dict()) | {
-        "cutoff": cutoff,
-        "overall": _overall(y, sample, other),
-    } | fields, conclusion
-
-
-def _of_baseline(figures: dict[str, Any]) -> dict[str, Any]:
-    """Turn the ``plain_`` figures into those of the version that stood in for the plain model."""
-    theirs = {
-        name.removeprefix("plain_"): value
-        for name, value in figures.items()
-        if f"plain_{name}" not in figures and name != "warnings"
-    }
-    if "regions" in figures:
-        theirs["regions"] = {name: _of_baseline(part) for name, part in figures["regions"].items()}
-    return theirs
 
 
 def _warnings(y: Flags, probability: Floats, sample: Sample, whole: dict[str, Any]) -> list[str]:

@@ -13,15 +13,14 @@ from tailwise.extremes import (
     FEW_ROWS,
     ExtrapolationTrial,
     HeldOut,
-    Predictions,
     Training,
 )
 
-from .._comparisons import beside_forest, held_out_sample, of_fit
-from . import _verdict
-from ._methods import probability_of
-from ._overall import forest_squares, overall
-from ._risk import risk_curve
+from .._comparisons import held_out_sample, of_fit
+from ..classes import _verdict
+from ..classes._methods import probability_of
+from ..classes._risk import risk_curve
+from ._overall import overall
 
 _BANDS = 5
 
@@ -57,8 +56,7 @@ def gather_evidence(
                 y, ours, theirs, training.rows.radius[rows], extreme, cutoff, None, sample
             )
             evidence["risk"] = risk.to_dict()
-        if held_out.forest:
-            evidence["forest"] = _beside_forest(training, predictions, *held_out.forest)
+        evidence["forest"] = _verdict.beside_held_out_forest(training, held_out)
     if training.base:
         evidence["verdict"] = _verdict.about_base_fit(
             evidence, about_tail, model.extreme_share_, is_flattered
@@ -80,14 +78,6 @@ def _allow_for_noise(whole: dict[str, Any]) -> dict[str, Any]:
         if interval := whole[name]:
             wider[name] = [min(interval[0], constant), max(interval[1], constant)]
     return whole | wider
-
-
-def _beside_forest(training: Training, held_out: Predictions, outputs: Any, n_trees: float) -> Any:
-    rows = held_out.rows[held_out.extreme]
-    y, ours = training.y[rows], probability_of(held_out.routed[held_out.extreme])
-    theirs = forest_squares(y, outputs[held_out.extreme], n_trees)
-    sample = held_out_sample(training, rows)
-    return beside_forest(_verdict.compare(y, (ours - y) ** 2, theirs, sample), "brier")
 
 
 def _radius_dependence(training: Training) -> RadiusDependence | None:

@@ -3,24 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.neighbors import KNeighborsClassifier
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
-from tailwise.extremes import Objective, least_squares_weights, weight_arguments
-from tailwise.losses import MarginClassifier
+from tailwise.extremes import least_squares_weights, weight_arguments
 from tailwise.runtime import Neighbours
 
-from . import _candidates
-from ._overall import count_rarer, label_variance
+from ..classes._objective import BrierObjective, about_all_neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,20 +44,12 @@ class ClassProbability:
 
 
 @dataclass(frozen=True)
-class BinaryObjective(Objective):
+class BinaryObjective(BrierObjective):
     """y is True for the positive class. ``labels`` are the user's own, the negative one first."""
 
     labels: tuple[Any, Any] = (False, True)
 
-    loss_name, loss_key, largest_loss, estimator_type = "Brier score", "brier", 1.0, "classifier"
-    learners: ClassVar = {
-        "forest": partial(RandomForestClassifier, n_estimators=200),
-        "knn": partial(KNeighborsClassifier, n_neighbors=5),
-        "boosting": HistGradientBoostingClassifier,
-        "margin": MarginClassifier,
-    }
-    plain_candidates = staticmethod(_candidates.plain_candidates)
-    tail_candidates = staticmethod(_candidates.tail_candidates)
+    largest_loss = 1.0
 
     def loss(self, outputs: Floats, y: Flags) -> Floats:
         return (outputs[..., 0] - y) ** 2
@@ -69,22 +57,13 @@ class BinaryObjective(Objective):
     def blend_weights(self, outputs: Floats, y: Flags, weights: Floats, prior: Floats) -> Floats:
         return least_squares_weights(outputs - y[:, None, None], weights, prior)
 
-    def view_for(self, learner: BaseEstimator, region: Any) -> str:
-        # No hyperplane parts the centre of the simplex from its corners, so the margin classifier
-        # takes angles in logs. In the bulk, its penalty needs columns on one scale.
-        if isinstance(learner, MarginClassifier):
-            return "log_angle" if region == "extreme" else "standard"
-        is_knn = region == "bulk" and isinstance(learner, KNeighborsClassifier)
-        return "filled" if is_knn else super().view_for(learner, region)
-
     def fit(
         self, learner: Any, view: Float32s, y: Flags, weights: Floats | None, clusters: Integers
     ) -> Scorer:
         """With one class, or no column to look at, the answer is the share of positive rows."""
         if not (self.count_rarest(y) and view.shape[1]):
             return ClassProbability(DummyClassifier().fit(view, y, weights))
-        is_knn = type(learner) is KNeighborsClassifier
-        if is_knn and (neighbours := Neighbours.fit(learner, view, y, weights)):
+        if neighbours := Neighbours.fit(learner, view, y, weights):
             return neighbours
         # Early stopping sets rows aside by class, which it cannot do with a class of one row.
         if getattr(learner, "early_stopping", None) == "auto" and self.count_rarest(y) < 2:
@@ -100,14 +79,8 @@ class BinaryObjective(Objective):
             raise ValueError(f"it keeps the classes {classes}; the labels are {[*self.labels]}.")
         return ClassProbability(fitted, 1 if -1 in classes else None)
 
-    def tree_outputs(self, tree: BaseEstimator, view: Float32s) -> Floats:
+    def tree_outputs(self, forest: Scorer, tree: BaseEstimator, view: Float32s) -> Floats:
         return tree.predict_proba(view, check_input=False)[:, 1:]
-
-    def count_rarest(self, y: Flags) -> int:
-        return count_rarer(y)
-
-    def scale(self, y: Flags) -> float:
-        return label_variance(y)
 
     def about_extreme_model(self, scorer: Scorer, y: Flags) -> Iterator[str]:
         if not self.count_rarest(y):
@@ -116,11 +89,8 @@ class BinaryObjective(Objective):
                 f"{'positive' if y[0] else 'negative'} one, so every extreme row gets that class. "
                 "A larger k may take in both."
             )
-        elif isinstance(scorer, Neighbours) and scorer.k == len(y):
-            yield (
-                f"The extreme model has only {len(y):,} rows, so all of them count as neighbours. "
-                "Choose a larger k or fewer neighbours."
-            )
+        else:
+            yield from about_all_neighbours(scorer, len(y))
 
 
 def _keeps_labels(learner: BaseEstimator, labels: tuple[Any, Any]) -> bool:

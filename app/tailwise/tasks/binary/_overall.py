@@ -9,7 +9,7 @@ from tailwise.core.arrays import Flags, Floats
 from tailwise.extremes import FEW_OF_A_CLASS, Estimate, Sample, has_skill
 
 from .._comparisons import with_intervals
-from ._methods import probability_of
+from ..classes._brier import count_rarer
 
 # Both are finer near the ends, where the probabilities of a rare class lie.
 _BIN_EDGES = np.array([0.01, 0.03, *np.arange(1, 10) / 10, 0.97, 0.99])
@@ -71,22 +71,6 @@ def overall(
             "cutoffs": _by_cutoff(y, compared, sample.weights, np.union1d(_CUTOFFS, [cutoff])),
         }
     )
-
-
-def count_rarer(y: Flags) -> int:
-    """The rows of the rarer class."""
-    return int(min(np.count_nonzero(y), np.count_nonzero(~y)))
-
-
-def label_variance(y: Flags) -> float:
-    """The Brier score of the best constant answer for these rows, if there are any."""
-    return float(y.var()) if len(y) else 0.0
-
-
-def forest_squares(y: Flags, outputs: Floats, n_trees: float) -> Floats:
-    """A forest's squared errors, less the variance that comes of its having few trees."""
-    forest = probability_of(outputs)
-    return (forest - y) ** 2 - forest * (1 - forest) / max(1, n_trees - 1)
 
 
 def weight_above(cutoffs: Floats, probability: Floats, weights: Any) -> Any:

@@ -5,15 +5,15 @@ import numpy as np
 from tailwise.contract.errors import counted
 from tailwise.core.arrays import Flags
 
-_ENOUGH = 10
+ENOUGH = 10
 
 
 def about_rare_class(y: Flags) -> list[str]:
     """A warning, if either class is too small to learn from."""
     n, side = min((np.count_nonzero(y), "positive"), (np.count_nonzero(~y), "negative"))
-    if n >= _ENOUGH:
+    if n >= ENOUGH:
         return []
     return [
         f"The {side} class has only {counted(int(n), 'row')}, which is too few to learn from or to "
-        f"judge a model by; it takes at least {_ENOUGH}."
+        f"judge a model by; it takes at least {ENOUGH}."
     ]

@@ -4,8 +4,8 @@ from tailwise.contract.errors import figure
 from tailwise.core.arrays import Floats
 from tailwise.extremes import Predictions, Sample, Training, held_out_forest
 
-from ._methods import probability_of
-from ._overall import forest_squares
+from ..classes._brier import forest_squares
+from ..classes._methods import probability_of
 
 _MARGIN = 0.9
 
@@ -23,7 +23,8 @@ def about_seen_rows(training: Training, held_out: Predictions | None) -> list[st
     if not _is_far_below(squares := (p - y) ** 2, p * (1 - p), sample):
         return []
     outputs, n_trees = held_out_forest(training, rows)
-    if not _is_far_below(squares, forest := forest_squares(y, outputs, n_trees), sample):
+    forest = forest_squares(y, probability_of(outputs), n_trees)
+    if not _is_far_below(squares, forest, sample):
         return []
     own, expected, honest = (figure(sample.average(v)) for v in (squares, p * (1 - p), forest))
     return [

@@ -14,10 +14,20 @@ from tailwise.core.arrays import Floats
 from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of
 
 from .._task import Answers, Task
-from ._methods import probability_of
+from ..classes._methods import probability_of
+from ..classes._stored_labels import (
+    FOR_A_NUMBER,
+    in_order,
+    read_classes,
+    require_distinct_keys,
+    to_store,
+)
 from ._rare_class import about_rare_class
 
-_REGRESSION = ' To predict a number, set task="regression".'
+_FOR_MORE_CLASSES = (
+    ' Give two classes, set `positive` to fit one against the rest, or set task="multiclass" to '
+    "tell them all apart."
+)
 
 
 class Binary(Task):
@@ -44,19 +54,8 @@ class Binary(Task):
     @classmethod
     def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
         wanted = _as_list(options.positive, column)
-        try:
-            classes, levels, warnings = column.classes(wanted)
-        except InvalidInputError as error:
-            raise InvalidInputError(error.message + _REGRESSION, error.code) from None
+        classes, levels, warnings = read_classes(column, wanted)
         found = listed(list(classes.values()))
-        if not classes:
-            raise InvalidInputError(
-                "No row has a label; give labels of two classes.", "missing_labels"
-            )
-        if len(classes) == 1:
-            raise InvalidInputError(
-                f"The labels have only one class, {found}; a fit needs rows of two.", "one_class"
-            )
         if unknown := [label for label in wanted if key_of(label) not in classes]:
             raise InvalidInputError(
                 f"positive={shown(unknown[0])} is not among the labels, which are {found}.",
@@ -69,8 +68,8 @@ class Binary(Task):
             raise InvalidInputError(
                 f"The labels have {len(classes):,} classes: {found}; the rarest, "
                 f"{shown(classes[rarest])}, is in {place}."
-                + (advice or " Give two classes, or set `positive` to fit one against the rest.")
-                + ("" if isinstance(classes[rarest], str) else _REGRESSION),
+                + (advice or _FOR_MORE_CLASSES)
+                + ("" if isinstance(classes[rarest], str) else FOR_A_NUMBER),
                 "too_many_classes",
             )
         chosen = {*map(key_of, wanted)} or {max(classes, key=classes.__getitem__)}
@@ -93,14 +92,14 @@ class Binary(Task):
         if len(rest) > 1:
             negative = f"not {positive}" if len(labels) == 1 else f"not ({positive})"
         return cls(
-            classes=sorted([positive, negative], key=lambda label: (isinstance(label, str), label)),
+            classes=in_order([positive, negative]),
             positive=positive,
             chosen=sorted(chosen) if len(chosen) > 1 else [],
             rest=rest if len(rest) > 1 else [],
         )
 
     def estimator(self, **options: Any) -> Any:
-        from ._classifier import TailClassifier
+        from .._classifier import TailClassifier
 
         estimator = TailClassifier(**options)
         estimator._table_labels = self.negative, self.positive
@@ -108,38 +107,29 @@ class Binary(Task):
 
     @classmethod
     def of_estimator(cls, estimator: Any) -> tuple[Self, dict[str, Any]]:
-        classes, positive = [*map(as_plain, estimator.classes_)], as_plain(estimator.positive_)
-        if not all(isinstance(label, Label) for label in classes):
-            raise InvalidInputError(
-                f"A model file's labels are text, numbers or booleans, and these are "
-                f"{classes!r:.80}; convert them before the fit.",
-                "not_exportable",
-            )
+        classes, positive = to_store(estimator.classes_), as_plain(estimator.positive_)
         options = {"positive": positive}
         if estimator.cutoff_ != estimator._chosen_cutoff:
             options |= dict.fromkeys(CUTOFF_OPTIONS) | {"cutoff": estimator.cutoff_}
         return cls(classes=classes, positive=positive), options
 
     @classmethod
-    def to_evaluate(cls, model: Any, y: Any, n: int) -> tuple[Self, Any, dict[str, Any]]:
-        from ._risk import positive_rows
+    def to_evaluate(
+        cls, model: Any, y: Any, n: int, stated: dict[str, Any]
+    ) -> tuple[Self, Any, dict[str, Any]]:
+        from ..classes._labels import indicators
 
         task: Any = cls.model_construct(classes=model.classes_.tolist(), positive=model.positive_)
         card = getattr(model, "card", None)
         card = card or {"evidence": model.evidence_, "options": model.options_}
-        return task, positive_rows(model, y, n), card | {"cutoff": model.cutoff_}
+        return task, indicators(model, y, n), card | {"cutoff": model.cutoff_}
 
     def card_fields(self) -> dict[str, Any]:
         return {"classes": list(self.classes), "positive": self.positive}
 
-    def read(self, column: TargetColumn) -> Target:
+    def read(self, column: TargetColumn, options: dict[str, Any]) -> Target:
         levels, positive = column.levels(), key_of(self.positive)
-        if positive == key_of(self.negative):  # only an estimator fitted in Python can be so
-            raise InvalidInputError(
-                f"In a table, the classes {listed(self.classes)} read as one label; "
-                "fit the model with labels that differ by more than case or spaces.",
-                "unknown_label",
-            )
+        require_distinct_keys(self.classes)
         positives = {positive, *self.chosen}
         known = {*positives, key_of(self.negative), *self.rest}
         spellings = zip(levels.keys, levels.spellings, strict=True)
@@ -171,7 +161,7 @@ class Binary(Task):
         return f"tells {self.positive!r} from {self.negative!r}"
 
     def loaded(self, model: Any) -> Any:
-        from ._loaded import LoadedClassifier
+        from ..classes._loaded import LoadedClassifier
 
         return LoadedClassifier(model)
 

@@ -48,7 +48,9 @@ class Regression(Task):
         return cls(scale=estimator._scale, unconditional=estimator._unconditional.tolist()), {}
 
     @classmethod
-    def to_evaluate(cls, model: Any, y: Any, n: int) -> tuple[Self, Any, dict[str, Any]]:
+    def to_evaluate(
+        cls, model: Any, y: Any, n: int, stated: dict[str, Any]
+    ) -> tuple[Self, Any, dict[str, Any]]:
         return cls.of_estimator(model)[0], as_numbers(y, n), {"n_rows": model.n_rows_}
 
     def fitted(self, estimator: Any) -> Self:
@@ -57,7 +59,7 @@ class Regression(Task):
     def card_fields(self) -> dict[str, Any]:
         return {"classes": None, "positive": None, "cutoff": None}
 
-    def read(self, column: TargetColumn) -> Target:
+    def read(self, column: TargetColumn, options: dict[str, Any]) -> Target:
         return _read(column)
 
     def predict(self, outputs: Floats, options: dict[str, Any]) -> dict[str, Any]:
@@ -98,7 +100,10 @@ def _read(column: TargetColumn) -> Target:
     except InvalidInputError as error:
         if error.code != "bad_cell":
             raise
-        cure = ' The target of task="regression" is a number; for classes, set task="binary".'
+        cure = (
+            ' The target of task="regression" is a number; for classes, set task="binary" or '
+            'task="multiclass".'
+        )
         raise InvalidInputError(error.message + cure, error.code) from None
     if (missing := np.isnan(y)).all():
         raise InvalidInputError("No row has a target; give some a number.", "missing_labels")

@@ -1,32 +1,51 @@
-"""Conclusions, in sentences: of a fit, and of an evaluation."""
+"""Conclusions, in sentences: of a fit, and of an evaluation. y is as ``_brier`` takes it."""
 
 from typing import Any
 
-from tailwise.contract.errors import counted, figure
+from tailwise.contract.errors import counted, figure, listed
 from tailwise.contract.evidence import Evidence
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import FEW_OF_A_CLASS, Difference, Sample
+from tailwise.extremes import FEW_OF_A_CLASS, Difference, HeldOut, Sample, Training
 
 from .. import _sentences
-from ._overall import count_rarer, label_variance
+from .._comparisons import beside_forest, held_out_sample
+from ._brier import (
+    LOSS,
+    count_rarer,
+    forest_squares,
+    label_variance,
+    rarer_rows,
+    squared_errors,
+    worst_score,
+)
 
 Figures = dict[str, Any]
 
-LOSS = "Brier score"
 _LOW_RECALL = 0.5
 
 
 def compare(y: Flags, squares: Floats, baseline: Floats, sample: Sample) -> Difference:
     """Two models' squared errors on the same rows. Too few rows give figures and no outcome."""
-    found = sample.compare(squares, baseline, label_variance(y), 1.0)
+    found = sample.compare(squares, baseline, label_variance(y), worst_score(y))
     return found._replace(outcome="too_few") if _shortage(y) else found
+
+
+def beside_held_out_forest(training: Training, held_out: HeldOut) -> Any:
+    """The evidence's ``forest``: the model beside an ordinary one, on the largest held-out rows."""
+    if not (held_out.forest and (found := held_out.predictions)):
+        return None
+    rows, (outputs, n_trees) = found.rows[found.extreme], held_out.forest
+    y = training.y[rows]
+    ours, forest = (each[found.extreme].reshape(y.shape) for each in (found.routed, outputs))
+    losses = squared_errors(ours, y), forest_squares(y, forest, n_trees)
+    return beside_forest(compare(y, *losses, held_out_sample(training, rows)), "brier")
 
 
 def judge_tail(
     y: Flags,
     probability: Floats,
     plain: Floats,
-    base_rate: float,
+    base_rate: Floats | float,
     sample: Sample,
     share: float | None = None,
 ) -> tuple[Any, str]:
@@ -35,7 +54,9 @@ def judge_tail(
     It is no help to beat a plain model and still do no better than the base rate. If the plain
     model is the user's own, ``share`` is the part of all rows that these are.
     """
-    squares, plain_squares, constant = ((p - y) ** 2 for p in (probability, plain, base_rate))
+    squares, plain_squares, constant = (
+        squared_errors(p, y) for p in (probability, plain, base_rate)
+    )
     found = compare(y, squares, plain_squares, sample)
     is_idle = found.outcome == "gain" and compare(y, squares, constant, sample).outcome != "gain"
     if share is not None:
@@ -68,9 +89,10 @@ def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
     """Whether it beats always answering the base rate, on rows so described."""
     n, skill = overall["n"], overall["skill"]
     if overall["has_skill"] is None:
-        rarer = min(overall["n_positive"], n - overall["n_positive"])
         if skill is None:
-            why = f"the rarer class has {rarer} of the {n:,}, and it takes {FEW_OF_A_CLASS}"
+            counts = overall.get("n_by_class") or [overall["n_positive"], n - overall["n_positive"]]
+            rarer = rarer_rows(len(counts), n - max(counts))
+            why = f"{rarer} of the {n:,}, and it takes {FEW_OF_A_CLASS}"
         elif interval := overall["skill_interval"]:
             why = (
                 f"its skill of {skill:.2f} could be anything from {interval[0]:.2f} to "
@@ -84,6 +106,21 @@ def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
     return _sentences.about_skill(overall, rows, subject, score, "always answering the base rate")
 
 
+def with_skill(conclusion: str, overall: Figures, version: int) -> list[str]:
+    """A conclusion about two versions, and the skill of ours. That comes first if it has none."""
+    sentences = [conclusion, about_skill(overall, "rows", f"Version {version}")]
+    return sentences[::-1] if overall["has_skill"] is False else sentences
+
+
+def about_missed_classes(overall: Figures) -> list[str]:
+    """Those of several classes whose rows mostly go to others, though the model has skill."""
+    if "classes" not in overall or not overall["has_skill"]:
+        return []
+    recalls = zip(overall["classes"], overall["recall_interval"], strict=True)
+    missed = [label for label, interval in recalls if interval and interval[1] < _LOW_RECALL]
+    return [f"It gives most rows of {listed(missed)} to other classes."] if missed else []
+
+
 def about_fit(evidence: Evidence, about_tail: str) -> str:
     """The skill, the largest rows beside a forest, the tail model's part, and what to do next."""
     if not (overall := evidence["overall"]):
@@ -91,8 +128,8 @@ def about_fit(evidence: Evidence, about_tail: str) -> str:
     # A forest that has no skill either is nothing to compare with.
     is_hopeless = overall["has_skill"] is False and evidence["outcome"] != "gain"
     forest = [] if is_hopeless else _sentences.about_forest(evidence, "brier")
-    parts = [about_skill(overall, "held-out rows"), *forest, about_tail, _advice(evidence, overall)]
-    return " ".join(parts)
+    parts = [about_skill(overall, "held-out rows"), *about_missed_classes(overall), *forest]
+    return " ".join([*parts, about_tail, _advice(evidence, overall)])
 
 
 def about_base_fit(
@@ -120,7 +157,7 @@ def _advice(evidence: Evidence, overall: Figures) -> str:
     if evidence["outcome"] == "gain" and not overall["has_skill"]:
         return "Use it for extreme rows only."
     if not overall["has_skill"]:
-        if (overall["roc_auc_interval"] or [0])[0] > 0.5:
+        if (overall.get("roc_auc_interval") or [0])[0] > 0.5:
             return (
                 f"It does rank rows better than chance (ROC AUC {overall['roc_auc']:.2f}), so use "
                 "its order and not its probabilities, or refit on more rows or later ones."
@@ -130,7 +167,7 @@ def _advice(evidence: Evidence, overall: Figures) -> str:
         return 'Fit it with other options, such as method="auto" or bulk="forest", and compare.'
     if trial and trial["outcome"] == "loss":
         return "Check its answers for rows past the training range, and refit as they arrive."
-    if overall["cutoff"] == 0.5 and overall["recall"] < _LOW_RECALL:
+    if overall.get("cutoff") == 0.5 and overall["recall"] < _LOW_RECALL:
         return (
             f"At a cutoff of 0.5 it catches {_sentences.percent(overall['recall'])} of the "
             "positive rows; choose one with miss_cost or false_alarm_rate."
@@ -142,5 +179,5 @@ def _shortage(y: Flags) -> str | None:
     if why := _sentences.few_rows(len(y)):
         return why
     if (rarer := count_rarer(y)) < FEW_OF_A_CLASS:
-        return f"the rarer class has {rarer} of the {len(y):,} that were scored"
+        return f"{rarer_rows(y[0].size, rarer)} of the {len(y):,} that were scored"
     return None

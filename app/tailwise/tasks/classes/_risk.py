@@ -8,10 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.estimator_input import masked_as_nan
 from tailwise.contract.risk import TailRisk
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.extremes import FEW_ROWS, Sample
+
+from .._comparisons import of_versions
+from .._task import Answers
+from ._brier import LOSS, is_wrong, squared_errors, worst_score
+from ._labels import indicators
+from ._verdict import compare
 
 KAPPAS = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
 
@@ -48,33 +53,17 @@ def tail_risk(
             "invalid_option",
         )
     radius, classes = model.radius(X), model.classes_.tolist()
-    is_positive = positive_rows(model, y, len(radius))
+    labels = indicators(model, y, len(radius))
     if plain is not None and plain.classes_.tolist() != classes:
         raise InvalidInputError(
             f"The plain model's classes are {plain.classes_.tolist()}; fit it on {classes}.",
             "unknown_class",
         )
-    column = classes.index(model.positive_)
+    column = slice(None) if model.positive_ is None else classes.index(model.positive_)
     plain_proba = model.predict_plain_proba(X) if plain is None else plain.predict_proba(X)
     probabilities = model.predict_proba(X)[:, column], plain_proba[:, column]
     extreme = radius > model.threshold_
-    return risk_curve(is_positive, *probabilities, radius, extreme, model.cutoff_, kappas)
-
-
-def positive_rows(model: Any, y: ArrayLike, n: int) -> Flags:
-    """Which of a user's n labels are the model's positive class."""
-    labels, classes = np.asarray(masked_as_nan(y)), model.classes_.tolist()
-    if unknown := set(labels.ravel().tolist()) - set(classes):
-        raise InvalidInputError(
-            f"The label {unknown.pop()!r} is not one of the model's classes, {classes}.",
-            "unknown_class",
-        )
-    if labels.shape != (n,):
-        raise InvalidInputError(
-            f"The labels have shape {labels.shape} for {n} rows; give one for each row.",
-            "invalid_labels",
-        )
-    return np.asarray(labels == model.positive_)
+    return risk_curve(labels, *probabilities, radius, extreme, model.cutoff_, kappas)
 
 
 def risk_curve(
@@ -83,36 +72,43 @@ def risk_curve(
     plain_probability: Floats,
     radius: Floats,
     extreme: Flags,
-    cutoff: float = 0.5,
+    cutoff: float | None = 0.5,
     kappas: Sequence[float] | None = None,
     sample: Sample | None = None,
 ) -> TailRisk:
-    """Score two models on the ⌊κ m⌋ largest of the m extreme rows, by default independent ones."""
+    """Score two models on the ⌊κ m⌋ largest of the m extreme rows, by default independent ones.
+
+    y and the probabilities are as ``_brier`` takes them. Only two classes have a ``cutoff``.
+    """
     shares = [float(kappa) for kappa in (KAPPAS if kappas is None else kappas)]
     if not shares or not all(0 < kappa <= 1 for kappa in shares):
         raise InvalidInputError("Each kappa must be above 0 and at most 1.", "invalid_option")
     models = {"": probability, "plain_": plain_probability}
-    everyone = sample or Sample.of(len(y))
+    everyone, worst = sample or Sample.of(len(y)), worst_score(y)
+    wrong = {prefix: is_wrong(p, y, cutoff) for prefix, p in models.items()}
 
     def losses(rows: Integers) -> dict[str, Any]:
         part, found = everyone.take(rows), dict[str, Any](n=len(rows))
-        squares = {prefix: (p[rows] - y[rows]) ** 2 for prefix, p in models.items()}
-        for prefix, p in models.items():
-            wrong = (p[rows] > cutoff) != y[rows]
-            found[f"{prefix}error"], found[f"{prefix}error_interval"] = part.rate(wrong)
+        squares = {prefix: squared_errors(p[rows], y[rows]) for prefix, p in models.items()}
+        for prefix in models:
+            found[f"{prefix}error"], found[f"{prefix}error_interval"] = part.rate(
+                wrong[prefix][rows]
+            )
             found[f"{prefix}brier"], found[f"{prefix}brier_interval"] = part.mean(
-                squares[prefix], 0.0, 1.0
+                squares[prefix], 0.0, worst
             )
         found["gain"], found["gain_interval"] = part.mean(
-            squares["plain_"] - squares[""], -1.0, 1.0
+            squares["plain_"] - squares[""], -worst, worst
         )
         return found
 
     def region(rows: Integers) -> dict[str, Any]:
         found = losses(rows)
-        for prefix, p in models.items():
-            found[f"{prefix}misses"] = int(np.sum(y[rows] & ~(p[rows] > cutoff)))
-            found[f"{prefix}false_alarms"] = int(np.sum(~y[rows] & (p[rows] > cutoff)))
+        for prefix in models:
+            for name, side in (("misses", y[rows]), ("false_alarms", ~y[rows])):
+                found[prefix + name] = (
+                    int(np.sum(side & wrong[prefix][rows])) if y.ndim == 1 else None
+                )
         return found
 
     largest = np.flatnonzero(extreme)[np.argsort(-radius[extreme], kind="stable")]
@@ -122,6 +118,39 @@ def risk_curve(
     return TailRisk(
         **curve, kappa=shares, regions=regions, warnings=_warnings(len(largest), len(y))
     )
+
+
+def beside_version(
+    y: Flags,
+    probability: Floats,
+    theirs: Floats,
+    sample: Sample,
+    ours: Answers,
+    other: Answers,
+    cutoff: float | None = None,
+) -> tuple[dict[str, Any], str]:
+    """The other version's figures, and a conclusion that is the same from either side."""
+    risk = risk_curve(y, probability, theirs, ours.radius, ours.extreme, cutoff, None, sample)
+    first, second = squared_errors(probability, y), squared_errors(theirs, y)
+    everywhere, extreme = (
+        compare(y[rows], first[rows], second[rows], sample.take(rows))
+        for rows in (np.ones(len(y), np.bool_), ours.extreme | other.extreme)
+    )
+    versions = [ours.version, other.version]
+    fields, conclusion = of_versions(versions, everywhere, extreme, "brier", LOSS)
+    return _of_baseline(risk.to_dict()) | fields, conclusion
+
+
+def _of_baseline(figures: dict[str, Any]) -> dict[str, Any]:
+    """Turn the ``plain_`` figures into those of the version that stood in for the plain model."""
+    theirs = {
+        name.removeprefix("plain_"): value
+        for name, value in figures.items()
+        if f"plain_{name}" not in figures and name != "warnings"
+    }
+    if "regions" in figures:
+        theirs["regions"] = {name: _of_baseline(part) for name, part in figures["regions"].items()}
+    return theirs
 
 
 def _warnings(n_extreme: int, n: int) -> list[str]:

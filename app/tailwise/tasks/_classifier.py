@@ -4,25 +4,45 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from numpy.random import RandomState
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from tailwise.extremes import Learner, Monotone, Progress, Tails
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.options import foreign_options
+from tailwise.contract.payload import as_plain
+from tailwise.core.arrays import Flags
+from tailwise.extremes import (
+    ExtrapolationTrial,
+    HeldOut,
+    Learner,
+    Monotone,
+    Objective,
+    Progress,
+    Tails,
+    Training,
+)
 from tailwise.runtime import margin_learners
 
-from . import _cutoff
-from ._base_model import BaseModelEstimator
-from ._evidence import gather_evidence
-from ._methods import RoutedBinaryMethods
-from ._seen_rows import about_seen_rows
+from .binary import _cutoff, _evidence as binary_evidence
+from .binary._base_model import BaseModelEstimator
+from .binary._seen_rows import about_seen_rows
+from .classes._labels import distinct_labels
+from .classes._methods import RoutedClassMethods
+from .multiclass import _evidence as multiclass_evidence
+from .multiclass._class_sizes import about_rare_classes, require_few_classes
+from .multiclass._figures import base_rates
+from .multiclass._objective import MulticlassObjective
 
 
-class TailClassifier(RoutedBinaryMethods, BaseModelEstimator):
-    """A binary classifier that treats the largest rows separately.
+class TailClassifier(RoutedClassMethods, BaseModelEstimator):
+    """A classifier of 2 to 32 classes that treats the largest rows separately.
 
     Rows are ranked as by ``RankTransformer``; then radius = ‖V‖ and angle = V / radius. A row is
     extreme when its radius is strictly above the k-th largest training radius. The bulk model
     answers for all other rows. It trains on every row, so it is also the plain model that
     ``tail_risk`` compares with.
+
+    With three classes or more it predicts the likeliest, and takes none of ``positive``,
+    ``cutoff``, ``miss_cost``, ``false_alarm_rate``, ``monotone`` and ``base_model``.
 
     Parameters
     ----------
@@ -78,8 +98,8 @@ class TailClassifier(RoutedBinaryMethods, BaseModelEstimator):
     Attributes
     ----------
     classes_, positive_
-        The two labels, and the positive one.
-    cutoff_ : float
+        The labels; and the positive one, or None past two classes.
+    cutoff_ : float or None
         The cutoff in use.
     n_rows_, k_, threshold_, extreme_share_
         The count of training rows, k as a count, the k-th radius, and the share of rows above it.
@@ -102,6 +122,7 @@ class TailClassifier(RoutedBinaryMethods, BaseModelEstimator):
     miss_cost: float | None = None
     false_alarm_rate: float | None = None
     _chosen_cutoff: float | None = None
+    _table_classes: Sequence[Any] = ()  # what 0, 1, … stand for in the y of a multiclass table
 
     def __init__(
         self,
@@ -159,7 +180,7 @@ class TailClassifier(RoutedBinaryMethods, BaseModelEstimator):
         X : array-like of shape (n, d)
             NaN marks a missing value.
         y : array-like of shape (n,)
-            Labels of two classes.
+            Labels of 2 to 32 classes.
         sample_weight : array-like of shape (n,), optional
             For the learners, not the ranks. Only ratios matter; rows of weight zero are left out.
         groups : array-like of shape (n,), optional
@@ -175,6 +196,46 @@ class TailClassifier(RoutedBinaryMethods, BaseModelEstimator):
         """
         rule = _cutoff.check_options(self.cutoff, self.miss_cost, self.false_alarm_rate)
         training, held_out, trial = self._fit_routed(X, y, sample_weight, groups, columns, progress)
+        if self._task == "binary":
+            self._finish_binary(training, held_out, trial, rule)
+        else:
+            self._base_rates = base_rates(training.y, training.sample).tolist()
+            found = training, held_out, trial, self._class_names(), self.threshold_
+            self.evidence_ = multiclass_evidence.gather_evidence(*found)
+        self.evidence_["importance"] = self._importance(training)
+        return self
+
+    def _encode_target(self, y: NDArray[Any]) -> tuple[Objective, Flags]:
+        classes = distinct_labels(y)
+        self._task = "multiclass" if len(classes) > 2 or self._table_classes else "binary"
+        if self._task == "binary":
+            return super()._encode_target(y)
+        require_few_classes(len(classes), "use TailRegressor")
+        usual = TailClassifier().get_params()
+        for name in sorted(foreign_options(self._task).keys() & usual.keys()):
+            if repr(getattr(self, name)) != repr(usual[name]):
+                raise InvalidInputError(
+                    f"{name} is an option for two classes, and the labels have {len(classes)}; "
+                    "leave it out, or reduce them to two.",
+                    "invalid_option",
+                )
+        self.classes_, self.positive_, self._positive_index = classes, None, None
+        indicators = y[:, None] == classes
+        self.warnings_ += about_rare_classes(indicators, self._class_names())
+        return MulticlassObjective(classes), indicators
+
+    def _class_names(self) -> list[Any]:
+        names = self._table_classes
+        return [names[label] if names else as_plain(label) for label in self.classes_]
+
+    def _finish_binary(
+        self,
+        training: Training,
+        held_out: HeldOut,
+        trial: ExtrapolationTrial,
+        rule: dict[str, float],
+    ) -> None:
+        """Choose the cutoff, and gather the evidence."""
         compared = _cutoff.to_compare(training, held_out.predictions, self._score)
         self._chosen_cutoff, warnings = _cutoff.choose(
             training, held_out.predictions, compared, rule
@@ -182,14 +243,12 @@ class TailClassifier(RoutedBinaryMethods, BaseModelEstimator):
         self.options_ |= {**rule, **self._base_options}
         seen = about_seen_rows(training, held_out.predictions)
         self.warnings_ += [*seen, *warnings]
-        self.evidence_ = gather_evidence(self, training, held_out, trial, compared, bool(seen))
-        self.evidence_["importance"] = self._importance(training)
+        found = training, held_out, trial, compared, bool(seen)
+        self.evidence_ = binary_evidence.gather_evidence(self, *found)
         margins = margin_learners(self.extreme_, self.bulk_).items()
         self.evidence_["df_estimates"] = {r: m.df_estimate_ for r, m in margins if m.df_estimate_}
-        return self
 
-    @property
-    def cutoff_(self) -> float:
-        """The cutoff in use: any that the fit chose, while ``cutoff`` is at its default."""
+    def _cutoff(self) -> float:
+        """Any that the fit chose, while ``cutoff`` is at its default."""
         chosen = self._chosen_cutoff if self.cutoff == _cutoff.DEFAULT else None
         return float(self.cutoff if chosen is None else chosen)

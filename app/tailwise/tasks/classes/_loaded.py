@@ -1,14 +1,14 @@
-"""A model file of two classes, in Python."""
+"""A model file of a classifier, in Python."""
 
 from typing import Any
 
 import numpy as np
 
 from .._loaded import LoadedModel
-from ._methods import RoutedBinaryMethods
+from ._methods import RoutedClassMethods
 
 
-class LoadedClassifier(LoadedModel, RoutedBinaryMethods):
+class LoadedClassifier(LoadedModel, RoutedClassMethods):
     """A model file, with the predicting methods of ``TailClassifier``.
 
     Each takes rows as an array or a list, a data frame, or the path of a file. Named columns are
@@ -28,7 +28,12 @@ class LoadedClassifier(LoadedModel, RoutedBinaryMethods):
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
-        classes, self.positive_ = model.task.classes, model.task.positive
+        classes, self.positive_ = model.task.classes, self.card["positive"]
         self.cutoff = self.card["cutoff"]
         self.classes_ = np.array(classes, object if len(set(map(type, classes))) > 1 else None)
-        self._positive_index = classes.index(self.positive_)
+        self._positive_index = None if self.positive_ is None else classes.index(self.positive_)
+
+    @property
+    def _base_rates(self) -> list[float]:
+        task: Any = self._model.task
+        return task.base_rates

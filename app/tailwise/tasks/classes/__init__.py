@@ -1,0 +1,1 @@
+"""What the tasks of two classes and of more have in common."""

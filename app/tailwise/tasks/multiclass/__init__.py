@@ -1,0 +1,1 @@
+"""Several classes. The outputs of a scorer are the probability of each."""
