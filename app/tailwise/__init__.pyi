@@ -18,6 +18,7 @@ from .losses import (
 from .tasks import load as load, save as save
 from .tasks._classifier import TailClassifier as TailClassifier
 from .tasks._evaluate import evaluate as evaluate
+from .tasks.anomaly._detector import TailDetector as TailDetector
 from .tasks.binary._angular import AngularClassifier as AngularClassifier
 from .tasks.classes._risk import tail_risk as tail_risk
 from .tasks.regression._regressor import TailRegressor as TailRegressor

@@ -88,7 +88,7 @@ def read(source, limits=LIMITS, **options):
 
 def fit(source, labels=None, **options):
     options = options if labels else {"target": "y", **options}
-    task, rows = prepare(read(source, **options), ColumnOptions(**options), labels, Binary.learn)
+    task, rows = prepare(read(source, **options), ColumnOptions(**options), labels, Binary)
     return SimpleNamespace(task=task, **vars(rows))
 
 

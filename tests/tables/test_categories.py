@@ -108,7 +108,7 @@ def test_common_levels_keep_their_indicators():
 
 def training_feature(frame, ordered=False, **options):
     table, options = read(as_payload(frame)), ColumnOptions(target="y", **options)
-    return prepare(table, options, None, Binary.learn, ordered)[1].X[:, 0]
+    return prepare(table, options, None, Binary, ordered)[1].X[:, 0]
 
 
 def test_a_row_never_sees_its_own_label_its_group_or_its_future():

@@ -135,7 +135,7 @@ def test_weights_and_groups_follow_the_labelled_rows():
 
 def test_inspect_reports_what_would_stop_a_fit():
     table = read("id,a,b,c,y,d\n7,1.5,1,u,no,4\n8,,x,v,yes,4\n9,2,3,u,no,5\n10,6,3,v,no,5\n")
-    report = Inspection.model_validate(inspect(table, ColumnOptions(target="y"), Binary.learn))
+    report = Inspection.model_validate(inspect(table, ColumnOptions(target="y"), Binary))
     assert [(c.type, c.use, c.n_missing) for c in report.columns] == [
         ("id", "left out", 0),
         ("number", "radius", 1),

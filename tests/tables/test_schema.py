@@ -149,8 +149,8 @@ from tailwise.tasks import Binary
 options, limits = ColumnOptions(target="y"), Limits(99, 10**9)
 for path in pathlib.Path({str(tmp_path)!r}).iterdir():
     table = read_table(path, options, limits)
-    inspect(table, options, Binary.learn)
-    schema = prepare(table, options, None, Binary.learn)[1].schema
+    inspect(table, options, Binary)
+    schema = prepare(table, options, None, Binary)[1].schema
     X, _ = schema.encode_rows([[1, "2,5", "new", None]], options, limits)
     encode_table(table.keep(["town", "loss"]) | {{"x": ["=1"] * 4}}, "csv")
 sys.exit("pandas" in sys.modules)

@@ -22,7 +22,7 @@ LEVEL = RANDOM.normal(1000, 150, N).round()
 def doubts(x, y=Y, **options):
     text = pd.DataFrame({"x": x, "y": y}).to_csv(index=False)
     found = fit(text, **options).doubts
-    report = inspect(read(text), ColumnOptions(target="y", **options), Binary.learn)
+    report = inspect(read(text), ColumnOptions(target="y", **options), Binary)
     assert set(found) <= set(report["warnings"])
     return found
 

@@ -61,10 +61,7 @@ def test_arrow_types(save):
     ]
     assert_array_equal(training.X, expected)
     assert (len(training.warnings), training.task.classes) == (5, [0, 1])
-    assert (
-        len(inspect(read(save(table)), ColumnOptions(), Binary.learn)["columns"])
-        == table.num_columns
-    )
+    assert len(inspect(read(save(table)), ColumnOptions(), Binary)["columns"]) == table.num_columns
     with refused("invalid_column", "'nested'"):
         fit(save(table), features=["nested"])
 

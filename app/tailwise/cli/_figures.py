@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ._text import Result, cell, say, table
 
-_RANKING = ["brier", "skill", "roc_auc", "average_precision"]
+_RANKING = ["roc_auc", "average_precision"]
+_LOSSES = ["n", "error", "plain_error", "brier", "plain_brier"]
 _ALARMS = ["precision", "recall", "false_alarm_rate"]
 
 
@@ -18,7 +19,7 @@ class Figures(NamedTuple):
 
 
 def _binary_overall(models: dict[str, Result]) -> None:
-    _side_by_side(models, [*_RANKING, *_ALARMS])
+    _side_by_side(models, ["brier", "skill", *_RANKING, *_ALARMS])
     for name, found in models.items():
         n_negative = found["n"] - found["n_positive"]
         say(
@@ -29,15 +30,44 @@ def _binary_overall(models: dict[str, Result]) -> None:
 
 
 def _binary_regions(result: Result) -> None:
-    names = ["n", "error", "plain_error", "brier", "plain_brier"]
-    curve = {name: result[name] for name in ("kappa", *names, "gain_interval")}
+    _risk_curve(result)
+    _by_region(result, [*_LOSSES, "misses", "false_alarms"])
+
+
+def _multiclass_overall(models: dict[str, Result]) -> None:
+    _side_by_side(models, ["brier", "skill", "error"])
+    first = next(iter(models.values()))
+    columns = {"class": map(str, first["classes"]), "rows": first["n_by_class"]}
+    for name, found in models.items():
+        columns |= {f"{key} ({name})": found[key] for key in ("precision", "recall")}
+    table(list(columns), zip(*columns.values(), strict=True))
+
+
+def _multiclass_regions(result: Result) -> None:
+    _risk_curve(result)
+    _by_region(result, _LOSSES)
+    classes = [*map(str, result["classes"])]
+    for name, found in result["regions"].items():
+        rows = ([label, *counts] for label, counts in zip(classes, found["confusion"], strict=True))
+        table([f"{name}: true \\ predicted", *classes], rows)
+
+
+def _anomaly_overall(models: dict[str, Result]) -> None:
+    _side_by_side(models, [*_RANKING, *_ALARMS])
+
+
+def _anomaly_regions(result: Result) -> None:
+    _by_region(result, ["n", "n_positive", "average_precision", "misses", "false_alarms"])
+
+
+def _risk_curve(result: Result) -> None:
+    curve = {name: result[name] for name in ("kappa", *_LOSSES, "gain_interval")}
     if against := result["against"]:
         other = f"v{against['version']}"
         curve = {name: result[name] for name in ("kappa", "n", "error", "brier")}
         curve |= {f"{other} {name}": against[name] for name in ("error", "brier")}
         curve[f"gain over {other}"] = against["gain_interval"]
     table(list(curve), zip(*curve.values(), strict=True))
-    _by_region(result, [*names, "misses", "false_alarms"])
 
 
 def _regression_overall(models: dict[str, Result]) -> None:
@@ -75,6 +105,14 @@ _BY_TASK = {
         lambda card: f"positive {card['positive']!r}", _binary_overall, _binary_regions
     ),
     "regression": Figures(lambda _: "a numeric target", _regression_overall, _regression_regions),
+    "multiclass": Figures(
+        lambda card: f"{len(card['classes'])} classes", _multiclass_overall, _multiclass_regions
+    ),
+    "anomaly": Figures(
+        lambda card: f"false alarm rate {card['false_alarm_rate']:g}",
+        _anomaly_overall,
+        _anomaly_regions,
+    ),
 }
 
 

@@ -47,6 +47,8 @@ def card(card: Result) -> None:
         )
     if overall := evidence.get("overall"):
         figures_of(card).overall({"held out": overall})
+    if groups := evidence.get("column_groups"):
+        _column_groups(groups)
     if importance := evidence.get("importance"):
         _importance(importance)
 
@@ -107,6 +109,15 @@ def job(job: Result) -> None:
         say(job["error"])
     if job.get("card"):
         card(job["card"])
+
+
+def _column_groups(groups: list[Result]) -> None:
+    def named(group: Result) -> str:
+        columns = zip(group["columns"], group["sides"], strict=True)
+        return ", ".join(name + " (low)" * (side == "lower") for name, side in columns)
+
+    rows = ([named(group), group["share"]] for group in groups[:_RANKED_COLUMNS])
+    table(["extreme together", "share of extreme rows"], rows)
 
 
 def _importance(regions: dict[str, Result]) -> None:

@@ -1,5 +1,6 @@
 """The SDK: ``Client``, ``AsyncClient``, and the types of their results."""
 
+from tailwise.contract.anomaly import AnomalyEvaluation
 from tailwise.contract.multiclass import MulticlassEvaluation
 from tailwise.contract.outputs import Prediction
 from tailwise.contract.regression import RegressionEvaluation
@@ -17,6 +18,7 @@ from tailwise.contract.risk import Evaluation
 from ._clients import AsyncClient, Client
 
 __all__ = [
+    "AnomalyEvaluation",
     "AsyncClient",
     "Card",
     "Client",

@@ -61,6 +61,7 @@ def predict(
     model: str | None = None,
     version: int | None = None,
     cutoff: float | None = None,
+    false_alarm_rate: float | None = None,
     quantiles: Any = None,
     levels: Any = None,
     explain: bool | None = None,
@@ -68,7 +69,12 @@ def predict(
     **options: Any,
 ) -> Flow[Prediction]:
     """Predict each row, and say whether it is extreme."""
-    options |= {"model": model, "version": version, "cutoff": cutoff}
+    options |= {
+        "model": model,
+        "version": version,
+        "cutoff": cutoff,
+        "false_alarm_rate": false_alarm_rate,
+    }
     options |= {"explain": explain, "reasons": reasons, "quantiles": quantiles, "levels": levels}
     index = table.index if is_pandas(table) else None
     reply = yield from send_table("/predict", table, options | {"format": "json"}, Prediction)

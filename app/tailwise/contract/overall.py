@@ -29,11 +29,28 @@ class Cutoffs(Reply):
     false_alarm_rate: list[float | None]
 
 
-class Overall(Reply):
-    """Intervals are at 95%. A figure is null where a class has too few rows for it."""
+class Alarms(Reply):
+    """How well n rows are ranked, and what the alarms among them catch."""
 
     n: int
     n_positive: int
+    roc_auc: float | None
+    roc_auc_interval: Interval
+    average_precision: float | None
+    average_precision_interval: Interval
+    precision: float | None = Field(description="The share of alarms that are positive rows.")
+    precision_interval: Interval
+    recall: float | None = Field(description="The share of positive rows that raise an alarm.")
+    recall_interval: Interval
+    false_alarm_rate: float | None = Field(description="The share of negative rows that do.")
+    false_alarm_rate_interval: Interval
+    misses: int
+    false_alarms: int
+
+
+class Overall(Alarms):
+    """Intervals are at 95%. A figure is null where a class has too few rows for it."""
+
     base_rate: float = Field(description="The share of these rows that are positive.")
     training_base_rate: float | None = Field(description="Null if the model does not record it.")
     mean_probability: float
@@ -46,18 +63,6 @@ class Overall(Reply):
     has_skill: bool | None = Field(
         description="Whether that interval lies above zero; null if the rows are too few to tell."
     )
-    roc_auc: float | None
-    roc_auc_interval: Interval
-    average_precision: float | None
-    average_precision_interval: Interval
-    cutoff: float = Field(description="The one that the next figures refer to.")
-    precision: float | None = Field(description="The share of alarms that are positive rows.")
-    precision_interval: Interval
-    recall: float | None = Field(description="The share of positive rows that raise an alarm.")
-    recall_interval: Interval
-    false_alarm_rate: float | None = Field(description="The share of negative rows that do.")
-    false_alarm_rate_interval: Interval
-    misses: int
-    false_alarms: int
+    cutoff: float = Field(description="The one that the alarms refer to.")
     calibration: Calibration
     cutoffs: Cutoffs

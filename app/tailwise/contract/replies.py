@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ._reply import Reply as Reply, dict_of
+from .anomaly import AnomalyEvaluation, AnomalyEvidence
 from .evidence import Evidence
 from .multiclass import MulticlassEvaluation, MulticlassEvidence
 from .options import MAX_CLASSES
@@ -14,8 +15,8 @@ from .regression import RegressionEvaluation, RegressionEvidence
 from .risk import Evaluation
 from .table_options import Label
 
-_AnyEvidence = Evidence | RegressionEvidence | MulticlassEvidence
-AnyEvaluation = Evaluation | RegressionEvaluation | MulticlassEvaluation
+_AnyEvidence = Evidence | RegressionEvidence | MulticlassEvidence | AnomalyEvidence
+AnyEvaluation = Evaluation | RegressionEvaluation | MulticlassEvaluation | AnomalyEvaluation
 
 
 class Problem(Reply):
@@ -39,6 +40,9 @@ class StoredCard(Reply):
     k: int = Field(ge=0, lt=2**53)
     threshold: float = Field(description="A row is extreme when its radius is above this.")
     cutoff: float | None = Field(None, ge=0, le=1)
+    false_alarm_rate: float | None = Field(
+        None, gt=0, lt=1, description="For anomalies: the share of normal rows that it flags."
+    )
     expected_extreme_share: float = Field(description="The share of training rows above it.")
     options: dict[str, Any] = Field(description="The options that `like` reuses.")
     warnings: list[str]

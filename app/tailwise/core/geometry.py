@@ -72,9 +72,9 @@ class Geometry:
     monotone: Indices | None = None
 
     @classmethod
-    def fit(cls, X: Floats, sides: Integers, norm: str) -> Self:
+    def fit(cls, X: Floats, sides: Integers, norm: str, steps: int | None = None) -> Self:
         """Learn from X [n, d]. Constant and two-valued columns stay out of the radius."""
-        margins = Margins.fit(X, np.where(has_tail(X), sides, NONE))
+        margins = Margins.fit(X, np.where(has_tail(X), sides, NONE), steps)
         sample = X[:: 1 + len(X) // _SAMPLE]
         centre, spread = np.array([_centre_and_spread(column) for column in sample.T]).T.copy()
         extent = np.array([np.fmin.reduce(X), np.fmax.reduce(X)])

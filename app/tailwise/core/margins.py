@@ -36,10 +36,13 @@ class Margins:
     laws: Laws | None = None
 
     @classmethod
-    def fit(cls, X: Floats, sides: Integers) -> Self:
-        """Tabulate each column of X [n, d] whose side is not NONE, leaving out missing values."""
+    def fit(cls, X: Floats, sides: Integers, steps: int | None = None) -> Self:
+        """Tabulate each column of X [n, d] whose side is not NONE, leaving out missing values.
+
+        With ``steps``, a side has no more knots than that, evenly spaced in the log of the rank.
+        """
         columns = np.flatnonzero(sides)
-        tables = [_tabulate(X[:, column], sides[column]) for column in columns]
+        tables = [_tabulate(X[:, column], sides[column], steps) for column in columns]
         starts = np.cumsum([0, *(len(table[0]) for table in tables)])
         knots, below, upto = (np.empty(starts[-1], dtype) for dtype in ("f8", "i4", "i4"))
         for (first, stop), table in zip(pairwise(starts), tables, strict=True):
@@ -76,10 +79,14 @@ class Margins:
         return -knots[::-1], self.upto[own][::-1] / n
 
 
-def _tabulate(column: Floats, side: int) -> tuple[Floats, Integers, Integers]:
+def _tabulate(column: Floats, side: int, steps: int | None) -> tuple[Floats, Integers, Integers]:
     knots, counts = np.unique(column[~np.isnan(column)], return_counts=True)
     upto = np.cumsum(counts)
-    keep = _thin(upto, side) if counts.sum() > THIN_ABOVE else slice(None)
+    keep: Integers | slice = slice(None)
+    if steps and len(knots) > steps:
+        keep = _knots_at(np.geomspace(1, upto[-1], steps).round().astype(np.int64), upto, side)
+    elif counts.sum() > THIN_ABOVE:
+        keep = _thin(upto, side)
     return knots[keep], (upto - counts)[keep], upto[keep]
 
 
@@ -92,7 +99,14 @@ def _thin(upto: Integers, side: int) -> Integers:
     n = upto[-1]
     tail = max(20_000, n // 50)
     body = np.geomspace(tail, n, int(np.log(n / tail) / (0.9 * _THINNING_ERROR)))
-    depths = np.concatenate([np.arange(1, tail), body.round().astype(np.int64)])
+    return _knots_at(
+        np.concatenate([np.arange(1, tail), body.round().astype(np.int64)]), upto, side
+    )
+
+
+def _knots_at(depths: Integers, upto: Integers, side: int) -> Integers:
+    """The knots that lie this many values in from each extreme end."""
+    n = upto[-1]
     orders = {UPPER: [n + 1 - depths], LOWER: [depths], BOTH: [n + 1 - depths, depths]}[side]
     return np.unique(np.searchsorted(upto, np.concatenate(orders)))
 

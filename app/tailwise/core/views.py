@@ -19,6 +19,7 @@ import numba
 import numpy as np
 
 from ._rank_views import MOST_PAIRS, N_SUMMARIES, write_direction, write_gaps, write_ranks
+from ._signed_view import signed_view
 from .arrays import Float32s, Floats, Integers
 from .compiled import kernel, reads, writes
 from .geometry import CLIP, Geometry, Rows
@@ -99,6 +100,7 @@ VIEWS: dict[str, View] = {
     "angle": partial(_angle_view, False),
     "log_angle": partial(_angle_view, True),
     "gaps": _gap_view,
+    "signed": signed_view,
     "completed": partial(_with_indicators, partial(_column_view, _FILLED)),
     "asinh": partial(_with_indicators, _asinh_view),
     "log_odds": partial(_with_indicators, partial(_rank_view, True, 0)),

@@ -1,5 +1,10 @@
+from ._choose_k import count_k as count_k
 from ._diagnostics import describe_tails as describe_tails, describe_target as describe_target
-from ._estimator import RadialEstimator as RadialEstimator, RoutedEstimator as RoutedEstimator
+from ._estimator import (
+    RadialEstimator as RadialEstimator,
+    RoutedEstimator as RoutedEstimator,
+    is_whole_model as is_whole_model,
+)
 from ._extrapolation import COMPARISONS as COMPARISONS, ExtrapolationTrial as ExtrapolationTrial
 from ._held_out import Progress as Progress, held_out_forest as held_out_forest
 from ._inputs import (
@@ -29,8 +34,14 @@ from ._objective import (
 )
 from ._pareto import tail_depth as tail_depth
 from ._rank_transformer import RankTransformer as RankTransformer
-from ._results import HeldOut as HeldOut, LossByK as LossByK, Predictions as Predictions
+from ._results import (
+    HeldOut as HeldOut,
+    LossByK as LossByK,
+    Predictions as Predictions,
+    Regions as Regions,
+)
 from ._scaled_logistic import ScaledLogistic as ScaledLogistic
 from ._simulate import simulate_logistic as simulate_logistic
 from ._stacking import least_squares_weights as least_squares_weights
 from ._training import Training as Training
+from ._training_rows import TrainingRows as TrainingRows

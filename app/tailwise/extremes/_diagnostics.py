@@ -7,14 +7,14 @@ from tailwise.contract.regression import TargetTail
 from tailwise.core.arrays import Floats, Integers
 
 from ._pareto import ParetoTail, fit_upper_tail
-from ._training import Training
+from ._training_rows import TrainingRows
 
 _MOST_TAILS, _MOST_POINTS = 64, 40
 _MOST_DIRECTIONS, _MOST_AXES = 500, 8
 _LEAST_HEAVY_XI = 0.1
 
 
-def describe_tails(training: Training, threshold: float) -> tuple[Evidence, Integers]:
+def describe_tails(training: TrainingRows, threshold: float) -> tuple[Evidence, Integers]:
     """Each column's tail and some extreme rows' directions; and which rows those are."""
     extreme = training.largest[: np.count_nonzero(training.rows.radius > threshold)]
     spaced = np.linspace(0, len(extreme) - 1, min(len(extreme), _MOST_DIRECTIONS))
@@ -51,7 +51,7 @@ def describe_target(values: Floats, clusters: Integers) -> TargetTail | None:
 
 
 @np.errstate(over="ignore")
-def _describe(training: Training, tail: ParetoTail, column: str) -> ColumnTail:
+def _describe(training: TrainingRows, tail: ParetoTail, column: str) -> ColumnTail:
     values, shares = training.geometry.margins.survival(tail.slot, tail.sign)
     origin = max(tail.start - tail.offset, -1e308)
     x = np.minimum(values - tail.start + tail.offset, 1e308)

@@ -32,6 +32,7 @@ from ._objective import CrossFitted, Learner, Objective
 from ._results import HeldOut, Regions
 from ._threads import prediction_threads, serial_blas
 from ._training import Training
+from ._training_rows import TrainingRows
 
 # The share of a fit's work that is done after each stage.
 _RANKED, _FITTED, _SCORED = 0.04, 0.74, 0.8
@@ -40,7 +41,9 @@ _RANKED, _FITTED, _SCORED = 0.04, 0.74, 0.8
 class RadialEstimator(RadialMethods, BaseEstimator):
     """An estimator that places rows by their ranks, and has a model for the largest."""
 
-    _objective: ClassVar[type[Objective]]
+    _objective: ClassVar[type[Objective]] = Objective
+    _default_side = "upper"
+    _ranks_columns = True  # unless the caller fills in the evidence's importance itself
 
     k: float | str | None
     norm: str
@@ -48,6 +51,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     tails: _inputs.Tails
     ordered: bool
     n_jobs: int | None
+    bulk_: Blend  # unless it answers for the extreme rows alone
     # Estimators that were pickled without these take them from the class.
     random_state: int | np.random.RandomState | None = None
     monotone: _inputs.Monotone = None
@@ -70,31 +74,62 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         categorical: Sequence[int] = (),
     ) -> Training:
         """Check the options and the training data. ``categorical`` columns hold codes."""
+        rows, [target] = self._check_rows(
+            X, (y,), sample_weight, groups, columns, is_auto, categorical
+        )
+        objective, target = self._encode_target(target)
+        return Training(**vars(rows), objective=objective, y=target, n_jobs=self.n_jobs)
+
+    def _check_rows(
+        self,
+        X: ArrayLike,
+        targets: tuple[ArrayLike, ...],
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+        columns: Sequence[str] | None,
+        is_auto: bool,
+        categorical: Sequence[int] = (),
+    ) -> tuple[TrainingRows, list[NDArray[Any]]]:
+        """The rows that have weight, and their ``targets``: one array, or none."""
         _inputs.check_choice("norm", self.norm, NORMS)
         seed = self._seed()
         # If this fit fails, the last one's members must not meet the new columns.
         self.__dict__.pop("extreme_", None)
-        table, target = _inputs.check_table(self, X, y)
-        n = len(target)
+        checked = _inputs.check_table(self, X, *targets)
+        table, *ys = checked if targets else [checked]
+        n = len(table)
         weights = None if sample_weight is None else _inputs.check_weights(sample_weight, n)
         codes = None if groups is None else _inputs.check_groups(groups, n)
         self.warnings_: list[str] = []
         if weights is not None and not weights.all():
             kept = weights > 0
-            table, target, weights = table[kept], target[kept], weights[kept]
-            codes = None if codes is None else _inputs.check_groups(codes[kept], len(target))
-            self.warnings_.append(f"{n - len(target):,} rows of weight zero were left out.")
-        objective, target = self._encode_target(target)
+            table, ys, weights = table[kept], [y[kept] for y in ys], weights[kept]
+            codes = None if codes is None else _inputs.check_groups(codes[kept], len(table))
+            self.warnings_.append(f"{n - len(table):,} rows of weight zero were left out.")
+        names = self._learn_names(columns)
+        self.n_rows_, categories = len(table), [*declared_categories(X), *categorical]
+        rows = TrainingRows(
+            X=table,
+            weights=weights,
+            groups=codes,
+            names=names,
+            sides=_inputs.check_tails(self.tails, names, categories, self._default_side),
+            norm=self.norm,
+            is_auto=is_auto,
+            ordered=self.ordered,
+            seed=seed,
+            monotone=_inputs.check_monotone(self.monotone, names),
+        )
+        return rows, ys
+
+    def _learn_names(self, columns: Sequence[str] | None) -> list[str]:
         labels = self._column_labels
-        if columns is None and labels not in (None, list(range(table.shape[1]))):
+        if columns is None and labels not in (None, list(range(self.n_features_in_))):
             columns = [str(label) for label in labels or ()]
         names = _inputs.column_names(self, columns)
-        self.n_rows_, texts = len(target), [str(name) for name in names]
+        texts = [str(name) for name in names]
         self.columns_ = texts if columns is not None and len(set(texts)) == len(texts) else None
-        sides = _inputs.check_tails(self.tails, names, [*declared_categories(X), *categorical])
-        data = table, target, weights, codes, names, sides
-        options = self.norm, is_auto, self.ordered, seed, self.n_jobs
-        return Training(objective, *data, *options, _inputs.check_monotone(self.monotone, names))
+        return names
 
     def _seed(self) -> int | None:
         if isinstance(self.random_state, np.random.RandomState):
@@ -117,13 +152,28 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self._keep(training, regions)
         return regions.held_out
 
-    def _keep(self, training: Training, regions: Regions) -> None:
+    def _keep(self, training: TrainingRows, regions: Regions) -> None:
         self.k_, self.threshold_ = regions.k, training.threshold(regions.k)
         self.geometry_ = _final_geometry(training, regions)
         self.tail_columns_ = self.geometry_.margins.columns
         self.extreme_share_ = float(np.mean(training.rows.radius > self.threshold_))
         self.warnings_ += _warnings.about_fit(training, regions)
         self.extreme_, self.ramps_ = _to_keep(regions.extreme), regions.ramps
+
+    def _describe(self, sides: Integers, seed: int | None) -> dict[str, Any]:
+        names = ("method", "k", "norm", "extreme", "bulk", "ordered")
+        options = {n: self._objective.describe(getattr(self, n)) for n in names if hasattr(self, n)}
+        columns = _inputs.column_names(self, self.columns_)
+        tails = dict(zip(columns, _inputs.side_names(sides), strict=True))
+        if (signs := self.geometry_.monotone) is not None:
+            options["monotone"] = {columns[j]: int(signs[j]) for j in np.flatnonzero(signs)}
+        return options | {"seed": seed, "tails": tails}
+
+    def _importance(self, training: TrainingRows) -> Importance | None:
+        if not self._ranks_columns:
+            return None
+        with serial_blas():
+            return self._explainer().importance(training.X, training.rows.radius > self.threshold_)
 
     @property
     def _geometry(self) -> Geometry:
@@ -160,23 +210,12 @@ class RoutedEstimator(RadialEstimator):
     method: str
     extreme: Learner | None
     bulk: Learner | None
-    bulk_: Blend
-    _ranks_columns = True  # unless the caller fills in the evidence's importance itself
 
     @cached_property
     def options_(self) -> dict[str, Any]:
         """The options of the fit, as JSON. ``fit`` sets them; an older pickle works them out."""
         sides = _inputs.check_tails(self.tails, _inputs.column_names(self))
         return self._describe(sides, self._seed())
-
-    def _describe(self, sides: Integers, seed: int | None) -> dict[str, Any]:
-        names = ("method", "k", "norm", "extreme", "bulk", "ordered")
-        options = {name: self._objective.describe(getattr(self, name)) for name in names}
-        columns = _inputs.column_names(self, self.columns_)
-        tails = dict(zip(columns, _inputs.side_names(sides), strict=True))
-        if (signs := self.geometry_.monotone) is not None:
-            options["monotone"] = {columns[j]: int(signs[j]) for j in np.flatnonzero(signs)}
-        return options | {"seed": seed, "tails": tails}
 
     def _fit_routed(
         self,
@@ -270,12 +309,6 @@ class RoutedEstimator(RadialEstimator):
             return regions.held_out
         return regions.held_out._replace(predictions=found)
 
-    def _importance(self, training: Training) -> Importance | None:
-        if not self._ranks_columns:
-            return None
-        with serial_blas():
-            return self._explainer().importance(training.X, training.rows.radius > self.threshold_)
-
     def _refit(self, training: Training, train: Integers, test: Integers) -> Floats:
         """The outputs for the ``test`` rows, from a like model of the ``train`` rows."""
         k, smaller = self.k, training.subset(train)
@@ -296,6 +329,12 @@ class RoutedEstimator(RadialEstimator):
         return hasattr(self, "extreme_") and hasattr(self, "bulk_")
 
 
+def is_whole_model(estimator: Any) -> bool:
+    """Whether it is an estimator of this package that has an answer for the bulk rows too."""
+    has_bulk = isinstance(estimator, RoutedEstimator) or hasattr(estimator, "bulk_")
+    return isinstance(estimator, RadialEstimator) and has_bulk
+
+
 def _to_keep(blend: Blend) -> Blend:
     """The members, without what they know of their training rows."""
     return tuple(
@@ -304,6 +343,6 @@ def _to_keep(blend: Blend) -> Blend:
     )
 
 
-def _final_geometry(training: Training, regions: Regions) -> Geometry:
+def _final_geometry(training: TrainingRows, regions: Regions) -> Geometry:
     """The training geometry, in which one value far past its range makes a row extreme."""
     return training.geometry.with_floor(2 * training.threshold(regions.k))

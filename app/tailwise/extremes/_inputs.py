@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from tailwise.contract.errors import InvalidInputError, refusing
 from tailwise.contract.estimator_input import estimator_input, masked_as_nan, require_labelled
 from tailwise.core.arrays import Floats, Integers
-from tailwise.core.margins import NONE, SIDES, UPPER
+from tailwise.core.margins import NONE, SIDES
 
 Tails = str | Sequence[str] | Mapping[Any, str] | None
 Monotone = Sequence[int] | Mapping[Any, int] | None
@@ -65,9 +65,11 @@ def column_names(estimator: BaseEstimator, columns: Sequence[str] | None = None)
     return list(names)
 
 
-def check_tails(tails: Tails, names: list[str], categories: Sequence[int] = ()) -> Integers:
+def check_tails(
+    tails: Tails, names: list[str], categories: Sequence[int] = (), default: str = "upper"
+) -> Integers:
     """The side of each column, as a code of ``SIDES``. Categories have none unless given one."""
-    sides = np.full(len(names), UPPER)
+    sides = np.full(len(names), SIDES[default])
     if isinstance(tails, str):
         check_choice("tails", tails, SIDES)
         sides[:] = SIDES[tails]

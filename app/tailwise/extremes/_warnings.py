@@ -11,18 +11,19 @@ from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.margins import BOTH, LOWER, UPPER, Margins
 
 from ._results import Regions
-from ._training import Training
+from ._training_rows import TrainingRows
 
 _MOST_NAMES = 8
 
 
-def about_fit(training: Training, regions: Regions) -> Iterator[str]:
+def about_fit(training: TrainingRows, regions: Regions) -> Iterator[str]:
     """Every warning about the columns and the regions."""
     geometry, names = training.geometry, training.names
     in_radius = np.isin(np.arange(len(names)), geometry.margins.columns)
     yield from _about_gaps(geometry, names)
     yield from about_columns(geometry.margins, training.sides, in_radius, names)
-    yield from _about_precision(geometry, names) if regions.bulk and not training.base else ()
+    sees_single = any(member.view != "given" for member in regions.bulk)
+    yield from _about_precision(geometry, names) if sees_single else ()
     yield from _about_region(geometry, training.rows, regions.k, training.threshold(regions.k))
     yield from regions.warnings
 

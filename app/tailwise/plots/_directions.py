@@ -43,15 +43,10 @@ def directions(model: Any, *, ax: Axes | None = None) -> Figure:
         ax.set(xlim=(-0.02, 1.02), xlabel=xlabel, ylabel="Radius", yscale="log")
 
     look: dict[str, Any] = {"s": 18, "alpha": 0.65, "lw": 0}
-    if "positive" not in rows:
+    if not (classes := _classes(card, rows)):
         ax.scatter(*places.T, color=BLUE, **look)
         return figure_of(ax)
-    is_positive = np.array(rows["positive"])
-    negative = next(label for label in card["classes"] if label != card["positive"])
-    for label, own, colour, marker in (
-        (card["positive"], is_positive, ORANGE, "^"),
-        (negative, ~is_positive, BLUE, "o"),
-    ):
+    for label, own, colour, marker in classes:
         look |= {"color": colour, "marker": marker}
         # The rarer class is drawn on top.
         ax.scatter(*places[own].T, label=f"Class {literal(label)}", zorder=3 - own.mean(), **look)
@@ -62,6 +57,17 @@ def directions(model: Any, *, ax: Axes | None = None) -> Figure:
 def has_directions(evidence: Fields) -> bool:
     rows = evidence.get("directions")
     return bool(rows and rows["angle"] and len(rows["columns"]) > 1)
+
+
+def _classes(card: Fields, rows: Fields) -> list[tuple[Any, Any, str, str]]:
+    """For each class to draw: its label, which rows have it, its colour and its marker."""
+    if "positive" in rows:
+        is_positive = np.array(rows["positive"])
+        negative = next(label for label in card["classes"] if label != card["positive"])
+        return [(card["positive"], is_positive, ORANGE, "^"), (negative, ~is_positive, BLUE, "o")]
+    codes = np.array(rows.get("class_index", []), np.int64)
+    present = enumerate(np.unique(codes))
+    return [(card["classes"][c], codes == c, f"C{i % 10}", "o^sD"[i // 10]) for i, c in present]
 
 
 def _draw_corners(ax: Axes, names: list[str]) -> Any:

@@ -64,5 +64,5 @@ def _overall_of(source: Any) -> Fields:
     if not fields.get("overall"):
         raise nothing_to_draw("this fit has no figures for all rows; plot an evaluation")
     if "calibration" not in fields["overall"]:
-        raise nothing_to_draw("this model gives no probability of a class; plot its coverage")
+        raise nothing_to_draw("this plot is for two classes; plot the model's overview")
     return fields["overall"]

@@ -7,6 +7,7 @@ from .learners import (
     LARGEST_LOG_SCALE as LARGEST_LOG_SCALE,
     ClassNeighbours as ClassNeighbours,
     ClassTrees as ClassTrees,
+    Distance as Distance,
     ExactTrees as ExactTrees,
     Feature as Feature,
     Line as Line,

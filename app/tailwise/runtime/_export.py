@@ -4,20 +4,20 @@ from typing import Any, get_args
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.blend import Blend
-from tailwise.extremes import RoutedEstimator
+from tailwise.extremes import RadialEstimator, is_whole_model
 from tailwise.losses import MarginClassifier
 
 from ._predictor import Predictor
 from .learners import AnyLearner, OneVsRest
 
 
-def export(estimator: RoutedEstimator) -> Predictor:
+def export(estimator: RadialEstimator) -> Predictor:
     """The fitted model as plain arrays, whose outputs agree with its own to 1e-6."""
-    if not isinstance(estimator, RoutedEstimator) or not estimator.__sklearn_is_fitted__():
+    if not (is_whole_model(estimator) and estimator.__sklearn_is_fitted__()):
         raise InvalidInputError(
-            "Only a fitted TailClassifier or TailRegressor can be saved, and this "
-            f"{type(estimator).__name__} is not one; fit one, with your learners as extreme and "
-            "bulk.",
+            "Only a fitted TailClassifier, TailRegressor or TailDetector can be saved, and "
+            f"this {type(estimator).__name__} is not one; fit one, with any learners of yours as "
+            "extreme and bulk.",
             "not_exportable",
         )
     blends = estimator.extreme_, estimator.bulk_

@@ -26,6 +26,7 @@ _DTYPES = {
     **{f"UINT{8 * size}": f"<u{size}" for size in (1, 2, 4, 8)},
     **{f"FP{8 * size}": f"<f{size}" for size in (2, 4, 8)},
 }
+_TASK_PARAMETERS = ("cutoff", "quantiles", "levels", "false_alarm_rate")
 _DATATYPES = {"b": "BOOL", "i": "INT64", "f": "FP64"}
 
 
@@ -55,7 +56,7 @@ class OutputChoice(_Part):
 
 
 class InferenceRequest(_Part):
-    """Its ``parameters`` may hold `cutoff`, `quantiles`, `levels`, `explain` and `reasons`."""
+    """Its ``parameters`` may hold `explain`, `reasons`, and the options of the model's task."""
 
     id: str | None = None
     inputs: list[InputTensor] = Field(min_length=1, max_length=1)
@@ -79,7 +80,7 @@ def parse_inference(
         name: name in needed if needed else bool(request.parameter(name, default))
         for name, default in (("explain", True), ("reasons", False))
     }
-    stated = {name: request.parameter(name) for name in ("cutoff", "quantiles", "levels")}
+    stated = {name: request.parameter(name) for name in _TASK_PARAMETERS}
     # Some clients send no lists, but a list may be written as text.
     texts = [(name, value) for name, value in stated.items() if isinstance(value, str)]
     options = parse(PredictOptions, stated | from_text(PredictOptions, texts) | switches)

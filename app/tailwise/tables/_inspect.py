@@ -16,16 +16,16 @@ from .columns._missing import NO_NUMBER
 from .columns._numbers import read_numbers
 from .columns._plan import Plan
 from .columns._suspects import Suspects
-from .columns._target import Learn, Target, find_target
+from .columns._target import TableTask, Target, find_target
 from .columns._totals import without_totals
 
 _N_VALUES = 5
 
 
-def inspect(table: Table, options: ColumnOptions, learn: Learn[Any]) -> dict[str, Any]:
+def inspect(table: Table, options: ColumnOptions, kind: TableTask[Any]) -> dict[str, Any]:
     """A report on every column. What would stop a fit is reported, not raised."""
     table = without_totals(table, options)
-    plan = Plan(table, options)
+    plan = Plan(table, options, task=kind)
     warnings = list(table.warnings)
     columns, inputs, target = [], {}, None
     for j, name in enumerate(table.names):
@@ -39,7 +39,7 @@ def inspect(table: Table, options: ColumnOptions, learn: Learn[Any]) -> dict[str
                 inputs[j] = use.column
             warnings += use.warnings
             if role == "target":
-                _, target = learn(find_target(table, options.target, None, options), options)
+                _, target = kind.learn(find_target(table, options.target, None, options), options)
                 warnings += [*target.warnings, *target.doubts]
         except InvalidInputError as error:
             role, reason = "target" if plan.roles.get(j) == "target" else "error", error.message

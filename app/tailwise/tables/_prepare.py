@@ -17,7 +17,7 @@ from .columns._effects import Outcomes, learn_effects
 from .columns._plan import BaseInput, Plan
 from .columns._sampling import read_groups, read_weights
 from .columns._suspects import Suspects
-from .columns._target import Learn, T, find_target
+from .columns._target import T, TableTask, find_target
 from .columns._totals import without_totals
 
 
@@ -45,7 +45,7 @@ def prepare(
     table: Table,
     options: ColumnOptions,
     labels: list[Any] | None,
-    learn: Learn[T],
+    kind: TableTask[T],
     ordered: bool = False,
     seed: int = 0,
     base_inputs: Mapping[int, BaseInput] | None = None,
@@ -58,9 +58,9 @@ def prepare(
     if labels is not None and options.target is not None:
         raise InvalidInputError("Give `labels` or `target`, not both.", "invalid_option")
     table = without_totals(table, options)
-    plan = Plan(table, options, base_inputs)
-    column = find_target(table, options.target, labels, options)
-    task, target = learn(column, options)
+    plan = Plan(table, options, base_inputs, kind)
+    column = find_target(table, options.target, labels, options, kind.needs_target)
+    task, target = kind.learn(column, options)
     uses = {j: plan.use(j) for j in plan.order}
     inputs = {j: use.column for j, use in uses.items() if use.column}
     warnings = [*table.warnings, *(w for use in uses.values() for w in use.warnings)]
@@ -69,9 +69,9 @@ def prepare(
             " ".join(["No column is left to fit on; add a column of numbers.", *warnings[:5]]),
             "no_features",
         )
-    rows = target.labelled
-    n_empty = 0 if table.lines is None else int((~rows[empty_rows(table.columns)]).sum())
-    n_unlabelled = int((~rows).sum()) - n_empty
+    rows, empty = target.labelled, [] if table.lines is None else empty_rows(table.columns)
+    rows[empty] &= labels is not None
+    n_unlabelled = int((~rows).sum() - (~rows[empty]).sum())
     warnings += target.warnings
     if n_unlabelled:
         warnings.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
@@ -85,7 +85,7 @@ def prepare(
         inputs=learnt,
         named=table.named,
         layout=[name for j, name in enumerate(table.names) if j not in set_aside],
-        target=table.names[column.j] if labels is None else None,
+        target=table.names[column.j] if options.target is not None else None,
         target_na=list(column.markers),
     )
     signs = [plan.monotone.get(j, 0) for j, column in inputs.items() for _ in column.feature_names]

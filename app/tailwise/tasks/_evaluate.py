@@ -10,7 +10,7 @@ from tailwise.contract.options import EvaluateOptions, parse, require_own_option
 from tailwise.contract.payload import as_plain
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.overlap import about_overlap, repeats_training
-from tailwise.extremes import RoutedEstimator, Sample, check_groups, check_weights
+from tailwise.extremes import Sample, check_groups, check_weights, is_whole_model
 
 from ._loaded import LoadedModel
 from ._task import Answers, task_named
@@ -26,12 +26,13 @@ def evaluate(
     ordered: bool = False,
     against: Any = None,
     quantiles: ArrayLike | None = None,
+    positive: Any = None,
 ) -> dict[str, Any]:
     """Say whether a fitted model is any good, from labelled rows that it has not seen.
 
     Parameters
     ----------
-    model : TailClassifier, TailRegressor, or a result of ``load``
+    model : TailClassifier, TailRegressor, TailDetector, or a result of ``load``
     X : array-like of shape (n, d)
     y : array-like of shape (n,)
     sample_weight : array-like of shape (n,), optional
@@ -44,6 +45,8 @@ def evaluate(
         Another model of the same task and classes, to compare with on the same rows.
     quantiles : array-like, optional
         Those at which a regressor's loss is measured; by default 0.5, 0.9 and 0.99.
+    positive : label or list of labels, optional
+        For a detector, those that mark an anomaly. 1, True and "anomaly" need no saying.
 
     Returns
     -------
@@ -59,10 +62,10 @@ def evaluate(
     True
     """
     models = [model] if against is None else [model, against]
-    if not all(isinstance(each, RoutedEstimator | LoadedModel) for each in models):
+    if not all(is_whole_model(each) or isinstance(each, LoadedModel) for each in models):
         raise InvalidInputError(
-            "evaluate takes a TailClassifier, a TailRegressor or a result of load; for other "
-            "classifiers use tail_risk.",
+            "evaluate takes a TailClassifier, a TailRegressor, a TailDetector or a result of load; "
+            "for other classifiers use tail_risk.",
             "invalid_option",
         )
     tables = [each._read(X) for each in models]
@@ -71,7 +74,8 @@ def evaluate(
             "The two models differ in their task, in their classes or in which is positive.",
             "different_classes",
         )
-    stated = {} if quantiles is None else {"quantiles": as_plain(quantiles)}
+    given = {"quantiles": quantiles, "positive": positive}
+    stated = {name: as_plain(value) for name, value in given.items() if value is not None}
     require_own_options(model._task, stated, "use")
     stated, n = parse(EvaluateOptions, stated).model_dump(exclude_unset=True), len(tables[0])
     weights = np.ones(n) if sample_weight is None else check_weights(sample_weight, n)

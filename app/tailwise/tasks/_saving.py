@@ -16,18 +16,22 @@ from ._task import Task, task_named
 
 if TYPE_CHECKING:
     from ._classifier import TailClassifier
+    from .anomaly._detector import TailDetector
+    from .anomaly._loaded import LoadedDetector
     from .classes._loaded import LoadedClassifier
     from .regression._loaded import LoadedRegressor
     from .regression._regressor import TailRegressor
 
 
-def save(model: TailClassifier | TailRegressor | LoadedModel, path: str | os.PathLike[str]) -> None:
+def save(
+    model: TailClassifier | TailRegressor | TailDetector | LoadedModel, path: str | os.PathLike[str]
+) -> None:
     """Write a model file, which the service can take.
 
     Parameters
     ----------
-    model : TailClassifier, TailRegressor, or a result of ``load``
-        A classifier is saved with its present cutoff, and the other options of its fit.
+    model : TailClassifier, TailRegressor, TailDetector, or a result of ``load``
+        It is saved with its present cutoff or false alarm rate, and the other options of its fit.
     path : path-like
 
     Raises
@@ -39,7 +43,7 @@ def save(model: TailClassifier | TailRegressor | LoadedModel, path: str | os.Pat
     Path(path).write_bytes(content)
 
 
-def load(path: str | os.PathLike[str]) -> LoadedClassifier | LoadedRegressor:
+def load(path: str | os.PathLike[str]) -> LoadedClassifier | LoadedRegressor | LoadedDetector:
     """Open a model file that ``save`` wrote or a server gave. It runs no code from the file.
 
     Parameters
@@ -48,7 +52,7 @@ def load(path: str | os.PathLike[str]) -> LoadedClassifier | LoadedRegressor:
 
     Returns
     -------
-    LoadedClassifier or LoadedRegressor
+    LoadedClassifier, LoadedRegressor or LoadedDetector
         With a ``card``, and the predicting methods of its estimator.
     """
     model = Model.from_bytes(Path(path).read_bytes())
@@ -73,7 +77,8 @@ def to_model(
         "method": options["method"],
         "k": int(estimator.k_),
         "threshold": predictor.threshold,
-        "cutoff": getattr(estimator, "cutoff_", None),
+        "false_alarm_rate": None,
+        **task.card_defaults(estimator),
         "expected_extreme_share": predictor.expected_share,
         "options": options,
         "warnings": list(estimator.warnings_),

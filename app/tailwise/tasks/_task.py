@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import TASK_NAMES
 from tailwise.contract.stored import Stored
-from tailwise.contract.table_options import ColumnOptions
+from tailwise.contract.table_options import ColumnOptions, Side
 from tailwise.core.arrays import Flags, Floats
 from tailwise.tables import Target, TargetColumn
 
@@ -40,6 +40,8 @@ class Task(Stored):
 
     n_outputs: ClassVar[int]  # of its predictor, for each row
     card_requires: ClassVar[tuple[str, ...]] = ()  # fields that another task's card may lack
+    default_side: ClassVar[Side] = "upper"
+    needs_target: ClassVar[bool] = True  # or else ``learn`` may be given a column with no values
 
     @classmethod
     @abstractmethod
@@ -48,7 +50,7 @@ class Task(Stored):
 
     @abstractmethod
     def estimator(self, **options: Any) -> Any:
-        """A new ``RoutedEstimator``, for what ``learn`` read."""
+        """A new estimator, for what ``learn`` read."""
 
     @classmethod
     @abstractmethod
@@ -60,7 +62,10 @@ class Task(Stored):
     def to_evaluate(
         cls, model: Any, y: Any, n: int, stated: dict[str, Any]
     ) -> tuple[Self, Any, dict[str, Any]]:
-        """For an estimator or a loaded model: its task, a user's n targets, and its ``options``."""
+        """For an estimator or a loaded model: its task, a user's n targets, and its ``options``.
+
+        ``stated`` are the options that the user gave.
+        """
 
     def fitted(self, estimator: Any) -> Self:
         """What ``learn`` gave, with all that the estimator has since learnt of the target."""
@@ -69,6 +74,10 @@ class Task(Stored):
     @abstractmethod
     def card_fields(self) -> dict[str, Any]:
         """What the card says of the target. Versions that agree in it can be compared."""
+
+    def card_defaults(self, estimator: Any) -> dict[str, Any]:
+        """The card's fields that a request may override."""
+        return {}
 
     @abstractmethod
     def read(self, column: TargetColumn, options: dict[str, Any]) -> Target:

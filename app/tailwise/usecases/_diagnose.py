@@ -18,7 +18,7 @@ def inspect(submission: Submission, context: Context) -> dict[str, Any]:
     """Each column's type, and how a fit would use it."""
     data, options = submission.read(InspectOptions)
     table = tables.read_table(data, options, context.limits)
-    return tables.inspect(table, options, tasks.task_named(options.task).learn)
+    return tables.inspect(table, options, tasks.task_named(options.task))
 
 
 def card_in(upload: Submission, context: Context) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def margin_path(submission: Submission, context: Context) -> dict[str, Any]:
     data, options = submission.read(MarginPathOptions)
     columns = ColumnOptions(**options.model_dump(include=set(ColumnOptions.model_fields)))
     table = tables.read_table(data, options, context.limits)
-    task, training = tables.prepare(table, columns, options.labels, Binary.learn)
+    task, training = tables.prepare(table, columns, options.labels, Binary)
     names = list(training.schema.feature_names)
     if (missing := np.isnan(training.X).any(axis=0)).any():
         raise InvalidInputError(

@@ -57,7 +57,10 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
 
 def _other(model: Model, options: EvaluateOptions, context: Context) -> Model:
     other = context.find(options.model, None if options.against == "live" else options.against)
-    if other.task.card_fields() != model.task.card_fields():
+    if (
+        type(other.task) is not type(model.task)
+        or other.task.card_fields() != model.task.card_fields()
+    ):
         raise InvalidInputError(
             f"Version {model.version} {model.task.summary()}, but version {other.version} "
             f"{other.task.summary()}; compare versions with the same task and classes.",

@@ -67,10 +67,15 @@ def fit(
     table = read_table(data, options, context.limits)
     if not options.features and (others := displaced(inherited, options, table)):
         options.ignore = [*(options.ignore or []), *others]
-    learn = task_named(options.task).learn
     match, inputs = base_models.match_table(base, table, options) if base else (None, None)
     task, rows = prepare(
-        table, options, options.labels, learn, options.ordered, options.seed, inputs
+        table,
+        options,
+        options.labels,
+        task_named(options.task),
+        options.ordered,
+        options.seed,
+        inputs,
     )
     del data, table
     pyarrow.default_memory_pool().release_unused()

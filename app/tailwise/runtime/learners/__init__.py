@@ -1,6 +1,7 @@
 """The kinds of learner that a model file can store. Each is one module, and one entry here."""
 
 from ._classes import ClassTrees, OneVsRest, Softmax
+from ._distance import Distance
 from ._exact_trees import ExactTrees, Feature, Nodes, Split
 from ._linear import Linear
 from ._location_scale import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, scale_factor
@@ -8,7 +9,7 @@ from ._neighbours import ClassNeighbours, Neighbours
 from ._trees import Tree, Trees, round_down, trees_of
 
 _OfClasses = ClassTrees | ClassNeighbours | Softmax | OneVsRest
-AnyLearner = Trees | Neighbours | Linear | LocationScale | ExactTrees | _OfClasses
+AnyLearner = Trees | Neighbours | Linear | LocationScale | ExactTrees | _OfClasses | Distance
 
 __all__ = [
     "LARGEST",
@@ -16,6 +17,7 @@ __all__ = [
     "AnyLearner",
     "ClassNeighbours",
     "ClassTrees",
+    "Distance",
     "ExactTrees",
     "Feature",
     "Line",

@@ -35,7 +35,8 @@ class Column(Stored):
 
     A category gives an indicator for each of its ``categories``. If it has more values, one more
     feature holds their ``effects`` on the target, and 0 for any other value. For a base model, a
-    last one holds the value's position among its ``codes``, and NaN for any other value.
+    last one holds the value's position among its ``codes``, and NaN for any other value. If it
+    ``marks_others``, any other value has an indicator of its own.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Column(Stored):
     keeps_zeros: bool = Field(default=False, description="Whether 3.10 differs from 3.1.")
     commonest: str | None = None
     codes: list[str] = Field(default=[], max_length=MAX_LEVELS)
+    marks_others: bool = False
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -57,6 +59,8 @@ class Column(Stored):
             raise ValueError("a category is repeated")
         if self.commonest is not None and self.commonest not in self.levels:
             raise ValueError("the commonest category is not one of them")
+        if self.marks_others and (self.effects or self.codes or not self.categories):
+            raise ValueError("only a category of indicators alone can mark other values")
         if self.kind in ("flag", "category") and self.tail != "none":
             raise ValueError("flags and categories have no tail")
         return self
@@ -81,6 +85,8 @@ class Column(Stored):
     @property
     def feature_names(self) -> list[str]:
         indicators = [f"{self.name}={category}" for category in self.categories]
+        if self.marks_others:
+            return [*indicators, f"{self.name} (other)"]
         names = indicators if indicators and not self.effects else [*indicators, self.name]
         is_code_alone = not (indicators or self.effects)
         return [*names, f"{self.name} (code)"] if self.codes and not is_code_alone else names
@@ -136,7 +142,9 @@ class Column(Stored):
 
     @cached_property
     def _encodings(self) -> list[Floats]:
-        """Any effects and any codes, for each level and last for any other value."""
+        """The features after the indicators, for each level and last for any other value."""
+        if self.marks_others:
+            return [np.append(np.zeros(len(self.positions)), 1.0)]
         effects, codes = np.zeros(n := len(self.positions) + 1), np.full(n, np.nan)
         effects[len(self.categories) :][: len(self.effects)] = [*self.effects.values()]
         codes[[self.positions[self._identify(name)] for name in self.codes]] = range(
@@ -163,7 +171,8 @@ class Column(Stored):
             if key not in known and key not in NO_NUMBER
         ]
         if unseen:
-            rare = " or rare" if len(self.positions) in (MAX_CATEGORIES, MAX_LEVELS) else ""
+            is_cut = self.marks_others or len(self.positions) in (MAX_CATEGORIES, MAX_LEVELS)
+            rare = " or rare" if is_cut else ""
             warnings.append(
                 f"Column {shown(self.name)} has categories that were unseen{rare} in training, "
                 f"and count as none of the known ones: {listed(unseen, 5)}."

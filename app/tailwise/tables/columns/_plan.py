@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, listed, shown
 from tailwise.contract.table_options import ColumnOptions, Marker, Side
@@ -15,6 +15,7 @@ from ._kinds import NUMERIC, Kind, is_mostly, kind_of
 from ._levels import MAX_LEVELS, code_of, read_levels, require_few_levels
 from ._missing import markers_by_column
 from ._numbers import about_thousands, read_numbers
+from ._target import TableTask
 
 _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 _REASONS = {
@@ -51,6 +52,7 @@ class Plan:
         table: Table,
         options: ColumnOptions,
         base_inputs: Mapping[int, BaseInput] | None = None,
+        task: TableTask[Any] | None = None,
     ) -> None:
         self.table = table
         self.base_inputs = base_inputs or {}
@@ -71,8 +73,10 @@ class Plan:
                     "take it out of one.",
                     "invalid_option",
                 )
-        tails = options.tails or "upper"
-        self.tail: Side = "upper" if isinstance(tails, dict) else tails
+        self.has_target = task is None or task.needs_target
+        usual: Side = task.default_side if task else "upper"
+        tails = options.tails or usual
+        self.tail: Side = usual if isinstance(tails, dict) else tails
         sides = tails.items() if isinstance(tails, dict) else ()
         self.tails = {table.find(name, "tails"): side for name, side in sides}
         signs = (options.monotone or {}).items()
@@ -220,22 +224,34 @@ class Plan:
                 f"Read the column {shown(name)} as categories, since its numbers look like codes; "
                 "if they are amounts, name it in `tails`."
             )
-        if len(levels.keys) > MAX_LEVELS:
+        most = MAX_LEVELS if self.has_target else MAX_CATEGORIES
+        if len(levels.keys) > most:
             warnings.append(
                 f"Column {shown(name)} has {len(levels.keys):,} categories; the commonest "
-                f"{MAX_LEVELS:,} are told apart, and the rest count as one."
+                f"{most:,} are told apart, and the rest count as one."
             )
-        n_common = len(levels.keys)
-        if n_common > MAX_CATEGORIES:
-            n_common = sum(MAX_CATEGORIES * count > self.table.n_rows for count in levels.counts)
+        n_common = self._count_indicated(levels.counts)
         common = sorted(zip(levels.keys[:n_common], levels.spellings, strict=False))
+        encoded = levels.spellings[n_common:MAX_LEVELS] if self.has_target else []
         column = Column(
             name=name,
             kind="category",
             na=markers,
             categories=[spelling for _, spelling in common],
-            effects=dict.fromkeys(levels.spellings[n_common:MAX_LEVELS], 0.0),  # a fit learns them
+            effects=dict.fromkeys(encoded, 0.0),  # a fit learns them
             keeps_zeros=True,
             commonest=levels.spellings[0],
+            marks_others=not self.has_target,
         )
         return Use("feature", column, None, warnings)
+
+    def _count_indicated(self, counts: list[int]) -> int:
+        """How many of a category's values, the commonest first, get an indicator each.
+
+        With no target, values that occur once stand for those that are yet to be seen.
+        """
+        if not self.has_target:
+            return max(1, sum(count > 1 for count in counts[:MAX_CATEGORIES]))
+        if len(counts) <= MAX_CATEGORIES:
+            return len(counts)
+        return sum(MAX_CATEGORIES * count > self.table.n_rows for count in counts)

@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from tailwise.contract.errors import InvalidInputError, counted, listed
-from tailwise.contract.table_options import ColumnOptions, Label, Marker, ReadOptions
+from tailwise.contract.table_options import ColumnOptions, Label, Marker, ReadOptions, Side
 
 from .._arrays import Floats, Mask, from_values, is_text
 from .._notation import Notation
@@ -20,7 +20,7 @@ from ._missing import NO_NUMBER, markers_by_column
 from ._numbers import about_thousands, read_numbers
 from ._suspects import about_missing_codes, missing_codes
 
-T = TypeVar("T")
+T = TypeVar("T", covariant=True)
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?", re.ASCII)
 
@@ -85,17 +85,38 @@ class TargetColumn(NamedTuple):
         )
 
 
-# A task's reading of a training table's target: what it learnt, and the values.
-Learn = Callable[[TargetColumn, ColumnOptions], tuple[T, Target]]
+class TableTask(Protocol[T]):
+    """What the reading of a training table asks of a task's class."""
+
+    @property
+    def default_side(self) -> Side: ...
+
+    @property
+    def needs_target(self) -> bool: ...
+
+    def learn(self, column: TargetColumn, options: ColumnOptions) -> tuple[T, Target]:
+        """What it learnt of the target, and the values."""
 
 
 def find_target(
-    table: Table, name: str | None, labels: list[Any] | None, options: ReadOptions
+    table: Table,
+    name: str | None,
+    labels: list[Any] | None,
+    options: ReadOptions,
+    is_needed: bool = True,
 ) -> TargetColumn:
-    """The column of that name, or else labels that came as a list."""
+    """The column of that name, or else labels that came as a list, or else one with no values."""
+    if labels is None and name is None and not is_needed:
+        return TargetColumn(
+            Table([""], [pa.nulls(table.n_rows)], table.limits, table.notation), 0, []
+        )
     if labels is None and name is None:
+        cure = ' To find unusual rows without any, set task="anomaly".' * isinstance(
+            options, ColumnOptions
+        )
         raise InvalidInputError(
-            f"There are no labels; give `labels`, or set `target` to one of {listed(table.names)}.",
+            f"There are no labels; give `labels`, or set `target` to one of {listed(table.names)}."
+            + cure,
             "missing_labels",
         )
     if labels is None:

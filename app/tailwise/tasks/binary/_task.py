@@ -127,6 +127,9 @@ class Binary(Task):
     def card_fields(self) -> dict[str, Any]:
         return {"classes": list(self.classes), "positive": self.positive}
 
+    def card_defaults(self, estimator: Any) -> dict[str, Any]:
+        return {"cutoff": estimator.cutoff_}
+
     def read(self, column: TargetColumn, options: dict[str, Any]) -> Target:
         levels, positive = column.levels(), key_of(self.positive)
         require_distinct_keys(self.classes)

@@ -1,0 +1,117 @@
+"""How far a row lies from the nearest of some stored rows, and how large it is."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numba
+import numpy as np
+
+from tailwise.core.arrays import Float32s, Floats, Vector, stored
+from tailwise.core.compiled import inlined, kernel, reads, writes
+from tailwise.core.geometry import CLIP
+
+from ._base import StoredLearner, require
+
+# A coordinate follows its column for this many scales, and then its logarithm.
+_LINEAR_REACH = 4.0
+_RANK_WEIGHT = 0.3
+_BLOCK = 64  # points that are passed over together if none is among the nearest
+_LARGEST = 1e20  # of a stored number, so that a row's float32 sums are finite
+
+
+@dataclass(frozen=True, eq=False)
+class Distance(StoredLearner):
+    """The mean L1 distance to the k nearest ``points`` [w, m], plus ``size_weight`` × a row's size.
+
+    It takes the view ``signed``, of width 2 w, and the size is the sum of the absolute log ranks
+    there. Each point counts as further away by its entry in ``penalties``. One point at distance
+    zero is passed over, so that a training row is not its own neighbour.
+    """
+
+    scales: Vector
+    points: Annotated[Float32s, stored("float32", 2)]
+    penalties: Annotated[Float32s, stored("float32")]
+    k: int
+    size_weight: float
+    kind: Literal["distance"] = "distance"
+
+    @staticmethod
+    def coordinates(view: Float32s, scales: Floats) -> tuple[Float32s, Floats]:
+        """Where the rows lie [n, w], and their sizes [n]."""
+        places, sizes = np.empty((len(view), len(scales)), np.float32), np.empty(len(view))
+        _place(view, scales, places, sizes)
+        return places, sizes
+
+    def check(self, width: int) -> int:
+        w, m = len(self.scales), len(self.penalties)
+        require(width == 2 * w and self.points.shape == (w, m), "the points have the wrong shape")
+        require(1 <= self.k < m, "there are too few points")
+        require((self.scales >= 1 / CLIP) & (self.scales <= CLIP), "a scale is out of range")
+        require(abs(self.points) <= _LARGEST, "a point is out of range")
+        weights = np.append(self.penalties, self.size_weight)
+        require((weights >= 0) & (weights <= _LARGEST), "a penalty or a weight is out of range")
+        return m * (w + self.k)
+
+    def __call__(self, view: Float32s) -> Floats:
+        places, sizes = self.coordinates(view, self.scales)
+        distances = np.empty(len(view))
+        _measure(places, self.points, self.penalties, self.k, distances)
+        return (distances + self.size_weight * sizes)[:, None]
+
+
+@kernel(reads("float32", 2), reads("float64"), writes("float32", 2), writes("float64"))
+def _place(view: Float32s, scales: Floats, places: Float32s, sizes: Floats) -> None:
+    w = len(scales)
+    for i in range(len(view)):
+        sizes[i] = 0.0
+        for j in range(w):
+            deviation = _LINEAR_REACH * np.arcsinh(view[i, j] / (_LINEAR_REACH * scales[j]))
+            places[i, j] = deviation + _RANK_WEIGHT * view[i, w + j]
+            sizes[i] += abs(view[i, w + j])
+
+
+@inlined
+def _write_distances(row: Float32s, points: Float32s, gaps: Float32s) -> None:
+    """Four coordinates at a time, which saves three passes in four over ``gaps``."""
+    gaps[:] = 0
+    for j in range(0, len(row) - 3, 4):
+        a, b, c, d = points[j], points[j + 1], points[j + 2], points[j + 3]
+        p, q, r, s = row[j], row[j + 1], row[j + 2], row[j + 3]
+        for i in range(len(gaps)):
+            gaps[i] += (abs(a[i] - p) + abs(b[i] - q)) + (abs(c[i] - r) + abs(d[i] - s))
+    for j in range(len(row) // 4 * 4, len(row)):
+        a, p = points[j], row[j]
+        for i in range(len(gaps)):
+            gaps[i] += abs(a[i] - p)
+
+
+@inlined
+def _find_nearest(gaps: Float32s, penalties: Float32s, nearest: Float32s) -> None:
+    """Write the least sums of a gap and its penalty, ascending, but for the first gap of zero."""
+    nearest[:] = np.inf
+    has_matched = False
+    for start in range(0, len(gaps), _BLOCK):
+        block, extra = gaps[start : start + _BLOCK], penalties[start : start + _BLOCK]
+        edge, n_inside = nearest[-1], np.int32(0)
+        for i in range(len(block)):
+            n_inside |= np.int32(block[i] + extra[i] < edge)
+        for i in range(len(block) if n_inside else 0):
+            distance, slot = block[i] + extra[i], len(nearest) - 1
+            if block[i] == 0 and not has_matched:
+                has_matched = True
+            elif distance < nearest[slot]:
+                while slot and nearest[slot - 1] > distance:
+                    nearest[slot] = nearest[slot - 1]
+                    slot -= 1
+                nearest[slot] = distance
+
+
+@kernel(*[reads("float32", 2)] * 2, reads("float32"), numba.int64, writes("float64"))
+def _measure(
+    places: Float32s, points: Float32s, penalties: Float32s, k: int, distances: Floats
+) -> None:
+    gaps, nearest = np.empty(len(penalties), np.float32), np.empty(k, np.float32)
+    for i in range(len(places)):
+        _write_distances(places[i], points, gaps)
+        _find_nearest(gaps, penalties, nearest)
+        distances[i] = nearest.sum() / k
