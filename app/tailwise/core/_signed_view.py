@@ -1,4 +1,4 @@
-"""The view of a row that says how far each value lies from its column's centre, and on which side."""
+"""The view that says how far each value lies from its column's centre, and on which side."""
 
 import numpy as np
 

@@ -43,5 +43,6 @@ from ._results import (
 from ._scaled_logistic import ScaledLogistic as ScaledLogistic
 from ._simulate import simulate_logistic as simulate_logistic
 from ._stacking import least_squares_weights as least_squares_weights
+from ._threads import serial_blas as serial_blas
 from ._training import Training as Training
 from ._training_rows import TrainingRows as TrainingRows

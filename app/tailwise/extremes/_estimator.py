@@ -41,7 +41,7 @@ _RANKED, _FITTED, _SCORED = 0.04, 0.74, 0.8
 class RadialEstimator(RadialMethods, BaseEstimator):
     """An estimator that places rows by their ranks, and has a model for the largest."""
 
-    _objective: ClassVar[type[Objective]] = Objective
+    _objective: ClassVar[type[Objective]]
     _default_side = "upper"
     _ranks_columns = True  # unless the caller fills in the evidence's importance itself
 
@@ -162,7 +162,8 @@ class RadialEstimator(RadialMethods, BaseEstimator):
 
     def _describe(self, sides: Integers, seed: int | None) -> dict[str, Any]:
         names = ("method", "k", "norm", "extreme", "bulk", "ordered")
-        options = {n: self._objective.describe(getattr(self, n)) for n in names if hasattr(self, n)}
+        describe = getattr(self, "_objective", Objective).describe
+        options = {name: describe(getattr(self, name)) for name in names if hasattr(self, name)}
         columns = _inputs.column_names(self, self.columns_)
         tails = dict(zip(columns, _inputs.side_names(sides), strict=True))
         if (signs := self.geometry_.monotone) is not None:

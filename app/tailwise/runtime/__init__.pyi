@@ -5,6 +5,7 @@ from ._predictor import Predictor as Predictor, Scores as Scores, warm_up as war
 from .learners import (
     LARGEST as LARGEST,
     LARGEST_LOG_SCALE as LARGEST_LOG_SCALE,
+    AnomalyScore as AnomalyScore,
     ClassNeighbours as ClassNeighbours,
     ClassTrees as ClassTrees,
     Distance as Distance,
@@ -12,6 +13,7 @@ from .learners import (
     Feature as Feature,
     Line as Line,
     LocationScale as LocationScale,
+    Mahalanobis as Mahalanobis,
     Neighbours as Neighbours,
     Nodes as Nodes,
     OneVsRest as OneVsRest,

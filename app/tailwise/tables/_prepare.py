@@ -69,7 +69,8 @@ def prepare(
             " ".join(["No column is left to fit on; add a column of numbers.", *warnings[:5]]),
             "no_features",
         )
-    rows, empty = target.labelled, [] if table.lines is None else empty_rows(table.columns)
+    rows = target.labelled
+    empty = np.arange(0) if table.lines is None else empty_rows(table.columns)
     rows[empty] &= labels is not None
     n_unlabelled = int((~rows).sum() - (~rows[empty]).sum())
     warnings += target.warnings

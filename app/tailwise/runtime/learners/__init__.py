@@ -1,5 +1,6 @@
 """The kinds of learner that a model file can store. Each is one module, and one entry here."""
 
+from ._anomaly_score import AnomalyScore, Mahalanobis
 from ._classes import ClassTrees, OneVsRest, Softmax
 from ._distance import Distance
 from ._exact_trees import ExactTrees, Feature, Nodes, Split
@@ -9,11 +10,12 @@ from ._neighbours import ClassNeighbours, Neighbours
 from ._trees import Tree, Trees, round_down, trees_of
 
 _OfClasses = ClassTrees | ClassNeighbours | Softmax | OneVsRest
-AnyLearner = Trees | Neighbours | Linear | LocationScale | ExactTrees | _OfClasses | Distance
+AnyLearner = Trees | Neighbours | Linear | LocationScale | ExactTrees | _OfClasses | AnomalyScore
 
 __all__ = [
     "LARGEST",
     "LARGEST_LOG_SCALE",
+    "AnomalyScore",
     "AnyLearner",
     "ClassNeighbours",
     "ClassTrees",
@@ -23,6 +25,7 @@ __all__ = [
     "Line",
     "Linear",
     "LocationScale",
+    "Mahalanobis",
     "Neighbours",
     "Nodes",
     "OneVsRest",

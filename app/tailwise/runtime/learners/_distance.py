@@ -1,7 +1,7 @@
 """How far a row lies from the nearest of some stored rows, and how large it is."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numba
 import numpy as np
@@ -10,17 +10,17 @@ from tailwise.core.arrays import Float32s, Floats, Vector, stored
 from tailwise.core.compiled import inlined, kernel, reads, writes
 from tailwise.core.geometry import CLIP
 
-from ._base import StoredLearner, require
+from ._base import require
 
 # A coordinate follows its column for this many scales, and then its logarithm.
 _LINEAR_REACH = 4.0
 _RANK_WEIGHT = 0.3
 _BLOCK = 64  # points that are passed over together if none is among the nearest
-_LARGEST = 1e20  # of a stored number, so that a row's float32 sums are finite
+LARGEST = 1e20  # of a stored number, so that a row's float32 sums are finite
 
 
 @dataclass(frozen=True, eq=False)
-class Distance(StoredLearner):
+class Distance:
     """The mean L1 distance to the k nearest ``points`` [w, m], plus ``size_weight`` × a row's size.
 
     It takes the view ``signed``, of width 2 w, and the size is the sum of the absolute log ranks
@@ -33,7 +33,6 @@ class Distance(StoredLearner):
     penalties: Annotated[Float32s, stored("float32")]
     k: int
     size_weight: float
-    kind: Literal["distance"] = "distance"
 
     @staticmethod
     def coordinates(view: Float32s, scales: Floats) -> tuple[Float32s, Floats]:
@@ -43,20 +42,22 @@ class Distance(StoredLearner):
         return places, sizes
 
     def check(self, width: int) -> int:
+        """As ``StoredLearner.check``."""
         w, m = len(self.scales), len(self.penalties)
         require(width == 2 * w and self.points.shape == (w, m), "the points have the wrong shape")
         require(1 <= self.k < m, "there are too few points")
         require((self.scales >= 1 / CLIP) & (self.scales <= CLIP), "a scale is out of range")
-        require(abs(self.points) <= _LARGEST, "a point is out of range")
+        require(abs(self.points) <= LARGEST, "a point is out of range")
         weights = np.append(self.penalties, self.size_weight)
-        require((weights >= 0) & (weights <= _LARGEST), "a penalty or a weight is out of range")
+        require((weights >= 0) & (weights <= LARGEST), "a penalty or a weight is out of range")
         return m * (w + self.k)
 
     def __call__(self, view: Float32s) -> Floats:
+        """The distances [n]."""
         places, sizes = self.coordinates(view, self.scales)
         distances = np.empty(len(view))
         _measure(places, self.points, self.penalties, self.k, distances)
-        return (distances + self.size_weight * sizes)[:, None]
+        return distances + self.size_weight * sizes
 
 
 @kernel(reads("float32", 2), reads("float64"), writes("float32", 2), writes("float64"))

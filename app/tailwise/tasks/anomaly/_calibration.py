@@ -38,7 +38,7 @@ class Calibration(Stored):
 
     @classmethod
     def fit(cls, scores: Floats, weights: Floats) -> Self:
-        """From held-out rows. Steps are left out where the p-value hardly changes, so it is bounded."""
+        """From held-out rows. Steps at which the p-value hardly changes are left out."""
         distinct, codes = np.unique(scores, return_inverse=True)
         shares = weights / weights.sum()
         n = 1 / (shares @ shares)

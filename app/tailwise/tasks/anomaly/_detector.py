@@ -11,7 +11,15 @@ from sklearn.base import OutlierMixin
 from tailwise.contract.errors import InvalidInputError, counted
 from tailwise.contract.options import FALSE_ALARM_RATE
 from tailwise.core.blend import Member
-from tailwise.extremes import HeldOut, Progress, RadialEstimator, Regions, Tails, count_k
+from tailwise.extremes import (
+    HeldOut,
+    Progress,
+    RadialEstimator,
+    Regions,
+    Tails,
+    count_k,
+    serial_blas,
+)
 
 from ._calibration import Calibration, check_rate
 from ._evidence import gather_evidence
@@ -26,9 +34,9 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
     """An anomaly detector for rows that are too large, or large in an unusual combination.
 
     A row's score is its distance from the nearest of up to 4,096 kept training rows, plus a
-    multiple of the sum of its log ranks. Ranks continue past the training range, so the score keeps
-    rising there. A few anomalies among the training rows are tolerated, and a training row is not
-    its own neighbour, so the training table may be scored too.
+    multiple of the sum of its log ranks; or, if that is larger, the Mahalanobis distance of its
+    logarithms. It keeps rising past the training range. A few anomalies among the training rows are
+    tolerated, and a training row is not its own neighbour, so the training table may be scored too.
 
     Parameters
     ----------
@@ -132,7 +140,8 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
             )
         training, k = replace(training, rank_steps=_RANK_STEPS), count_k(self.k, n)
         report(0.4, "scoring held-out rows")
-        scorer, rows, scores = fit_scorer(training)
+        with serial_blas():
+            scorer, rows, scores = fit_scorer(training)
         self._calibration = Calibration.fit(scores, training.sample.weights[rows])
         self.bulk_ = (Member(1.0, VIEW, scorer),)  # one scorer answers in both regions
         self._keep(training, Regions(k, self.bulk_, None, (), HeldOut()))
@@ -140,7 +149,7 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
         self.options_ = {"method": "auto"} | self._describe(training.sides, training.seed)
         report(0.8, "describing the extreme rows")
         found = training, self.threshold_, self._calibration, rate
-        self.evidence_ = gather_evidence(*found, len(scorer.penalties), len(rows))
+        self.evidence_ = gather_evidence(*found, len(scorer.nearest.penalties), len(rows))
         self.evidence_["importance"] = self._importance(training)
         report(1.0, "fitted")
         return self

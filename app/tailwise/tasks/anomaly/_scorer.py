@@ -1,6 +1,6 @@
 """Fitting the score: which training rows are kept, and the scores of rows that are held out."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -8,30 +8,38 @@ from scipy.spatial.distance import cdist
 from tailwise.core.arrays import Float32s, Floats, Integers
 from tailwise.core.geometry import CLIP
 from tailwise.extremes import TrainingRows
-from tailwise.runtime import Distance
+from tailwise.runtime import AnomalyScore, Distance, Mahalanobis
 
 VIEW = "signed"
 
 _NEIGHBOURS = 5
 # A wide table keeps fewer rows, so that one row's cost grows slowly with the columns too.
 _KEPT_ROWS, _KEPT_VALUES = (512, 4096), 2**18
-# A kept row is isolated by as far as it must look to find this share of the others. That is more
+# A kept row's isolation is how far it must look to find this share of the others. That is more
 # than the anomalies in a training table should make up, so they cannot hide in each other.
 _ISOLATION_SHARE, _MOST_COMPARED = 0.04, 512
-# Past this quantile, that much of a row's isolation is added to every distance from it.
-_USUAL_ISOLATION, _PENALTY = 0.9, 0.35
-# At this quantile of each, a row's size counts for that much of its distance.
-_BALANCED_AT, _SIZE_WEIGHT = 0.95, 0.35
+_USUAL_ISOLATION = 0.9  # the quantile past which isolation is a penalty
+# Each term is scaled to this multiple of the distance, at this quantile of both.
+_PENALTY, _SIZE, _MAHALANOBIS = (1.2, 0.95), (0.4, 0.95), (0.65, 0.99)
+_RIDGE, _LEAST_SCALE, _MOST_COMPONENTS = 0.02, 0.3, 128
 _FOLDS, _MOST_HELD_OUT = 10, 100_000
+_TINY = 1e-6
 
 
-def fit_scorer(training: TrainingRows) -> tuple[Distance, Integers, Floats]:
+class _Weights(NamedTuple):
+    penalty: float = 0.0
+    size: float = 0.0
+    mahalanobis: float = 0.0
+
+
+def fit_scorer(training: TrainingRows) -> tuple[AnomalyScore, Integers, Floats]:
     """The scorer; and some training rows, with the scores that they get without their folds."""
     order = _random_order(training)
     width = training.view(VIEW, order[:0]).shape[1] // 2
     n_kept = np.clip(_KEPT_VALUES // width, *_KEPT_ROWS)
     view = training.view(VIEW, order[:n_kept])
-    scorer = _with_size(_of_rows(view, _scales(view[:, :width])), view)
+    scales = _scales(view[:, :width])
+    weights = _balance(view, scales)
 
     folds = training.folds(_FOLDS)
     # Rows in time order are scored from their past, of which the first half has too little.
@@ -40,11 +48,10 @@ def fit_scorer(training: TrainingRows) -> tuple[Distance, Integers, Floats]:
     scores = np.empty(len(rows))
     for fold in np.unique(folds[rows]):
         known = folds < fold if training.ordered else folds != fold
-        others = _of_rows(training.view(VIEW, order[known[order]][:n_kept]), scorer.scales)
+        scorer = _of_rows(training.view(VIEW, order[known[order]][:n_kept]), scales, weights)
         own = folds[rows] == fold
-        others = replace(others, size_weight=scorer.size_weight)
-        scores[own] = others(training.view(VIEW, rows[own]))[:, 0]
-    return scorer, rows, scores
+        scores[own] = scorer(training.view(VIEW, rows[own]))[:, 0]
+    return _of_rows(view, scales, weights), rows, scores
 
 
 def _random_order(training: TrainingRows) -> Integers:
@@ -59,18 +66,50 @@ def _scales(deviations: Float32s) -> Floats:
     return np.where(found > 1 / CLIP, np.minimum(found, CLIP), 1 / np.sqrt(len(deviations)))
 
 
-def _of_rows(view: Float32s, scales: Floats) -> Distance:
-    """The distance alone, from these rows in a random order."""
-    places, _ = Distance.coordinates(view.repeat(1 if len(view) > 1 else 2, axis=0), scales)
+def _of_rows(view: Float32s, scales: Floats, weights: _Weights) -> AnomalyScore:
+    """The scorer that keeps these rows, which are in a random order."""
+    view = view if len(view) > 1 else view.repeat(2, axis=0)
+    places, _ = Distance.coordinates(view, scales)
+    isolation = _isolation(places)
+    penalties = weights.penalty * np.maximum(
+        isolation - np.quantile(isolation, _USUAL_ISOLATION), 0
+    )
+    k = min(_NEIGHBOURS, len(places) - 1)
+    nearest = Distance(scales, places.T.copy(), penalties.astype(np.float32), k, weights.size)
+    return AnomalyScore(nearest, _mahalanobis(view[:, : len(scales)], weights.mahalanobis))
+
+
+def _balance(view: Float32s, scales: Floats) -> _Weights:
+    """Neighbours lie far closer in some tables than in others, and the other terms follow suit."""
+    places, sizes = Distance.coordinates(view, scales)
+
+    def weigh(term: Floats, target: tuple[float, float], *earlier: float) -> float:
+        distances = _of_rows(view, scales, _Weights(*earlier)).nearest(view)
+        multiple, level = target
+        usual = np.quantile(term, level)
+        return float(multiple * np.quantile(distances, level) / usual) if usual > _TINY else 0.0
+
+    penalty = weigh(_isolation(places), _PENALTY)
+    size = weigh(sizes, _SIZE, penalty)
+    departures = _mahalanobis(view[:, : len(scales)], 1.0)(view)
+    return _Weights(penalty, size, weigh(departures, _MAHALANOBIS, penalty, size))
+
+
+def _isolation(places: Float32s) -> Floats:
     gaps = cdist(places, places[:_MOST_COMPARED], "cityblock")
     depth = max(1, round(_ISOLATION_SHARE * gaps.shape[1]))
-    isolation = np.partition(gaps, depth, axis=1)[:, depth]
-    penalties = _PENALTY * np.maximum(isolation - np.quantile(isolation, _USUAL_ISOLATION), 0)
-    k = min(_NEIGHBOURS, len(places) - 1)
-    return Distance(scales, places.T.copy(), penalties.astype(np.float32), k, size_weight=0.0)
+    return np.partition(gaps, depth, axis=1)[:, depth]
 
 
-def _with_size(scorer: Distance, view: Float32s) -> Distance:
-    _, sizes = scorer.coordinates(view, scorer.scales)
-    distance, size = (np.quantile(values, _BALANCED_AT) for values in (scorer(view), sizes))
-    return replace(scorer, size_weight=float(_SIZE_WEIGHT * distance / max(size, 1.0)))
+def _mahalanobis(deviations: Float32s, weight: float) -> Mahalanobis:
+    """Under the correlations of the columns' logarithms, with a ridge.
+
+    Past the leading components, every direction has the mean variance of those that are left.
+    """
+    logs = np.arcsinh(deviations.astype(np.float64))
+    mean, scale = logs.mean(axis=0), np.maximum(logs.std(axis=0), _LEAST_SCALE)
+    _, singular, directions = np.linalg.svd((logs - mean) / scale, full_matrices=False)
+    variances, rest = np.split(singular**2 / len(logs), [_MOST_COMPONENTS])
+    floor = rest.sum() / max(1, len(mean) - len(variances))
+    discounts = np.sqrt(np.maximum(1 - (floor + _RIDGE) / (variances + _RIDGE), 0))
+    return Mahalanobis(mean, scale, discounts[:, None] * directions[: len(variances)], weight)

@@ -2,9 +2,11 @@
 
 import { count, number, percent, score } from "./format.js";
 
+const BRIER = { key: "brier", name: "Brier score", format: score };
+
 const TASKS = {
   binary: {
-    loss: { key: "brier", name: "Brier score", format: score },
+    loss: BRIER,
     output: "probability",
     terms: "The Brier score is the mean squared error of a probability.",
     target: ({ positive }) => ["Class of interest", String(positive)],
@@ -23,6 +25,26 @@ const TASKS = {
         quantile === 0.5 ? "Median" : `${quantile} quantile`,
         (i) => amount(values[i][j]),
       ]),
+  },
+  multiclass: {
+    loss: BRIER,
+    output: "probabilities",
+    terms: "The Brier score adds up the squared errors of a row’s probabilities.",
+    target: ({ classes }) => ["Classes", count(classes.length)],
+    answers: ({ prediction, probabilities }) => [
+      ["Prediction", (i) => String(prediction[i])],
+      ["Its probability", (i) => percent(Math.max(...probabilities[i]))],
+    ],
+  },
+  anomaly: {
+    output: "p_value",
+    terms: "A p-value is the share of normal rows that are as strange.",
+    target: (card) => ["False alarm rate", percent(card.false_alarm_rate)],
+    answers: ({ prediction, score: scores, p_value: pValues }) => [
+      ["Prediction", (i) => (prediction[i] ? "Anomaly" : "Normal")],
+      ["Score", (i) => number(scores[i])],
+      ["p-value", (i) => number(pValues[i])],
+    ],
   },
 };
 

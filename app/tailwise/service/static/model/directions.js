@@ -11,7 +11,7 @@ const mean = (values) => sum(values) / values.length;
 
 export function directionsPanel({ evidence, classes, positive }) {
   const { directions, n_tail_columns } = evidence;
-  if (!classes || !directions?.angle.length || directions.columns.length < 2) return null;
+  if (!directions?.positive?.length || directions.columns.length < 2) return null;
   const hasRest = n_tail_columns > directions.columns.length;
   const columns = hasRest ? [...directions.columns, "all others"] : directions.columns;
   const rows = directions.angle.map((shares, i) => ({

@@ -28,9 +28,9 @@ export function evaluatePanel({ model, version }) {
     return [
       el("p.says", risk.verdict),
       warnings(risk.warnings),
-      risk.overall.coverage
-        ? coverageTable(risk)
-        : el("div.halves", risk.n[0] > 0 && riskFigure(risk), mistakesTable(risk)),
+      risk.overall.coverage && coverageTable(risk),
+      risk.kappa &&
+        el("div.halves", risk.n[0] > 0 && riskFigure(risk), !risk.classes && mistakesTable(risk)),
     ];
   }
 

@@ -20,7 +20,7 @@ const TONES = new Map([
 ]);
 const NO_EVIDENCE = "This model comes with no evidence.";
 const terms = (task) =>
-  `The plain model treats all rows alike. ${task.terms} ` +
+  `${task.loss ? "The plain model treats all rows alike. " : ""}${task.terms} ` +
   "A row’s radius measures how rare its values are: a 1-in-100 value counts 100.";
 
 export const modelView = (name, version) =>

@@ -1,0 +1,81 @@
+"""How strange a row is: far from the stored rows, or at odds with how the columns move together."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numba
+import numpy as np
+
+from tailwise.core.arrays import Float32s, Floats, Matrix, Vector
+from tailwise.core.compiled import kernel, reads, writes
+
+from ._base import StoredLearner, require
+from ._distance import LARGEST, Distance
+
+
+@dataclass(frozen=True, eq=False)
+class Mahalanobis:
+    """``weight`` × √(‖v‖² − ‖components · v‖²), where v = (asinh(z) − mean) / scale.
+
+    z is the first half of the view ``signed``. The ``components`` [r, w] discount the directions in
+    which rows usually vary.
+    """
+
+    mean: Vector
+    scale: Vector
+    components: Matrix
+    weight: float
+
+    def check(self, width: int) -> int:
+        """As ``StoredLearner.check``."""
+        widths = {len(self.mean), len(self.scale), self.components.shape[1]}
+        require(widths == {width // 2}, "the components have the wrong shape")
+        require((self.scale >= 1 / LARGEST) & (self.weight >= 0), "a scale is out of range")
+        for numbers in (self.mean, self.scale, self.components, self.weight):
+            require(np.abs(numbers) <= LARGEST, "a component is out of range")
+        return self.components.size
+
+    def __call__(self, view: Float32s) -> Floats:
+        """The distances [n]."""
+        distances = np.empty(len(view))
+        _measure(view, self.mean, self.scale, self.components, self.weight, distances)
+        return distances
+
+
+@dataclass(frozen=True, eq=False)
+class AnomalyScore(StoredLearner):
+    """The larger of two distances."""
+
+    nearest: Distance
+    mahalanobis: Mahalanobis
+    kind: Literal["anomaly_score"] = "anomaly_score"
+
+    def check(self, width: int) -> int:
+        return self.nearest.check(width) + self.mahalanobis.check(width)
+
+    def __call__(self, view: Float32s) -> Floats:
+        return np.maximum(self.nearest(view), self.mahalanobis(view))[:, None]
+
+
+@kernel(
+    reads("float32", 2),
+    *[reads("float64")] * 2,
+    reads("float64", 2),
+    numba.float64,
+    writes("float64"),
+)
+def _measure(
+    view: Float32s, mean: Floats, scale: Floats, components: Floats, weight: float, found: Floats
+) -> None:
+    v = np.empty(len(mean))
+    for i in range(len(view)):
+        square = 0.0
+        for j in range(len(v)):
+            v[j] = (np.arcsinh(np.float64(view[i, j])) - mean[j]) / scale[j]
+            square += v[j] ** 2
+        for component in components:
+            along = 0.0
+            for j in range(len(v)):
+                along += component[j] * v[j]
+            square -= along**2
+        found[i] = weight * np.sqrt(max(square, 0.0))
