@@ -80,13 +80,17 @@ FAMILIES = {
 }
 
 
-def optimal_rule(X):
-    """The logistic class whose exponent density is the greater: the best rule in the limit."""
+def exponent_density(X, delta):
+    """The logarithm of that of a logistic class, at each row."""
     logs, d = np.log(X), X.shape[1]
-    first, second = (
+    return (
         np.log(np.arange(1, d) / delta - 1).sum()
         - (1 / delta + 1) * logs.sum(axis=1)
         + (delta - d) * logsumexp(-logs / delta, axis=1)
-        for delta in DELTAS
     )
+
+
+def optimal_rule(X):
+    """The logistic class whose exponent density is the greater: the best rule in the limit."""
+    first, second = (exponent_density(X, delta) for delta in DELTAS)
     return second > first

@@ -9,12 +9,15 @@ import tailwise
 from tailwise import client, losses, plots
 from tailwise.client._clients import AsyncJobs, AsyncModels, Jobs, Models
 from tailwise.contract.risk import TailRisk
+from tailwise.tasks.anomaly._loaded import LoadedDetector
 from tailwise.tasks.classes._loaded import LoadedClassifier
 from tailwise.tasks.regression._loaded import LoadedRegressor
 
 EXPORTED = [getattr(m, name) for m in (tailwise, client, losses, plots) for name in m.__all__]
 CLASSES = {
-    x for x in [*EXPORTED, LoadedClassifier, LoadedRegressor, TailRisk] if inspect.isclass(x)
+    x
+    for x in [*EXPORTED, LoadedClassifier, LoadedDetector, LoadedRegressor, TailRisk]
+    if inspect.isclass(x)
 }
 FUNCTIONS = {x for x in EXPORTED if inspect.isfunction(x)} | {
     method

@@ -6,13 +6,19 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tailwise import AngularClassifier, RankTransformer, TailClassifier, simulate_logistic
+from tailwise import (
+    AngularClassifier,
+    RankTransformer,
+    TailClassifier,
+    TailDetector,
+    simulate_logistic,
+)
 
 FOREST = {"name": "forest", "n_estimators": 5}
 
 
 def expected_failures(estimator):
-    if not isinstance(estimator, TailClassifier):
+    if not isinstance(estimator, TailClassifier | TailDetector):
         return {}
     return {
         "check_sample_weight_equivalence_on_dense_data": (
@@ -26,6 +32,7 @@ def expected_failures(estimator):
         RankTransformer(),
         RankTransformer("pareto"),
         TailClassifier(),
+        TailDetector(),
         AngularClassifier(FOREST),
         TailClassifier("angular", extreme="knn", bulk=FOREST),
     ],

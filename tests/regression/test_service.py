@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 from tailwise import InvalidInputError, TooLargeError, evaluate, load
-from tailwise.cli import main
 from tailwise.client import RegressionEvaluation
+from tests.commands import run
 from tests.regression.tables import frame
 from tests.serving import Server
 from tests.shared_data import DATA, needs_data
@@ -177,11 +176,6 @@ def test_a_reply_has_a_limit(server, card, tmp_path):
 
 
 def test_the_commands(tmp_path, monkeypatch):
-    def run(*arguments):
-        result = CliRunner().invoke(main, [*arguments, "--store", "store"], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.output
-
     monkeypatch.chdir(tmp_path)
     TABLE.to_csv("train.csv", index=False)
     NEW.to_csv("new.csv", index=False)

@@ -7,15 +7,15 @@ import numpy as np
 
 from tailwise import TailClassifier, TailRegressor, simulate_logistic
 from tailwise.runtime import write_model
-from tailwise.tasks.binary import _candidates
+from tailwise.tasks.classes import _candidates
 from tailwise.tasks.regression import _location_scale
 
 FOREST = {"name": "forest", "n_estimators": 8}
 BOOSTING = {"name": "boosting", "max_iter": 15}
 
 
-def fit(extreme, bulk, n=600, *, method="angular", missing=False, **options):
-    X, y = simulate_logistic(n, dependence=(0.3, 0.6))
+def fit(extreme, bulk, n=600, *, method="angular", missing=False, classes=2, **options):
+    X, y = simulate_logistic(n, dependence=(0.3, 0.6, 0.9)[:classes])
     X[:, 3] = X[:, 3].round()
     X[0, 1] = 1e300
     if missing:

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
 
-from tailwise import InvalidInputError, TooLargeError, simulate_logistic
-from tailwise.runtime import export, read_model
+from tailwise import InvalidInputError, TailDetector, TooLargeError, simulate_logistic
+from tailwise.runtime import AnomalyScore, export, read_model
 from tests.runtime.models import BOOSTING, FOREST, awkward_rows, fit, fit_regressor, to_bytes
 
 ROWS = awkward_rows(80)
@@ -34,10 +35,20 @@ ODD_VALUES = [
     *(-1, 0, 1, 2, 0.5, 1e-320, 1e308, -1e308, 2**31, 2**63, 2**70, float("nan")),
     *([], {}, [0], [2**39, 0], [[]]),
 ]
+OF_CLASSES = {
+    "class_trees": (FOREST, {"name": "boosting", "max_iter": 2}),
+    "class_others": (LogisticRegression(), "knn"),
+}
 
 
-@pytest.fixture(scope="module", params=["trees", "others", "auto", "regression", "base"])
+@pytest.fixture(
+    scope="module", params=["trees", "others", "auto", "regression", "base", *OF_CLASSES, "anomaly"]
+)
 def content(request):
+    if request.param in OF_CLASSES:
+        return to_bytes(export(fit(*OF_CLASSES[request.param], n=80, classes=3)), METADATA)
+    if request.param == "anomaly":
+        return to_bytes(export(TailDetector().fit(ROWS[:40])), METADATA)
     if request.param == "regression":
         predictor = export(fit_regressor())
         member = (predictor.bulk[0]._replace(weight=1.0),)
@@ -99,8 +110,11 @@ def outcome(content):
     for rows in (ROWS, ROWS[-1:]):
         scores = predictor.score(rows, explain=True, plain=True)
         for outputs in (scores.outputs, scores.plain_outputs):
-            if predictor.n_outputs == 1:
+            if isinstance(predictor.scorers[0], AnomalyScore):
+                assert ((outputs >= 0) & (outputs < np.inf)).all()
+            elif predictor.n_outputs <= 3:
                 assert ((outputs >= 0) & (outputs <= 1 + 1e-9)).all()
+                assert predictor.n_outputs == 1 or np.allclose(outputs.sum(axis=1), 1, atol=1e-4)
             else:
                 assert np.isfinite(outputs).all()
                 assert (np.diff(outputs) >= 0).all()
