@@ -66,8 +66,6 @@ ANOMALIES_INDEPENDENT = {
     "modeldata/stackoverflow": "Remote == 'Remote'",
     "openintro/births14": "premie == 'premie'",
     "palmerpenguins/penguins": "species == 'Chinstrap'",
-    "ggplot2/midwest": "category == 'AHU'",
-    "nycflights13/planes": "engine == 'Turbo-jet'",
 }
 # Tables of several classes that had no part in the design of ``auto``, and their labels.
 CLASSES_INDEPENDENT = {

@@ -45,8 +45,9 @@ def damex(X, rows, seed):
     ranks = MLExtreme.rank_transform_test(X, rows)
     large = ranks > model.epsilon * model.thresh_train
     mass = np.array([masses.get(tuple(np.flatnonzero(row)), 0.0) for row in large])
-    is_extreme, least = ranks.max(axis=1) > model.thresh_train, min(masses.values()) / 2
-    return ranks.max(axis=1) / np.where(is_extreme, np.maximum(mass, least), model.total_mass)
+    is_extreme = ranks.max(axis=1) > model.thresh_train
+    least = 0.5 * model.thresh_train / len(X)
+    return ranks.max(axis=1) / np.maximum(np.where(is_extreme, mass, model.total_mass), least)
 
 
 PEERS = {

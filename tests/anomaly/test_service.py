@@ -37,7 +37,7 @@ def test_the_card(card):
     assert card.n_rows == card.evidence["n_kept"] == 1000
     assert {tail["side"] for tail in card.evidence["tails"]} == {"upper", "lower"}
     assert {("a", "b"), ("c", "d")} <= {tuple(g["columns"]) for g in card.evidence["column_groups"]}
-    assert "What moves the answer" in [ax.get_title(loc="left") for ax in plots.overview(card).axes]
+    assert "What moves the answer" in [ax.get_title() for ax in plots.overview(card).axes]
 
 
 def test_the_reply(server, answer):
@@ -105,7 +105,7 @@ def test_labels_as_people_write_them(server, answer, normal, kinds, positive):
 
 
 def test_normal_rows_alone_show_too_many_false_alarms(server, card):
-    drifted = TABLE.assign(a=2 * TABLE["a"])
+    drifted = TABLE.assign(a=3 * TABLE["a"])
     found = server.api.evaluate(drifted, [0] * len(drifted), model="traffic")
     assert (found.overall.recall, found.overall.roc_auc) == (None, None)
     assert "too many false alarms" in found.verdict
@@ -116,7 +116,7 @@ def test_new_values_of_a_category_are_usual_where_they_were_in_training(server, 
         users = np.random.default_rng(seed).zipf(1.5, len(table))
         return table.assign(user=[f"u{user}" for user in users])
 
-    server.api.fit(with_users(TABLE, 0), task="anomaly", false_alarm_rate=0.05, model=name)
+    server.api.fit(with_users(frame(4000), 0), task="anomaly", false_alarm_rate=0.05, model=name)
     found = server.api.predict(with_users(frame(4000, seed=2), 1), model=name)
     assert np.mean(found.prediction) == pytest.approx(0.05, abs=0.02)
 

@@ -210,7 +210,7 @@ def test_progress_rises_to_one():
         ({"bulk": {"name": "knn", "n_neighbors": 0}}, {}, "invalid_learner"),
         ({"positive": 2}, {}, "unknown_class"),
         ({}, {"y": 0 * y}, "one_class"),
-        ({}, {"y": np.arange(len(y)) % 3}, "too_many_classes"),
+        ({}, {"y": np.arange(len(y)) % 33}, "too_many_classes"),
         ({}, {"y": y[1:]}, "invalid_table"),
         ({}, {"X": X * np.inf}, "invalid_table"),
         ({}, {"sample_weight": y - 0.5}, "invalid_weights"),

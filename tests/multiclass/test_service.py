@@ -48,7 +48,7 @@ def test_the_card(card):
     assert card.evidence["overall"]["classes"] == CLASSES
     assert card.evidence["overall"]["has_skill"]
     assert not {"cutoff", "monotone"} & card.options.keys()
-    titles = [ax.get_title(loc="left") for ax in plots.overview(card).axes]
+    titles = [ax.get_title() for ax in plots.overview(card).axes]
     assert {"Loss in the tail", "Directions of the extreme rows"} <= set(titles)
 
 

@@ -48,7 +48,9 @@ def content(request):
     if request.param in OF_CLASSES:
         return to_bytes(export(fit(*OF_CLASSES[request.param], n=80, classes=3)), METADATA)
     if request.param == "anomaly":
-        return to_bytes(export(TailDetector().fit(ROWS[:40])), METADATA)
+        rows = ROWS[:40].copy()
+        rows[::2, 0] = np.nan
+        return to_bytes(export(TailDetector().fit(rows)), METADATA)
     if request.param == "regression":
         predictor = export(fit_regressor())
         member = (predictor.bulk[0]._replace(weight=1.0),)

@@ -99,7 +99,8 @@ def test_a_count_and_a_share_are_different_values_of_k(server, name):
 def test_every_format_has_the_declared_outputs(server):
     body = {"model": "sample", "rows": [[1, 2, 3]], "explain": True, "reasons": True}
     tensors = server.http.get("/v2/models/sample").json()["outputs"]
-    binary = [name for name in OUTPUTS if name not in ("quantile_values", "exceedance")]
+    others = ("probabilities", "score", "p_value", "quantile_values", "exceedance")
+    binary = [name for name in OUTPUTS if name not in others]
     assert [tensor["name"] for tensor in tensors] + ["contributions", "reference"] == binary
     assert server.http.post("/predict", json=body).json().keys() >= set(binary)
     header = server.http.post("/predict?format=csv", json=body).text.splitlines()[0].split(",")

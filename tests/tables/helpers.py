@@ -93,7 +93,7 @@ def fit(source, labels=None, **options):
 
 
 def read_labels(training, table, labels=None):
-    return training.task.read(training.schema.target_in(table, LabelOptions(), labels))[:3]
+    return training.task.read(training.schema.target_in(table, LabelOptions(), labels), {})[:3]
 
 
 def fit_column(values, name="x", **options):

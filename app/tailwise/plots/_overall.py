@@ -64,5 +64,7 @@ def _overall_of(source: Any) -> Fields:
     if not fields.get("overall"):
         raise nothing_to_draw("this fit has no figures for all rows; plot an evaluation")
     if "calibration" not in fields["overall"]:
-        raise nothing_to_draw("this plot is for two classes; plot the model's overview")
+        raise nothing_to_draw(
+            "this model has no positive class; for a regressor, plot its coverage"
+        )
     return fields["overall"]

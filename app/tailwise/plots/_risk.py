@@ -26,7 +26,7 @@ def risk(source: Any, *, ax: Axes | None = None) -> Figure:
     fields = as_fields(source)
     if "target_tail" in fields.get("evidence", fields):
         raise nothing_to_draw("a regressor has no Brier score; plot its coverage")
-    if "false_alarm_rate" in fields.get("evidence", {}).get("thresholds", fields):
+    if {"thresholds", "false_alarm_rate"} & fields.get("evidence", fields).keys():
         raise nothing_to_draw("a detector has no Brier score; plot its reasons for a row")
     if "evidence" not in fields:
         curve = fields_with("kappa", source, f"an evaluation, {A_MODEL}")

@@ -7,7 +7,7 @@ from tailwise.contract.errors import InvalidInputError, counted
 
 Fields = Mapping[str, Any]
 
-A_MODEL = "a card, a fitted estimator, or a loaded model"
+A_MODEL = "a card, a fitted TailClassifier, TailRegressor or TailDetector, or a loaded model"
 
 
 def as_fields(source: Any) -> Fields:

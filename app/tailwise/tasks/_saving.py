@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tailwise import runtime
+from tailwise.contract.replies import StoredCard
 from tailwise.tables import Schema
 
 from ._loaded import LoadedModel
@@ -77,6 +78,7 @@ def to_model(
         "method": options["method"],
         "k": int(estimator.k_),
         "threshold": predictor.threshold,
+        "cutoff": None,
         "false_alarm_rate": None,
         **task.card_defaults(estimator),
         "expected_extreme_share": predictor.expected_share,
@@ -86,7 +88,7 @@ def to_model(
         "fingerprint": None,
         "libraries": {name: version(name) for name in ("tailwise", "scikit-learn", "numpy")},
     }
-    return Model(predictor, schema, task, card)
+    return Model(predictor, schema, task, {field: card[field] for field in StoredCard.model_fields})
 
 
 def _exported(estimator: Any) -> Model:

@@ -21,17 +21,21 @@ LARGEST = 1e20  # of a stored number, so that a row's float32 sums are finite
 
 @dataclass(frozen=True, eq=False)
 class Distance:
-    """The mean L1 distance to the k nearest ``points`` [w, m], plus ``size_weight`` × a row's size.
+    """The larger of two L1 distances to the ``points`` [w, m], plus ``size_weight`` × a row's size.
 
-    It takes the view ``signed``, of width 2 w, and the size is the sum of the absolute log ranks
-    there. Each point counts as further away by its entry in ``penalties``. One point at distance
-    zero is passed over, so that a training row is not its own neighbour.
+    One is the mean distance to the k nearest. The other is ``far_weight`` × the distance to the
+    ``far_k``-th nearest of the first ``n_far``. In each, one point at distance zero is passed over,
+    so that a training row is not its own neighbour.
+
+    It takes the view ``signed``, of width 2 w, and the size is the sum of the absolute log ranks.
     """
 
     scales: Vector
     points: Annotated[Float32s, stored("float32", 2)]
-    penalties: Annotated[Float32s, stored("float32")]
     k: int
+    far_k: int
+    n_far: int
+    far_weight: float
     size_weight: float
 
     @staticmethod
@@ -43,21 +47,26 @@ class Distance:
 
     def check(self, width: int) -> int:
         """As ``StoredLearner.check``."""
-        w, m = len(self.scales), len(self.penalties)
-        require(width == 2 * w and self.points.shape == (w, m), "the points have the wrong shape")
-        require(1 <= self.k < m, "there are too few points")
+        w, m = self.points.shape
+        require(width == 2 * w == 2 * len(self.scales), "the points have the wrong shape")
+        require(1 <= self.k < m and 1 <= self.far_k < self.n_far <= m, "there are too few points")
         require((self.scales >= 1 / CLIP) & (self.scales <= CLIP), "a scale is out of range")
         require(abs(self.points) <= LARGEST, "a point is out of range")
-        weights = np.append(self.penalties, self.size_weight)
-        require((weights >= 0) & (weights <= LARGEST), "a penalty or a weight is out of range")
-        return m * (w + self.k)
+        for weight in (self.far_weight, self.size_weight):
+            require(0 <= weight <= LARGEST, "a distance's weight is out of range")
+        return m * (w + self.k + self.far_k)
+
+    def terms(self, view: Float32s) -> tuple[Floats, Floats, Floats]:
+        """The two distances and the size of each row, before any weight."""
+        places, sizes = self.coordinates(view, self.scales)
+        near, far = np.empty((2, len(view)))
+        _measure(places, self.points, self.k, self.far_k, self.n_far, near, far)
+        return near, far, sizes
 
     def __call__(self, view: Float32s) -> Floats:
         """The distances [n]."""
-        places, sizes = self.coordinates(view, self.scales)
-        distances = np.empty(len(view))
-        _measure(places, self.points, self.penalties, self.k, distances)
-        return distances + self.size_weight * sizes
+        near, far, sizes = self.terms(view)
+        return np.maximum(near, self.far_weight * far) + self.size_weight * sizes
 
 
 @kernel(reads("float32", 2), reads("float64"), writes("float32", 2), writes("float64"))
@@ -87,32 +96,33 @@ def _write_distances(row: Float32s, points: Float32s, gaps: Float32s) -> None:
 
 
 @inlined
-def _find_nearest(gaps: Float32s, penalties: Float32s, nearest: Float32s) -> None:
-    """Write the least sums of a gap and its penalty, ascending, but for the first gap of zero."""
+def _find_nearest(gaps: Float32s, nearest: Float32s) -> None:
+    """Write the least gaps, ascending, but for the first that is zero."""
     nearest[:] = np.inf
     has_matched = False
     for start in range(0, len(gaps), _BLOCK):
-        block, extra = gaps[start : start + _BLOCK], penalties[start : start + _BLOCK]
-        edge, n_inside = nearest[-1], np.int32(0)
+        block, edge, is_any_nearer = gaps[start : start + _BLOCK], nearest[-1], np.int32(0)
         for i in range(len(block)):
-            n_inside |= np.int32(block[i] + extra[i] < edge)
-        for i in range(len(block) if n_inside else 0):
-            distance, slot = block[i] + extra[i], len(nearest) - 1
-            if block[i] == 0 and not has_matched:
+            is_any_nearer |= np.int32(block[i] < edge)
+        for i in range(len(block) if is_any_nearer else 0):
+            gap, slot = block[i], len(nearest) - 1
+            if gap == 0 and not has_matched:
                 has_matched = True
-            elif distance < nearest[slot]:
-                while slot and nearest[slot - 1] > distance:
+            elif gap < nearest[slot]:
+                while slot and nearest[slot - 1] > gap:
                     nearest[slot] = nearest[slot - 1]
                     slot -= 1
-                nearest[slot] = distance
+                nearest[slot] = gap
 
 
-@kernel(*[reads("float32", 2)] * 2, reads("float32"), numba.int64, writes("float64"))
+@kernel(*[reads("float32", 2)] * 2, *[numba.int64] * 3, *[writes("float64")] * 2)
 def _measure(
-    places: Float32s, points: Float32s, penalties: Float32s, k: int, distances: Floats
+    places: Float32s, points: Float32s, k: int, far_k: int, n_far: int, near: Floats, far: Floats
 ) -> None:
-    gaps, nearest = np.empty(len(penalties), np.float32), np.empty(k, np.float32)
+    gaps = np.empty(points.shape[1], np.float32)
+    few, many = np.empty(k, np.float32), np.empty(far_k, np.float32)
     for i in range(len(places)):
         _write_distances(places[i], points, gaps)
-        _find_nearest(gaps, penalties, nearest)
-        distances[i] = nearest.sum() / k
+        _find_nearest(gaps, few)
+        _find_nearest(gaps[:n_far], many)
+        near[i], far[i] = few.sum() / k, many[-1]

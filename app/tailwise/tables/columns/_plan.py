@@ -18,6 +18,7 @@ from ._numbers import about_thousands, read_numbers
 from ._target import TableTask
 
 _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
+_FEWEST_OF_A_VALUE = 10
 _REASONS = {
     "id": "it looks like an id",
     "date": "it holds dates or times",
@@ -248,10 +249,10 @@ class Plan:
     def _count_indicated(self, counts: list[int]) -> int:
         """How many of a category's values, the commonest first, get an indicator each.
 
-        With no target, values that occur once stand for those that are yet to be seen.
+        With no target, the rare values stand for those that are yet to be seen.
         """
         if not self.has_target:
-            return max(1, sum(count > 1 for count in counts[:MAX_CATEGORIES]))
+            return max(1, sum(count >= _FEWEST_OF_A_VALUE for count in counts[:MAX_CATEGORIES]))
         if len(counts) <= MAX_CATEGORIES:
             return len(counts)
         return sum(MAX_CATEGORIES * count > self.table.n_rows for count in counts)

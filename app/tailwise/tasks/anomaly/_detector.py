@@ -149,7 +149,7 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
         self.options_ = {"method": "auto"} | self._describe(training.sides, training.seed)
         report(0.8, "describing the extreme rows")
         found = training, self.threshold_, self._calibration, rate
-        self.evidence_ = gather_evidence(*found, len(scorer.nearest.penalties), len(rows))
+        self.evidence_ = gather_evidence(*found, scorer.nearest.points.shape[1], len(rows))
         self.evidence_["importance"] = self._importance(training)
         report(1.0, "fitted")
         return self

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from tailwise.core.arrays import Float32s, Floats, Integers
 from tailwise.core.geometry import CLIP
@@ -12,24 +11,23 @@ from tailwise.runtime import AnomalyScore, Distance, Mahalanobis
 
 VIEW = "signed"
 
-_NEIGHBOURS = 5
+_NEIGHBOURS = 2
 # A wide table keeps fewer rows, so that one row's cost grows slowly with the columns too.
 _KEPT_ROWS, _KEPT_VALUES = (512, 4096), 2**18
-# A kept row's isolation is how far it must look to find this share of the others. That is more
-# than the anomalies in a training table should make up, so they cannot hide in each other.
-_ISOLATION_SHARE, _MOST_COMPARED = 0.04, 512
-_USUAL_ISOLATION = 0.9  # the quantile past which isolation is a penalty
-# Each term is scaled to this multiple of the distance, at this quantile of both.
-_PENALTY, _SIZE, _MAHALANOBIS = (1.2, 0.95), (0.4, 0.95), (0.65, 0.99)
+# The far distance is that which takes in this share of a sample of the kept rows. That is more than
+# the anomalies in a training table should make up, so they cannot hide in each other.
+_FAR_SHARE, _FAR_SAMPLE = 0.025, 1024
+# Each term is scaled to this multiple of those before it, at this quantile of both.
+_FAR, _SIZE, _MAHALANOBIS = (1.0, 0.95), (0.7, 0.95), (0.65, 0.99)
 _RIDGE, _LEAST_SCALE, _MOST_COMPONENTS = 0.02, 0.3, 128
 _FOLDS, _MOST_HELD_OUT = 10, 100_000
 _TINY = 1e-6
 
 
 class _Weights(NamedTuple):
-    penalty: float = 0.0
-    size: float = 0.0
-    mahalanobis: float = 0.0
+    far: float
+    size: float
+    mahalanobis: float
 
 
 def fit_scorer(training: TrainingRows) -> tuple[AnomalyScore, Integers, Floats]:
@@ -70,35 +68,28 @@ def _of_rows(view: Float32s, scales: Floats, weights: _Weights) -> AnomalyScore:
     """The scorer that keeps these rows, which are in a random order."""
     view = view if len(view) > 1 else view.repeat(2, axis=0)
     places, _ = Distance.coordinates(view, scales)
-    isolation = _isolation(places)
-    penalties = weights.penalty * np.maximum(
-        isolation - np.quantile(isolation, _USUAL_ISOLATION), 0
-    )
-    k = min(_NEIGHBOURS, len(places) - 1)
-    nearest = Distance(scales, places.T.copy(), penalties.astype(np.float32), k, weights.size)
+    k, n_far = min(_NEIGHBOURS, len(places) - 1), min(_FAR_SAMPLE, len(places))
+    far_k = min(int(_FAR_SHARE * n_far) + 2, n_far - 1)
+    nearest = Distance(scales, places.T.copy(), k, far_k, n_far, weights.far, weights.size)
     return AnomalyScore(nearest, _mahalanobis(view[:, : len(scales)], weights.mahalanobis))
 
 
 def _balance(view: Float32s, scales: Floats) -> _Weights:
     """Neighbours lie far closer in some tables than in others, and the other terms follow suit."""
-    places, sizes = Distance.coordinates(view, scales)
-
-    def weigh(term: Floats, target: tuple[float, float], *earlier: float) -> float:
-        distances = _of_rows(view, scales, _Weights(*earlier)).nearest(view)
-        multiple, level = target
-        usual = np.quantile(term, level)
-        return float(multiple * np.quantile(distances, level) / usual) if usual > _TINY else 0.0
-
-    penalty = weigh(_isolation(places), _PENALTY)
-    size = weigh(sizes, _SIZE, penalty)
-    departures = _mahalanobis(view[:, : len(scales)], 1.0)(view)
-    return _Weights(penalty, size, weigh(departures, _MAHALANOBIS, penalty, size))
+    unweighted = _of_rows(view, scales, _Weights(1.0, 1.0, 1.0))
+    near, far, sizes = unweighted.nearest.terms(view)
+    far_weight = _weight(far, near, *_FAR)
+    distances = np.maximum(near, far_weight * far)
+    size_weight = _weight(sizes, distances, *_SIZE)
+    totals = distances + size_weight * sizes
+    return _Weights(
+        far_weight, size_weight, _weight(unweighted.mahalanobis(view), totals, *_MAHALANOBIS)
+    )
 
 
-def _isolation(places: Float32s) -> Floats:
-    gaps = cdist(places, places[:_MOST_COMPARED], "cityblock")
-    depth = max(1, round(_ISOLATION_SHARE * gaps.shape[1]))
-    return np.partition(gaps, depth, axis=1)[:, depth]
+def _weight(term: Floats, others: Floats, multiple: float, level: float) -> float:
+    own, theirs = np.quantile([term, others], level, axis=1)
+    return float(multiple * theirs / own) if own > _TINY else 0.0
 
 
 def _mahalanobis(deviations: Float32s, weight: float) -> Mahalanobis:
