@@ -18,11 +18,14 @@ _LEAST_DRAWS, _MOST_DRAWS = 5_000, 20_000
 _THINNED_ABOVE = 25_000
 
 
-def plain_candidates(n_rows: int, seed: int | None) -> list[Candidate]:
-    """The members of the bulk model, which train on every row."""
+def plain_candidates(n_rows: int, seed: int | None, effort: int = 1) -> list[Candidate]:
+    """The members of the bulk model, which train on every row.
+
+    ``effort`` multiplies the forest's trees, and the share of the rows that each draws.
+    """
     forest = ensemble.RandomForestClassifier(
-        math.ceil(TREES * np.clip(_THINNED_ABOVE / n_rows, 0.25, 1)),
-        max_samples=min(n_rows, int(np.clip(n_rows // 2, _LEAST_DRAWS, _MOST_DRAWS))),
+        math.ceil(effort * TREES * np.clip(_THINNED_ABOVE / n_rows, 0.25, 1)),
+        max_samples=min(n_rows, int(np.clip(effort * n_rows // 2, _LEAST_DRAWS, _MOST_DRAWS))),
         random_state=seed,
     )
     boosting = ensemble.HistGradientBoostingClassifier(

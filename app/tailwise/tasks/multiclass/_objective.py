@@ -13,10 +13,11 @@ from sklearn.utils import get_tags
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
-from tailwise.extremes import least_squares_weights, weight_arguments
+from tailwise.extremes import Candidate, least_squares_weights, weight_arguments
 from tailwise.runtime import ClassNeighbours, ClassTrees, OneVsRest, Softmax
 
 from ..binary._objective import BinaryObjective
+from ..classes import _candidates
 from ..classes._objective import BrierObjective, about_all_neighbours
 
 
@@ -49,6 +50,10 @@ class MulticlassObjective(BrierObjective):
     labels: NDArray[Any]
 
     largest_loss, rarest = 2.0, "the rarer classes have"
+
+    def plain_candidates(self, n_rows: int, seed: int | None) -> list[Candidate]:  # type: ignore[override]
+        """Each class has fewer rows than one of two would, so the forest is larger."""
+        return _candidates.plain_candidates(n_rows, seed, effort=2)
 
     def loss(self, outputs: Floats, y: Flags) -> Floats:
         return ((outputs - y) ** 2).sum(axis=-1)
