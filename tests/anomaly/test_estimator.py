@@ -144,18 +144,23 @@ def test_the_file_agrees_and_does_not_grow_with_the_table(tmp_path):
     assert alarms(loaded, NEW) == pytest.approx(0.05, abs=0.006)
 
 
+@pytest.mark.parametrize("decimals", [0, 6], ids=["tied", "distinct"])
 @pytest.mark.parametrize("width", [1, 4, 7])
-def test_the_distance_agrees_with_scipy(width):
+def test_the_distance_agrees_with_scipy(width, decimals):
     random = np.random.default_rng(width)
-    view, scales = random.normal(size=(230, 2 * width)).astype(np.float32), np.ones(width)
+    view = random.normal(size=(230, 2 * width)).round(decimals).astype(np.float32)
+    scales = np.ones(width)
     places, _ = Distance.coordinates(view, scales)
     assert_allclose(places, 4 * np.arcsinh(view[:, :width] / 4) + 0.3 * view[:, width:], atol=1e-6)
     gaps = cdist(places, places[:200], "cityblock")
-    gaps[gaps == 0] = np.inf
-    near, far = np.sort(gaps)[:, :3].mean(axis=1), np.sort(gaps[:, :70])[:, 8]
+
+    def nearest(gaps, k):
+        return np.array([row[1 : k + 1] if row[0] == 0 else row[:k] for row in np.sort(gaps)])
+
+    near, far = nearest(gaps, 3).mean(axis=1), nearest(gaps[:, :70], 9)[:, -1]
     expected = np.maximum(near, 0.4 * far) + 0.5 * abs(view[:, width:]).sum(axis=1)
     found = Distance(scales, places[:200].T.copy(), 3, 9, 70, 0.4, 0.5)(view)
-    assert_allclose(found, expected, rtol=1e-5)
+    assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
 
 
 def test_the_mahalanobis_distance_agrees_with_scipy():

@@ -10,13 +10,12 @@ from .margins import BOTH, LOWER, UPPER
 
 def signed_view(geometry: Geometry, rows: Rows) -> Float32s:
     """The w standardised columns and indicators, and then the log rank of each, with its sign."""
-    (n, d), margins = rows.X.shape, geometry.margins
+    n, d = rows.X.shape
     w = d + len(geometry.indicated)
     view = np.zeros((n, 2 * w), np.float32)
     view[:, d:w] = rows.indicators
     _write_deviations(rows.X, geometry.centre, geometry.spread, view)
-    sides = margins.sides[np.isin(margins.columns, geometry.free_columns)]
-    _write_log_ranks(rows.ranks, geometry.free_columns, sides, view)
+    _write_log_ranks(rows.ranks, geometry.free_columns, geometry.free_sides, view)
     return view
 
 

@@ -10,6 +10,7 @@ from pydantic_core import core_schema
 Floats = NDArray[np.float64]
 Float32s = NDArray[np.float32]
 Integers = NDArray[np.int64]
+Int32s = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 
 
@@ -28,4 +29,4 @@ def stored(dtype: str, ndim: int = 1) -> GetPydanticSchema:
 Vector = Annotated[Floats, stored("float64")]
 Matrix = Annotated[Floats, stored("float64", 2)]
 Indices = Annotated[Integers, stored("int64")]
-Counts = Annotated[NDArray[np.int32], stored("int32")]
+Counts = Annotated[Int32s, stored("int32")]

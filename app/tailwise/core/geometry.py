@@ -108,6 +108,11 @@ class Geometry:
         return self.margins.columns[self._is_free[self.margins.columns]]
 
     @cached_property
+    def free_sides(self) -> Integers:
+        """The side on which each of the ``free_columns`` is extreme."""
+        return self.margins.sides[self._is_free[self.margins.columns]]
+
+    @cached_property
     def _is_free(self) -> Flags:
         return np.ones(len(self.centre), np.bool_) if self.monotone is None else self.monotone == 0
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import numba
 import numpy as np
 
-from tailwise.core.arrays import Float32s, Floats, Vector, stored
+from tailwise.core.arrays import Float32s, Floats, Int32s, Vector, stored
 from tailwise.core.compiled import inlined, kernel, reads, writes
 from tailwise.core.geometry import CLIP
 
@@ -15,7 +15,7 @@ from ._base import require
 # A coordinate follows its column for this many scales, and then its logarithm.
 _LINEAR_REACH = 4.0
 _RANK_WEIGHT = 0.3
-_BLOCK = 64  # points that are passed over together if none is among the nearest
+_INFINITE = np.float32(np.inf).view(np.int32)
 LARGEST = 1e20  # of a stored number, so that a row's float32 sums are finite
 
 
@@ -54,7 +54,7 @@ class Distance:
         require(abs(self.points) <= LARGEST, "a point is out of range")
         for weight in (self.far_weight, self.size_weight):
             require(0 <= weight <= LARGEST, "a distance's weight is out of range")
-        return m * (w + self.k + self.far_k)
+        return m * (w + 2 * self.k + 32)
 
     def terms(self, view: Float32s) -> tuple[Floats, Floats, Floats]:
         """The two distances and the size of each row, before any weight."""
@@ -95,24 +95,50 @@ def _write_distances(row: Float32s, points: Float32s, gaps: Float32s) -> None:
             gaps[i] += abs(a[i] - p)
 
 
+# Gaps are never negative, so their bits are in the same order as integers, on which the next two
+# passes vectorise. Many such passes take less time than the branches of one selection would.
+
+
 @inlined
-def _find_nearest(gaps: Float32s, nearest: Float32s) -> None:
-    """Write the least gaps, ascending, but for the first that is zero."""
-    nearest[:] = np.inf
-    has_matched = False
-    for start in range(0, len(gaps), _BLOCK):
-        block, edge, is_any_nearer = gaps[start : start + _BLOCK], nearest[-1], np.int32(0)
-        for i in range(len(block)):
-            is_any_nearer |= np.int32(block[i] < edge)
-        for i in range(len(block) if is_any_nearer else 0):
-            gap, slot = block[i], len(nearest) - 1
-            if gap == 0 and not has_matched:
-                has_matched = True
-            elif gap < nearest[slot]:
-                while slot and nearest[slot - 1] > gap:
-                    nearest[slot] = nearest[slot - 1]
-                    slot -= 1
-                nearest[slot] = gap
+def _count_up_to(bits: Int32s, edge: int) -> int:
+    count, limit = np.int32(0), np.int32(edge)
+    for i in range(len(bits)):
+        count = np.int32(count + np.int32(bits[i] <= limit))
+    return int(count)
+
+
+@inlined
+def _least_above(bits: Int32s, edge: int) -> int:
+    least, limit = _INFINITE, np.int32(edge)
+    for i in range(len(bits)):
+        least = min(least, bits[i] if bits[i] > limit else _INFINITE)
+    return int(least)
+
+
+@inlined
+def _mean_of_nearest(bits: Int32s, k: int) -> float:
+    """The mean of the k least gaps, but for one that is zero."""
+    total, edge, passed = 0.0, 0, _count_up_to(bits, 0)
+    last = k + min(1, passed)
+    while passed < last and edge < _INFINITE:
+        edge = _least_above(bits, edge)
+        reached = min(last, _count_up_to(bits, edge))
+        total += (reached - passed) * float(np.int32(edge).view(np.float32))
+        passed = reached
+    return total / k
+
+
+@inlined
+def _kth_nearest(bits: Int32s, k: int) -> float:
+    """The k-th least gap, but for one that is zero, by bisection."""
+    below, above, wanted = -1, int(_INFINITE), k + min(1, _count_up_to(bits, 0))
+    while above - below > 1:
+        middle = (below + above) // 2
+        count = _count_up_to(bits, middle)
+        if count == wanted - 1:
+            return float(np.int32(_least_above(bits, middle)).view(np.float32))
+        below, above = (middle, above) if count < wanted else (below, middle)
+    return float(np.int32(above).view(np.float32))
 
 
 @kernel(*[reads("float32", 2)] * 2, *[numba.int64] * 3, *[writes("float64")] * 2)
@@ -120,9 +146,7 @@ def _measure(
     places: Float32s, points: Float32s, k: int, far_k: int, n_far: int, near: Floats, far: Floats
 ) -> None:
     gaps = np.empty(points.shape[1], np.float32)
-    few, many = np.empty(k, np.float32), np.empty(far_k, np.float32)
+    bits = gaps.view(np.int32)
     for i in range(len(places)):
         _write_distances(places[i], points, gaps)
-        _find_nearest(gaps, few)
-        _find_nearest(gaps[:n_far], many)
-        near[i], far[i] = few.sum() / k, many[-1]
+        near[i], far[i] = _mean_of_nearest(bits, k), _kth_nearest(bits[:n_far], far_k)
