@@ -105,6 +105,33 @@ def test_a_regressor_is_shown_and_tried(page, server, name):
     expect(panel(page, "Result").get_by_role("columnheader", name="Median")).to_be_visible()
 
 
+@pytest.mark.parametrize(
+    ("options", "answer"),
+    [
+        ({"task": "multiclass", "target": "flood"}, "Its probability"),
+        ({"task": "anomaly", "ignore": ["flood"]}, "p-value"),
+    ],
+    ids=["multiclass", "anomaly"],
+)
+def test_a_model_of_another_task_is_shown_and_tried(page, server, name, options, answer):
+    card = server.api.fit(steps.table(), model=name, **options)
+    page.goto(f"{server.url}/#/models/{name}")
+    expect(page.get_by_text(card.evidence["verdict"])).to_be_visible()
+    steps.choose_file(page, new_rows := steps.table(seed=1))
+    if "target" not in options:
+        page.get_by_label("Column of outcomes").fill("flood")
+        page.keyboard.press("Tab")
+    verdict = server.api.evaluate(new_rows, model=name, target="flood").verdict
+    expect(panel(page, "Check it on new rows")).to_contain_text(verdict)
+
+    page.get_by_role("link", name="Try this model").click()
+    page.get_by_label("b", exact=True).fill("2")
+    press(page, "Predict")
+    assert {"Prediction", answer} < facts(panel(page, "Result")).keys()
+    steps.choose_file(page, new_rows)
+    expect(panel(page, "Result").get_by_role("columnheader", name=answer)).to_be_visible()
+
+
 def test_promoting_and_rolling_back(page, server, name):
     server.fit(name, n=12)
     server.fit(name, promote=False)
