@@ -72,6 +72,23 @@ def test_groups_keep_the_rate_for_new_groups():
     assert alarms(TailDetector(0.1).fit(draw(0)), draw(1)) > 0.3
 
 
+def test_copies_of_rows_get_a_warning_that_groups_answer():
+    copies, groups = X[:600].repeat(5, axis=0), np.arange(3000) // 5
+    assert "three times or more" in " ".join(TailDetector().fit(copies).warnings_)
+    for model in (
+        TailDetector(0.05).fit(copies, groups=groups),
+        TailDetector(0.05).fit(X[:600].repeat(2, axis=0)),
+    ):
+        assert "three times" not in " ".join(model.warnings_)
+        assert alarms(model, NEW) == pytest.approx(0.05, abs=0.025)
+
+
+def test_counts_in_just_enough_rows_get_no_warning():
+    random = np.random.default_rng(0)
+    counts = random.integers(0, 2, (500, 1)) * np.round(100 * X[:500, :1])
+    assert TailDetector().fit(np.c_[X[:500], counts]).warnings_ == []
+
+
 def test_time_order_keeps_the_rate_for_later_rows():
     rows = lfilter([1], [1, -0.98], np.random.default_rng(0).normal(size=(12_000, 6)), axis=0)
     assert alarms(TailDetector(0.05, ordered=True).fit(rows[:2000]), rows[2000:]) < 0.12
@@ -127,6 +144,7 @@ def test_the_groups_of_columns_that_are_large_together():
     first, second, *_ = json.loads(json.dumps(model.evidence_, allow_nan=False))["column_groups"]
     assert (first["columns"], first["sides"]) == (["x2", "x3", "x4"], ["lower"] * 3)
     assert (second["columns"], second["sides"]) == (["x0", "x1"], ["upper"] * 2)
+    assert "has a low 'x2', a low 'x3', a low 'x4'." in model.evidence_["verdict"]
     # The L1 radius of a group of d equal columns passes a level in proportion to d.
     assert [first["share"], second["share"]] == pytest.approx([0.6, 0.4], abs=0.12)
 

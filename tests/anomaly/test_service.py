@@ -104,6 +104,25 @@ def test_labels_as_people_write_them(server, answer, normal, kinds, positive):
     assert found.false_alarms == sum(answer.prediction[60:-1])
 
 
+def test_labels_that_were_an_input_are_named(server, name):
+    server.api.fit(NEW, task="anomaly", model=name)
+    found = server.api.evaluate(frame(200, seed=3, n_anomalies=20), model=name, target="label")
+    assert "The target 'label' is an input of version 1" in found.warnings[0]
+
+
+def test_a_missing_category_is_as_strange_as_it_was_in_training(server, card, name):
+    server.api.fit(TABLE.replace("udp", None), task="anomaly", model=name)
+    usual, strange = (server.predict(model, [[*PAIRED, None]]) for model in (name, "traffic"))
+    assert (usual["prediction"], strange["prediction"]) == ([False], [True])
+    assert "'protocol (other or missing)' (1 row)" in strange["warnings"][0]
+
+
+@pytest.mark.parametrize("plot", [plots.risk, plots.k_curve, plots.calibration, plots.cutoffs])
+def test_a_plot_that_needs_labels_says_so(card, plot):
+    with pytest.raises(InvalidInputError, match="a detector has no"):
+        plot(card)
+
+
 def test_normal_rows_alone_show_too_many_false_alarms(server, card):
     drifted = TABLE.assign(a=3 * TABLE["a"])
     found = server.api.evaluate(drifted, [0] * len(drifted), model="traffic")
@@ -169,6 +188,12 @@ def test_a_bad_fit_names_its_cause(server, name, options, words):
 def test_a_bad_question_names_its_cause(server, card, path, words):
     response = server.http.post(f"/{path}", content=NEW[:9].to_csv())
     assert (response.status_code, words in response.json()["error"]) == (422, True)
+
+
+@pytest.mark.parametrize("option", [{"target": "a"}, {"positive": 1}, {"monotone": {"a": 1}}])
+def test_an_inspection_foresees_an_option_of_another_task(server, option):
+    report = server.api.inspect(TABLE, task="anomaly", **option)
+    assert report.warnings[0].startswith(f"`{next(iter(option))}` is an option of")
 
 
 def test_the_commands(tmp_path, monkeypatch):

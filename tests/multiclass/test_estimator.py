@@ -187,6 +187,10 @@ def test_an_option_for_two_classes_is_refused(option):
         TailClassifier(**option).fit(X[:99], y[:99])
 
 
+def test_the_default_cutoff_may_be_stated():
+    assert len(TailClassifier("angular", cutoff=np.float64(0.5)).fit(X[:99], y[:99]).classes_) == 3
+
+
 def test_other_refusals_name_the_estimator_to_use(model):
     with pytest.raises(InvalidInputError, match="use TailClassifier"):
         AngularClassifier().fit(X, y)

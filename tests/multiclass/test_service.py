@@ -112,6 +112,12 @@ def test_a_category_of_many_values_tells_classes_apart(server, name):
     assert card.evidence["overall"]["recall"][1] > 0.95
 
 
+def test_labels_that_differ_by_a_trailing_zero_are_named(server):
+    text = "a,code\n" + "".join(f"{i},{code}\n" for i, code in enumerate(9 * ["1.1", "1.10", "2"]))
+    report = server.api.inspect(text.encode(), target="code", task="multiclass")
+    assert "'1.10' regardless of letter case and trailing zeros" in " ".join(report.warnings)
+
+
 def test_a_column_that_gives_away_the_class_is_named(server):
     table = TABLE.assign(code=TABLE["kind"].str[-1])
     report = server.api.inspect(table, target="kind", task="multiclass")

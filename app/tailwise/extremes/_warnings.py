@@ -46,7 +46,8 @@ def about_columns(
         )
         yield (
             f"Some columns look capped, since their most extreme value is much repeated: {capped}. "
-            f'{effect}; if that is unwanted, set the tails of that column to "none".'
+            f'{effect}; if that is unwanted, set the tails of that column to "none" or to its '
+            "other side."
         )
 
 
@@ -54,7 +55,7 @@ def _about_gaps(geometry: Geometry, names: list[str]) -> Iterator[str]:
     """Columns in which the model may learn from a value being missing."""
     if indicated := _listed(names[j] for j in geometry.indicated):
         yield (
-            f"Missing values are common or go with the label in some columns: {indicated}. "
+            f"Missing values are common or informative in some columns: {indicated}. "
             "The model may take a gap there as evidence in itself."
         )
 
@@ -105,13 +106,17 @@ def _about_region(geometry: Geometry, rows: Rows, k: int, threshold: float) -> I
 
 
 def _caps(margins: Margins) -> Iterator[tuple[int, float, int]]:
-    """Each column, value and count of a much-repeated value at the end of an extreme side."""
+    """Each column, value and count of a much-repeated value at the end of an extreme side.
+
+    Where both sides are extreme, zero is no cap: it is where counts and amounts begin.
+    """
     spans = pairwise(margins.starts)
     for column, side, (first, stop) in zip(margins.columns, margins.sides, spans, strict=True):
         for end, knot in ((UPPER, stop - 1), (LOWER, first)):
             if side & end and first < stop:
                 n, count = margins.upto[stop - 1], margins.upto[knot] - margins.below[knot]
-                if count >= max(5, min(n / 200, np.sqrt(n))):
+                is_origin = side == BOTH and margins.knots[knot] == 0
+                if count >= max(5, min(n / 200, np.sqrt(n))) and not is_origin:
                     yield column, margins.knots[knot], count
 
 

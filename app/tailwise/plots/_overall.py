@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ._sources import Fields, evidence_or_evaluation, nothing_to_draw
+from ._sources import Fields, evidence_or_evaluation, nothing_to_draw, refuse_detector
 from ._style import BLUE, GREY, ORANGE, bounds, figure_of, floats, styled
 
 
@@ -60,7 +60,7 @@ def cutoffs(source: Any, *, ax: Axes | None = None) -> Figure:
 
 
 def _overall_of(source: Any) -> Fields:
-    fields = evidence_or_evaluation(source)
+    refuse_detector(fields := evidence_or_evaluation(source), "probabilities")
     if not fields.get("overall"):
         raise nothing_to_draw("this fit has no figures for all rows; plot an evaluation")
     if "calibration" not in fields["overall"]:

@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ._sources import A_MODEL, as_fields, card_of, fields_with, nothing_to_draw
+from ._sources import A_MODEL, as_fields, card_of, fields_with, nothing_to_draw, refuse_detector
 from ._style import BLUE, GREY, LOSSES, ORANGE, bounds, figure_of, floats, styled
 
 
@@ -26,8 +26,7 @@ def risk(source: Any, *, ax: Axes | None = None) -> Figure:
     fields = as_fields(source)
     if "target_tail" in fields.get("evidence", fields):
         raise nothing_to_draw("a regressor has no Brier score; plot its coverage")
-    if {"thresholds", "false_alarm_rate"} & fields.get("evidence", fields).keys():
-        raise nothing_to_draw("a detector has no Brier score; plot its reasons for a row")
+    refuse_detector(fields, "Brier score")
     if "evidence" not in fields:
         curve = fields_with("kappa", source, f"an evaluation, {A_MODEL}")
     elif not (curve := fields["evidence"].get("risk")):
@@ -69,7 +68,7 @@ def k_curve(model: Any, *, ax: Axes | None = None) -> Figure:
     -------
     Figure
     """
-    card = card_of(model)
+    refuse_detector(card := card_of(model), "held-out loss")
     if not (curve := card["evidence"].get("k_curve")):
         raise nothing_to_draw('this fit compared no values of k; fit with k="cv" on enough rows')
     key = next(key for key in LOSSES if key in curve)

@@ -48,6 +48,13 @@ def evidence_or_evaluation(source: Any) -> Fields:
     return evidence
 
 
+def refuse_detector(source: Any, lacks: str) -> None:
+    """For a plot of what only a model with labels has."""
+    fields = as_fields(source)
+    if {"thresholds", "false_alarm_rate"} & fields.get("evidence", fields).keys():
+        raise nothing_to_draw(f"a detector has no {lacks}; plot its reasons for a row")
+
+
 def require_row(row: int, n: int) -> None:
     """Refuse a position that is not that of one of n rows."""
     if not -n <= row < n:

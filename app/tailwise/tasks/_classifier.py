@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike, NDArray
 
@@ -213,7 +214,7 @@ class TailClassifier(RoutedClassMethods, BaseModelEstimator):
         require_few_classes(len(classes), "use TailRegressor")
         usual = TailClassifier().get_params()
         for name in sorted(foreign_options(self._task).keys() & usual.keys()):
-            if repr(getattr(self, name)) != repr(usual[name]):
+            if not np.array_equal(getattr(self, name), usual[name]):
                 raise InvalidInputError(
                     f"{name} is an option for two classes, and the labels have {len(classes)}; "
                     "leave it out, or reduce them to two.",

@@ -6,7 +6,13 @@ import numpy as np
 
 from tailwise import losses, tables, tasks
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.options import InspectOptions, LossRatioOptions, MarginPathOptions, parse
+from tailwise.contract.options import (
+    InspectOptions,
+    LossRatioOptions,
+    MarginPathOptions,
+    parse,
+    require_own_options,
+)
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.tasks import Binary
 
@@ -18,7 +24,12 @@ def inspect(submission: Submission, context: Context) -> dict[str, Any]:
     """Each column's type, and how a fit would use it."""
     data, options = submission.read(InspectOptions)
     table = tables.read_table(data, options, context.limits)
-    return tables.inspect(table, options, tasks.task_named(options.task))
+    report = tables.inspect(table, options, tasks.task_named(options.task))
+    try:
+        require_own_options(options.task, options.model_dump(exclude_none=True))
+    except InvalidInputError as error:  # like all that would stop a fit, it is only reported
+        report["warnings"].insert(0, error.message)
+    return report
 
 
 def card_in(upload: Submission, context: Context) -> dict[str, Any]:

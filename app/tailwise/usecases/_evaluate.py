@@ -9,7 +9,14 @@ from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.options import EvaluateOptions
 from tailwise.core.arrays import Flags
 from tailwise.core.overlap import about_overlap, repeats_training
-from tailwise.tables import Table, read_groups, read_table, read_weights, without_totals
+from tailwise.tables import (
+    Table,
+    TargetColumn,
+    read_groups,
+    read_table,
+    read_weights,
+    without_totals,
+)
 from tailwise.tasks import Answers, Model
 
 from ._context import Context
@@ -24,17 +31,15 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     model = context.find(options.model, options.version)
     other = None if options.against is None else _other(model, options, context)
     table, task = without_totals(read_table(data, options, context.limits), options), model.task
-    asked, column = (
-        model.with_defaults(options),
-        model.schema.target_in(table, options, options.labels),
-    )
+    asked = model.with_defaults(options)
+    column = model.schema.target_in(table, options, options.labels)
     y, labelled, about_rows, *_ = task.read(column, asked)
     if n_unlabelled := int(np.count_nonzero(~labelled)):
         about_rows.append(f"Rows with no label were left out: {n_unlabelled:,}.")
     rows, sample = _sample(model, table, options, labelled, about_rows)
 
     def answer(version: Model) -> tuple[Answers, list[str], list[str]]:
-        """Also the warnings about the table, and any that it is the training table."""
+        """Also the warnings about the table, and any that the figures are too good."""
         stated = version.with_defaults(options)
         X, warnings = version.schema.encode(table, options)
         is_same = fingerprint(X[labelled], y[labelled]) == version.card["fingerprint"]
@@ -44,15 +49,26 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
         assert scores.plain_outputs is not None
         found = scores.outputs, scores.plain_outputs, scores.radius, scores.extreme
         warnings += [*about_rows, *RowCounts.of(version, X, scores).warnings(version)]
-        overlap = [about_overlap(version.version if other else None)] if is_training else []
-        return Answers(version.version, version.task, *found, stated), warnings, overlap
+        leaks = [about_overlap(version.version if other else None)] if is_training else []
+        leaks += _about_target_as_input(version, column) if options.labels is None else []
+        return Answers(version.version, version.task, *found, stated), warnings, leaks
 
-    ours, warnings, overlap = answer(model)
-    theirs, _, their_overlap = answer(other) if other else (None, [], [])
+    ours, warnings, leaks = answer(model)
+    theirs, _, their_leaks = answer(other) if other else (None, [], [])
     figures = task.evaluate(y[rows], sample, ours, theirs)
     about = {"model": model.name, "n_rows": len(ours.outputs), "version": model.version}
-    warnings = [*dict.fromkeys([*overlap, *their_overlap]), *warnings, *figures["warnings"]]
+    warnings = [*dict.fromkeys([*leaks, *their_leaks]), *warnings, *figures["warnings"]]
     return about | figures | {"warnings": warnings}
+
+
+def _about_target_as_input(version: Model, column: TargetColumn) -> list[str]:
+    """A detector that was fitted on a labelled table takes the labels as one more column."""
+    if column.j not in map(column.table.look_up, version.schema.columns):
+        return []
+    return [
+        f"The target {shown(column.table.names[column.j])} is an input of version "
+        f"{version.version}, so its figures are too good; refit with that column in `ignore`."
+    ]
 
 
 def _other(model: Model, options: EvaluateOptions, context: Context) -> Model:

@@ -36,7 +36,7 @@ class Column(Stored):
     A category gives an indicator for each of its ``categories``. If it has more values, one more
     feature holds their ``effects`` on the target, and 0 for any other value. For a base model, a
     last one holds the value's position among its ``codes``, and NaN for any other value. If it
-    ``marks_others``, any other value has an indicator of its own.
+    ``marks_others``, one more indicator marks any other value, and a missing one.
     """
 
     name: str
@@ -86,7 +86,7 @@ class Column(Stored):
     def feature_names(self) -> list[str]:
         indicators = [f"{self.name}={category}" for category in self.categories]
         if self.marks_others:
-            return [*indicators, f"{self.name} (other)"]
+            return [*indicators, f"{self.name} (other or missing)"]
         names = indicators if indicators and not self.effects else [*indicators, self.name]
         is_code_alone = not (indicators or self.effects)
         return [*names, f"{self.name} (code)"] if self.codes and not is_code_alone else names

@@ -44,7 +44,7 @@ class Levels:
     spellings: list[str]  # the commonest way each was written
     counts: list[int]
     codes: Integers  # each row's level, or -1 for missing
-    respelled: list[str]  # other spellings, which differ in letter case
+    respelled: list[str]  # other spellings, which differ in letter case or in trailing zeros
 
     def among(self, keys: Collection[str]) -> Mask:
         """Which rows have one of these keys."""
@@ -73,7 +73,11 @@ def read_levels(
         level[members[key]] = code
         commonest, *others = (written[i] for i in members[key])
         spellings.append(commonest)
-        respelled += [other for other in others if other != commonest and fold(other) == key]
+        respelled += [
+            other
+            for other in others
+            if other != commonest and (fold(other) == key or code_of(other) != code_of(commonest))
+        ]
     return Levels(keys, spellings, [counts[key] for key in keys], level[found], respelled)
 
 

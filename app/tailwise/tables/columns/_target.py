@@ -76,7 +76,10 @@ class TargetColumn(NamedTuple):
                 f'set na={{"{self.table.names[self.j]}": []}}.'
             )
         if respelled := levels.respelled:
-            warnings.append(f"Matched the labels {listed(respelled)} regardless of letter case.")
+            warnings.append(
+                f"Matched the labels {listed(respelled)} regardless of letter case and trailing "
+                "zeros; if they are classes of their own, rename them."
+            )
         spelled = {key: spelling for key, spelling in spelled.items() if key not in absent}
         return (
             dict(zip(spelled, _typed(self.table, self.j, spelled), strict=True)),
@@ -111,12 +114,10 @@ def find_target(
             Table([""], [pa.nulls(table.n_rows)], table.limits, table.notation), 0, []
         )
     if labels is None and name is None:
-        cure = ' To find unusual rows without any, set task="anomaly".' * isinstance(
-            options, ColumnOptions
-        )
+        is_fit = isinstance(options, ColumnOptions)
         raise InvalidInputError(
             f"There are no labels; give `labels`, or set `target` to one of {listed(table.names)}."
-            + cure,
+            + (' To find unusual rows without any, set task="anomaly".' if is_fit else ""),
             "missing_labels",
         )
     if labels is None:

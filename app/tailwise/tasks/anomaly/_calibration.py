@@ -41,7 +41,7 @@ class Calibration(Stored):
         """From held-out rows. Steps at which the p-value hardly changes are left out."""
         distinct, codes = np.unique(scores, return_inverse=True)
         shares = weights / weights.sum()
-        n = 1 / (shares @ shares)
+        n = round(1 / (shares @ shares), 6)
         above = np.append(np.bincount(codes, shares)[:0:-1].cumsum()[::-1], 0.0)
         p_values = np.minimum((n * above + 1) / (n + 1), 1.0)  # the new row counts too
         wanted = np.geomspace(1, p_values[-1], _MOST_STEPS)

@@ -24,7 +24,7 @@ from tailwise.extremes import (
 from ._calibration import Calibration, check_rate
 from ._evidence import gather_evidence
 from ._methods import AnomalyMethods
-from ._scorer import VIEW, fit_scorer
+from ._scorer import VIEW, about_copies, fit_scorer
 
 _FEWEST_ROWS = 4
 _RANK_STEPS = 400  # on each side of a column, however many rows it has
@@ -145,6 +145,7 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
         self._calibration = Calibration.fit(scores, training.sample.weights[rows])
         self.bulk_ = (Member(1.0, VIEW, scorer),)  # one scorer answers in both regions
         self._keep(training, Regions(k, self.bulk_, None, (), HeldOut()))
+        self.warnings_ += about_copies(scorer) if training.groups is None else []
         self.warnings_ += self._calibration.about_rate(rate)
         self.options_ = {"method": "auto"} | self._describe(training.sides, training.seed)
         report(0.8, "describing the extreme rows")

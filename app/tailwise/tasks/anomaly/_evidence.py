@@ -3,7 +3,7 @@
 from typing import Any
 
 from tailwise.contract.anomaly import ColumnGroup
-from tailwise.contract.errors import figure, listed
+from tailwise.contract.errors import figure, listed, shown
 from tailwise.extremes import TrainingRows, describe_tails
 
 from .._sentences import percent
@@ -12,6 +12,7 @@ from ._column_groups import column_groups
 
 _RATES = (0.1, 0.05, 0.01, 0.001)
 _MOST_NAMED = 5
+_HEIGHTS = {"upper": "high", "lower": "low"}
 
 
 def gather_evidence(
@@ -25,8 +26,8 @@ def gather_evidence(
     """A fitted detector's ``evidence_``, but for its ``importance``."""
     groups, rates = column_groups(training, threshold), sorted({*_RATES, rate}, reverse=True)
     sentences = [
-        f"A row is flagged above a score of {figure(calibration.threshold(rate))}, which "
-        f"{percent(rate)} of normal rows should pass, judging by {n_held_out:,} held-out ones.",
+        f"Judging by {n_held_out:,} held-out rows, {percent(rate)} of normal rows will score above "
+        f"{figure(calibration.threshold(rate))}.",
         *map(_about_commonest, groups[:1]),
         "Without labels there is no telling which anomalies it catches; evaluate it when you have "
         "some.",
@@ -43,8 +44,9 @@ def gather_evidence(
 
 
 def _about_commonest(group: ColumnGroup) -> str:
-    names = listed(group["columns"], _MOST_NAMED)
-    which = f"{names} together" if len(group["columns"]) > 1 else f"{names} alone"
+    sides = zip(group["columns"], group["sides"], strict=True)
+    values = [f"a {_HEIGHTS[side]} {shown(name)}" for name, side in sides]
     return (
-        f"The commonest kind of extreme row, {percent(group['share'])} of them, is so in {which}."
+        f"The commonest kind of extreme row, {percent(group['share'])} of them, has "
+        f"{listed(values, _MOST_NAMED, str)}."
     )

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.options import require_own_options
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Floats
 from tailwise.tables import NO_NUMBER, Target, TargetColumn, key_of
@@ -29,7 +28,6 @@ class Anomaly(Task):
 
     @classmethod
     def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
-        require_own_options("anomaly", options.model_dump(include={"target"}, exclude_none=True))
         is_anomaly = np.zeros(column.table.n_rows, np.bool_)
         return cls(calibration=_UNFITTED), Target(is_anomaly, ~is_anomaly, [])
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from tailwise.contract.errors import InvalidInputError, listed, shown
-from tailwise.contract.options import CUTOFF_OPTIONS
+from tailwise.contract.options import CUTOFF_OPTIONS, MAX_CLASSES
 from tailwise.contract.payload import as_plain
 from tailwise.contract.table_options import ColumnOptions, Label, Positive
 from tailwise.core.arrays import Floats
@@ -26,7 +26,7 @@ from ._rare_class import about_rare_class
 
 _FOR_MORE_CLASSES = (
     ' Give two classes, set `positive` to fit one against the rest, or set task="multiclass" to '
-    "tell them all apart."
+    f"tell up to {MAX_CLASSES} apart."
 )
 
 
