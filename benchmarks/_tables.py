@@ -56,7 +56,7 @@ NUMERIC_INDEPENDENT = {
 
 ANOMALIES = ("nsl_kdd", "mammography", "htru2")
 ANOMALIES += ("anomalies/cardio", "anomalies/thyroid", "anomalies/satellite")
-# Tables that had no part in the design of TailDetector, and which rows count as anomalies.
+# Tables that serve only as a check on TailDetector, and which rows count as anomalies.
 ANOMALIES_INDEPENDENT = {
     "ISLR/Default": "default == 'Yes'",
     "ISLR/College": "Private == 'No'",

@@ -14,8 +14,8 @@ from sklearn.ensemble import IsolationForest
 
 from tailwise import InvalidInputError, TailDetector, evaluate, load, save, simulate_logistic
 from tailwise.runtime import Distance
-from tailwise.tasks.anomaly import _scorer
 from tailwise.tasks.anomaly._calibration import Calibration
+from tailwise.tasks.anomaly._mahalanobis import Logarithms, fit_mahalanobis
 from tests.anomaly.tables import HUGE, NEGATIVE, PAIRED, UNPAIRED, usual
 from tests.runtime.models import awkward_rows
 from tests.shared_data import DATA, needs_data
@@ -34,6 +34,20 @@ def alarms(model, rows):
 
 def test_it_flags_a_row_that_is_too_large_or_too_small_or_an_odd_combination(model):
     assert model.predict([PAIRED, UNPAIRED, HUGE, NEGATIVE]).tolist() == [1, -1, -1, -1]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_amount_is_too_small_by_its_ratio_to_the_usual_ones(sign):
+    amounts = sign * np.random.default_rng(0).lognormal(5, 0.5, (3000, 4))
+    rows = sign * np.array([[amount, 150, 150, 150] for amount in (60, 3, 0, -1)])
+    assert TailDetector().fit(amounts).predict(rows).tolist() == [1, -1, -1, -1]
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-60, 0), (1e60, 0), (1, 1e12), (1, -1e4)])
+def test_a_column_of_any_size_gives_a_file_that_opens(scale, shift, tmp_path):
+    rows = np.c_[X[:200], scale * X[200:400, 0] + shift]
+    save(model := TailDetector().fit(rows), tmp_path / "model")
+    assert_array_equal(load(tmp_path / "model").p_value(rows), model.p_value(rows))
 
 
 def test_a_side_that_is_not_extreme_does_not_count():
@@ -182,12 +196,17 @@ def test_the_distance_agrees_with_scipy(width, decimals):
 
 
 def test_the_mahalanobis_distance_agrees_with_scipy():
-    view = X[:200].astype(np.float32)
-    logs = np.arcsinh(view.astype(float))
+    random = np.random.default_rng(0)
+    view = np.c_[random.lognormal(size=(200, 2)) - 1, random.normal(size=200)].astype(np.float32)
+    view[:, 1] += view[:, 0] + 1
+    logs = np.c_[np.log(view[:, :2] + [1.0, 1.0]), np.arcsinh(view[:, 2])]
     standard = (logs - logs.mean(axis=0)) / logs.std(axis=0)
-    precision = 0.02 * np.linalg.inv(np.corrcoef(logs.T) + 0.02 * np.eye(4))
-    expected = [mahalanobis(row, np.zeros(4), precision) for row in standard]
-    assert_allclose(_scorer._mahalanobis(view, 1.0)(view), expected)
+    precision = 0.02 * np.linalg.inv(np.corrcoef(logs.T) + 0.02 * np.eye(3))
+    expected = [mahalanobis(row, np.zeros(3), precision) for row in standard]
+    offered = Logarithms(
+        np.array([-1.0, -1.0, -4.0]), np.full(3, 1e-6)
+    )  # the last skews its column
+    assert_allclose(fit_mahalanobis(view.astype(float), offered, 1.0)(view), expected, rtol=1e-5)
 
 
 @settings(derandomize=True, deadline=None)

@@ -15,12 +15,14 @@ from ._distance import LARGEST, Distance
 
 @dataclass(frozen=True, eq=False)
 class Mahalanobis:
-    """``weight`` × √(‖v‖² − ‖components · v‖²), where v = (asinh(z) − mean) / scale.
+    """``weight`` × √(‖v‖² − ‖components · v‖²), where v = (u − mean) / scale.
 
-    z is the first half of the view ``signed``. The ``components`` [r, w] discount the directions in
-    which rows usually vary.
+    u is asinh((z − origin) / unit), and z the first half of the view ``signed``. The ``components``
+    [r, w] discount the directions in which rows usually vary.
     """
 
+    origin: Vector
+    unit: Vector
     mean: Vector
     scale: Vector
     components: Matrix
@@ -28,18 +30,23 @@ class Mahalanobis:
 
     def check(self, width: int) -> int:
         """As ``StoredLearner.check``."""
-        widths = {len(self.mean), len(self.scale), self.components.shape[1]}
+        widths = {*map(len, self._by_column), self.components.shape[1]}
         require(widths == {width // 2}, "the components have the wrong shape")
-        require((self.scale >= 1 / LARGEST) & (self.weight >= 0), "a scale is out of range")
-        for numbers in (self.mean, self.scale, self.components, self.weight):
+        divisors = np.minimum(self.unit, self.scale)
+        require((divisors >= 1 / LARGEST) & (self.weight >= 0), "a scale is out of range")
+        for numbers in (*self._by_column, self.components, self.weight):
             require(np.abs(numbers) <= LARGEST, "a component is out of range")
         return self.components.size
 
     def __call__(self, view: Float32s) -> Floats:
         """The distances [n]."""
         distances = np.empty(len(view))
-        _measure(view, self.mean, self.scale, self.components, self.weight, distances)
+        _measure(view, *self._by_column, self.components, self.weight, distances)
         return distances
+
+    @property
+    def _by_column(self) -> tuple[Floats, Floats, Floats, Floats]:
+        return self.origin, self.unit, self.mean, self.scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,19 +66,26 @@ class AnomalyScore(StoredLearner):
 
 @kernel(
     reads("float32", 2),
-    *[reads("float64")] * 2,
+    *[reads("float64")] * 4,
     reads("float64", 2),
     numba.float64,
     writes("float64"),
 )
 def _measure(
-    view: Float32s, mean: Floats, scale: Floats, components: Floats, weight: float, found: Floats
+    view: Float32s,
+    origin: Floats,
+    unit: Floats,
+    mean: Floats,
+    scale: Floats,
+    components: Floats,
+    weight: float,
+    found: Floats,
 ) -> None:
     v = np.empty(len(mean))
     for i in range(len(view)):
         square = 0.0
         for j in range(len(v)):
-            v[j] = (np.arcsinh(np.float64(view[i, j])) - mean[j]) / scale[j]
+            v[j] = (np.arcsinh((view[i, j] - origin[j]) / unit[j]) - mean[j]) / scale[j]
             square += v[j] ** 2
         for component in components:
             along = 0.0

@@ -7,7 +7,9 @@ import numpy as np
 from tailwise.core.arrays import Float32s, Floats, Integers
 from tailwise.core.geometry import CLIP
 from tailwise.extremes import TrainingRows
-from tailwise.runtime import AnomalyScore, Distance, Mahalanobis
+from tailwise.runtime import AnomalyScore, Distance
+
+from ._mahalanobis import Logarithms, fit_mahalanobis
 
 VIEW = "signed"
 
@@ -19,9 +21,13 @@ _KEPT_ROWS, _KEPT_VALUES = (512, 4096), 2**18
 _FAR_SHARE, _FAR_SAMPLE = 0.025, 1024
 # Each term is scaled to this multiple of those before it, at this quantile of both.
 _FAR, _SIZE, _MAHALANOBIS = (1.0, 0.95), (0.7, 0.95), (0.65, 0.99)
-_RIDGE, _LEAST_SCALE, _MOST_COMPONENTS = 0.02, 0.3, 128
 _FOLDS, _MOST_HELD_OUT = 10, 100_000
 _TINY = 1e-6
+
+
+class _Columns(NamedTuple):
+    scales: Floats
+    logarithms: Logarithms
 
 
 class _Weights(NamedTuple):
@@ -36,8 +42,8 @@ def fit_scorer(training: TrainingRows) -> tuple[AnomalyScore, Integers, Floats]:
     width = training.view(VIEW, order[:0]).shape[1] // 2
     n_kept = np.clip(_KEPT_VALUES // width, *_KEPT_ROWS)
     view = training.view(VIEW, order[:n_kept])
-    scales = _scales(view[:, :width])
-    weights = _balance(view, scales)
+    columns = _Columns(_scales(view[:, :width]), Logarithms.of(training.geometry, width))
+    weights = _balance(view, columns)
 
     folds = training.folds(_FOLDS)
     # Rows in time order are scored from their past, of which the first half has too little.
@@ -46,10 +52,10 @@ def fit_scorer(training: TrainingRows) -> tuple[AnomalyScore, Integers, Floats]:
     scores = np.empty(len(rows))
     for fold in np.unique(folds[rows]):
         known = folds < fold if training.ordered else folds != fold
-        scorer = _of_rows(training.view(VIEW, order[known[order]][:n_kept]), scales, weights)
+        scorer = _of_rows(training.view(VIEW, order[known[order]][:n_kept]), columns, weights)
         own = folds[rows] == fold
         scores[own] = scorer(training.view(VIEW, rows[own]))[:, 0]
-    return _of_rows(view, scales, weights), rows, scores
+    return _of_rows(view, columns, weights), rows, scores
 
 
 def about_copies(scorer: AnomalyScore) -> list[str]:
@@ -75,19 +81,21 @@ def _scales(deviations: Float32s) -> Floats:
     return np.where(found > 1 / CLIP, np.minimum(found, CLIP), 1 / np.sqrt(len(deviations)))
 
 
-def _of_rows(view: Float32s, scales: Floats, weights: _Weights) -> AnomalyScore:
+def _of_rows(view: Float32s, columns: _Columns, weights: _Weights) -> AnomalyScore:
     """The scorer that keeps these rows, which are in a random order."""
+    scales, logarithms = columns
     view = view if len(view) > 1 else view.repeat(2, axis=0)
     places, _ = Distance.coordinates(view, scales)
     k, n_far = min(_NEIGHBOURS, len(places) - 1), min(_FAR_SAMPLE, len(places))
     far_k = min(int(_FAR_SHARE * n_far) + 2, n_far - 1)
     nearest = Distance(scales, places.T.copy(), k, far_k, n_far, weights.far, weights.size)
-    return AnomalyScore(nearest, _mahalanobis(view[:, : len(scales)], weights.mahalanobis))
+    deviations = view[:, : len(scales)].astype(np.float64)
+    return AnomalyScore(nearest, fit_mahalanobis(deviations, logarithms, weights.mahalanobis))
 
 
-def _balance(view: Float32s, scales: Floats) -> _Weights:
+def _balance(view: Float32s, columns: _Columns) -> _Weights:
     """Neighbours lie far closer in some tables than in others, and the other terms follow suit."""
-    unweighted = _of_rows(view, scales, _Weights(1.0, 1.0, 1.0))
+    unweighted = _of_rows(view, columns, _Weights(1.0, 1.0, 1.0))
     near, far, sizes = unweighted.nearest.terms(view)
     far_weight = _weight(far, near, *_FAR)
     distances = np.maximum(near, far_weight * far)
@@ -101,17 +109,3 @@ def _balance(view: Float32s, scales: Floats) -> _Weights:
 def _weight(term: Floats, others: Floats, multiple: float, level: float) -> float:
     own, theirs = np.quantile([term, others], level, axis=1)
     return float(multiple * theirs / own) if own > _TINY else 0.0
-
-
-def _mahalanobis(deviations: Float32s, weight: float) -> Mahalanobis:
-    """Under the correlations of the columns' logarithms, with a ridge.
-
-    Past the leading components, every direction has the mean variance of those that are left.
-    """
-    logs = np.arcsinh(deviations.astype(np.float64))
-    mean, scale = logs.mean(axis=0), np.maximum(logs.std(axis=0), _LEAST_SCALE)
-    _, singular, directions = np.linalg.svd((logs - mean) / scale, full_matrices=False)
-    variances, rest = np.split(singular**2 / len(logs), [_MOST_COMPONENTS])
-    floor = rest.sum() / max(1, len(mean) - len(variances))
-    discounts = np.sqrt(np.maximum(1 - (floor + _RIDGE) / (variances + _RIDGE), 0))
-    return Mahalanobis(mean, scale, discounts[:, None] * directions[: len(variances)], weight)
