@@ -90,6 +90,30 @@ def test_a_regressor(release, target):
         np.testing.assert_allclose(exceedance, answers["exceedance"], atol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["auto", "trees", "margin"])
+def test_a_model_of_three_classes(release, name):
+    folder = release[0] / "multiclass"
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    rows = np.array(expected["rows"], float)
+    for model in (load(folder / f"{name}.tailwise"), joblib.load(folder / f"{name}.joblib")):
+        assert model.classes_.tolist() == expected["classes"]
+        np.testing.assert_allclose(model.predict_proba(rows), expected[name], atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:Column .protocol. has categories that were unseen")
+def test_a_detector(release):
+    folder = release[0] / "anomaly"
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    table = pd.DataFrame(expected["rows"])
+    for name, read, rows in (
+        ("table.tailwise", load, table),
+        ("numbers.joblib", joblib.load, table.drop(columns="protocol")),
+    ):
+        model = read(folder / name)
+        for method, answers in expected[name].items():
+            np.testing.assert_allclose(getattr(model, method)(rows), answers, rtol=1e-4)
+
+
 def test_a_pickle_opens_in_a_process_that_has_not_imported_tailwise(release):
     script = f"import joblib; joblib.load({str(release[0] / 'estimators.joblib')!r})"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
