@@ -60,7 +60,8 @@ def cutoffs(source: Any, *, ax: Axes | None = None) -> Figure:
 
 
 def _overall_of(source: Any) -> Fields:
-    refuse_detector(fields := evidence_or_evaluation(source), "probabilities")
+    fields = evidence_or_evaluation(source)
+    refuse_detector(fields, "probabilities")
     if not fields.get("overall"):
         raise nothing_to_draw("this fit has no figures for all rows; plot an evaluation")
     if "calibration" not in fields["overall"]:

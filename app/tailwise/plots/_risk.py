@@ -68,7 +68,8 @@ def k_curve(model: Any, *, ax: Axes | None = None) -> Figure:
     -------
     Figure
     """
-    refuse_detector(card := card_of(model), "held-out loss")
+    card = card_of(model)
+    refuse_detector(card, "held-out loss")
     if not (curve := card["evidence"].get("k_curve")):
         raise nothing_to_draw('this fit compared no values of k; fit with k="cv" on enough rows')
     key = next(key for key in LOSSES if key in curve)

@@ -48,9 +48,8 @@ def evidence_or_evaluation(source: Any) -> Fields:
     return evidence
 
 
-def refuse_detector(source: Any, lacks: str) -> None:
+def refuse_detector(fields: Fields, lacks: str) -> None:
     """For a plot of what only a model with labels has."""
-    fields = as_fields(source)
     if {"thresholds", "false_alarm_rate"} & fields.get("evidence", fields).keys():
         raise nothing_to_draw(f"a detector has no {lacks}; plot its reasons for a row")
 
