@@ -102,6 +102,20 @@ def test_labels_and_weights_may_be_arrays_or_series(server, name):
     assert (card.n_rows, card.n_unlabelled, card.classes) == (395, 5, [0, 1])
 
 
+def test_a_version_describes_its_columns(api, name):
+    table = FRAME.assign(id=[f"row-{i}" for i in range(400)], kind=[*"uuuv"] * 100, y=Y)
+    api.fit(table, target="y", ignore=["c"], tails={"b": "lower"}, model=name, **QUICK)
+    found = api.models.columns(name)
+    assert [(c.name, c.type, c.tail, c.categories) for c in found.columns] == [
+        ("a", "number", "upper", []),
+        ("b", "number", "lower", []),
+        ("kind", "category", "none", ["u", "v"]),
+    ]
+    typical = [pytest.approx(table[column].median(), rel=0.01) for column in "ab"]
+    assert [c.typical for c in found.columns] == [*typical, "u"]
+    assert found.unused == ["c", "id"]
+
+
 def test_versions(api, name, tmp_path):
     content = api.models.download("sample", path=tmp_path / "file")
     assert api.models.upload(name, tmp_path / "file").version == 1

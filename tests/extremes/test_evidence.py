@@ -142,6 +142,16 @@ def test_directions_are_those_of_the_extreme_rows():
     assert len(evidence(*simulate_logistic(700), k=1.0)["directions"]["angle"]) == 500
 
 
+def test_a_leading_column_is_found_among_all_the_columns():
+    rows, labels = simulate_logistic(400, d=20)
+    model = TailClassifier("angular", k=41, extreme="knn", bulk="knn")
+    shown = model.fit(rows, labels).evidence_["directions"]
+    angle = model.angle(rows[np.argsort(-model.radius(rows))[:40]])
+    assert_allclose(shown["leading_share"], angle.max(axis=1), atol=1e-4)
+    assert shown["leading_column"] == [f"x{j}" for j in angle.argmax(axis=1)]
+    assert not set(shown["leading_column"]) <= set(shown["columns"])
+
+
 def test_a_label_that_follows_the_radius_is_noticed():
     rows, labels = simulate_logistic(4000)
     assert evidence(rows, labels)["radius_dependence"]["depends"] is False

@@ -139,25 +139,32 @@ def test_tails_of_chosen_columns(model):
         plots.tails(model, "d")
 
 
-def card_with(angle, n_tail_columns):
+def card_with(angle, n_tail_columns, **fields):
     columns = list("abcdefgh"[: len(angle[0])])
     rows = {"columns": columns, "angle": angle, "radius": [90, 80], "positive": [True, False]}
-    evidence = {"directions": rows, "n_tail_columns": n_tail_columns}
+    evidence = {"directions": rows | fields, "n_tail_columns": n_tail_columns}
     return {"classes": [0, 1], "positive": 1, "evidence": evidence}
 
 
 @pytest.mark.parametrize(
-    ("angle", "n_columns", "expected"),
+    ("angle", "n_columns", "fields", "expected"),
     [
-        ([[1, 0, 0], [1 / 3, 1 / 3, 1 / 3]], 3, [[0, 1], [0, 0]]),
-        ([[0, 1, 0], [0, 0, 0]], 20, [[1, 0], [-1, 0]]),  # the fourth corner is "all others"
-        ([[0.9, 0.1], [0.5, 0.5]], 2, [[0.1, 90], [0.5, 80]]),
+        ([[1, 0, 0], [1 / 3, 1 / 3, 1 / 3]], 3, {}, [[0, 1], [0, 0]]),
+        ([[1, 0, 0], [0, 0, 0]], 20, {"leading_share": [1, 0.2]}, [[1, 90], [0.2, 80]]),
+        ([[1, 0, 0], [0, 0, 0]], 20, {}, [[0, 1], [0, 0]]),  # the other columns have no corner
+        ([[0.9, 0.1], [0.5, 0.5]], 2, {}, [[0.1, 90], [0.5, 80]]),
     ],
 )
-def test_a_row_is_drawn_toward_its_large_columns(angle, n_columns, expected):
-    ax = plots.directions(card_with(angle, n_columns)).axes[0]
+def test_a_row_is_drawn_toward_its_large_columns(angle, n_columns, fields, expected):
+    ax = plots.directions(card_with(angle, n_columns, **fields)).axes[0]
     places = np.vstack([points.get_offsets().data for points in ax.collections])
     assert places == pytest.approx(np.array(expected))
+
+
+def test_long_names_of_corners_stay_distinct():
+    columns = [f"discharge_at_the_gauge_of_{town}_in_m3" for town in ("ulm", "linz", "wien")]
+    ax = plots.directions(card_with([[1, 0, 0], [0, 1, 0]], 3, columns=columns)).axes[0]
+    assert [text.get_text().replace("\n", "") for text in ax.texts] == columns
 
 
 @pytest.mark.parametrize("a", [1e-4, 0.5, 3])

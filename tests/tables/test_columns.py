@@ -146,3 +146,5 @@ def test_inspect_reports_what_would_stop_a_fit():
     ]
     assert "row 2" in report.columns[2].reason
     assert (report.columns[4]["values"], report.columns[4]["n_distinct"]) == (["no", "yes"], 2)
+    assert (report.columns[5]["values"], report.columns[5]["counts"]) == ([4, 5], [2, 2])
+    assert report.columns[4]["counts"] == [3, 1]

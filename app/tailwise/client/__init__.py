@@ -10,6 +10,7 @@ from tailwise.contract.replies import (
     Job,
     LossRatio,
     MarginPath,
+    ModelColumns,
     ModelDetail,
     ModelSummary,
 )
@@ -27,6 +28,7 @@ __all__ = [
     "Job",
     "LossRatio",
     "MarginPath",
+    "ModelColumns",
     "ModelDetail",
     "ModelSummary",
     "MulticlassEvaluation",

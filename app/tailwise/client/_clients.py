@@ -137,6 +137,7 @@ class Models(Resource):
 
     list = blocking(_model_calls.list_models)
     get = blocking(_model_calls.get)
+    columns = blocking(_model_calls.columns)
     promote = blocking(_model_calls.promote)
     upload = blocking(_model_calls.upload)
     download = blocking(_model_calls.download)
@@ -148,6 +149,7 @@ class AsyncModels(Resource):
 
     list = awaited(_model_calls.list_models)
     get = awaited(_model_calls.get)
+    columns = awaited(_model_calls.columns)
     promote = awaited(_model_calls.promote)
     upload = awaited(_model_calls.upload)
     download = awaited(_model_calls.download)

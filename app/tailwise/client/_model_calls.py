@@ -5,7 +5,7 @@ import os
 import zipfile
 from pathlib import Path
 
-from tailwise.contract.replies import Card, ModelDetail, ModelList, ModelSummary
+from tailwise.contract.replies import Card, ModelColumns, ModelDetail, ModelList, ModelSummary
 
 from ._flow import Call, Flow
 from ._requests import foreign_reply, json_body, opened, parsed, segment, without_none
@@ -19,6 +19,13 @@ def list_models() -> Flow[list[ModelSummary]]:
 def get(name: str, version: int | None = None) -> Flow[ModelDetail]:
     """A version's card, by default the live one's, with the model's ``live`` and ``versions``."""
     return parsed(ModelDetail, (yield Call("GET", _path(name, version), {})))
+
+
+def columns(name: str, version: int | None = None) -> Flow[ModelColumns]:
+    """The columns that a version takes, by default the live one, with their typical values."""
+    if version is None:
+        version = (yield from get(name)).version
+    return parsed(ModelColumns, (yield Call("GET", f"{_path(name, version)}/columns", {})))
 
 
 def promote(name: str, version: int) -> Flow[ModelDetail]:

@@ -107,10 +107,15 @@ class ColumnTail(TypedDict):
 
 
 class Directions(TypedDict):
-    """Some extreme training rows: the share of each leading column, the radius and the class."""
+    """Some extreme training rows: their shares in a few columns, their radius and their class.
+
+    A row's leading column has its largest share, and need not be among ``columns``.
+    """
 
     columns: list[str]
     angle: list[list[float]]
+    leading_column: NotRequired[list[str]]
+    leading_share: NotRequired[list[float]]
     radius: list[float]
     positive: NotRequired[list[bool]]
     class_index: NotRequired[list[int]]

@@ -13,7 +13,7 @@ from .multiclass import MulticlassEvaluation, MulticlassEvidence
 from .options import MAX_CLASSES
 from .regression import RegressionEvaluation, RegressionEvidence
 from .risk import Evaluation
-from .table_options import Label
+from .table_options import Label, Side
 
 _AnyEvidence = Evidence | RegressionEvidence | MulticlassEvidence | AnomalyEvidence
 AnyEvaluation = Evaluation | RegressionEvaluation | MulticlassEvaluation | AnomalyEvaluation
@@ -88,6 +88,23 @@ class ModelDetail(Card, ModelSummary):
     """A version's card, with the model's other versions."""
 
 
+class ModelColumn(Reply):
+    """A column that a version takes."""
+
+    name: str
+    type: Literal["number", "flag", "date", "category"]
+    tail: Side = Field(description="Which side counts toward the radius.")
+    categories: list[str] = Field(description="The values that it tells apart, if a category.")
+    typical: Label | None = Field(description="The training median, or the commonest category.")
+
+
+class ModelColumns(Reply):
+    """How a version uses the columns of its training table."""
+
+    columns: list[ModelColumn]
+    unused: list[str] = Field(description="The columns that were ignored or left out.")
+
+
 class Job(Reply):
     """A fit that was accepted."""
 
@@ -120,6 +137,7 @@ class ColumnReport(Reply):
     n_missing: int
     n_distinct: int
     values: list[Any] = Field(description="A few of its values.")
+    counts: list[int] = Field([], description="How many rows have each of those.")
 
 
 class Inspection(Reply):

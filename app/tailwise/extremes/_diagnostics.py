@@ -31,6 +31,8 @@ def describe_tails(training: TrainingRows, threshold: float) -> tuple[Evidence, 
     directions = Directions(
         columns=[names[slot] for slot in axes],
         angle=shares[:, axes].round(4).tolist(),
+        leading_column=[names[row.argmax()] for row in shares],
+        leading_share=[round(float(row.max()), 4) for row in shares],
         radius=rounded(training.rows.radius[shown]),
     )
     return Evidence(n_tail_columns=len(names), tails=described, directions=directions), shown

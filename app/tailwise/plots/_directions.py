@@ -1,5 +1,6 @@
 """The directions of the extreme rows, by class."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,15 @@ from matplotlib.figure import Figure
 from ._sources import Fields, card_of, nothing_to_draw
 from ._style import BLUE, GREY, ORANGE, figure_of, floats, literal, styled
 
+_LINE = 18  # characters
+
 
 def directions(model: Any, *, ax: Axes | None = None) -> Figure:
     """The extreme training rows, each drawn toward the columns that make it large.
 
     A row lies near a corner when that column alone is large, and in the middle when several are
-    large together. With two columns, the second axis is the radius.
+    large together. With two columns, the second axis is the radius. With more columns than the
+    card has shares of, the axes are the share of each row's leading column, and the radius.
 
     Parameters
     ----------
@@ -29,18 +33,8 @@ def directions(model: Any, *, ax: Axes | None = None) -> Figure:
     if not has_directions(card["evidence"]):
         raise nothing_to_draw("a direction needs extreme rows and two columns with a tail")
     rows = card["evidence"]["directions"]
-    names, shares = [literal(name, 18) for name in rows["columns"]], floats(rows["angle"])
-    if card["evidence"]["n_tail_columns"] > len(names):
-        names.append("all others")
-        shares = np.column_stack([shares, (1 - shares.sum(axis=1)).clip(min=0)])
-
     ax = styled(ax, title="Directions of the extreme rows")
-    if len(names) > 2:
-        places = shares @ _draw_corners(ax, names)
-    else:
-        places = np.column_stack([shares[:, 1], rows["radius"]])
-        xlabel = f"← {names[0]} alone  ·  {names[1]} alone →"
-        ax.set(xlim=(-0.02, 1.02), xlabel=xlabel, ylabel="Radius", yscale="log")
+    places = _draw_frame(ax, rows, card["evidence"]["n_tail_columns"])
 
     look: dict[str, Any] = {"s": 18, "alpha": 0.65, "lw": 0}
     if not (classes := _classes(card, rows)):
@@ -57,6 +51,29 @@ def directions(model: Any, *, ax: Axes | None = None) -> Figure:
 def has_directions(evidence: Fields) -> bool:
     rows = evidence.get("directions")
     return bool(rows and rows["angle"] and len(rows["columns"]) > 1)
+
+
+def _draw_frame(ax: Axes, rows: Fields, n_columns: int) -> Any:
+    """Draw the axes or the corners, and give each row's place [n, 2]."""
+    names, shares = _labels(rows["columns"]), floats(rows["angle"])
+    if n_columns == 2:
+        across, xlabel = shares[:, 1], f"← {names[0]} alone  ·  {names[1]} alone →"
+    elif n_columns > len(names) and "leading_share" in rows:
+        across, xlabel = rows["leading_share"], f"Share of the leading column, among {n_columns:,}"
+    else:
+        if n_columns > len(names):
+            ax.set_title(f"Directions in {len(names)} of the {n_columns:,} columns")
+        return shares @ _draw_corners(ax, names)
+    ax.set(xlim=(-0.02, 1.02), xlabel=xlabel, ylabel="Radius", yscale="log")
+    return np.column_stack([across, rows["radius"]])
+
+
+def _labels(columns: list[str]) -> list[str]:
+    """Names cut short, or else on several lines if that would make two alike."""
+    short = [literal(name, _LINE) for name in columns]
+    if len(set(short)) == len(short):
+        return short
+    return ["\n".join(map(literal, textwrap.wrap(name, _LINE))) for name in columns]
 
 
 def _classes(card: Fields, rows: Fields) -> list[tuple[Any, Any, str, str]]:

@@ -41,6 +41,12 @@ def get_version(request: Request, name: Name, version: Version) -> Response:
     return respond_json(state_of(request).store.models.get(name, version))
 
 
+@versions.get("/models/{name}/versions/{version}/columns", response_model=replies.ModelColumns)
+def get_columns(request: Request, name: Name, version: Version) -> Response:
+    """Give each column that a version takes, with its categories and its typical value."""
+    return respond_json(state_of(request).catalog.find(name, version).describe_columns())
+
+
 @versions.get(
     "/models/{name}/versions/{version}/file", response_class=Response, responses=gives(_FILE)
 )

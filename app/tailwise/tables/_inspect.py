@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.table_options import ColumnOptions
 
-from ._arrays import from_numpy
+from ._arrays import Cells, from_numpy
 from ._table import Table
 from .columns._column import Column
 from .columns._levels import MAX_LEVELS, as_text, code_of, key_of, read_levels
@@ -67,21 +67,29 @@ def _contents(plan: Plan, j: int) -> dict[str, Any]:
     except InvalidInputError:
         kind = "mixed"
     values: list[Any]
+    counts: list[int]
     if kind == "other" or j in table.faults:
-        values, n_distinct, n_missing = [], 0, table.columns[j].null_count
+        values, counts, n_distinct, n_missing = [], [], 0, table.columns[j].null_count
     elif kind == "number":
         numbers = read_numbers(table, j, markers)
         missing = np.isnan(numbers)
-        distinct = pc.unique(from_numpy(numbers[~missing]))
-        examples = distinct[:_N_VALUES].to_pylist()
+        examples, counts, n_distinct = _first_values(from_numpy(numbers[~missing]))
         values = [int(v) if v.is_integer() and abs(v) < 2**53 else v for v in examples]
-        n_distinct, n_missing = len(distinct), int(missing.sum())
-    elif len(distinct := pc.unique(as_text(table.written(j))).drop_null()) > MAX_LEVELS:
-        values, n_distinct = distinct[:_N_VALUES].to_pylist(), len(distinct)
-        n_missing = table.columns[j].null_count
+        n_missing = int(missing.sum())
     else:
-        absent = markers if kind == "category" else [*markers, *NO_NUMBER]
-        levels = read_levels(table.written(j), absent, key_of if j in plan.roles else code_of)
-        values, n_distinct = levels.spellings[:_N_VALUES], len(levels.keys)
-        n_missing = table.n_rows - sum(levels.counts)
-    return {"type": kind, "n_missing": n_missing, "n_distinct": n_distinct, "values": values}
+        values, counts, n_distinct = _first_values(as_text(table.written(j)).drop_null())
+        n_missing = table.columns[j].null_count
+        if n_distinct <= MAX_LEVELS:
+            absent = markers if kind == "category" else [*markers, *NO_NUMBER]
+            levels = read_levels(table.written(j), absent, key_of if j in plan.roles else code_of)
+            values, counts = levels.spellings[:_N_VALUES], levels.counts[:_N_VALUES]
+            n_distinct, n_missing = len(levels.keys), table.n_rows - sum(levels.counts)
+    sizes = {"n_missing": n_missing, "n_distinct": n_distinct}
+    return {"type": kind, **sizes, "values": values, "counts": counts}
+
+
+def _first_values(cells: Cells) -> tuple[list[Any], list[int], int]:
+    """The first few distinct values, the count of each, and how many distinct ones there are."""
+    tally = pc.value_counts(cells)
+    values, counts = (part[:_N_VALUES].to_pylist() for part in tally.flatten())
+    return values, counts, len(tally)

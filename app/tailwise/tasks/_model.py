@@ -87,6 +87,22 @@ class Model:
 
         return Explainer(self.baseline, score, self.task.explained)
 
+    def describe_columns(self) -> dict[str, Any]:
+        """The fields of ``ModelColumns``."""
+        typical, in_radius = self.baseline.values, set(self.tail_names)
+        columns = [
+            {
+                "name": column.name,
+                "type": column.kind,
+                "tail": column.tail if column.name in in_radius else "none",
+                "categories": column.levels,
+                "typical": typical[column.name],
+            }
+            for column in self.schema.inputs
+        ]
+        unused = [name for name in self.schema.layout if name not in typical]
+        return {"columns": columns, "unused": unused}
+
     @cached_property
     def baseline(self) -> Baseline:
         """The typical training row."""
