@@ -1,6 +1,7 @@
 // Shows the view that the address names: #/VIEW, or #/VIEW/MODEL/VERSION.
 
-import { el, fill, problem } from "./common/dom.js";
+import { el, fill } from "./common/dom.js";
+import { problem } from "./common/messages.js";
 import { fitView } from "./fit/view.js";
 import { lossesView } from "./losses/view.js";
 import { modelView } from "./model/view.js";
@@ -16,7 +17,7 @@ const VIEWS = new Map([
 const main = document.querySelector("main");
 let visits = 0;
 
-/** A view that is built once, so that a file or a running fit is still there on return. */
+/** A view that is built once, so that its file and its choices are still there on return. */
 function kept(build) {
   let view;
   return async () => (view ??= await build());
@@ -28,11 +29,11 @@ async function show() {
   const name = VIEWS.has(wanted) ? wanted : "fit";
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.dataset.view === name ? "page" : null;
-    if (link.ariaCurrent) document.title = `${link.text} · tailwise`;
   }
   const view = await VIEWS.get(name)(model, version).catch(failed);
   if (visit !== visits) return;
   fill(main, view);
+  document.title = `${main.querySelector("h1")?.textContent ?? "Error"} · tailwise`;
   if (visit > 1 && !main.contains(document.activeElement)) main.focus();
   scrollTo(0, 0);
 }
@@ -46,7 +47,8 @@ addEventListener("hashchange", show);
 // A file dropped beside its box would otherwise replace the page.
 for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => {
-    if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+    const isBeside = event.target.type !== "file";
+    if (isBeside && event.dataTransfer.types.includes("Files")) event.preventDefault();
   });
 }
 show();

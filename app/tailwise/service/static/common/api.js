@@ -1,21 +1,24 @@
 // Calling the public routes. Paths are relative, so the page works behind a path prefix.
 
-import { askForKey, currentKey } from "./key.js";
+import { askForKey, currentKey, keepKey } from "./key.js";
 
-/** The response, or an Error with the server's own sentence. */
-export async function request(path, init = {}) {
-  const key = currentKey();
+/** The response, or an Error with the server's own sentence and its `status`. */
+export async function request(path, init = {}, key = currentKey()) {
+  const kept = currentKey();
   const headers = { ...init.headers, ...(key && { authorization: `Bearer ${key}` }) };
   const response = await fetch(path, { ...init, headers }).catch(() => {
     const file = init.body instanceof FormData ? " If the file has changed, choose it again." : "";
     throw new Error(`The server did not answer; check that it is running.${file}`);
   });
+  const { status } = response;
+  if (key !== kept && status !== 401 && status < 500) keepKey(key);
   if (response.ok) return response;
 
-  const { status } = response;
   const { error, code } = await response.json().catch(() => ({}));
   const reason = keyProblem(status, code, key);
-  if (reason && (key !== currentKey() || (await askForKey(reason)))) return request(path, init);
+  const isStale = ![kept, key].includes(currentKey()); // another request has found a key since
+  const next = reason && (isStale ? currentKey() : await askForKey(reason));
+  if (next) return request(path, init, next);
   const message = reason ?? error ?? `The server answered with status ${status}.`;
   throw Object.assign(new Error(message), { status });
 }
@@ -25,19 +28,28 @@ function keyProblem(status, code, key) {
   if (status === 401) return key ? "That key is not valid here." : "This server needs a key.";
 }
 
-export const get = async (path, signal) => (await request(path, { signal })).json();
+/** An integer that a double would round, such as a long id, becomes its digits as text. */
+async function parsed(response) {
+  const text = await response.text();
+  const exact = (_, value, { source } = {}) =>
+    /^-?\d{16,}$/.test(source) && !Number.isSafeInteger(value) ? source : value;
+  return JSON.parse(text, /[:,[]-?\d{16}/.test(text) ? exact : undefined);
+}
 
-/** Post options as JSON, or as a form beside their `file`. */
-export function send(path, { file, ...options }, signal) {
+export const get = async (path) => parsed(await request(path));
+
+/** Post options as JSON, or as a form beside their `file` and any `base_model`. */
+export function send(path, { file, base_model, ...options }, signal, headers = {}) {
   const json = JSON.stringify(options);
   if (!file) {
-    const headers = { "content-type": "application/json" };
+    headers = { ...headers, "content-type": "application/json" };
     return request(path, { method: "POST", body: json, headers, signal });
   }
   const body = new FormData();
   body.set("options", json);
   body.set("file", file, "table");
-  return request(path, { method: "POST", body, signal });
+  if (base_model) body.set("base_model", base_model, "model");
+  return request(path, { method: "POST", body, headers, signal });
 }
 
-export const post = async (path, options, signal) => (await send(path, options, signal)).json();
+export const post = async (...call) => parsed(await send(...call));

@@ -1,6 +1,6 @@
 // From a plain description of a chart to the configuration that Chart.js takes.
 
-import { number, precise, shortened, withInterval } from "./format.js";
+import { number, shortened, tick, withInterval } from "./format.js";
 
 const colour = (tone) => getComputedStyle(document.body).getPropertyValue(`--${tone}`);
 const faded = (tone, alpha) => Chart.helpers.color(colour(tone)).alpha(alpha).rgbString();
@@ -9,13 +9,15 @@ const faded = (tone, alpha) => Chart.helpers.color(colour(tone)).alpha(alpha).rg
 const place = (axis, value) => (axis.log && value !== null ? Math.log10(value) : value);
 
 /**
- * An axis is {title, log, reverse, min, max, ticks, format}; with none, the plane is bare and
- * square. A series is {label, tone, style, x, y, interval, band, dots, tip(i)}, where `style` is
+ * An axis is {title, log, reverse, min, max, ticks, format, exact}, where `exact` is the format of
+ * a point's own value; with none, the plane is bare and square.
+ * A series is {label, tone, style, x, y, interval, band, dots, size, tip(i)}, where `style` is
  * "line", "dashed", "circle" or "triangle". `captions` are {x, y, text}, set around the origin.
  */
 export function chartConfig({ x, y, series, captions = [] }) {
   Chart.defaults.color = colour("muted");
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+  Chart.defaults.font.size = 0.8 * parseFloat(getComputedStyle(document.body).fontSize);
   const datasets = series.map((one) => dataset(one, x ?? {}, y ?? {}));
   const reach = datasets.flatMap(({ data }) => data.flatMap((point) => point.interval ?? []));
   const label = ({ datasetIndex, dataIndex }) => tip(series[datasetIndex], dataIndex, x, y);
@@ -25,6 +27,7 @@ export function chartConfig({ x, y, series, captions = [] }) {
     options: {
       animation: false,
       maintainAspectRatio: false,
+      devicePixelRatio: Math.max(2, devicePixelRatio), // sharp on paper too
       interaction: { mode: "nearest", intersect: false },
       scales: x ? { x: scale(x, []), y: scale(y, reach) } : { x: bare("width"), y: bare("height") },
       plugins: {
@@ -42,7 +45,7 @@ export function chartConfig({ x, y, series, captions = [] }) {
   };
 }
 
-function dataset({ tone, style = "line", x, y, interval, dots }, xAxis, yAxis) {
+function dataset({ tone, style = "line", x, y, interval, dots, size }, xAxis, yAxis) {
   const isLine = style === "line" || style === "dashed";
   return {
     data: x.map((value, i) => ({
@@ -51,27 +54,29 @@ function dataset({ tone, style = "line", x, y, interval, dots }, xAxis, yAxis) {
       interval: interval?.[i],
     })),
     showLine: isLine,
+    clip: isLine && !dots ? undefined : false, // or a point on the frame is cut in half
     borderColor: colour(tone),
     backgroundColor: faded(tone, isLine ? 1 : 0.65),
     borderWidth: isLine ? (style === "line" ? 2 : 1.5) : 0,
     borderDash: style === "dashed" ? [5, 4] : [],
     pointStyle: isLine ? "circle" : style,
-    pointRadius: isLine ? (dots ? 2.5 : 0) : style === "circle" ? 3 : 4,
+    pointRadius: size ?? (isLine ? (dots ? 2.5 : 0) : style === "circle" ? 3 : 4),
     order: { dashed: 0, line: 1 }[style] ?? 2,
   };
 }
 
 function tip({ label, x, y, interval, tip: own }, i, xAxis, yAxis) {
+  const formatOf = ({ exact, format }) => exact ?? format ?? number;
   const said = own?.(i) ?? [
-    `${xAxis.title}: ${(xAxis.format ?? number)(x[i])}`,
-    `${yAxis.title}: ${withInterval(yAxis.format ?? number, y[i], interval?.[i])}`,
+    `${xAxis.title}: ${formatOf(xAxis)(x[i])}`,
+    `${yAxis.title}: ${withInterval(formatOf(yAxis), y[i], interval?.[i])}`,
   ];
   return [label, ...said].filter(Boolean).map((line) => shortened(line, 56));
 }
 
 /** `reach` holds values that the axis must take in, besides its points. */
 function scale(axis, reach) {
-  const { title, log, reverse = false, min, max, ticks, format = precise } = axis;
+  const { title, log, reverse = false, min, max, ticks, format = tick } = axis;
   const placed = (value) => (value === undefined ? value : place(axis, value));
   return {
     type: "linear",
@@ -157,7 +162,7 @@ function drawIntervals({ ctx, scales, data }, { tone, band }, index) {
 
 function drawCaption({ ctx, scales, width }, { x, y, text }) {
   ctx.save();
-  ctx.font = `600 12px ${Chart.defaults.font.family}`;
+  ctx.font = `600 ${Chart.defaults.font.size}px ${Chart.defaults.font.family}`;
   ctx.fillStyle = colour("ink");
   ctx.textAlign = Math.abs(x) < 0.1 ? "center" : x > 0 ? "left" : "right";
   ctx.textBaseline = "middle";

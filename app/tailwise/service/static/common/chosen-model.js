@@ -1,14 +1,16 @@
 // The model that a view is about, and the heading that names and changes it.
 
 import { get } from "./api.js";
-import { badge, el, heading, problem } from "./dom.js";
+import { badge, el, heading } from "./dom.js";
 import { select } from "./fields.js";
+import { problem } from "./messages.js";
+import { polled } from "./outlet.js";
 
 let lastShown;
 
 /**
  * Build `view` for the model that the address names, or else the last one shown, or else the
- * newest. `build(card)` gives {title, link, content}.
+ * newest. `build(card, columns)` gives {title, actions, content}; `columns` is a promise.
  */
 export async function withModel(view, name, version, build) {
   const { models } = await get("models");
@@ -35,17 +37,35 @@ export async function withModel(view, name, version, build) {
     return el("div.stack", problem(error), el("div.row", "Choose a model:", picker));
   }
   lastShown = name;
-  const { title, link, content } = build(card);
-  const state = card.version === card.live ? badge("green", "live") : badge("grey", "not live");
+  const columns = get(`models/${card.model}/versions/${card.version}/columns`);
+  const { title, actions, content } = build(card, columns);
+  const state = withVersions(
+    card,
+    (model) => stateOf(card.version, model),
+    () => badge("grey", "state unknown"),
+  );
   return el(
     "div.stack",
     el(
       "div.row.spread",
       el("div.row", el("h1", title), el("span.says", `version ${card.version}`), state),
-      el("div.row", models.length > 1 && picker, link),
+      el("div.row.screen", models.length > 1 && picker, actions),
     ),
     content,
   );
+}
+
+/** Shows `render({live, versions})`, which others may change while the view is open. */
+export function withVersions(card, render, failed = problem) {
+  const brief = ({ live = null, versions = [] } = {}) => ({ live, versions });
+  const load = async () =>
+    brief((await get("models")).models.find(({ name }) => name === card.model));
+  return polled({ load, render, failed, known: brief(card) });
+}
+
+function stateOf(shown, { live, versions }) {
+  if (!versions.some(({ version }) => version === shown)) return badge("red", "deleted");
+  return shown === live ? badge("green", "live") : badge("grey", "not live");
 }
 
 export const addressOf = (view, { model, version }) => `#/${view}/${model}/${version}`;

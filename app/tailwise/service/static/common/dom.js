@@ -13,10 +13,15 @@ export function el(selector, ...children) {
   return fill(node, children);
 }
 
-/** Replace a node's children. The focus passes to a new element with the old one's id. */
+/**
+ * Replace a node's children, unless they are the same: to move a button loses a click in progress.
+ * The focus passes to a new element with the old one's id.
+ */
 export function fill(node, ...children) {
+  const [present, wanted] = [node.childNodes, children.flat(Infinity).filter(isShown)];
+  if (present.length === wanted.length && wanted.every((one, i) => one === present[i])) return node;
   const focused = node.contains(document.activeElement) && document.activeElement.id;
-  node.replaceChildren(...children.flat(Infinity).filter(isShown));
+  node.replaceChildren(...wanted);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   return node;
 }
@@ -31,18 +36,6 @@ export const panel = (title, says, ...children) =>
   el("section.card", { "aria-label": title }, heading("h2", title, says), children);
 
 export const badge = (tone, text) => el(`span.badge.${tone}`, text);
-
-export const problem = (error) => el("p.notice.red", { role: "alert" }, error.message);
-
-export const busy = (text) => el("p.says", { role: "status" }, text);
-
-export const warnings = (texts) =>
-  texts.length > 0 &&
-  el(
-    "ul.notice.orange",
-    { "aria-label": "Warnings" },
-    texts.map((text) => el("li", text)),
-  );
 
 export const facts = (pairs) =>
   el(
@@ -75,27 +68,12 @@ export function table(label, head, rows) {
   );
 }
 
-/** A labelled bar, filled to `share` of its length. */
-export function bar(tone, label, share, text) {
-  const track = el(`span.track.${tone}`);
-  track.style.setProperty("--share", `${100 * share}%`);
-  return el("div.bar", el("span", label), track, el("span", text));
+/** A strip, filled to `share` of its length. */
+export function track(tone, share) {
+  const node = el(`span.track.${tone}`);
+  node.style.setProperty("--share", `${100 * share}%`);
+  return node;
 }
 
-/**
- * Fill `node` with what `work` gives, or with its error and what `cures` gives for that sentence.
- * A later call drops an earlier one.
- */
-export function outlet(node, cures = () => null) {
-  let controller;
-  return async (work, waiting) => {
-    controller?.abort();
-    const { signal } = (controller = new AbortController());
-    if (waiting) fill(node, busy(waiting));
-    node.ariaBusy = "true";
-    const content = await work(signal).catch(
-      (error) => !signal.aborted && [problem(error), cures(error.message)],
-    );
-    if (!signal.aborted) fill(node, content).ariaBusy = null;
-  };
-}
+export const bar = (tone, label, share, text) =>
+  el("div.bar", el("span", label), track(tone, share), el("span", text));

@@ -1,6 +1,7 @@
 // Labelled controls, and groups of them that stand for a route's options.
 
-import { el } from "./dom.js";
+import { el, fill } from "./dom.js";
+import { choiceText, OPTIONS } from "./options.js";
 
 let made = 0;
 
@@ -12,11 +13,14 @@ export function field(label, control, { hint, option } = {}) {
   return el(
     "div.field",
     { "data-option": option },
-    el("label", { for: control.id }, label, option && [" ", el("code", option)]),
+    el("label", { for: control.id }, label),
     control,
     hint && el("small", { id: hintId }, hint),
   );
 }
+
+export const optionField = (option, control, hint) =>
+  field(OPTIONS[option].label, control, { hint, option });
 
 /** `choices` are [value, text] pairs. */
 export const select = (choices, chosen, attributes = {}) =>
@@ -26,44 +30,76 @@ export const select = (choices, chosen, attributes = {}) =>
     choices.map(([value, text]) => el("option", { value, selected: value === chosen }, text)),
   );
 
-export const lines = (text) => text.split("\n").filter((line) => line.trim());
+/** Numbers are typed as text: a browser would drop "0,05" from a number box without a word. */
+export function controlFor({ choices, blank, kind }) {
+  if (choices) return select(blank ? [["", blank], ...choices] : choices);
+  if (kind === "file") return el("input", { type: "file" });
+  return kind === "lines" ? el("textarea", { rows: 2 }) : el("input", { placeholder: blank });
+}
+
+const isSet = (control) =>
+  control.type === "select-one" ? control.selectedIndex > 0 : control.value.trim() !== "";
 
 /**
- * Options folded away under `title`. Each spec is {label, hint, control(), parse(text)}, under
- * its option's name. A blank control states nothing, which leaves the default to the server.
+ * The controls of some options, which are given by name or as [name, changes to its entry]. One
+ * that is as it began states nothing, which leaves the default to the server.
  */
-export function optionGroup(title, specs, onChange = () => {}) {
-  const entries = Object.entries(specs).map(([option, spec]) => {
-    const control = spec.control();
-    control.addEventListener("change", () => onChange(option));
-    return { parse: String, ...spec, option, control };
+export function optionGroup(options, onChange = () => {}) {
+  const entries = options.map((given) => {
+    const [option, changes] = [given].flat();
+    const spec = { parse: (text) => text, ...OPTIONS[option], ...changes };
+    const control = controlFor(spec);
+    return { ...spec, option, control, node: optionField(option, control, spec.hint) };
   });
-  const fields = entries.map((entry) => field(entry.label, entry.control, entry));
+  const stated = () => entries.filter(({ node, control }) => !node.hidden && isSet(control));
+  const node = el(
+    "div.fields",
+    { onchange: () => onChange() },
+    entries.map((entry) => entry.node),
+  );
+  const changed = () => node.dispatchEvent(new Event("input", { bubbles: true }));
   return {
-    node: el("details", el("summary", title), el("div.fields", fields)),
+    node,
     values: () =>
       Object.fromEntries(
-        entries
-          .filter(({ control }) => control.value !== "")
-          .map(({ option, control, parse }) => [option, parse(control.value)]),
+        stated().map(({ option, control, parse }) => [
+          option,
+          control.files?.[0] ?? parse(control.value),
+        ]),
       ),
-    clear: () => entries.forEach(({ control }) => (control.value = "")),
+    summary: () =>
+      stated().map(
+        ({ option, label, control }) =>
+          `${label}: ${control.files?.[0].name ?? choiceText(option, control.value)}`,
+      ),
+    clear() {
+      for (const { control } of entries) control.value = control.options?.[0].value ?? "";
+      changed();
+    },
+    /** Hide the other options, which then state nothing. */
+    offer(names) {
+      for (const entry of entries) entry.node.hidden = !names.includes(entry.option);
+      changed();
+    },
   };
 }
 
-/** Unfold and mark the controls under `root` that these sentences name. Gives a way to each. */
-export function suggest(root, ...sentences) {
-  const buttons = [];
-  for (const node of root.querySelectorAll("[data-option]")) {
-    const { option } = node.dataset;
-    const named = sentences.some((text) => new RegExp(`\`${option}\`|\\b${option}=`).test(text));
-    node.classList.toggle("suggested", named);
-    if (!named) continue;
-    node.closest("details")?.setAttribute("open", "");
-    const onclick = () => node.firstChild.control.focus();
-    buttons.push(el("button", { onclick }, "Set ", el("code", option)));
-  }
-  return el("div.row", buttons);
+/** The same, folded away under a title that says which of them are set. */
+export function foldedOptions(title, options, onChange = () => {}) {
+  const group = optionGroup(options, onChange);
+  const stated = el("span.says");
+  const oninput = () =>
+    fill(
+      stated,
+      group.summary().map((text) => ` · ${text}`),
+    );
+  const onclick = () => {
+    group.clear();
+    onChange();
+  };
+  const reset = el("button.link", { type: "button", onclick }, "Reset these options");
+  const node = el("details.options", { oninput }, el("summary", title, stated), group.node, reset);
+  return { ...group, node };
 }
 
 /** A form that calls `onSubmit` and stays on the page. */

@@ -3,33 +3,44 @@
 import { chartConfig } from "./chart-config.js";
 import { el, table } from "./dom.js";
 
-const scheme = matchMedia("(prefers-color-scheme: dark)");
+const CHANGES = [
+  [matchMedia("(prefers-color-scheme: dark)"), "change"],
+  [window, "paper"],
+];
+
+// A canvas is drawn once, so it must be drawn again with the paper's width and colours.
+for (const type of ["beforeprint", "afterprint"]) {
+  addEventListener(type, () => {
+    document.documentElement.classList.toggle("paper", type === "beforeprint");
+    dispatchEvent(new Event("paper"));
+  });
+}
 
 /** Draws while it is in the document, so that a view that has gone leaves no chart behind. */
 class TailChart extends HTMLElement {
   #chart;
 
-  #draw = () => {
+  draw = () => {
     this.#chart?.destroy();
     this.#chart = new Chart(this.firstChild, chartConfig(this.spec));
   };
 
   connectedCallback() {
-    this.#draw();
-    scheme.addEventListener("change", this.#draw);
+    this.draw();
+    for (const [source, type] of CHANGES) source.addEventListener(type, this.draw);
   }
 
   disconnectedCallback() {
     this.#chart.destroy();
     this.#chart = undefined;
-    scheme.removeEventListener("change", this.#draw);
+    for (const [source, type] of CHANGES) source.removeEventListener(type, this.draw);
   }
 }
 customElements.define("tail-chart", TailChart);
 
 /**
  * `alt` describes the chart, and `head` and `rows` hold its numbers. The rest of `spec` is as for
- * `chartConfig`. Series with a `label` enter the legend.
+ * `chartConfig`. Series with a `label` enter the legend. `redraw(series)` changes what it shows.
  */
 export function figure({ alt, head, rows, ...spec }) {
   const chart = el("tail-chart", el("canvas", { role: "img", "aria-label": alt }));
@@ -37,7 +48,9 @@ export function figure({ alt, head, rows, ...spec }) {
   const keys = spec.series
     .filter(({ label }) => label)
     .map(({ label, tone, style = "line" }) => el(`li.${tone}.${style}`, label));
-  const numbers = el("details", el("summary", "Show the numbers"));
+  const numbers = el("details.numbers", el("summary", "Show the numbers"));
   numbers.addEventListener("toggle", () => numbers.append(table(alt, head, rows)), { once: true });
-  return el("figure", keys.length > 0 && el("ul.legend", keys), chart, numbers);
+  const redraw = (series) => Object.assign(chart, { spec: { ...spec, series } }).draw();
+  const node = el("figure", keys.length > 0 && el("ul.legend", keys), chart, numbers);
+  return Object.assign(node, { redraw });
 }

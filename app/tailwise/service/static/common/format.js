@@ -11,13 +11,22 @@ export const score = orDash((value) => value.toFixed(4));
 
 export const hundredths = orDash((value) => value.toFixed(2));
 
-export const percent = orDash((share) => `${(100 * share).toFixed(1)}%`);
+/** A tenth of a percent, with more digits where that would show a share as none or as all. */
+export const percent = orDash((share) => {
+  const gap = Math.min(Math.abs(share), Math.abs(1 - share));
+  if (gap === 0 || gap >= 0.0005) return `${(100 * share).toFixed(1)}%`;
+  if (share > 0.5) return ">99.9%";
+  return `${significant(2)(100 * share)}%`;
+});
 
-/** So many significant digits, with a power of ten for the very large and the very small. */
-const significant = (most) =>
+export const wholePercent = orDash((share) => `${Math.round(100 * share)}%`);
+
+/** So many significant digits, and all of the whole part; from `huge` on, a power of ten. */
+const significant = (most, huge = 1e12) =>
   orDash((value) => {
     const size = Math.abs(value);
-    if (size === 0 || (size >= 0.000999 && size < 999500)) {
+    if (size >= 10 ** most && size < huge) return count(Math.round(value));
+    if (size === 0 || (size >= 0.000999 && size < huge)) {
       return value.toLocaleString("en", { maximumSignificantDigits: most });
     }
     const [digits, exponent] = value
@@ -32,14 +41,28 @@ export const number = significant(3);
 /** For round values, which may differ only in a late digit. */
 export const precise = significant(10);
 
+/** For the marks of an axis, where there is little room. */
+export const tick = significant(10, 999500);
+
+/** A format with enough digits to tell these values apart. */
+export function distinguishing(values) {
+  const n = new Set(values).size;
+  let most = 3;
+  while (most < 15 && new Set(values.map(significant(most))).size < n) most++;
+  return significant(most);
+}
+
+export const degrees = orDash((angle) => `${number(angle)}°`);
+
 export const withInterval = (format, value, interval) =>
   interval ? `${format(value)} (${interval.map(format).join(" to ")})` : format(value);
 
 export const moment = (iso) =>
   new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
-/** A name cut to fit on a canvas, where text cannot wrap. */
+/** A name cut in the middle to fit on a canvas, where text cannot wrap. */
 export function shortened(text, most) {
   const letters = [...text.replace(/\s+/g, " ")];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : letters.join("");
+  if (letters.length > most) letters.splice(most / 2, letters.length - most + 1, "…");
+  return letters.join("");
 }

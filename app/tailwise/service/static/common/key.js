@@ -8,18 +8,21 @@ let answer;
 
 export const currentKey = () => sessionStorage.getItem(STORED);
 
-/** Resolves to whether a key was given. Requests refused together share one prompt. */
+/** For a key that the server has accepted, so that a mistyped one never replaces a good one. */
+export function keepKey(key) {
+  sessionStorage.setItem(STORED, key);
+  forget.hidden = false;
+}
+
+/** Resolves to the key that was typed, if any. Requests refused together share one prompt. */
 export function askForKey(reason) {
   return (answer ??= new Promise((resolve) => {
     document.getElementById("key-reason").textContent = reason;
     dialog.returnValue = "";
     dialog.onclose = () => {
-      const given = dialog.returnValue === "use";
-      if (given) sessionStorage.setItem(STORED, input.value.trim());
-      forget.hidden = !currentKey();
+      resolve(dialog.returnValue === "use" && input.value.trim());
       input.value = "";
       answer = undefined;
-      resolve(given);
     };
     dialog.showModal();
   }));
@@ -27,6 +30,6 @@ export function askForKey(reason) {
 
 forget.hidden = !currentKey();
 forget.onclick = () => {
-  sessionStorage.removeItem(STORED);
+  sessionStorage.clear(); // with any rows that were typed
   location.reload();
 };

@@ -1,65 +1,75 @@
 // What the user has chosen for a table's columns, and the options that say so.
 
-const SIDES = ["upper", "lower", "both", "none"];
+import { Outcome } from "../common/outcome.js";
+import { taskOf } from "../common/tasks.js";
 
+/**
+ * Choices are held by a column's name, and so outlast a change in how the file is read. Those for
+ * names that the present reading lacks state nothing.
+ */
 export class Choices {
-  target;
-  positive;
-  /** A Map, since a column may be called anything, `__proto__` included. */
-  uses = new Map();
-  #isFresh = true;
+  task = "binary";
+  outcome;
+  // Maps, since a column may be called anything, `__proto__` included.
+  #uses = new Map();
+  #sides = new Map();
   #onChange;
 
   constructor(onChange) {
     this.#onChange = onChange;
+    this.outcome = new Outcome(onChange);
   }
 
-  /** On first sight of the columns, take a two-valued last one as the target. True if it did. */
-  settle(columns) {
-    const guessed = this.#isFresh && columns.at(-1).n_distinct === 2;
-    this.#isFresh = false;
-    if (guessed) this.#aimAt(columns.at(-1));
-    return guessed;
-  }
-
-  setTarget(column) {
-    this.#aimAt(column);
+  setTask(task) {
+    this.task = task;
     this.#onChange();
   }
 
-  setPositive(label) {
-    this.positive = label;
-    this.#onChange();
-  }
+  /** The option that names this column, or "" if the server decides. */
+  use = (name) => this.#uses.get(name) ?? "";
 
-  /** `use` is a side, "categorical", "ignore", "weights", "groups", or "" to leave it open. */
   setUse(name, use) {
-    if (use === "weights" || use === "groups") this.uses.delete(this.#named(use)[0]);
-    this.uses.set(name, use);
+    if (use === "weights" || use === "groups") {
+      for (const [other, its] of this.#uses) if (its === use) this.#uses.delete(other);
+    }
+    this.#uses.set(name, use);
     this.#onChange();
   }
 
-  options() {
-    const sides = [...this.uses].filter(([, use]) => SIDES.includes(use));
+  mayHaveSide = (name) => ["", "features"].includes(this.use(name));
+
+  side = (name) => (this.mayHaveSide(name) && this.#sides.get(name)) || "";
+
+  setSide(name, side) {
+    this.#sides.set(name, side);
+    this.#onChange();
+  }
+
+  options(columns) {
+    const { needsTarget, fitOptions } = taskOf(this);
+    const target = this.outcome.column(columns, this.task);
+    const others = columns.filter((column) => column !== target);
+    const named = (use) => others.map(({ name }) => name).filter((name) => this.use(name) === use);
     const some = (names) => (names.length ? names : undefined);
+    const sides = others.map(({ name }) => [name, this.side(name)]).filter(([, side]) => side);
+    // The server takes `features` as the whole list, so it has the automatic inputs too.
+    const inputs = others.filter((column) => this.#isInput(column)).map(({ name }) => name);
     return {
-      target: this.target,
-      positive: this.positive,
+      task: this.task,
+      target: needsTarget ? target?.name : undefined,
+      positive:
+        target && fitOptions.includes("positive") ? this.outcome.positive(target) : undefined,
       tails: sides.length ? Object.fromEntries(sides) : undefined,
-      categorical: some(this.#named("categorical")),
-      ignore: some(this.#named("ignore")),
-      weights: this.#named("weights")[0],
-      groups: this.#named("groups")[0],
+      features: some(named("features")) && inputs,
+      categorical: some(named("categorical")),
+      ignore: some([...named("ignore"), ...(target && !needsTarget ? [target.name] : [])]),
+      weights: named("weights")[0],
+      groups: named("groups")[0],
     };
   }
 
-  #aimAt({ name, values, n_distinct }) {
-    this.target = name;
-    this.positive = n_distinct === 2 ? values.reduce((a, b) => (a > b ? a : b)) : undefined;
-    this.uses.delete(name);
-  }
-
-  #named(wanted) {
-    return [...this.uses].filter(([, use]) => use === wanted).map(([name]) => name);
+  #isInput({ name, use }) {
+    if (this.use(name)) return ["features", "categorical"].includes(this.use(name));
+    return use !== "left out" || !["", "none"].includes(this.side(name));
   }
 }

@@ -1,91 +1,74 @@
-// The target, its positive class, and how each other column is used.
+// How each of a table's columns is used.
 
-import { badge, el, problem, table } from "../common/dom.js";
-import { field, select } from "../common/fields.js";
+import { badge, el, fill, table } from "../common/dom.js";
+import { controlFor } from "../common/fields.js";
 import { count } from "../common/format.js";
+import { reworded } from "../common/messages.js";
+import { OPTIONS, USES } from "../common/options.js";
 
-const USES = [
-  ["", "Automatic"],
-  ["upper", "High is extreme"],
-  ["lower", "Low is extreme"],
-  ["both", "Both are extreme"],
-  ["none", "Never extreme"],
-  ["categorical", "Categorical"],
-  ["weights", "Row weights"],
-  ["groups", "Row groups"],
-  ["ignore", "Ignore"],
-];
+const HEAD = ["Column", "Used as", "Use", OPTIONS.tails.label, "Type", "Missing", "First values"];
 const BADGES = new Map([
   ["radius", ["blue", "tail column"]],
   ["bulk", ["teal", "other input"]],
-  ["target", ["green", "target"]],
+  ["target", ["green", "outcome"]],
   ["error", ["red", "error"]],
 ]);
 
-export function targetFields(columns, choices) {
-  const target = columns.find(({ name }) => name === choices.target);
-  const names = columns.map(({ name }) => name);
-  const picker = indexPicker("target", names, choices.target, (j) => choices.setTarget(columns[j]));
-  return [
-    el(
-      "div.fields",
-      field("Column to predict", picker, { option: "target" }),
-      target &&
-        field("Class of interest", positivePicker(target, choices), {
-          option: "positive",
-          hint: "Probabilities are of this class.",
-        }),
-    ),
-    target?.reason && problem({ message: target.reason }),
-  ];
-}
-
-/** The server lists only a few of a column's values, so one among many is typed. */
-function positivePicker({ values, n_distinct }, choices) {
-  if (n_distinct <= values.length) {
-    return indexPicker("positive", values, choices.positive, (i) => choices.setPositive(values[i]));
-  }
-  return el("input", {
-    id: "positive",
-    value: choices.positive,
-    placeholder: `Such as ${values[0]}`,
-    onchange: (event) => choices.setPositive(event.target.value || undefined),
-  });
-}
-
-function indexPicker(id, values, chosen, onPick) {
-  const picker = select(
-    values.map((value, i) => [i, String(value)]),
-    values.indexOf(chosen),
-    {
-      id,
-      onchange: () => onPick(Number(picker.value)),
-    },
-  );
-  if (!values.includes(chosen)) {
-    picker.prepend(el("option", { disabled: true, selected: true }, "Choose…"));
-    picker.selectedIndex = 0;
-  }
-  return picker;
-}
-
+/**
+ * The table is built once for its columns, and then changed in place, so that it keeps its scroll
+ * and any open list. `showChoices()` sets the controls, and `showReport(columns)` the rest.
+ */
 export function columnTable(columns, choices) {
-  const row = ({ name, type, use, reason, values, n_missing }, j) => [
-    name,
-    [
-      badge(...(BADGES.get(use) ?? ["grey", use])),
-      reason && use !== "target" && el(use === "error" ? "small.prose" : "small.reason", reason),
-    ],
-    use !== "target" &&
-      select(USES, choices.uses.get(name), {
-        id: `use-${j}`,
-        "aria-label": `Use of ${name}`,
-        onchange: (event) => choices.setUse(name, event.target.value),
-      }),
-    type,
-    count(n_missing),
-    el("span.clipped", values.join(" · ")),
-  ];
-  const head = ["Column", "Used as", "Your choice", "Type", "Missing", "First values"];
-  return table("Columns", head, columns.map(row));
+  const rows = columns.map((column) => columnRow(column, choices));
+  return {
+    node: table(
+      "Columns",
+      HEAD,
+      rows.map(({ cells }) => cells),
+    ),
+    showChoices() {
+      const target = choices.outcome.column(columns, choices.task);
+      rows.forEach((row, j) => row.showChoices(columns[j] === target));
+    },
+    showReport: (reported) => rows.forEach((row, j) => row.showReport(reported[j])),
+  };
+}
+
+function columnRow(unchosen, choices) {
+  const { name } = unchosen;
+  const [state, type, missing, values] = ["div", "span", "span", "span.clipped"].map((tag) =>
+    el(tag),
+  );
+  const control = (spec, label, onPick) =>
+    Object.assign(controlFor(spec), {
+      ariaLabel: `${label} of ${name}`,
+      onchange: (event) => onPick(event.target.value),
+    });
+  const use = control({ blank: "Automatic", choices: USES }, "Use", (to) =>
+    choices.setUse(name, to),
+  );
+  const side = control(OPTIONS.tails, OPTIONS.tails.label, (to) => choices.setSide(name, to));
+
+  function showChoices(isTarget) {
+    Object.assign(use, { value: choices.use(name), hidden: isTarget });
+    Object.assign(side, { value: choices.side(name), hidden: isTarget });
+    side.disabled = !choices.mayHaveSide(name);
+  }
+
+  function showReport(column) {
+    // Beside a list of inputs, the server calls every other column ignored, and gives no reason.
+    const isLeftOut = column.use === "ignored" && unchosen.use === "left out" && !use.value;
+    const { use: role, reason } = isLeftOut && !use.hidden ? unchosen : column;
+    const why = reason && role !== "target" && reworded(reason);
+    fill(
+      state,
+      badge(...(BADGES.get(role) ?? ["grey", role])),
+      why && el(role === "error" ? "small.prose" : "small.reason", why),
+    );
+    fill(type, column.type);
+    fill(missing, count(column.n_missing));
+    fill(values, column.values.join(" · "));
+  }
+
+  return { cells: [name, state, use, side, type, missing, values], showChoices, showReport };
 }

@@ -1,107 +1,117 @@
-// The margin path on the sample: where each loss puts the boundary as the penalty λ falls.
+// The margin path: where each loss puts the boundary as the penalty λ falls.
 
 import { post } from "../common/api.js";
-import { el, fill, panel, warnings } from "../common/dom.js";
-import { field } from "../common/fields.js";
+import { columnChecks } from "../common/column-checks.js";
+import { el, fill, panel } from "../common/dom.js";
 import { figure } from "../common/figure.js";
-import { number } from "../common/format.js";
-import { above, below } from "./sample.js";
+import { degrees, number } from "../common/format.js";
+import { warnings } from "../common/messages.js";
+import { Outcome } from "../common/outcome.js";
+import { outlet } from "../common/outlet.js";
+import { tableFile } from "../common/table-file.js";
+import { boundaryPanel, directionPanel } from "./boundaries.js";
+import { SAMPLE } from "./sample.js";
 
-const LAMBDAS = Array.from({ length: 25 }, (_, i) => 10 ** (-i / 2));
-const SAMPLE = {
-  rows: [...below, ...above],
-  labels: [...below.map(() => 0), ...above.map(() => 1)],
-  lambdas: LAMBDAS,
-};
-const EDGE = 3.2;
+/** Gives its `node`, and `showLosses(losses)`. It runs on the sample until a table is dropped. */
+export function marginPath() {
+  const [node, fields, result] = [el("div.stack"), el("div.fields"), el("div.stack")];
+  const show = outlet(result, node);
+  const checks = el("div.stack");
+  let [losses, replies, outcome, inputs] = [[], new Map()];
 
-const replies = new Map();
-const degrees = (angle) => (angle === null ? "–" : `${number(angle)}°`);
+  const source = tableFile(
+    "Drop a table of two classes, in place of the sample",
+    { readsLabels: true },
+    (isNew) => {
+      if (isNew) {
+        outcome = new Outcome(changed);
+        inputs = columnChecks("Inputs", ({ use }) => use !== "left out", changed);
+        fill(fields);
+        fill(checks, inputs.node);
+      }
+      changed();
+    },
+  );
 
-export async function pathPanels(losses, signal) {
-  const paths = [];
-  for (const { loss, df, label, tone } of losses) {
-    if (!replies.has(label)) {
-      replies.set(label, await post("margin-path", { ...SAMPLE, loss, df }, signal));
-    }
-    paths.push({ ...replies.get(label), label, tone });
+  function changed() {
+    replies = new Map();
+    show(follow, "Following the margin path…");
   }
-  return [
-    el("div.halves", anglePanel(paths), boundaryPanel(paths)),
-    warnings(paths.flatMap((path) => path.warnings)),
-  ];
+
+  async function chosenTable(signal) {
+    if (!source.file()) return SAMPLE;
+    const columns = await source.columns();
+    signal.throwIfAborted();
+    const target = outcome.column(columns, "binary");
+    fill(fields, outcome.fields(columns, "binary"));
+    const features = inputs.ticked(columns.filter((column) => column !== target));
+    return {
+      ...source.values(),
+      features,
+      target: target?.name,
+      positive: target && outcome.positive(target),
+    };
+  }
+
+  async function follow(signal) {
+    const [table, known, paths] = [await chosenTable(signal), replies, []];
+    for (const { loss, df, label, tone } of losses) {
+      if (!known.has(label))
+        known.set(label, await post("margin-path", { ...table, loss, df }, signal));
+      paths.push({ ...known.get(label), label, tone });
+      if (!known.get(label).separable) break; // whatever the loss
+    }
+    if (!paths.length) return null;
+    const lastPanel = table === SAMPLE ? boundaryPanel : directionPanel;
+    return [
+      verdicts(paths),
+      paths[0].separable && el("div.halves", anglePanel(paths), lastPanel(paths)),
+    ];
+  }
+
+  function showLosses(chosen) {
+    losses = chosen;
+    show(follow, !result.firstChild && "Following the margin path…");
+  }
+
+  const says = "A line must be able to separate the classes. The sample below is such a table.";
+  fill(
+    node,
+    panel("The margin path of your own table", says, source.box, fields, checks, source.options),
+    result,
+  );
+  return { node, showLosses };
 }
 
-const anglePanel = (paths) =>
+const verdicts = (paths) =>
   panel(
+    "The path’s verdict",
+    null,
+    paths.map(({ verdict }) => el("p", verdict)),
+    warnings([...new Set(paths.flatMap((path) => path.warnings))]),
+  );
+
+function anglePanel(paths) {
+  const lambdas = paths[0].path.map(({ lambda }) => lambda);
+  return panel(
     "The margin path",
     "As the penalty λ fades, a light-tailed loss turns to the line with the widest margin, and " +
-      "a fat-tailed one settles elsewhere.",
+      "a fat-tailed one may settle elsewhere.",
     figure({
       alt: paths.map(({ verdict }) => verdict).join(" "),
-      x: { title: "Penalty λ", log: true, reverse: true, min: LAMBDAS.at(-1), max: LAMBDAS[0] },
+      x: { title: "Penalty λ", log: true, reverse: true, min: lambdas.at(-1), max: lambdas[0] },
       y: { title: "Angle from the widest margin", min: 0, format: degrees },
       series: paths.map(({ label, tone, path }) => ({
         label,
         tone,
-        x: path.map(({ lambda }) => lambda),
+        x: lambdas,
         y: path.map(({ angle }) => angle),
       })),
       head: ["λ", ...paths.map(({ label }) => label)],
-      rows: LAMBDAS.map((lambda, i) => [
+      rows: lambdas.map((lambda, i) => [
         number(lambda),
         ...paths.map(({ path }) => degrees(path[i].angle)),
       ]),
     }),
   );
-
-function boundaryPanel(paths) {
-  const last = LAMBDAS.length - 1;
-  const slider = el("input", { type: "range", max: last, value: last, oninput: draw });
-  const [value, chart] = [el("span"), el("div")];
-
-  function draw() {
-    const step = slider.valueAsNumber;
-    fill(value, (slider.ariaValueText = number(LAMBDAS[step])));
-    const lines = [
-      { label: "Widest margin", tone: "ink", style: "dashed", plane: paths[0].max_margin },
-      ...paths.map(({ label, tone, path }) => ({ label, tone, plane: path[step] })),
-    ];
-    const axis = (title, edge) => ({ title, min: -edge, max: edge });
-    fill(
-      chart,
-      figure({
-        alt: `The sample, and each loss’s boundary at λ = ${number(LAMBDAS[step])}.`,
-        x: axis("First column", EDGE),
-        y: axis("Second column", EDGE / 2),
-        series: [...lines.map(boundary), points(below, "circle"), points(above, "triangle")],
-        head: ["Line", "Margin", "Angle"],
-        rows: lines.map(({ label, plane }) => [
-          label,
-          number(plane.margin),
-          degrees(plane.angle ?? 0),
-        ]),
-      }),
-    );
-  }
-
-  draw();
-  return panel(
-    "The boundaries on sample data",
-    "Circles and triangles are the two classes; move the slider to watch each line turn.",
-    chart,
-    field(["Penalty λ = ", value], slider),
-  );
 }
-
-function boundary({ plane: { direction, intercept }, ...look }) {
-  const x = [-EDGE, EDGE];
-  return { ...look, x, y: x.map((value) => -(intercept + direction[0] * value) / direction[1]) };
-}
-
-const points = (rows, style) => ({
-  tone: "grey",
-  style,
-  x: rows.map(([x]) => x),
-  y: rows.map(([, y]) => y),
-});

@@ -19,3 +19,10 @@ function side(sign) {
 
 export const above = side(1);
 export const below = side(-1);
+
+/** As /margin-path takes it. */
+export const SAMPLE = {
+  rows: [...below, ...above],
+  labels: [...below.map(() => 0), ...above.map(() => 1)],
+  lambdas: Array.from({ length: 25 }, (_, i) => 10 ** (-i / 2)),
+};

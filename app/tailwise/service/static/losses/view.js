@@ -1,8 +1,9 @@
 // What a loss assumes about the tail, and where that takes a linear classifier.
 
-import { el, heading, outlet, panel } from "../common/dom.js";
+import { el, heading, panel } from "../common/dom.js";
 import { field, form } from "../common/fields.js";
-import { pathPanels } from "./path.js";
+import { outlet } from "../common/outlet.js";
+import { marginPath } from "./path.js";
 import { ratioContent } from "./ratio.js";
 
 const LOSSES = [
@@ -23,8 +24,8 @@ export function lossesView() {
   const numeric = (value, min, max) =>
     el("input", { type: "number", required: true, step: "any", value, min, max });
   const [a, df] = [numeric(0.5, 0.0001, 0.99), numeric(2, 0.01, 1e6)];
-  const [ratio, path] = [el("div.stack"), el("div.stack")];
-  const [showRatio, showPath] = [outlet(ratio), outlet(path)];
+  const [ratio, path] = [el("div.stack"), marginPath()];
+  const showRatio = outlet(ratio);
 
   const checks = LOSSES.map(({ label }, i) => el("label.check", boxes[i], label));
   const controls = form(
@@ -57,8 +58,7 @@ export function lossesView() {
           : el("p.notice.grey", "Tick a loss to see its curve."),
       ),
     );
-    const waiting = !path.firstChild && "Following the margin path…";
-    showPath(async (signal) => chosen.length > 0 && pathPanels(chosen, signal), waiting);
+    path.showLosses(chosen);
   }
 
   update();
@@ -67,6 +67,6 @@ export function lossesView() {
     heading("h1", "Does your loss assume thin tails?", ABOUT),
     el("div.card", controls),
     ratio,
-    path,
+    path.node,
   );
 }

@@ -12,10 +12,13 @@ export function kPanel(card) {
   const interval = curve[`${loss.key}_interval`];
   const ends = [Math.min(...k) / 1.25, Math.max(...k) * 1.25];
   const level = { label: "Plain model", tone: "grey", style: "dashed", x: ends, y: [plain, plain] };
+  const role =
+    card.method === "angular"
+      ? "the tail model learns from the top k and scores every one of those rows"
+      : "the tail model answers for the top k and the plain model for the rest";
   return panel(
     "How many rows count as extreme?",
-    `The loss on the same ${count(n)} largest rows, when the tail model answers for the top k ` +
-      `and the plain model for the rest; this one uses ${count(chosen)}.`,
+    `The loss on the same ${count(n)} largest rows, when ${role}; this one uses ${count(chosen)}.`,
     figure({
       alt: `${loss.name} against k, for k from ${count(k[0])} to ${count(k.at(-1))}.`,
       x: { title: "k", log: true, min: ends[0], max: ends[1], ticks: k },
@@ -31,11 +34,11 @@ export function kPanel(card) {
         },
         ...(plain === null ? [] : [level]),
       ],
-      head: ["k", "Tail model", "Plain model"],
+      head: ["k", "Tail model", ...(plain === null ? [] : ["Plain model"])],
       rows: k.map((value, i) => [
         count(value),
         withInterval(loss.format, losses[i], interval[i]),
-        loss.format(plain),
+        ...(plain === null ? [] : [loss.format(plain)]),
       ]),
     }),
   );

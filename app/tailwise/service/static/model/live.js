@@ -1,36 +1,26 @@
 // The share of extreme rows among those being scored, from the server's metrics.
 
 import { request } from "../common/api.js";
-import { bar, el, facts, fill, panel, problem } from "../common/dom.js";
+import { bar, el, facts, panel } from "../common/dom.js";
 import { count, percent } from "../common/format.js";
+import { polled } from "../common/outlet.js";
 
-const PAUSE_MS = 5000;
 const FEW_ROWS = 10;
 
 export function livePanel(model) {
-  const body = el("div.stack");
-
-  async function refresh() {
-    try {
-      fill(body, shares(await (await request("metrics")).text(), model));
-    } catch (error) {
-      fill(body, problem(error));
-      if (error.status < 500) return;
-    }
-    setTimeout(() => body.isConnected && refresh(), PAUSE_MS);
-  }
-
-  refresh();
+  const load = async () => {
+    const metrics = await (await request("metrics")).text();
+    return metrics.split("\n").filter((line) => line.includes(`model="${model}"`));
+  };
   return panel(
     "The tail today",
     "If far more of the rows being scored are extreme than training led you to expect, the " +
       "world has moved and it is time to refit.",
-    body,
+    polled({ load, render: shares }),
   );
 }
 
-function shares(metrics, model) {
-  const own = metrics.split("\n").filter((line) => line.includes(`model="${model}"`));
+function shares(own) {
   const total = (name) =>
     own
       .filter((line) => line.startsWith(`tailwise_${name}{`))

@@ -2,7 +2,7 @@
 
 import { badge, el, fill, panel } from "../common/dom.js";
 import { figure } from "../common/figure.js";
-import { count, hundredths, number, withInterval } from "../common/format.js";
+import { count, distinguishing, hundredths, number, withInterval } from "../common/format.js";
 
 const AT_FIRST = 8;
 const STEPS = 24;
@@ -17,7 +17,10 @@ export function tailsPanel({ tails, n_tail_columns }) {
   };
   const more = el(
     "div.row",
-    tails.length > AT_FIRST && el("button", { onclick }, `Show all ${tails.length} tails`),
+    tails.length > AT_FIRST && [
+      el("small.print", `These are the first ${AT_FIRST} of ${tails.length} tails.`),
+      el("button.screen", { onclick }, `Show all ${tails.length} tails`),
+    ],
   );
   const shown = new Set(tails.map(({ column }) => column)).size;
   return panel(
@@ -38,6 +41,7 @@ function tailFigure(tail) {
   const { column, side, shape } = tail;
   const name = side === "lower" ? `${column} (low side)` : column;
   const { x, points, fit } = ownValues(tail);
+  x.exact = distinguishing(points.x);
   const y = { title: "Share of rows beyond", log: true, min: Math.min(...points.y) / 2, max: 1 };
   return el(
     "div.tight",
@@ -52,7 +56,7 @@ function tailFigure(tail) {
         { tone: "orange", ...fit },
       ],
       head: [x.title, y.title],
-      rows: points.x.map((value, i) => [number(value), number(points.y[i])]),
+      rows: points.x.map((value, i) => [x.exact(value), number(points.y[i])]),
     }),
   );
 }

@@ -1,11 +1,14 @@
 // A model's versions, and making one of them live.
 
 import { post } from "../common/api.js";
-import { addressOf, visit } from "../common/chosen-model.js";
-import { badge, el, outlet, panel, table } from "../common/dom.js";
+import { addressOf, visit, withVersions } from "../common/chosen-model.js";
+import { badge, el, panel, table } from "../common/dom.js";
 import { count, moment } from "../common/format.js";
+import { reworded } from "../common/messages.js";
+import { outlet } from "../common/outlet.js";
 
-export function versionsPanel({ model, version: shown, live, versions }) {
+export function versionsPanel(card) {
+  const { model, version: shown } = card;
   const trouble = el("div.stack");
   const run = outlet(trouble);
   const promote = (version) =>
@@ -14,30 +17,33 @@ export function versionsPanel({ model, version: shown, live, versions }) {
       visit(addressOf("models", { model, version }));
     });
 
-  function action(version) {
+  function action(version, live) {
     if (version === live) return badge("green", "live");
     const verb = live !== null && version < live ? "Roll back" : "Promote";
     const label = `${verb}${verb === "Promote" ? "" : " to"} version ${version}`;
     return el("button", { "aria-label": label, onclick: () => promote(version) }, verb);
   }
 
-  const row = ({ version, created_at, n_rows, k, verdict }) => [
+  const row = ({ version, created_at, n_rows, k, verdict }, live) => [
     version === shown
       ? el("span.nowrap", `Version ${version}`)
       : el("a.nowrap", { href: addressOf("models", { model, version }) }, `Version ${version}`),
-    action(version),
+    action(version, live),
     el("span.nowrap", moment(created_at)),
     count(n_rows),
     count(k),
-    el("span.prose", verdict),
+    el("span.prose", reworded(verdict)),
   ];
   return panel(
     "Versions",
-    "The live version answers every request that names no other; a change takes effect at once.",
-    table(
-      "Versions",
-      ["Version", "State", "Fitted", "Rows", "k", "Verdict"],
-      versions.toSorted((a, b) => b.version - a.version).map(row),
+    "The live version answers every request that names no other; a change takes effect at once. " +
+      "To compare two, check one on new rows beside the other.",
+    withVersions(card, ({ live, versions }) =>
+      table(
+        "Versions",
+        ["Version", "State", "Fitted", "Rows", "k", "Verdict"],
+        versions.toSorted((a, b) => b.version - a.version).map((one) => row(one, live)),
+      ),
     ),
     trouble,
   );

@@ -1,72 +1,72 @@
-// One version of a model: the verdict, then the evidence for it.
+// One version of a model: the verdict, the whole model, how it was made, and then the tail.
 
 import { addressOf, withModel } from "../common/chosen-model.js";
-import { el, facts, warnings } from "../common/dom.js";
-import { count, number, percent } from "../common/format.js";
+import { el, heading } from "../common/dom.js";
+import { moment, number, percent } from "../common/format.js";
 import { taskOf } from "../common/tasks.js";
+import { groupsPanel, thresholdsPanel } from "./anomalies.js";
 import { candidatesPanel, kPanel } from "./blend.js";
+import { calibrationPanel } from "./calibration.js";
+import { choicesPanel, columnsPanel } from "./choices.js";
+import { classesPanel } from "./classes.js";
 import { coveragePanel } from "./coverage.js";
-import { directionsPanel, radiusPanel } from "./directions.js";
+import { cutoffPanel } from "./cutoff.js";
+import { directionsPanel } from "./directions.js";
 import { evaluatePanel } from "./evaluate.js";
+import { importancePanel } from "./importance.js";
 import { livePanel } from "./live.js";
+import { overallPanel } from "./overall.js";
+import { radiusPanel } from "./radius.js";
 import { riskPanel } from "./risk.js";
 import { tailsPanel } from "./tails.js";
+import { verdictPanel } from "./verdict.js";
 import { versionsPanel } from "./versions.js";
 
-const TONES = new Map([
-  ["gain", "green"],
-  ["no_gain", "blue"],
-  ["loss", "red"],
-]);
-const NO_EVIDENCE = "This model comes with no evidence.";
-const terms = (task) =>
-  `${task.loss ? "The plain model treats all rows alike. " : ""}${task.terms} ` +
-  "A row’s radius measures how rare its values are: a 1-in-100 value counts 100.";
-
 export const modelView = (name, version) =>
-  withModel("models", name, version, (card) => ({
+  withModel("models", name, version, (card, columns) => ({
     title: card.model,
-    link: el("a.button.primary", { href: addressOf("try", card) }, "Try this model"),
-    content: [
-      verdict(card),
-      el(
-        "div.halves",
-        riskPanel(card.evidence),
-        coveragePanel(card.evidence),
-        directionsPanel(card),
-      ),
-      tailsPanel(card.evidence),
-      el(
-        "div.halves",
-        kPanel(card),
-        candidatesPanel(card),
-        radiusPanel(card),
-        livePanel(card.model),
-      ),
-      evaluatePanel(card),
-      versionsPanel(card),
+    actions: [
+      el("button", { onclick: () => print() }, "Print the report"),
+      el("a.button.primary", { href: addressOf("try", card) }, "Try this model"),
     ],
+    content: report(card, columns),
   }));
 
-function verdict(card) {
-  const { outcome, verdict: text, overall, risk, extrapolation, monotone } = card.evidence;
-  const [headline, ...rest] = String(text ?? NO_EVIDENCE).split(/(?<=\.) /);
-  const tone = overall?.has_skill === false ? "red" : TONES.get(outcome);
-  return el(
-    `section.card.verdict.${tone ?? "grey"}`,
-    { "aria-label": "Verdict" },
-    el("h2", headline),
-    rest.length > 0 && el("p", rest.join(" ")),
-    [extrapolation, monotone].map((part) => part && el("p", part.verdict)),
-    facts([
-      ["Training rows", count(card.n_rows)],
-      ["Extreme rows, k", `${count(card.k)} (${percent(card.k / card.n_rows)})`],
-      ["Extreme above radius", number(card.threshold)],
-      ["Columns", count(card.columns.length)],
-      taskOf(card).target(card),
-      ["Method", card.method],
-    ]),
-    el("small", terms(taskOf(card))),
-    warnings([...new Set([...card.warnings, ...(risk?.warnings ?? [])])]),
-  );
+function report(card, columns) {
+  const { evidence } = card;
+  return [
+    el(
+      "p.says.print",
+      `A model report from tailwise. This version was fitted on ${moment(card.created_at)}.`,
+    ),
+    verdictPanel(card),
+    overallPanel(evidence),
+    el(
+      "div.halves",
+      calibrationPanel(evidence),
+      cutoffPanel(evidence),
+      coveragePanel(evidence),
+      classesPanel(evidence),
+      thresholdsPanel(evidence),
+      groupsPanel(evidence),
+    ),
+    importancePanel(evidence),
+    choicesPanel(card),
+    el("div.opening", heading("h2", "In the tail", aboutTheTail(card))),
+    el("div.halves", riskPanel(evidence), directionsPanel(card), kPanel(card), radiusPanel(card)),
+    candidatesPanel(card),
+    tailsPanel(evidence),
+    evaluatePanel(card),
+    columnsPanel(card, columns),
+    el("div.stack.screen", livePanel(card.model), versionsPanel(card)),
+  ];
 }
+
+const aboutTheTail = (card) =>
+  "A row’s radius combines how rare its values are in all the tail columns. It orders rows by " +
+  `size, and is not a return period: ${percent(card.expected_extreme_share)} of the training ` +
+  `rows have a radius above ${number(card.threshold)}, and such a row is called extreme. ` +
+  (taskOf(card).loss
+    ? "The tail model answers for those, and the plain model, which treats all rows alike, " +
+      "for the rest."
+    : "");

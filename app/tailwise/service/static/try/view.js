@@ -1,67 +1,63 @@
 // Scoring a typed row or a file.
 
-import { post } from "../common/api.js";
 import { addressOf, withModel } from "../common/chosen-model.js";
-import { el, outlet, panel, warnings } from "../common/dom.js";
-import { lines, suggest } from "../common/fields.js";
-import { tableFile } from "../common/table-file.js";
+import { el, fill, panel } from "../common/dom.js";
+import { optionGroup } from "../common/fields.js";
+import { outlet } from "../common/outlet.js";
+import { taskOf } from "../common/tasks.js";
+import { fileForm } from "./file.js";
 import { rowForm } from "./row.js";
-import { download, manyScores, oneScore } from "./scores.js";
 import { snippets } from "./snippets.js";
 
-const KEEP = {
-  keep: {
-    label: "Columns to carry through",
-    hint: "One a line, such as an id.",
-    control: () => el("textarea", { rows: 2 }),
-    parse: lines,
-  },
-};
-
 export const tryView = (name, version) =>
-  withModel("try", name, version, (card) => ({
+  withModel("try", name, version, (card, columns) => ({
     title: `Try ${card.model}`,
-    link: el("a.button", { href: addressOf("models", card) }, "See the evidence"),
-    content: scoring(card),
+    actions: el("a.button", { href: addressOf("models", card) }, "See the evidence"),
+    content: scoring(card, columns),
   }));
 
-function scoring(card) {
-  const result = el("div.stack", { "aria-live": "polite" });
-  const code = el("div.stack");
-  let isFile;
-  const run = outlet(result, (sentence) => isFile && suggest(source.options, sentence));
-  const source = tableFile("Drop a table to score", KEEP, () => score(source.values));
+function scoring(card, columns) {
+  const [view, result] = [el("div.stack"), el("div.stack", { "aria-live": "polite" })];
+  const show = outlet(result, view);
+  let shown; // the form whose result is on show
 
-  async function score(table) {
-    isFile = table === source.values;
-    code.replaceChildren();
-    await run(async (signal) => {
-      const call = { ...table(), model: card.model, version: card.version, explain: true };
-      const reply = await post("predict", call, signal);
-      suggest(source.options);
-      code.replaceChildren(snippets(call, card));
-      return panel(
-        "Result",
-        null,
-        isFile ? manyScores(reply, card) : oneScore(reply, card),
-        warnings(reply.warnings),
-        download(call),
-      );
-    }, "Scoring…");
-    result.scrollIntoView({ block: "nearest" });
+  const options = optionGroup(taskOf(card).scoreOptions(card), () => shown?.rescore());
+  options.node.addEventListener("input", () => show());
+  const stated = () => ({ ...options.values(), model: card.model, version: card.version });
+
+  /** `work(signal)` gives the call that it made, and what to show of the reply. */
+  function score(form, work) {
+    shown = form;
+    const framed = async (signal) => {
+      const { call, content } = await work(signal);
+      return [panel("Result", null, content), snippets(call, card)];
+    };
+    return show(framed, "Scoring…");
   }
 
-  return [
+  /** A result goes as soon as its inputs change. */
+  function withdraw(form) {
+    if (shown !== form) return;
+    shown = undefined;
+    show();
+  }
+
+  const scorer = {
+    stated,
+    score,
+    withdraw,
+    reveal: () => result.scrollIntoView({ block: "nearest" }),
+  };
+  const typed = el("div");
+  outlet(typed)(async () => rowForm(card, (await columns).columns, scorer));
+  return fill(
+    view,
+    options.node.hasChildNodes() && el("div.card", options.node),
     el(
       "div.halves",
-      panel(
-        "Type a row",
-        "Use a point for decimals, and leave a box blank for a missing value.",
-        rowForm(card, (row) => score(() => ({ columns: card.columns, rows: [row] }))),
-      ),
-      panel("Or score a file", "Its columns are matched by name.", source.box, source.options),
+      panel("Type a row", "Leave a box blank for a missing value.", typed),
+      panel("Or score a file", "Its columns are matched by name.", fileForm(card, scorer)),
     ),
     result,
-    code,
-  ];
+  );
 }

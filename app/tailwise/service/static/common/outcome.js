@@ -1,0 +1,75 @@
+// Which column holds the outcome, and which of its classes is of interest.
+
+import { el, fill } from "./dom.js";
+import { optionField, select } from "./fields.js";
+import { taskOf } from "./tasks.js";
+
+/** It holds only what the user chose. The rest is guessed afresh from each reading of the file. */
+export class Outcome {
+  #target;
+  #positive;
+  #onChange;
+
+  constructor(onChange) {
+    this.#onChange = onChange;
+  }
+
+  /** The chosen column, or else the last one if it suits the task. */
+  column(columns, task) {
+    if (this.#target === null && !taskOf({ task }).needsTarget) return undefined;
+    const guess = taskOf({ task }).suits(columns.at(-1)) ? columns.at(-1) : undefined;
+    return columns.find(({ name }) => name === this.#target) ?? guess;
+  }
+
+  /** The chosen class, or else the rarer of two, or else the later. */
+  positive({ name, values, counts, n_distinct }) {
+    if (this.#positive?.of === name) return this.#positive.label;
+    if (n_distinct !== 2) return undefined;
+    const isFirst = counts[0] === counts[1] ? values[0] > values[1] : counts[0] < counts[1];
+    return values[isFirst ? 0 : 1];
+  }
+
+  fields(columns, task) {
+    const { needsTarget, fitOptions } = taskOf({ task });
+    const column = this.column(columns, task);
+    const names = [...(needsTarget ? [] : [null]), ...columns.map(({ name }) => name)];
+    const target = picker("target", names, column?.name ?? null, (name) => {
+      this.#target = name;
+      this.#onChange();
+    });
+    return [
+      optionField("target", target, !needsTarget && "If there is one, the fit leaves it out."),
+      column &&
+        fitOptions.includes("positive") &&
+        optionField("positive", this.#positiveControl(column), "Probabilities are of this class."),
+    ];
+  }
+
+  /** The server lists only a few of a column's values, so one among many is typed. */
+  #positiveControl(column) {
+    const { name, values, n_distinct } = column;
+    const onPick = (label) => {
+      this.#positive = { of: name, label };
+      this.#onChange();
+    };
+    if (n_distinct <= values.length)
+      return picker("positive", values, this.positive(column), onPick);
+    return el("input", {
+      id: "positive",
+      value: this.positive(column),
+      placeholder: `Such as ${values[0]}`,
+      onchange: (event) => onPick(event.target.value || undefined),
+    });
+  }
+}
+
+function picker(id, values, chosen, onPick) {
+  const choices = values.map((value, i) => [i, String(value ?? "None")]);
+  const onchange = () => onPick(values[control.value]);
+  const control = select(choices, values.indexOf(chosen), { id, onchange });
+  if (!values.includes(chosen)) {
+    fill(control, el("option", { disabled: true }, "Choose…"), [...control.options]);
+    control.selectedIndex = 0;
+  }
+  return control;
+}

@@ -1,0 +1,94 @@
+// The server's latest fits. It keeps them, so the list is the same after a reload or in another tab.
+
+import { get, request } from "../common/api.js";
+import { addressOf } from "../common/chosen-model.js";
+import { badge, el, fill, panel } from "../common/dom.js";
+import { moment } from "../common/format.js";
+import { reworded } from "../common/messages.js";
+import { outlet, polled } from "../common/outlet.js";
+
+const [BUSY_MS, IDLE_MS] = [400, 5000];
+const MOST_ENDED = 5;
+const TONES = { done: "green", cancelled: "grey" };
+
+export const isOpen = ({ status }) => status === "queued" || status === "running";
+
+/**
+ * `follow(job, onEnd)` calls `onEnd(job, wasWatched)` once it has ended, and shows what that gives
+ * beside it. It was watched if the list stayed on show throughout.
+ */
+export function jobList() {
+  const followed = new Map();
+  const list = el("ul.jobs");
+  const section = panel("Recent fits", null, list);
+  let rows = new Map();
+
+  function render({ jobs }) {
+    const ended = jobs.filter((job) => !isOpen(job)).slice(0, MOST_ENDED);
+    const shown = jobs.filter((job) => isOpen(job) || ended.includes(job) || followed.has(job.job));
+    rows = new Map(shown.map((job) => [job.job, rows.get(job.job) ?? jobRow(job, node.refresh)]));
+    for (const job of shown) {
+      const own = !isOpen(job) && followed.get(job.job);
+      if (own) followed.delete(job.job);
+      rows.get(job.job).show(job, own && el("div", own.onEnd(job, own.isWatched)));
+    }
+    fill(
+      list,
+      [...rows.values()].map((row) => row.node),
+    );
+    return shown.length > 0 && section;
+  }
+
+  const node = polled({
+    load: async () => ({ ...(await get("jobs")), followed: [...followed.keys()] }),
+    render,
+    pause: () => (list.querySelector("progress") ? BUSY_MS : IDLE_MS),
+    onLeave: () => followed.forEach((own) => (own.isWatched = false)),
+  });
+
+  async function follow({ job }, onEnd) {
+    followed.set(job, { onEnd, isWatched: node.isConnected });
+    await node.refresh();
+    rows.get(job)?.node.scrollIntoView({ block: "nearest" });
+  }
+
+  return { node, follow };
+}
+
+function jobRow({ job: id, model, created_at }, refresh) {
+  const progress = el("progress", { max: 1, "aria-label": `Progress of ${model}` });
+  const [stage, trouble, body] = [
+    el("span.says", { role: "status" }),
+    el("div.stack"),
+    el("div.tight"),
+  ];
+  const run = outlet(trouble);
+  const onclick = () => run(() => request(`jobs/${id}`, { method: "DELETE" }).then(refresh));
+  const cancel = el("button", { onclick }, "Cancel the fit");
+  const running = [progress, el("div.row.spread", stage, cancel), trouble];
+  const title = el("div.row", el("strong", model), el("small", moment(created_at)));
+
+  /** `advice` comes once, with the end of a fit that was sent from here. */
+  function show(job, advice) {
+    if (isOpen(job)) {
+      progress.value = job.progress;
+      const text = job.status === "queued" ? "Waiting for its turn" : `Step: ${job.stage}`;
+      if (stage.textContent !== text) fill(stage, text);
+      fill(body, running);
+    } else if (advice || !body.firstChild || body.contains(progress)) {
+      const isNews = Boolean(advice || body.firstChild);
+      fill(body, ending(job, isNews), advice);
+    }
+  }
+
+  return { node: el("li.tight", { "aria-label": `Fit of ${model}` }, title, body), show };
+}
+
+function ending(job, isNews) {
+  const { status, version, error } = job;
+  if (status === "failed") {
+    return el("p.notice.red", { role: isNews && "alert" }, "The fit failed. ", reworded(error));
+  }
+  const link = version && el("a", { href: addressOf("models", job) }, `See version ${version}`);
+  return el("div.row", { role: isNews && "status" }, badge(TONES[status], status), link);
+}

@@ -1,0 +1,74 @@
+// A new model's name, and what becomes of any model that has it.
+
+import { get } from "../common/api.js";
+import { el, fill } from "../common/dom.js";
+import { optionField, optionGroup } from "../common/fields.js";
+import { count, moment } from "../common/format.js";
+import { reworded } from "../common/messages.js";
+import { isOpen } from "./jobs.js";
+
+const SUFFIX = /(\.(csv|tsv|txt|data?|jsonl?|ndjson|parquet|arrow|feather|xlsx))?(\.gz)?$/i;
+const LONGEST_STEM = 58;
+
+/** Offers a name that is free. `refresh()` gives whether the name has been taken since the last. */
+export function nameFields(file) {
+  let taken;
+  const input = el("input", { required: true, maxlength: 64, oninput: tell });
+  const promotion = optionGroup(["promote"], tell);
+  promotion.node.prepend(optionField("model", input));
+  const notice = el("div.stack", { role: "status" });
+
+  function tell() {
+    const model = taken?.get(input.value);
+    const text = model && aboutTaken(model, promotion.values().promote);
+    if (notice.textContent !== (text ?? "")) fill(notice, text && el("p.notice.orange", text));
+  }
+
+  async function refresh() {
+    const before = taken;
+    taken = await takenNames();
+    if (!before) input.value ||= freeName(file, taken);
+    tell();
+    return taken.has(input.value) && !before?.has(input.value);
+  }
+
+  return {
+    node: [promotion.node, notice],
+    values: () => ({ model: input.value, ...promotion.values() }),
+    refresh,
+  };
+}
+
+/** Each model by its name, and each that a fit is about to make. */
+async function takenNames() {
+  const [{ models }, { jobs }] = await Promise.all([get("models"), get("jobs")]);
+  const coming = jobs
+    .filter(isOpen)
+    .map(({ model }) => ({ name: model, live: null, versions: [] }));
+  return new Map([...coming, ...models].map((model) => [model.name, model]));
+}
+
+function freeName(file, taken) {
+  const plain = file.name.replace(SUFFIX, "").normalize("NFD").replace(/\p{M}/gu, "");
+  const stem =
+    plain
+      .match(/[A-Za-z0-9][\w.-]*/g)
+      ?.join("-")
+      .slice(0, LONGEST_STEM) ?? "model";
+  let name = stem;
+  for (let n = 2; taken.has(name); n++) name = `${stem}-${n}`;
+  return name;
+}
+
+function aboutTaken({ name, live, versions }, promote) {
+  const adds = `The name ${name} is in use, so this fit will be a new version of that model`;
+  const current = versions.find(({ version }) => version === live);
+  if (!current) return `${adds}.`;
+  if (promote === false) return `${adds}. Version ${live} stays live.`;
+  const unless = promote ? "" : ", unless the server holds new versions back";
+  return (
+    `${adds}. It will replace the live version ${live}, fitted on ${count(current.n_rows)} rows ` +
+    `on ${moment(current.created_at)}${unless}. ` +
+    reworded("To keep that one live, choose another name or promote=false.")
+  );
+}

@@ -1,0 +1,65 @@
+// The last step: a fit's name and options, and sending it.
+
+import { post } from "../common/api.js";
+import { addressOf, visit } from "../common/chosen-model.js";
+import { el } from "../common/dom.js";
+import { foldedOptions, form } from "../common/fields.js";
+import { suggest } from "../common/messages.js";
+import { outlet } from "../common/outlet.js";
+import { taskOf } from "../common/tasks.js";
+import { nameFields } from "./name.js";
+
+const MORE = ["method", "k", "ordered", "cutoff", "miss_cost", "false_alarm_rate"];
+const OF_EVERY_TASK = ["k", "ordered"];
+
+/** `table()` gives a promise of the file and the options of its columns. */
+export function startForm(file, table, jobs, controls) {
+  const name = nameFields(file);
+  const more = foldedOptions("More options", MORE);
+  const base = foldedOptions("Keep your own model for the bulk", ["base_model", "base_positive"]);
+  const [button, result] = [el("button.primary", "Fit the model"), el("div.stack")];
+  const run = outlet(result, controls);
+  const node = form(start, name.node, more.node, base.node, el("div.row", button), result);
+  // The latest fit, until it is known to have ended. Sent again under its key, it is not repeated.
+  let unsettled;
+
+  async function start() {
+    if (button.ariaDisabled) return;
+    button.ariaDisabled = "true";
+    await run(send, "Sending the file…");
+    button.ariaDisabled = null;
+  }
+
+  async function send() {
+    const call = { ...(await table()), ...more.values(), ...name.values(), wait: false };
+    if (!base.node.hidden) Object.assign(call, base.values());
+    if (!isSame(call, unsettled?.call)) {
+      if (await name.refresh()) {
+        throw new Error(
+          "That name is now in use, as the notice says. To fit under it, press again.",
+        );
+      }
+      unsettled = { call, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    }
+    const own = unsettled;
+    const job = await post("fit", call, undefined, { "idempotency-key": own.key });
+    jobs.follow(job, (ended, wasWatched) => {
+      if (unsettled === own) unsettled = undefined;
+      name.refresh().catch(() => {}); // the next fit looks again, and reports any error
+      if (!node.isConnected) return null;
+      if (ended.status === "done" && wasWatched) visit(addressOf("models", ended));
+      return ended.error && suggest(controls, ended.error);
+    });
+  }
+
+  function showTask(task) {
+    const { fitOptions } = taskOf({ task });
+    more.offer([...OF_EVERY_TASK, ...fitOptions]);
+    base.node.hidden = !fitOptions.includes("base_model");
+  }
+
+  return { node, showTask, offerName: name.refresh };
+}
+
+const isSame = (call, other) =>
+  JSON.stringify(call) === JSON.stringify(other) && call.base_model === other.base_model;

@@ -1,0 +1,83 @@
+// What a version was fitted on, and with which choices.
+
+import { el, facts, panel, table } from "../common/dom.js";
+import { count, moment, number, percent, precise } from "../common/format.js";
+import { choiceText, OPTIONS } from "../common/options.js";
+import { outlet } from "../common/outlet.js";
+
+const TYPES = { number: "Number", flag: "True or false", date: "Date", category: "Categories" };
+const TRENDS = { 1: "; never lowers the answer", "-1": "; never raises the answer" };
+const RARELY_SET = {
+  extreme: "Learner for the tail",
+  bulk: "Learner for the bulk",
+  na: OPTIONS.na.label,
+};
+
+export function choicesPanel(card) {
+  const releases = Object.entries(card.libraries).map((pair) => pair.join(" "));
+  return panel(
+    "How it was fitted",
+    null,
+    el(
+      "div.wide",
+      facts(chosen(card).filter(([, value]) => value !== undefined && value !== null)),
+    ),
+    el(
+      "small",
+      `Fitted on ${moment(card.created_at)} with ${releases.join(", ")}. `,
+      `Norm ${card.options.norm}, seed ${card.options.seed}. `,
+      card.fingerprint && ["SHA-256 of the training rows: ", el("code", card.fingerprint)],
+    ),
+  );
+}
+
+export function columnsPanel({ options }, columns) {
+  const listing = el("div");
+  outlet(listing)(async () => columnTable(await columns, options));
+  return panel("How each column is used", null, listing);
+}
+
+function chosen(card) {
+  const { options, task, classes, positive, k, n_rows: n } = card;
+  const of = (option, value) => [
+    OPTIONS[option].label,
+    value === undefined || value === null ? null : choiceText(option, value),
+  ];
+  const written = (value) => (typeof value === "object" ? JSON.stringify(value) : value);
+  const nLeftOut = card.n_unlabelled + card.skipped_lines.length;
+  return [
+    of("task", task),
+    of("target", options.target),
+    of("positive", positive),
+    ["Classes", positive === null ? classes?.join(", ") : null],
+    ["Training rows", count(n) + (nLeftOut ? `, without ${count(nLeftOut)} left out` : "")],
+    of("ordered", Boolean(options.ordered)),
+    ["Row weights", options.weights ?? "No column"],
+    ["Row groups", options.groups ?? "No column"],
+    of("cutoff", card.cutoff === null ? null : number(card.cutoff)),
+    of("miss_cost", options.miss_cost),
+    of("false_alarm_rate", card.false_alarm_rate ?? options.false_alarm_rate),
+    of("method", card.method),
+    [OPTIONS.k.label, `${count(k)} (${percent(k / n)})`],
+    of("base_model", options.base_model),
+    of("base_positive", options.base_positive),
+    ...Object.entries(RARELY_SET).map(([option, label]) => [label, written(options[option])]),
+  ];
+}
+
+function columnTable({ columns, unused }, { ignore = [], monotone = {} }) {
+  const trends = new Map(Object.entries(monotone));
+  const input = ({ name, type, tail, typical, categories }) => [
+    name,
+    (tail === "none" ? "Other input" : "Tail column") + (TRENDS[trends.get(name)] ?? ""),
+    choiceText("tails", tail),
+    TYPES[type] + (categories.length ? ` (${count(categories.length)})` : ""),
+    type === "number" ? precise(typical) : String(typical ?? "–"),
+  ];
+  const other = (name) => [name, ignore.includes(name) ? "Ignored" : "Left out", "", "", ""];
+  return table(
+    "Columns",
+    ["Column", "Used as", OPTIONS.tails.label, "Type", "Typical value"],
+    [...columns.map(input), ...unused.map(other)],
+  );
+}

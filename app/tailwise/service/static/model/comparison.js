@@ -1,0 +1,34 @@
+// Two versions on the same rows, and which is better.
+
+import { el, table } from "../common/dom.js";
+import { count, withInterval } from "../common/format.js";
+import { reworded } from "../common/messages.js";
+import { taskOf } from "../common/tasks.js";
+import { overallTable } from "./overall.js";
+
+export function comparison({ version, overall, against, verdict }, card) {
+  const [ours, theirs] = [`Version ${version}`, `Version ${against.version}`];
+  return [
+    overallTable([
+      [ours, overall],
+      [theirs, against.overall],
+    ]),
+    against.paired && pairedTable(against.paired, taskOf(card).loss, ours, theirs),
+    el("div.notice.blue", { role: "status" }, el("h3", "Conclusion"), el("p", reworded(verdict))),
+  ];
+}
+
+function pairedTable({ all, extreme }, { key, name, format }, ours, theirs) {
+  const row = (title, pair) => [
+    title,
+    count(pair.n),
+    format(pair[key]),
+    format(pair[`other_${key}`]),
+    withInterval(format, pair.gain, pair.gain_interval),
+  ];
+  return table(
+    "Both versions on the same rows",
+    [`${name} (lower is better)`, "Rows", ours, theirs, `Gain of ${ours.toLowerCase()}`],
+    [row("All rows", all), row("Extreme to either version", extreme)],
+  );
+}

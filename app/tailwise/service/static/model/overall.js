@@ -1,0 +1,44 @@
+// The whole model's figures on all rows: in a card, or in an evaluation.
+
+import { el, panel, table } from "../common/dom.js";
+import { count, hundredths, number, percent, score, withInterval } from "../common/format.js";
+
+const FIGURES = [
+  ["skill", "Skill", percent, "How far the loss is below that of one answer for every row."],
+  ["brier", "Brier score", score, "The mean squared error of the probabilities."],
+  ["pinball", "Pinball loss", number, "The mean error of the quantiles, in the outcome’s units."],
+  ["error", "Error rate", percent, "The share of rows that are given to a wrong class."],
+  ["roc_auc", "ROC AUC", hundredths, "How well it ranks rows: 0.5 by chance, 1 at best."],
+  ["average_precision", "Average precision", hundredths, "By chance, it is the base rate."],
+  ["precision", "Precision", percent, "The share of alarms that are right."],
+  ["recall", "Recall", percent, "The share of the rows of interest that raise an alarm."],
+  ["false_alarm_rate", "False alarm rate", percent, "The share of the other rows that do."],
+  ["cutoff", "Cutoff", number, "A probability above this raises an alarm."],
+  ["base_rate", "Base rate", percent, "The share of the rows that are of interest."],
+];
+
+export const overallPanel = ({ overall }) =>
+  overall &&
+  panel(
+    "How good is it on all rows?",
+    `On ${count(overall.n)} held-out rows, each scored by a fit that had not seen it. Brackets ` +
+      "hold 95% intervals.",
+    overallTable([["Value", overall]]),
+  );
+
+/** Each of `models` is a title and its `overall`. */
+export function overallTable(models) {
+  const [[, first]] = models;
+  const row = ([key, name, format, meaning]) => [
+    name,
+    ...models.map(([, figures]) =>
+      el("span.nowrap", withInterval(format, figures[key], figures[`${key}_interval`])),
+    ),
+    el("span.says", meaning),
+  ];
+  return table(
+    "Figures on all rows",
+    ["Figure", ...models.map(([title]) => title), "Meaning"],
+    FIGURES.filter(([key]) => key in first && !Array.isArray(first[key])).map(row),
+  );
+}
