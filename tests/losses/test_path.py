@@ -14,6 +14,7 @@ from tests.losses.cases import (
     least_inverse_margins,
     separable_data,
 )
+from tests.shared_data import DATA, needs_data
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -163,6 +164,12 @@ def test_wildly_uneven_sizes_give_a_true_answer_or_an_error(p, shape):
             assert (y * (X @ result.max_margin.direction)).min() > 0
     assert "separated" in outcomes
     assert outcomes <= {"separated", "ill_conditioned", "invalid_lambdas"}
+
+
+@needs_data
+def test_heavy_tailed_ratios_that_overlap_get_that_verdict():
+    table = np.loadtxt(DATA / "polish_bankruptcy.csv.gz", delimiter=",", skiprows=1)[::2]
+    assert margin_path(table[:, :-1], table[:, -1]).verdict.startswith("No hyperplane")
 
 
 def test_a_hairline_gap_is_not_called_an_overlap():

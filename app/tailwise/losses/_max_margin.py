@@ -14,7 +14,7 @@ from ._newton import newton
 from ._problem import Problem
 from ._values import Floats
 
-_INFEASIBLE = 2
+_INFEASIBLE, _NUMERICAL_TROUBLE = 2, 4
 
 
 class Separator(NamedTuple):
@@ -80,7 +80,10 @@ def _programme(rows: Floats, costs: Floats) -> tuple[Floats, Floats] | None:
         # HiGHS refuses huge entries, so such rows are shrunk, bound and all.
         shrink = np.minimum(1e9 / np.abs(rows[working]).max(axis=1), 1)
         block = rows[working] * shrink[:, None]
-        result = optimize.linprog(costs, A_ub=np.hstack([-block, block]), b_ub=-shrink)
+        programme = costs, np.hstack([-block, block]), -shrink
+        result = optimize.linprog(*programme)
+        if result.status == _NUMERICAL_TROUBLE:  # the simplex can fail to prove an overlap
+            result = optimize.linprog(*programme, method="highs-ipm")
         if result.status == _INFEASIBLE:
             return None
         if not result.success:
