@@ -4,9 +4,20 @@ import csv
 import io
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from playwright.sync_api import expect
 
 from tests.serving import COLUMNS, sample
+
+
+def as_csv(frame):
+    return frame.to_csv(index=False).encode()
+
+
+def frame(n=300, seed=0):
+    X, y = sample(n, seed)
+    return pd.DataFrame(X, columns=COLUMNS).assign(flood=np.where(y, "yes", "no"))
 
 
 def table(columns=COLUMNS, target="flood", labels=("no", "yes"), n=300, seed=0):
@@ -19,7 +30,7 @@ def table(columns=COLUMNS, target="flood", labels=("no", "yes"), n=300, seed=0):
 
 def choose_file(page, content, name="table.csv"):
     file = {"name": name, "mimeType": "text/csv", "buffer": content}
-    page.locator("input[type=file]").set_input_files(file)
+    page.locator(".drop input").set_input_files(file)
 
 
 def drop_file(page, content, name="table.csv"):
@@ -42,13 +53,48 @@ def panel(page, title):
     return page.get_by_role("region", name=title, exact=True)
 
 
+def settled(page):
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+
+
+def set_options(page, title, **values):
+    """Unfold a group of options, set some by their labels, and fold it again."""
+    page.locator("summary", has_text=title).click()
+    for label, value in values.items():
+        control = page.get_by_label(label.replace("_", " "), exact=True)
+        is_list = control.evaluate("node => node.tagName === 'SELECT'")
+        (control.select_option if is_list else control.fill)(value)
+    page.locator("summary", has_text=title).click()
+
+
 def fit(page, name, method="angular"):
     """Fit the chosen file, and wait for the model's view."""
     page.get_by_label("Model name").fill(name)
-    page.get_by_text("More options").click()
-    page.get_by_label("Method").select_option(method)
+    if method:
+        set_options(page, "More options", Method=method)
     press(page, "Fit the model")
     expect(panel(page, "Verdict")).to_be_visible()
+
+
+def fit_of(page, name):
+    """The latest of a model's entries in the list of fits."""
+    return page.get_by_role("listitem", name=f"Fit of {name}", exact=True).first
+
+
+def cells(region, label=None):
+    """A table's rows, by their first cell."""
+    found = region.get_by_role("group", name=label, exact=True) if label else region
+    expect(found.locator("tbody")).to_be_visible()
+    rows = found.locator("tbody tr").evaluate_all(
+        "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
+    )
+    return {name: rest for name, *rest in rows}
+
+
+def numbers(region):
+    """The table under the region's first chart."""
+    region.get_by_text("Show the numbers").first.click()
+    return cells(region.locator("figure").first)
 
 
 def facts(region):
@@ -57,11 +103,10 @@ def facts(region):
     return dict(zip(names, values, strict=True))
 
 
-def plotted(region):
-    """The y values of each series in the region's first chart."""
-    return region.locator("canvas").first.evaluate(
-        "canvas => Chart.getChart(canvas).data.datasets.map(({data}) => data.map(({y}) => y))"
-    )
+def plotted(region, axis="y"):
+    """The values of each series in the region's first chart."""
+    series = "canvas => Chart.getChart(canvas).data.datasets.map(({data}) => data)"
+    return [[at[axis] for at in one] for one in region.locator("canvas").first.evaluate(series)]
 
 
 def download_scores(page):

@@ -1,7 +1,6 @@
 """From a file to a model in use, in a real browser."""
 
 import json
-import math
 import re
 import subprocess
 
@@ -37,7 +36,7 @@ def test_from_a_file_to_scores(page, server, name):
     page.get_by_label("Use of c").select_option("ignore")
     expect(page.get_by_role("row", name="c ignored")).to_be_visible()
     assert fits_a_phone(page)
-    steps.fit(page, name, method="Blend (recommended)")
+    steps.fit(page, name, method=None)
 
     card = server.api.models.get(name)
     evidence, risk = card.evidence, card.evidence["risk"]
@@ -87,49 +86,59 @@ def test_from_a_file_to_scores(page, server, name):
     )
 
 
-def test_a_regressor_is_shown_and_tried(page, server, name):
-    card = server.api.fit(steps.table(), target="a", task="regression", model=name)
-    page.goto(f"{server.url}/#/models/{name}")
-    expect(panel(page, "Do the quantiles hold?").get_by_role("row")).to_have_count(7)
-    by_k = plotted(panel(page, "How many rows count as extreme?"))
-    assert by_k[0] == card.evidence["k_curve"]["pinball"]
-    steps.choose_file(page, new_rows := steps.table(seed=1))
-    verdict = server.api.evaluate(new_rows, model=name).verdict
-    expect(panel(page, "Check it on new rows")).to_contain_text(verdict)
-
-    page.get_by_role("link", name="Try this model").click()
-    page.get_by_label("b", exact=True).fill("2")
-    press(page, "Predict")
-    assert {"Median", "0.9 quantile", "0.99 quantile"} < facts(panel(page, "Result")).keys()
-    steps.choose_file(page, new_rows)
-    expect(panel(page, "Result").get_by_role("columnheader", name="Median")).to_be_visible()
-
-
 @pytest.mark.parametrize(
-    ("options", "answer"),
+    ("task", "target", "section", "answer", "output"),
     [
-        ({"task": "multiclass", "target": "flood"}, "Its probability"),
-        ({"task": "anomaly", "ignore": ["flood"]}, "p-value"),
+        ("regression", "a", "Do the quantiles hold?", "0.99 quantile", "prediction"),
+        ("multiclass", "kind", "How does each class fare?", "Its probability", "probability_b"),
+        ("anomaly", "flood", "Which scores are flagged?", "p-value", "p_value"),
     ],
-    ids=["multiclass", "anomaly"],
 )
-def test_a_model_of_another_task_is_shown_and_tried(page, server, name, options, answer):
-    card = server.api.fit(steps.table(), model=name, **options)
-    page.goto(f"{server.url}/#/models/{name}")
-    expect(page.get_by_text(card.evidence["verdict"])).to_be_visible()
-    steps.choose_file(page, new_rows := steps.table(seed=1))
-    if "target" not in options:
-        page.get_by_label("Column of outcomes").fill("flood")
+def test_another_task_from_a_file_to_scores(
+    page, server, name, task, target, section, answer, output
+):
+    def content(seed):
+        rows = steps.frame(seed=seed)
+        rows.insert(0, "id", [f"claim-{i}" for i in range(len(rows))])
+        rows.insert(1, "kind", rows[["a", "b", "c"]].idxmax(axis=1))
+        return steps.as_csv(rows)
+
+    page.goto(server.url)
+    steps.drop_file(page, content(0))
+    page.get_by_label("Task").select_option(task)
+    page.get_by_label("Column of outcomes").select_option(label=target)
+    expect(page.get_by_label("Class of interest")).to_have_count(0)
+    steps.fit(page, name, method=None)
+    card = server.api.models.get(name)
+    assert (card.task, set(card.columns)) == (task, {"kind", "a", "b", "c", "flood"} - {target})
+    expect(panel(page, "Verdict")).to_contain_text(card.evidence["verdict"].split(". ")[0])
+    expect(panel(page, section).get_by_role("rowheader").first).to_be_visible()
+    assert sum(map(len, plotted(panel(page, "Directions of the extreme rows")))) >= card.k - 1
+    if task == "regression":
+        by_k = plotted(panel(page, "How many rows count as extreme?"))
+        assert by_k[0] == card.evidence["k_curve"]["pinball"]
+    assert fits_a_phone(page)
+
+    labels = {"target": target}
+    steps.choose_file(page, new_rows := content(1))
+    if task == "anomaly":
+        press(page, "Set “Column of outcomes”")
+        page.keyboard.type(target)
+        page.get_by_label("Class of interest").fill(labels.setdefault("positive", "no"))
         page.keyboard.press("Tab")
-    verdict = server.api.evaluate(new_rows, model=name, target="flood").verdict
-    expect(panel(page, "Check it on new rows")).to_contain_text(verdict)
+    verdict = server.api.evaluate(new_rows, model=name, **labels).verdict
+    expect(panel(page, "Check it on new rows")).to_contain_text(verdict.split(". ")[0])
 
     page.get_by_role("link", name="Try this model").click()
-    page.get_by_label("b", exact=True).fill("2")
-    press(page, "Predict")
-    assert {"Prediction", answer} < facts(panel(page, "Result")).keys()
+    press(page, "A large row")
+    assert answer in facts(panel(page, "Result"))
+    assert "b" in steps.cells(panel(page, "Result"), "Reasons")
     steps.choose_file(page, new_rows)
     expect(panel(page, "Result").get_by_role("columnheader", name=answer)).to_be_visible()
+    header, *rows = steps.download_scores(page)
+    assert [row[0] for row in rows] == [f"claim-{i}" for i in range(300)]
+    expected = server.api.predict(new_rows, model=name).to_frame()[output]
+    assert [float(row[header.index(output)]) for row in rows] == pytest.approx(list(expected))
 
 
 def test_promoting_and_rolling_back(page, server, name):
@@ -150,18 +159,18 @@ def test_an_awkward_file_is_settled_beside_its_error(page, server, name):
     steps.choose_file(
         page, "\n".join(["débit;stage;kind", *rows, "7,5;1", rows[0]]).encode("cp1252")
     )
-    for option, value in (("encoding", "cp1252"), ("bad_rows", "skip")):
-        expect(panel(page, "1. Your table").get_by_role("alert")).to_contain_text(option)
-        press(page, f"Set {option}")
+    for control, value in (("Encoding", "cp1252"), ("Uneven lines", "skip")):
+        expect(panel(page, "1. Your table").get_by_role("alert")).to_contain_text(f"“{control}")
+        press(page, f"Set “{control}”")
         page.locator(":focus").select_option(value)
-    press(page, "Set decimal")
+    press(page, "Set “Decimal mark”")
     page.locator(":focus").select_option(",")
     page.get_by_label("Also means missing").fill("-999")
     page.keyboard.press("Tab")
-    expect(page.get_by_role("row", name="stage").locator("td").nth(3)).to_have_text("1")
+    expect(page.get_by_role("row", name="stage").locator("td").nth(4)).to_have_text("1")
 
     press(page, "Fit the model")
-    press(page, "Set target")
+    press(page, "Set “Column of outcomes”")
     page.locator(":focus").select_option(label="kind")
     expect(panel(page, "2. What to predict").get_by_role("alert")).to_contain_text("3 classes")
     page.get_by_label("Class of interest").select_option(label="b")
@@ -170,46 +179,31 @@ def test_an_awkward_file_is_settled_beside_its_error(page, server, name):
     assert (card.columns, card.positive, card.skipped_lines) == (["débit", "stage"], "b", [62])
 
 
-def test_a_fit_can_fail_or_be_cancelled(page, server, name):
-    page.goto(server.url)
-    steps.choose_file(page, steps.table(n=20_000), f"{name}.csv")
-    page.get_by_text("More options").click()
-    page.get_by_label("Extreme rows").fill("90000")
-    press(page, "Fit the model")
-    expect(page.get_by_role("alert")).to_contain_text("k=90000")
-    page.get_by_label("Extreme rows").fill("")
-    press(page, "Fit the model")
-    expect(page.get_by_role("progressbar")).to_be_visible()
-    press(page, "Cancel the fit")
-    expect(page.get_by_text("The fit was cancelled.")).to_be_visible()
-    jobs = server.http.get("/jobs").json()["jobs"]
-    assert sorted(job["status"] for job in jobs if job["model"] == name) == ["cancelled", "failed"]
-
-
 def test_names_stay_text_everywhere(page, server, name, tmp_path):
     content, file_name = steps.table(HOSTILE, "constructor", (FORMULA, MARKUP)), "-it's <i>$(x).csv"
     (tmp_path / file_name).write_bytes(content)
     page.goto(server.url)
     steps.choose_file(page, content, file_name)
     expect(page.get_by_role("rowheader")).to_have_text([*HOSTILE, "constructor"])
-    page.get_by_label("Use of __proto__").select_option("both")
+    page.get_by_label("Extreme side of __proto__").select_option("both")
+    page.get_by_label("Class of interest").select_option(label=FORMULA)
     steps.fit(page, name)
     assert server.api.models.get(name).options["tails"] == {"__proto__": "both"}
     titles = panel(page, "Each column’s tail").locator("h3")
     expect(titles).to_have_text([HOSTILE[0], "__proto__ (low side)", *HOSTILE[1:]])
     directions = panel(page, "Directions of the extreme rows")
-    assert set(directions.locator("li").all_text_contents()) == {
+    assert set(directions.locator(".legend li").all_text_contents()) == {
         f"Class {FORMULA}",
         f"Class {MARKUP}",
     }
     directions.locator("canvas").hover()
     tip = "canvas => Chart.getChart(canvas).tooltip.body?.[0]?.lines.join()"
-    assert "% __proto__" in eventually(lambda: directions.locator("canvas").evaluate(tip))
+    assert ". __proto__" in eventually(lambda: directions.locator("canvas").evaluate(tip))
     assert page.locator("main img, main b, main i").count() == 0
     assert fits_a_phone(page)
 
     page.get_by_role("link", name="Try this model").click()
-    expect(panel(page, "Type a row").locator("label")).to_have_text(HOSTILE)
+    expect(panel(page, "Type a row").locator("label")).to_have_text([*HOSTILE, "Decimal mark"])
     page.get_by_label("__proto__").fill("<i>many</i>")
     press(page, "Predict")
     expect(page.get_by_role("alert")).to_contain_text("<i>many</i>")
@@ -220,6 +214,7 @@ def test_names_stay_text_everywhere(page, server, name, tmp_path):
     assert facts(panel(page, "Result")) == {
         "Prediction": expected["prediction"][0],
         f"Probability of {FORMULA}": f"{expected['probability'][0]:.1%}",
+        "Cutoff": "50.0%",
         "Region": "extreme",
         "Rarest column": HOSTILE[1],
     }
@@ -228,9 +223,8 @@ def test_names_stay_text_everywhere(page, server, name, tmp_path):
     assert fits_a_phone(page)
 
     steps.choose_file(page, content, file_name)
-    page.get_by_text("How the file is read").click()
-    page.get_by_label("Columns to carry through").fill("__proto__")
-    page.keyboard.press("Tab")
+    page.get_by_role("checkbox", name="__proto__").check()
+    page.get_by_role("checkbox", name="constructor").uncheck()
     expect(page.get_by_role("columnheader", name="__proto__")).to_be_visible()
     header, *rows = steps.download_scores(page)
     assert header[:2] == ["__proto__", "prediction"]
@@ -240,26 +234,6 @@ def test_names_stay_text_everywhere(page, server, name, tmp_path):
         patch.chdir(tmp_path)
         assert len(run_python(steps.copy(page, "Python")).keep["__proto__"]) == len(rows)
     assert page.locator("main img, main b, main i").count() == 0
-
-
-def test_losses(page, server):
-    page.goto(f"{server.url}/#/losses")
-    page.get_by_label("Factor a").fill("0.25")
-    page.get_by_label("Degrees of freedom").fill("3")
-    page.get_by_role("checkbox", name="Probit").uncheck()
-    expect(page.get_by_role("rowheader")).to_have_text(["Logistic", "Cauchy", "Student-t, ν = 3"])
-    _, cauchy, student = plotted(panel(page, "The loss ratio"))
-    assert [cauchy[-1], student[-1]] == pytest.approx([math.log10(4), math.log10(4**3)], rel=1e-3)
-
-    path = panel(page, "The margin path")
-    expect(path.locator("li")).to_have_text(["Logistic", "Cauchy", "Student-t, ν = 3"])
-    logistic, cauchy, student = (angles[-1] for angles in plotted(path))
-    assert logistic < 0.5 < student < cauchy
-    boundaries = panel(page, "The boundaries on sample data")
-    before = plotted(boundaries)
-    boundaries.get_by_role("slider").press("Home")
-    assert plotted(boundaries)[1] != before[1]
-    assert fits_a_phone(page)
 
 
 def test_a_row_is_scored_by_keyboard_alone(page, server):
@@ -301,6 +275,11 @@ def test_the_page_asks_for_a_key(page, server, tmp_path):
         guarded.http.headers["authorization"] = "Bearer full-secret"
         guarded.http.post("/models/held/versions?promote=false", content=content)
         page.reload()
+        press(page, "Promote version 1")
+        answer("may only read", "mistyped")
+        expect(page.get_by_role("dialog")).to_contain_text("not valid")
+        press(page, "Cancel")
+        page.reload()  # with the key that worked
         press(page, "Promote version 1")
         answer("may only read", "full-secret")
         expect(page.get_by_role("row", name="Version 1 live")).to_be_visible()

@@ -14,6 +14,7 @@ const REWORDINGS = [
   [/\bnaming it in `/g, "setting its `"],
   [/`ignore` the column/g, "leave the column out"],
   [/with that column in `ignore`/g, "without that column"],
+  [/the tails of that column to "none"/g, "the `tails` of that column to “Neither”"],
   [/`na`: na=/g, "`na` as "],
   [/give `labels`, or |; `explain` shows which| or bulk="forest"/g, ""],
 ];

@@ -41,7 +41,11 @@ export class Outcome {
       optionField("target", target, !needsTarget && "If there is one, the fit leaves it out."),
       column &&
         fitOptions.includes("positive") &&
-        optionField("positive", this.#positiveControl(column), "Probabilities are of this class."),
+        optionField(
+          "positive",
+          this.#positiveControl(column),
+          "The one to detect, such as a flood.",
+        ),
     ];
   }
 

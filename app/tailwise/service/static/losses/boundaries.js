@@ -3,7 +3,7 @@
 import { el, fill, panel, table } from "../common/dom.js";
 import { field } from "../common/fields.js";
 import { figure } from "../common/figure.js";
-import { degrees, number } from "../common/format.js";
+import { degrees, number, score } from "../common/format.js";
 import { above, below } from "./sample.js";
 
 const EDGE = 3.2;
@@ -52,7 +52,7 @@ function weightTable(lines, columns) {
       row("Margin", ({ margin }) => number(margin)),
       row("Angle", ({ angle }) => degrees(angle)),
       ...columns.map((column, j) =>
-        row(`Weight of ${column}`, ({ direction }) => number(direction[j])),
+        row(`Weight of ${column}`, ({ direction }) => score(direction[j])),
       ),
     ],
   );

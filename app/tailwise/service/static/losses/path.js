@@ -74,7 +74,8 @@ export function marginPath() {
     show(follow, !result.firstChild && "Following the margin path…");
   }
 
-  const says = "A line must be able to separate the classes. The sample below is such a table.";
+  const says =
+    "It exists only if a hyperplane separates the classes. With no table, it runs on a sample.";
   fill(
     node,
     panel("The margin path of your own table", says, source.box, fields, checks, source.options),

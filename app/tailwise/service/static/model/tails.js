@@ -86,5 +86,6 @@ function ownValues({ side, origin, points, line }) {
 function caption({ shape, tail_index, own_index, own_index_interval }) {
   if (shape === "irregular") return "Bounded, capped or discrete";
   if (shape === "light") return "No clear sign of a power law";
-  return `α = ${hundredths(tail_index)}; unpooled ${withInterval(hundredths, own_index, own_index_interval)}`;
+  const own = withInterval(hundredths, own_index, own_index_interval);
+  return `α = ${hundredths(tail_index)}; unpooled ${own}`;
 }

@@ -8,7 +8,7 @@ import { distinguishing, tick } from "../common/format.js";
 const RARE = [1, 2, 3, 4].flatMap((decade) =>
   [7, 5, 3, 2, 1].map((digit) => digit / 10 ** (decade + 1)),
 );
-const CHANCES = [0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, ...RARE];
+const CHANCES = [0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, ...RARE];
 
 const chance = (share) => `${tick(100 * share)}%`;
 

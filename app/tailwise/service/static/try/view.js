@@ -28,6 +28,7 @@ function scoring(card, columns) {
   /** `work(signal)` gives the call that it made, and what to show of the reply. */
   function score(form, work) {
     shown = form;
+    result.classList.add("tall");
     const framed = async (signal) => {
       const { call, content } = await work(signal);
       return [panel("Result", null, content), snippets(call, card)];
@@ -46,7 +47,7 @@ function scoring(card, columns) {
     stated,
     score,
     withdraw,
-    reveal: () => result.scrollIntoView({ block: "nearest" }),
+    reveal: () => result.firstChild?.scrollIntoView({ block: "nearest" }),
   };
   const typed = el("div");
   outlet(typed)(async () => rowForm(card, (await columns).columns, scorer));

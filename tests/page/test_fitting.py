@@ -1,0 +1,195 @@
+"""The Fit view: choices, names and jobs."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.boosting_libraries import require_boosting_libraries
+from tests.page import steps
+from tests.page.steps import facts, fit_of, panel, press, set_options
+from tests.serving import COLUMNS, Server, eventually
+
+
+def jobs_of(server, name):
+    return [job for job in server.http.get("/jobs").json()["jobs"] if job["model"] == name]
+
+
+def test_options_belong_to_one_file_and_show_while_folded(page, server, name):
+    page.goto(server.url)
+    steps.choose_file(page, steps.table())
+    set_options(page, "More options", Cutoff="0.05", Order_of_the_rows="true")
+    summary = page.locator("summary", has_text="More options")
+    expect(summary).to_contain_text("Order of the rows: In time order · Cutoff: 0.05")
+
+    steps.choose_file(page, steps.table(seed=1), "other.csv")
+    expect(summary).to_have_text("More options")
+    steps.fit(page, name)
+    card = server.api.models.get(name)
+    assert (card.cutoff, card.options["ordered"]) == (0.5, False)
+
+
+@pytest.mark.parametrize("cutoff", ["30", "0,05"])
+def test_a_bad_option_in_the_folded_part_is_shown(page, server, name, cutoff):
+    page.goto(server.url)
+    steps.choose_file(page, steps.table(), f"{name}.csv")
+    set_options(page, "More options", Cutoff=cutoff)
+    press(page, "Fit the model")
+    expect(panel(page, "3. Fit").get_by_role("alert")).to_contain_text(f"“Cutoff: {cutoff}” is not")
+    expect(page.get_by_label("Cutoff")).to_be_visible()
+    assert jobs_of(server, name) == []
+
+
+def test_an_option_of_another_task_is_not_sent(page, server, name):
+    page.goto(server.url)
+    steps.choose_file(page, steps.table())
+    set_options(page, "More options", Cutoff="0.05", Method="angular", Order_of_the_rows="true")
+    page.get_by_label("Task").select_option("anomaly")
+    steps.fit(page, name, method=None)
+    card = server.api.models.get(name)
+    assert (card.columns, card.options["ordered"]) == (COLUMNS, True)
+
+
+def test_the_name_that_is_offered_is_free(page, server, name):
+    server.fit(name)
+    page.goto(server.url)
+    for file, offered in (
+        (f"{name}.2024.csv.gz", f"{name}.2024"),
+        (f"{name}.csv", f"{name}-2"),
+        ("выплаты.csv", "model"),
+    ):
+        steps.choose_file(page, steps.table(), file)
+        expect(page.get_by_label("Model name")).to_have_value(offered)
+
+    page.get_by_label("Model name").fill(name)
+    expect(panel(page, "3. Fit")).to_contain_text("It will replace the live version 1")
+    page.get_by_label("Once fitted").select_option(label="Hold it back")
+    expect(panel(page, "3. Fit")).to_contain_text("Version 1 stays live")
+    steps.fit(page, name)
+    assert server.api.models.get(name).live == 1
+
+
+def test_a_name_that_was_taken_meanwhile_stops_the_fit(page, server, name):
+    page.goto(server.url)
+    steps.choose_file(page, steps.table(), f"{name}.csv")
+    expect(page.get_by_label("Model name")).to_have_value(name)
+    server.fit(name)
+    press(page, "Fit the model")
+    expect(panel(page, "3. Fit").get_by_role("alert")).to_contain_text("now in use")
+    expect(panel(page, "3. Fit")).to_contain_text("It will replace the live version 1")
+    assert len(jobs_of(server, name)) == 1
+
+
+def test_a_fit_is_followed_and_cancelled_after_a_reload(page, tmp_path, name):
+    with Server(tmp_path) as own, own.fits_paused():
+        page.goto(own.url)
+        steps.choose_file(page, steps.table(), f"{name}.csv")
+        press(page, "Fit the model")
+        expect(fit_of(page, name).get_by_role("progressbar")).to_be_visible()
+        press(page, "Fit the model")
+        steps.settled(page)
+        page.reload()
+        expect(fit_of(page, name).get_by_role("progressbar")).to_be_visible()
+        press(page, "Cancel the fit")
+        expect(fit_of(page, name)).to_contain_text("cancelled")
+        assert [job["status"] for job in jobs_of(own, name)] == ["cancelled"]
+
+
+def test_a_failure_is_shown_then_and_after_a_reload(page, server, name):
+    page.goto(server.url)
+    steps.choose_file(page, steps.table(), f"{name}.csv")
+    set_options(page, "More options", Extreme_rows="90000")
+    press(page, "Fit the model")
+    expect(page.get_by_role("alert")).to_contain_text("“Extreme rows: 90000” exceeds")
+    press(page, "Set “Extreme rows”")
+    expect(page.get_by_label("Extreme rows")).to_be_focused()
+    page.reload()
+    expect(fit_of(page, name)).to_contain_text("“Extreme rows: 90000” exceeds")
+
+
+def test_a_retry_after_a_lost_reply_fits_once(page, server, name):
+    page.add_init_script(
+        """{
+            const send = fetch;
+            let isLost = true;
+            fetch = async (path, init) => {
+                const response = await send(path, init);
+                if (path !== "fit" || !isLost) return response;
+                isLost = false;
+                throw new TypeError("Failed to fetch");
+            };
+        }"""
+    )
+    page.goto(server.url)
+    steps.choose_file(page, steps.table(), f"{name}.csv")
+    set_options(page, "More options", Method="angular")
+    press(page, "Fit the model")
+    expect(page.get_by_role("alert")).to_contain_text("did not answer")
+    eventually(lambda: jobs_of(server, name)[0]["status"] == "done")
+    press(page, "Fit the model")
+    expect(panel(page, "Verdict")).to_be_visible()
+    assert len(jobs_of(server, name)) == 1
+
+
+def test_a_left_out_column_can_be_made_an_input(page, server, name):
+    rows = steps.frame()
+    rows.insert(0, "id", range(1, len(rows) + 1))
+    rows.insert(1, "note", [f"the note of row {i}" for i in range(len(rows))])
+    page.goto(server.url)
+    steps.choose_file(page, steps.as_csv(rows))
+    expect(page.get_by_role("row", name="id left out")).to_be_visible()
+    page.get_by_label("Use of id").select_option(label="Input")
+    page.get_by_label("Extreme side of id").select_option(label="Neither")
+    expect(page.get_by_role("row", name="id other input")).to_be_visible()
+    expect(page.get_by_role("row", name="note left out")).to_be_visible()
+    steps.fit(page, name)
+    assert server.api.models.get(name).columns == ["id", *COLUMNS]
+
+
+def test_choices_outlast_the_separator_and_keep_the_scroll(page, server, name):
+    rows = steps.frame()
+    for j in range(30):
+        rows.insert(0, f"x{j}", np.random.default_rng(j).pareto(2, len(rows)))
+    page.goto(server.url)
+    steps.choose_file(page, steps.as_csv(rows))
+    listing = page.get_by_role("group", name="Columns", exact=True)
+    page.get_by_label("Use of c").scroll_into_view_if_needed()
+    top = listing.evaluate("node => node.scrollTop")
+    page.get_by_label("Use of c").select_option("ignore")
+    expect(page.get_by_role("row", name="c ignored")).to_be_visible()
+    assert listing.evaluate("node => node.scrollTop") == top > 0
+
+    page.get_by_label("Class of interest").select_option(label="no")
+    page.get_by_text("How the file is read").click()
+    for separator in ("Semicolon", "Comma"):
+        page.get_by_label("Separator").select_option(label=separator)
+        steps.settled(page)
+    expect(page.get_by_role("row", name="c ignored")).to_be_visible()
+    steps.fit(page, name)
+    card = server.api.models.get(name)
+    assert (card.options["ignore"], card.positive) == (["c"], "no")
+
+
+@pytest.mark.parametrize(("rare", "common"), [("fraud", "ok"), (0, 1), (1, 0)])
+def test_the_rarer_class_is_the_one_of_interest(page, server, rare, common):
+    rows = steps.frame().assign(flood=[common] * 270 + [rare] * 30)
+    page.goto(server.url)
+    steps.choose_file(page, steps.as_csv(rows))
+    expect(page.get_by_label("Class of interest").locator("option:checked")).to_have_text(str(rare))
+
+
+def test_a_base_model_is_added(page, server, name, tmp_path):
+    require_boosting_libraries()
+    from lightgbm import LGBMClassifier
+
+    earlier = steps.frame(seed=2)
+    base = LGBMClassifier(n_estimators=10, verbose=-1).fit(earlier[COLUMNS], earlier.flood == "yes")
+    base.booster_.save_model(tmp_path / "mine.txt")
+    page.goto(server.url)
+    steps.choose_file(page, steps.table())
+    page.get_by_label("Class of interest").select_option(label="yes")
+    page.get_by_text("Keep your own model").click()
+    page.get_by_label("Base model", exact=True).set_input_files(tmp_path / "mine.txt")
+    steps.fit(page, name, method=None)
+    assert facts(panel(page, "How it was fitted"))["Base model"].lower() == "lightgbm"
+    found = server.predict(name, [[1.2, 1.5, 1.1]])
+    assert found["probability"] == pytest.approx(base.booster_.predict([[1.2, 1.5, 1.1]]))

@@ -1,0 +1,135 @@
+"""The Try it view: a typed row, a file, and its download."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.page import steps
+from tests.page.steps import cells, facts, numbers, panel, press
+from tests.serving import QUICK
+from tests.shared_data import DATA, needs_data
+
+IDS = [1234567890123456789 + i for i in range(20)]
+
+
+def type_row(page, **values):
+    for label, value in values.items():
+        page.get_by_label(label, exact=True).fill(value)
+
+
+def test_one_box_does_not_change_how_another_is_read(page, server):
+    page.goto(f"{server.url}/#/try/sample")
+    type_row(page, a="250,000", b="1,5", c="2")
+    press(page, "Predict")
+    expect(page.get_by_role("alert")).to_contain_text("'1,5' is not a number")
+    expect(page.get_by_role("alert")).to_contain_text("“Decimal mark”")
+
+    for mark, b, row in ((".", "1.5", [250_000, 1.5, 2]), (",", "1,5", [250, 1.5, 2])):
+        page.get_by_label("Decimal mark").first.select_option(mark)
+        type_row(page, b=b)
+        with page.expect_response("**/predict") as reply:
+            press(page, "Predict")
+        assert reply.value.json()["radius"] == server.predict("sample", [row])["radius"]
+
+
+def mostly_zeros():
+    rows = steps.frame(2000)
+    return rows.assign(**{c: rows[c].where(rows[c] > 15, 0) for c in "bc"})
+
+
+def network_rows():
+    return pd.read_csv(DATA / "nsl_kdd.csv.gz").rename(columns={"label": "flood"})
+
+
+@pytest.mark.parametrize("make", [mostly_zeros, pytest.param(network_rows, marks=needs_data)])
+def test_a_typical_row_is_in_the_bulk_and_a_large_one_is_not(page, server, name, make):
+    server.api.fit(rows := make(), target="flood", model=name, **QUICK, k=0.1)
+    page.goto(f"{server.url}/#/try/{name}")
+    press(page, "A typical row")
+    assert facts(panel(page, "Result"))["Region"] == "bulk"
+    expect(page.get_by_label(rows.columns[-4], exact=True)).not_to_have_value("")
+    press(page, "A large row")
+    assert facts(panel(page, "Result"))["Region"] == "extreme"
+
+
+def test_a_result_goes_with_its_inputs_and_the_row_stays(page, server):
+    page.goto(f"{server.url}/#/try/sample")
+    type_row(page, a="2", b="3")
+    press(page, "Predict")
+    assert facts(panel(page, "Result"))["Cutoff"] == "50.0%"
+    page.get_by_label("Cutoff").fill("0")
+    expect(panel(page, "Result")).to_have_count(0)
+    page.keyboard.press("Tab")
+    assert facts(panel(page, "Result")).items() >= {("Cutoff", "0.0%"), ("Prediction", "1")}
+    type_row(page, a="20")
+    expect(panel(page, "Result")).to_have_count(0)
+    expect(page.get_by_text("The same call")).to_have_count(0)
+
+    page.get_by_role("link", name="See the evidence").click()
+    expect(panel(page, "Verdict")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("a", exact=True)).to_have_value("20")
+
+
+def test_a_category_offers_its_values_and_the_reasons_add_up(page, server, name):
+    rows = steps.frame().assign(branch=["007", "7", "7"] * 100)
+    server.api.fit(rows, target="flood", categorical=["branch"], model=name, **QUICK)
+    page.goto(f"{server.url}/#/try/{name}")
+    offered = "input => [...input.list.options].map(({value}) => value)"
+    assert page.get_by_label("branch").evaluate(offered) == ["007", "7"]
+    type_row(page, a="4", b="1.1", c="2", branch="007")
+    press(page, "Predict")
+
+    found = server.predict(name, [[4, 1.1, 2, "007"]], reasons=True)
+    reasons = cells(panel(page, "Result"), "Reasons")
+    shown = sum(float(row[-1].replace("−", "-").rstrip("%")) for row in reasons.values())
+    assert shown / 100 == pytest.approx(found["probability"][0] - found["reference"][0], abs=0.003)
+    assert reasons["a"][0] == "4"
+
+
+def test_a_rows_exceedance_curve(page, server, name):
+    server.api.fit(steps.frame(), target="a", task="regression", model=name)
+    page.goto(f"{server.url}/#/try/{name}")
+    page.get_by_label("Levels").fill("10")
+    type_row(page, b="2", c="3", flood="yes")
+    press(page, "Predict")
+    curve = numbers(panel(page, "Result"))
+    levels = [10, *(float(value.replace(",", "")) for value in curve)]
+    expected = server.predict(name, [[2, 3, "yes"]], levels=levels)["exceedance"][0]
+    assert facts(panel(page, "Result"))["Probability above 10"] == f"{expected[0]:.1%}"
+    chances = [float(chance.rstrip("%")) / 100 for (chance,) in curve.values()]
+    assert chances == pytest.approx(expected[1:], rel=0.06)
+    assert min(chances) >= 1 / 300
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_ids_are_carried_through_with_every_digit(page, server, kind):
+    rows, file = steps.frame(20).drop(columns="flood").assign(policy=IDS), io.BytesIO()
+    getattr(rows, f"to_{kind}")(file, index=False)
+    page.goto(f"{server.url}/#/try/sample")
+    steps.choose_file(page, file.getvalue(), f"new.{kind}")
+    shown = cells(panel(page, "Result"), "Scores")
+    assert [shown[str(i + 1)][0] for i in range(20)] == list(map(str, IDS))
+    assert [row[0] for row in steps.download_scores(page)] == ["policy", *map(str, IDS)]
+
+
+def test_carried_columns_outlast_the_file_and_no_click_is_lost(page, server):
+    page.goto(f"{server.url}/#/try/sample")
+    steps.choose_file(page, steps.table(n=20))
+    page.get_by_role("checkbox", name="b", exact=True).check()
+    page.get_by_role("checkbox", name="flood").uncheck()
+    rows = steps.frame(20, seed=1)
+    rows.loc[0, "a"] = -999
+    steps.choose_file(page, steps.as_csv(rows), "next.csv")
+    page.get_by_label("Reasons for a file’s rows").select_option(label="Add them")
+    page.get_by_text("How the file is read").click()
+    expect(page.get_by_role("columnheader", name="Main reason")).to_be_visible()
+    page.get_by_label("Also means missing").fill("-999")
+
+    header, *scores = steps.download_scores(page)
+    assert header[:2] == ["b", "prediction"]
+    assert "contributions_a" in header
+    assert np.flatnonzero([int(row[header.index("n_missing")]) for row in scores]) == [0]
