@@ -14,8 +14,8 @@ WINDOWS = [
 DEAD_GAUGE_WINDOW = (22_000, 31_000)
 
 
-def danube(targets):
-    X, y, _ = design_table("danube_flood")
+def danube(targets, folder):
+    X, y, _ = design_table(folder, "danube_flood")
     cancelled = [(f"{a:,} to {b:,}", *_cancelled(X, y, slice(a, b))) for a, b in WINDOWS]
     table(["training rows", "confident warnings", "most cancelled by one gauge"], cancelled)
     worst = max(lost / max(n, 1) for _, n, lost in cancelled)

@@ -101,16 +101,16 @@ def judge_tails(title, tables, names, targets):
         targets.at_most(f"{title}, {name}", measured, bound)
 
 
-def design_tables():
-    return {name: design_table(name) for name in sorted(SHUFFLED + ORDERED)}
+def design_tables(folder):
+    return {name: design_table(folder, name) for name in sorted(SHUFFLED + ORDERED)}
 
 
-def record(targets):
-    judge_records("design tables", design_tables(), targets)
+def record(targets, folder):
+    judge_records("design tables", design_tables(folder), targets)
 
 
-def real(targets):
-    judge_tails("design tables", design_tables(), None, targets)
+def real(targets, folder):
+    judge_tails("design tables", design_tables(folder), None, targets)
 
 
 def independent(targets):

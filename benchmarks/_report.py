@@ -1,5 +1,6 @@
 """Results as Markdown tables, ready for the docs."""
 
+import argparse
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -39,19 +40,30 @@ class Targets:
         table(["", "measured", "target", ""], self._rows)
 
 
-Section = Callable[[Targets], None]
+Section = Callable[..., None]
 
 
-def run(sections: list[Section], names: list[str], need_data: list[Section], data: Path) -> None:
-    """Run the named sections, or else all, and then print their targets."""
+def run(sections: list[Section], need_data: list[Section]) -> None:
+    """Run the sections that the command line names, or else all, and then print their targets.
+
+    Each takes the targets. Those that ``need_data`` also take the folder of the design tables.
+    """
     by_name, targets = {section.__name__: section for section in sections}, Targets()
-    if unknown := set(names) - set(by_name):
-        sys.exit(f"There is no section {unknown.pop()!r}; choose from {', '.join(by_name)}.")
-    for name in names or by_name:
-        if by_name[name] in need_data and not data.is_dir():
-            print(f"The section {name} is left out, since there is no {data}.\n")
-        else:
+    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(by_name)}; all by default")
+    parser.add_argument("--data", type=Path, help="the design tables; see docs/benchmarks.md")
+    given = parser.parse_args()
+    if unknown := set(given.sections) - set(by_name):
+        parser.error(f"there is no section {unknown.pop()!r}; choose from {', '.join(by_name)}")
+    if given.data and not given.data.is_dir():
+        parser.error(f"there is no folder {given.data}")
+    for name in given.sections or by_name:
+        if by_name[name] not in need_data:
             by_name[name](targets)
+        elif given.data:
+            by_name[name](targets, given.data)
+        else:
+            print(f"The section {name} is left out, since it needs --data FOLDER.\n")
     targets.show()
 
 

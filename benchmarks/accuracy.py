@@ -2,10 +2,8 @@
 
 The sections are record, real, independent, danube, logistic, families, small and large; by default
 all of them run. It needs the bench extra, a clone with its history, and for record, real and danube
-the folder ../shared/data.
+the design tables, as --data FOLDER.
 """
-
-import sys
 
 import numpy as np
 import pandas as pd
@@ -16,7 +14,6 @@ from benchmarks._danube import danube
 from benchmarks._families import FAMILIES, PAPER, optimal_rule
 from benchmarks._real import PLAIN, independent, real, record
 from benchmarks._report import run, show
-from benchmarks._tables import DATA
 from tailwise import AngularClassifier
 
 K = 100
@@ -71,4 +68,4 @@ def families(targets):
 if __name__ == "__main__":
     need_data = [record, real, danube]
     others = [independent, logistic, families, _fit_cost.small, _fit_cost.large]
-    run([*need_data, *others], sys.argv[1:], need_data, DATA)
+    run([*need_data, *others], need_data)

@@ -1,6 +1,5 @@
-"""TailDetector beside other detectors: python -m benchmarks.anomaly [section ...]"""
+"""TailDetector beside other detectors: python -m benchmarks.anomaly [SECTION...]"""
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -92,8 +91,8 @@ def judge(title, tables, targets):
     targets.at_most(f"{title}: the same", clean["% false alarms"], 1.4)
 
 
-def real(targets):
-    tables = {Path(name).name: _tables.design_table(name) for name in _tables.ANOMALIES}
+def real(targets, folder):
+    tables = {Path(name).name: _tables.design_table(folder, name) for name in _tables.ANOMALIES}
     judge("design tables", tables, targets)
 
 
@@ -148,4 +147,4 @@ def speed(targets):
 
 
 if __name__ == "__main__":
-    run([real, independent, dependent, speed], sys.argv[1:], [real], _tables.DATA)
+    run([real, independent, dependent, speed], [real])

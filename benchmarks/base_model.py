@@ -1,12 +1,11 @@
 """tailwise beside the LightGBM that it is given: python -m benchmarks.base_model [SECTION...]
 
 The sections are design, independent, seen and speed; by default all of them run. It needs the bench
-extra, and for design and seen the folder ../shared/data. For speed, the first run installs TL2cgen
-under benchmarks/.peers/, and that needs a C compiler.
+extra, and for design and seen the design tables, as --data FOLDER. For speed, the first run
+installs TL2cgen under benchmarks/.peers/, and that needs a C compiler.
 """
 
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,7 @@ from benchmarks._kernel_timing import SIZES, best_times
 from benchmarks._peers import peer_bin
 from benchmarks._real import CUTS, design_tables, record_split, tail_split, with_means
 from benchmarks._report import run, show, table
-from benchmarks._tables import DATA, INDEPENDENT, independent_table
+from benchmarks._tables import INDEPENDENT, independent_table
 from tailwise import TailClassifier, simulate_logistic
 from tailwise.runtime import export
 
@@ -77,17 +76,17 @@ def judge(title, tables, targets):
         targets.at_most(f"{title}, {name}: worst, less 0.003, over LightGBM's", worst, 1.05)
 
 
-def design(targets):
-    judge("design tables", design_tables(), targets)
+def design(targets, folder):
+    judge("design tables", design_tables(folder), targets)
 
 
 def independent(targets):
     judge("independent tables", {name: independent_table(name) for name in INDEPENDENT}, targets)
 
 
-def seen(targets):
+def seen(targets, folder):
     """How often a fit warns that LightGBM has seen its rows, when it has and when it has not."""
-    tables = [*design_tables().values(), *map(independent_table, INDEPENDENT)]
+    tables = [*design_tables(folder).values(), *map(independent_table, INDEPENDENT)]
     counts = {"the same rows": 0, "those among up to 20,000": 0, "other rows": 0}
     for data in tables:
         order = np.random.default_rng(0).permutation(len(data.y))
@@ -133,4 +132,4 @@ def speed(targets):
 
 
 if __name__ == "__main__":
-    run([design, independent, seen, speed], sys.argv[1:], [design, seen], DATA)
+    run([design, independent, seen, speed], [design, seen])

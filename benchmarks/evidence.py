@@ -3,10 +3,9 @@
 python -m benchmarks.evidence [SECTION...]
 
 The sections are card, false_alarms, reasons and monotone; by default all of them run. It needs the
-test and bench extras, and for false_alarms and monotone the folder ../shared/data.
+test and bench extras, and for false_alarms and monotone the design tables, as --data FOLDER.
 """
 
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -22,7 +21,7 @@ from sklearn import metrics
 
 from benchmarks._real import design_tables, tail_split
 from benchmarks._report import run, show, table
-from benchmarks._tables import DATA, INDEPENDENT, independent_table
+from benchmarks._tables import INDEPENDENT, independent_table
 from tailwise import TailClassifier, load, save, simulate_logistic
 
 SEEDS, N_TRAINING, N_NEW = range(100), 2_000, 50_000
@@ -91,7 +90,7 @@ def card(targets):
         _judge_rate(chance, rate, targets)
 
 
-def false_alarms(targets):
+def false_alarms(targets, folder):
     """Real tables, shuffled and cut in two."""
 
     def rate(X, y, seed):
@@ -100,7 +99,7 @@ def false_alarms(targets):
         model = TailClassifier(false_alarm_rate=FALSE_ALARM_RATE, seed=seed).fit(X[train], y[train])
         return model.predict(X[test[~y[test]]]).mean()
 
-    tables = design_tables() | {name: independent_table(name) for name in INDEPENDENT}
+    tables = design_tables(folder) | {name: independent_table(name) for name in INDEPENDENT}
     rates = {
         name: np.mean(Parallel(2)(delayed(rate)(X, y, seed) for seed in range(5)))
         for name, (X, y, _) in tables.items()
@@ -142,10 +141,10 @@ def reasons(targets):
     table(["rows", "ms a row", "relative error", "shap: ms a row", "shap: relative error"], lines)
 
 
-def monotone(targets):
+def monotone(targets, folder):
     """The columns that go most with the label are held to the direction in which they do."""
     losses = {}
-    for name, (X, y, ordered) in (tables := design_tables()).items():
+    for name, (X, y, ordered) in (tables := design_tables(folder)).items():
         train, test, far = tail_split(tables[name], 0)
         trends = [spearmanr(column, y[train], nan_policy="omit").statistic for column in X[train].T]
         places = np.argsort(np.argsort(-abs(trends := np.nan_to_num(trends))))
@@ -167,4 +166,4 @@ def monotone(targets):
 
 
 if __name__ == "__main__":
-    run([card, false_alarms, reasons, monotone], sys.argv[1:], [false_alarms, monotone], DATA)
+    run([card, false_alarms, reasons, monotone], [false_alarms, monotone])

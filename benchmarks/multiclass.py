@@ -1,6 +1,4 @@
-"""TailClassifier on several classes: python -m benchmarks.multiclass [section ...]"""
-
-import sys
+"""TailClassifier on several classes: python -m benchmarks.multiclass [SECTION...]"""
 
 import numpy as np
 import pandas as pd
@@ -53,8 +51,8 @@ def judge(tables, targets):
     table(["Brier score", *models(0)], rows)
 
 
-def real(targets):
-    judge(_tables.class_tables(), targets)
+def real(targets, folder):
+    judge(_tables.class_tables(folder), targets)
 
 
 def independent(targets):
@@ -87,4 +85,4 @@ def logistic(targets):
 
 
 if __name__ == "__main__":
-    run([real, independent, logistic], sys.argv[1:], [real], _tables.DATA)
+    run([real, independent, logistic], [real])

@@ -17,9 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from benchmarks._report import Targets, table
 from tailwise import AngularClassifier, simulate_logistic, tail_risk
 
-ROOT = Path(__file__).parents[1]
-FIGURES = ROOT / "docs" / "figures"
-ECOLI = ROOT.parent / "shared" / "data" / "awkward" / "ecoli.csv"
+FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 
 K = 100
 KAPPAS = np.arange(100, 25, -5) / 100
@@ -123,9 +121,9 @@ def draw_regions():
     figure.savefig(FIGURES / "paper-regions.png", dpi=90)
 
 
-def main(ecoli=ECOLI):
+def main(ecoli=None):
     results = {"Logistic": experiment(logistic_splits())}
-    if ecoli is not ECOLI or ECOLI.exists():
+    if ecoli:
         results["Ecoli"] = experiment(ecoli_splits(ecoli))
     else:
         print("Ecoli is left out; give its file as the argument.\n")

@@ -1,10 +1,9 @@
 """TailRegressor beside other models of quantiles: python -m benchmarks.regression [section ...]
 
-The section ``serving`` needs wrk.
+The sections real, fit and serving need the design tables, as --data FOLDER; serving needs wrk too.
 """
 
 import json
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -128,8 +127,12 @@ def judge(title, tables, targets):
     targets.at_most(f"{title}: that Brier score over the forest's", ratio, 0.85)
 
 
-def real(targets):
-    judge("design tables", {name: _tables.numeric_table(name) for name in NUMERIC}, targets)
+def real(targets, data_folder):
+    judge(
+        "design tables",
+        {name: _tables.numeric_table(data_folder, name) for name in NUMERIC},
+        targets,
+    )
 
 
 def independent(targets):
@@ -164,13 +167,13 @@ def both_tasks(data):
     return (TailRegressor(**options), data.y), (TailClassifier(**options), is_large)
 
 
-def fit(targets):
+def fit(targets, data_folder):
     def seconds(model, X, y):
         start = time.perf_counter()
         model.fit(X, y)
         return time.perf_counter() - start
 
-    tables = {name: _tables.numeric_table(name) for name in NUMERIC}
+    tables = {name: _tables.numeric_table(data_folder, name) for name in NUMERIC}
     X = 1 + (random := np.random.default_rng(0)).pareto(3, (100_000, 20))
     tables["100,000 × 20"] = _tables.Table(X, X[:, 0] * random.lognormal(size=len(X)), False)
     runs = []
@@ -182,11 +185,11 @@ def fit(targets):
     targets.at_most("time to fit over the binary default's, worst", max(r[-1] for r in runs), 2)
 
 
-def serving(targets):
+def serving(targets, data_folder):
     runs = []
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         for name in ("danube_flow", "innsbruck_rain"):
-            data, file, bodies = _tables.numeric_table(name), Path(folder, "model"), []
+            data, file, bodies = _tables.numeric_table(data_folder, name), Path(folder, "model"), []
             rows = np.random.default_rng(0).permutation(data.X)[:2000].tolist()
             for model, y in both_tasks(data):
                 save(model.fit(data.X, y), file)
@@ -203,4 +206,4 @@ def serving(targets):
 
 if __name__ == "__main__":
     need_data = [real, fit, serving]
-    run([*need_data, independent, simulated], sys.argv[1:], need_data, _tables.DATA)
+    run([*need_data, independent, simulated], need_data)
