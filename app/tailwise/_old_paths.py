@@ -1,4 +1,8 @@
-"""Where to find the classes that a release's pickles name by modules that have since gone."""
+"""Where to find the classes that a release's pickles name by modules that have since gone.
+
+If such a class moves, delete its old module and add a line here. A new attribute needs a default on
+the class, since old pickles lack it; ``contract/stored.py`` does that for a schema's or a task's.
+"""
 
 import sys
 from functools import partial

@@ -41,7 +41,7 @@ ASCII = ["west", "NA", "east", "north"]
 
 
 def assert_keeps(model, rows, expected):
-    """The base model answers for bulk rows, and is the plain model on all."""
+    """The base model answers for bulk rows, and is the bulk model on all."""
     bulk, column = model.region(rows) == "bulk", model.classes_.tolist().index(model.positive_)
     assert 0.5 < bulk.mean() < 1
     assert_allclose(model.predict_proba(rows)[bulk, column], expected[bulk], rtol=0, atol=1e-6)

@@ -61,7 +61,7 @@ def test_a_given_k_and_given_learners_take_the_place_of_the_defaults(few_trees):
 
 
 def test_the_region_narrows_where_the_tail_model_would_do_harm():
-    """The tail model is right on the 50 largest rows, and overconfident on the next 50."""
+    """The extreme model is right on the 50 largest rows, and overconfident on the next 50."""
     labels = np.arange(100) % 2 == 0
     plain = np.where(np.arange(100) < 50, 0.5, labels)
     tail = np.where(np.arange(100) < 50, labels, 0.5)

@@ -65,7 +65,7 @@ def test_awkward_tables_give_a_model_and_small_plain_evidence(method, name, few_
 
 
 def test_choosing_among_equals_shows_no_gain():
-    """Twelve members are equally noisy, and the plain model is as good as their best blend."""
+    """Twelve members are equally noisy, and the bulk model is as good as their best blend."""
     chosen, reported = [], []
     everyone, regions = np.ones(60, bool), np.arange(60) < np.c_[[60, 30, 15]]
     for seed in range(150):

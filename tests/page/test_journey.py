@@ -45,7 +45,7 @@ def test_from_a_file_to_scores(page, server, name):
     expect(page.get_by_label("Verdict").locator("h2, h2 + p")).to_have_text(
         re.split(r"(?<=\.) ", evidence["verdict"], maxsplit=1)
     )
-    assert plotted(panel(page, "Loss in the tail")) == [risk["brier"], risk["plain_brier"]]
+    assert plotted(panel(page, "Loss on the extreme rows")) == [risk["brier"], risk["plain_brier"]]
     by_k = plotted(panel(page, "How many rows count as extreme?"))
     assert by_k[0] == evidence["k_curve"]["brier"]
     tail = [10**y for y in plotted(panel(page, "Each column’s tail"))[0]]
@@ -56,8 +56,8 @@ def test_from_a_file_to_scores(page, server, name):
         [positives, len(evidence["directions"]["angle"]) - positives]
     )
     assert page.locator("canvas:not([role=img][aria-label])").count() == 0
-    panel(page, "Loss in the tail").get_by_text("Show the numbers").click()
-    expect(panel(page, "Loss in the tail").locator("tbody")).to_contain_text(
+    panel(page, "Loss on the extreme rows").get_by_text("Show the numbers").click()
+    expect(panel(page, "Loss on the extreme rows").locator("tbody")).to_contain_text(
         f"{risk['brier'][0]:.4f}"
     )
     assert fits_a_phone(page)
@@ -80,7 +80,7 @@ def test_from_a_file_to_scores(page, server, name):
     assert scores == pytest.approx(expected.probability)
 
     page.get_by_role("link", name="Models").click()
-    bars = panel(page, "The tail today").locator(".bar")
+    bars = panel(page, "Extreme rows today").locator(".bar")
     expect(bars).to_have_text(
         [f"Extreme now{n_extreme / 500:.1%}", f"Expected{card.expected_extreme_share:.1%}"]
     )

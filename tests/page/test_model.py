@@ -73,7 +73,7 @@ def test_the_captions_are_true_of_the_model(page, server, name):
     by_k = panel(page, "How many rows count as extreme?")
     expect(by_k).to_contain_text("learns from the top k")
     assert list(numbers(by_k)) == [str(k) for k in card.evidence["k_curve"]["k"]]
-    expect(by_k).not_to_contain_text(re.compile("plain model", re.IGNORECASE))
+    expect(by_k).not_to_contain_text(re.compile("bulk model", re.IGNORECASE))
 
 
 @pytest.mark.parametrize("values", [range(2014, 2024), np.arange(48100, 48110) / 1000])

@@ -60,8 +60,8 @@ def test_names_are_never_formulas(model):
 def test_risk_draws_an_evaluation_with_its_intervals():
     risk = tailwise.tail_risk(fitted(*sample(), k=80), *sample(2000, seed=1))
     figure = plots.risk(risk)
-    assert lines(figure)["Tail model"].get_ydata().tolist() == risk.brier
-    assert lines(figure)["Plain model"].get_ydata().tolist() == risk.plain_brier
+    assert lines(figure)["Extreme model"].get_ydata().tolist() == risk.brier
+    assert lines(figure)["Bulk model"].get_ydata().tolist() == risk.plain_brier
     band = figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
     assert set(band) == set(np.ravel(risk.brier_interval))
 

@@ -25,7 +25,12 @@ def weak():
 
 
 def test_the_verdict_goes_from_skill_to_the_forest_to_the_tail_to_what_next(model):
-    starts = ["The model has skill", "It beats an ordinary", "The tail model helps", "Evaluate it"]
+    starts = [
+        "The model has skill",
+        "It beats an ordinary",
+        "The extreme model helps",
+        "Evaluate it",
+    ]
     sentences = re.split(r"(?<=\.) ", model.evidence_["verdict"])
     assert all(map(str.startswith, sentences, starts)), sentences
     assert len(sentences) == 4

@@ -43,7 +43,7 @@ class QuantileFigures(Reply):
 
 
 class QuantileRegion(QuantileFigures):
-    """The same in one region, with the loss that the model saves on the plain one's."""
+    """The same in one region, with the loss that the model saves on the bulk one's."""
 
     plain_pinball: float | None
     gain: float | None

@@ -18,7 +18,7 @@ Bounds = Annotated[Sequence[float], GetPydanticSchema(lambda _, of: of(tuple[flo
 
 
 class RegionRisk(Reply):
-    """How the model and the plain model fare in one region."""
+    """How the model and the bulk model fare in one region."""
 
     n: int
     error: float | None

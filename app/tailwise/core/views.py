@@ -4,8 +4,30 @@ Every view is float32 and clipped to ±1e30. That one rule serves the estimators
 so a tree in either compares the very same numbers. Only ``given``, for a base model, is the row
 as it came: float64, with nothing filled in.
 
-docs/model-file.md defines each. With an imputer, ``raw`` keeps NaN in the ``indicated`` columns and
-adds no indicators, since a learner that the user gives must see as many columns as the table has.
+A model file names each member's view, so these definitions are part of its format.
+
+* ``raw``: the columns, with NaN where a value is missing. With an imputer it keeps NaN in the
+  ``indicated`` columns alone, and adds no indicators, since a learner that the user gives must see
+  as many columns as the table has.
+* ``filled``, ``completed``: the columns, with ``centre`` where a value is missing.
+* ``standard``: z = (filled − ``centre``) / ``spread``; past ±100 it is ±100 (1 + ln(|z| / 100)).
+* ``angle``, ``log_angle``: V / radius, and its logarithm.
+* ``asinh``: asinh(filled / unit), where the unit is max(|``centre``|, ``spread``) / 4; then its
+  absolute value for each column whose ``extent`` has both signs, unless it is monotone.
+* ``log_odds``: ``standard``, with ln(U − 0.999) in place of each ranked column; then ln(radius),
+  with the radius kept from 1 to ``reach``. U = max(1, V · min(1, ``reach`` / radius)), or 2 for a
+  missing value.
+* ``polar``: the same with ln U; then the summaries; then the angle. The summaries are the maximum,
+  minimum, mean and standard deviation of L = max(−15, ln angle).
+* ``gaps``: the summaries; L less its mean; then ln(1 + |L_a − L_b|) for the first 200 pairs a < b,
+  in order of b − a and then of a.
+* ``signed``: z = (x − ``centre``) / ``spread`` for each column, or 0 if it is missing; the
+  indicators; and then for each of those, sign(z) · max(0, ln(V / v)) if it is ranked and else 0.
+  v is 1 for a two-sided column and 2 for another, whose z is 0 on the side that is not extreme.
+
+``completed``, ``asinh``, ``log_odds`` and ``polar`` end with a 1 or a 0 for each ``indicated``
+column: whether it was missing. With an imputer, the ranks and every view but ``given`` take its
+estimates in place of missing values.
 
 A view takes its rows from ``Geometry.for_learners``. It then shows a monotone column in that
 column's own place or not at all, by a transform that never falls, and no other value moves with it.

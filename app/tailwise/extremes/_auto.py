@@ -1,4 +1,13 @@
-"""``method="auto"``: a blend that leans on the angle as far as held-out rows support it."""
+"""``method="auto"``: a blend that leans on the angle as far as held-out rows support it.
+
+The bulk model weighs the plain candidates on all rows. The extreme model weighs every candidate on
+the widest region: the largest tenth of the rows, but at least 100, and at most 20 √n or half the
+table. Its own candidates train on 2.5 times as many. The widest region gives k, unless its half,
+quarter or eighth beats it by a standard error; all four are scored as whole routed models.
+
+From the threshold to twice that, the weights move from the bulk model's to the extreme model's own.
+From the eleventh largest training radius to ten times that, they move to the outer weights.
+"""
 
 import math
 from collections.abc import Sequence

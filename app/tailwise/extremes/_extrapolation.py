@@ -1,4 +1,8 @@
-"""A trial of extrapolation: train on the smaller rows, and score the largest beside a forest."""
+"""A trial of extrapolation: train on the smaller rows, and score the largest beside a forest.
+
+Under "auto" it keeps the whole table's ranks and power laws, since the smaller rows alone have had
+their tails cut off. It leaves out a base model, which cannot be refitted on those rows.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

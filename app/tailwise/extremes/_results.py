@@ -12,7 +12,7 @@ from ._objective import Candidate
 
 
 class Predictions(NamedTuple):
-    """The routed and the plain model's outputs for training rows that they had not seen.
+    """The routed and the bulk model's outputs for training rows that they had not seen.
 
     The ``uniform`` rows are a random sample of the table. The others are there for being large.
     """
@@ -32,7 +32,7 @@ class ForestOutputs(NamedTuple):
 
 
 class LossByK(NamedTuple):
-    """The held-out loss for each k, and the plain model's, all on the same n rows."""
+    """The held-out loss for each k, and the bulk model's, all on the same n rows."""
 
     ks: list[int]
     losses: list[Estimate]

@@ -14,7 +14,7 @@ from ._objective import Objective
 
 # The data must outweigh about this many rows' worth of trust in the prior weights.
 _PRIOR_ROWS = 100
-# The prior weight of the plain model in the extreme one.
+# The prior weight of the bulk model in the extreme one.
 _PLAIN_SHARE = 2 / 3
 # A member with less would cost more to serve than it adds.
 _NEGLIGIBLE = 0.04
@@ -80,7 +80,7 @@ class Stack:
     def cross_fit(self, folds: Integers) -> tuple[Floats, Floats, Floats]:
         """Each row's outputs, as chosen without its fold.
 
-        Returns the plain model's [n, m], the routed model's for each region [r, n, m], and those
+        Returns the bulk model's [n, m], the routed model's for each region [r, n, m], and those
         of the chosen region [n, m]. Scoring a choice on the rows that made it would flatter it.
         """
         plain, routed = np.empty((2, *self.outputs.shape[:2]))

@@ -10,7 +10,7 @@ from ._style import BLUE, GREY, LOSSES, ORANGE, bounds, figure_of, floats, style
 
 
 def risk(source: Any, *, ax: Axes | None = None) -> Figure:
-    """The Brier score on ever more extreme rows, beside the plain model's, with 95% intervals.
+    """The Brier score on ever more extreme rows, beside the bulk model's, with 95% intervals.
 
     Parameters
     ----------
@@ -35,15 +35,15 @@ def risk(source: Any, *, ax: Axes | None = None) -> Figure:
         raise nothing_to_draw("none of these rows is extreme; evaluate on more")
 
     lines = [
-        ("Tail model", curve, "brier", BLUE, "o-"),
-        ("Plain model", curve, "plain_brier", GREY, "o--"),
+        ("Extreme model", curve, "brier", BLUE, "o-"),
+        ("Bulk model", curve, "plain_brier", GREY, "o--"),
     ]
     if other := curve.get("against"):
         lines.append((f"Version {other['version']}", other, "brier", ORANGE, "o:"))
     ax = styled(
         ax,
-        title="Loss in the tail",
-        xlabel="κ, the share of the largest rows kept",
+        title="Loss on the extreme rows",
+        xlabel="Share of the extreme rows, largest first",
         ylabel=LOSSES["brier"],
     )
     for label, figures, key, colour, style in lines:
@@ -75,10 +75,10 @@ def k_curve(model: Any, *, ax: Axes | None = None) -> Figure:
     key = next(key for key in LOSSES if key in curve)
     title = f"Loss on the {curve['n']:,} largest rows"
     ax = styled(ax, title=title, xlabel=f"k (this model uses {card['k']:,})", ylabel=LOSSES[key])
-    ax.plot(curve["k"], floats(curve[key]), "o-", color=BLUE, ms=3.5, label="Tail model")
+    ax.plot(curve["k"], floats(curve[key]), "o-", color=BLUE, ms=3.5, label="Extreme model")
     ax.vlines(curve["k"], *bounds(curve[f"{key}_interval"]), color=BLUE, alpha=0.3, linewidth=4)
     if (plain := curve[f"plain_{key}"]) is not None:
-        ax.axhline(plain, color=GREY, linestyle="--", label="Plain model")
+        ax.axhline(plain, color=GREY, linestyle="--", label="Bulk model")
     ax.set_xscale("log")
     ax.set_xticks(curve["k"], [f"{k:,}" for k in curve["k"]])
     ax.minorticks_off()

@@ -2,6 +2,8 @@
 
 Java's ``HttpClient`` and ``curl --http2`` send ``Upgrade: h2c``. httptools then stops at the end of
 the headers, so the request is parsed again without that one. See Kludex/uvicorn#2722.
+
+This uses two of uvicorn's internal hooks, so run tests/service/test_http.py after an upgrade.
 """
 
 import sys

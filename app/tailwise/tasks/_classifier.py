@@ -39,7 +39,7 @@ class TailClassifier(RoutedClassMethods, BaseModelEstimator):
 
     Rows are ranked as by ``RankTransformer``; then radius = ‖V‖ and angle = V / radius. A row is
     extreme when its radius is strictly above the k-th largest training radius. The bulk model
-    answers for all other rows. It trains on every row, so it is also the plain model that
+    answers for all other rows. It trains on every row, so it is also the model that
     ``tail_risk`` compares with.
 
     With three classes or more it predicts the likeliest, and takes none of ``positive``,

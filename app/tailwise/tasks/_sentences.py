@@ -10,9 +10,9 @@ from tailwise.extremes import COMPARISONS, FEW_ROWS, Difference
 ONE_CLUSTER = "all their weight lies in one row, group or stretch of time"
 UNTESTED = "The model was not tested while fitting; evaluate it on new rows before you use it."
 _TAIL_MODEL = {
-    "gain": "The tail model helps",
-    "no_gain": "The tail model brings no gain that matters or stands out from chance",
-    "loss": "The tail model brings no gain, and does worse",
+    "gain": "The extreme model helps",
+    "no_gain": "The extreme model brings no gain that matters or stands out from chance",
+    "loss": "The extreme model brings no gain, and does worse",
 }
 
 
@@ -27,18 +27,18 @@ def about_skill(overall: dict[str, Any], rows: str, subject: str, score: str, co
 
 
 def about_tail_model(found: Difference, loss: str, shortage: str | None) -> str:
-    """Whether it adds to the plain model on the extreme rows, or else why that is unknown."""
+    """Whether it adds to the bulk model on the extreme rows, or else why that is unknown."""
     if found.outcome == "too_few":
         why = shortage or ONE_CLUSTER
-        return f"There are too few extreme rows to tell whether the tail model helps: {why}."
+        return f"There are too few extreme rows to tell whether the extreme model helps: {why}."
     return f"{_TAIL_MODEL[found.outcome]}: {beside_plain(found, loss)}."
 
 
 def beside_plain(found: Difference, loss: str) -> str:
-    """The losses of the tail model and the plain one, as a clause."""
+    """The losses of the extreme model and the bulk one, as a clause."""
     return (
         f"on {found.n:,} of the largest rows its {loss} is {figure(found.loss[0])} against the "
-        f"plain model's {figure(found.baseline[0])}"
+        f"bulk model's {figure(found.baseline[0])}"
     )
 
 

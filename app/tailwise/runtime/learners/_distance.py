@@ -1,4 +1,8 @@
-"""How far a row lies from the nearest of some stored rows, and how large it is."""
+"""How far a row lies from the nearest of some stored rows, and how large it is.
+
+A row's coordinate in a column is 4 asinh(z / (4 scale)) + 0.3 l, where z and l are the two halves
+of the view ``signed``.
+"""
 
 from dataclasses import dataclass
 from typing import Annotated

@@ -2,6 +2,15 @@
 
 The target is u = asinh(y / unit). The model is of z = sinh(power · u) / power, which for a large y
 is a logarithm when the power is 0, a square root when it is 1/2, and y itself when it is 1.
+
+With g(v) = sinh(power · v) / power, g(u) = location + location trees + r · s for each quantile r of
+the residuals. The scale s is max(1 + scale trees, 0.05) times the exponential of ``above`` if
+r > 0, and else of ``below``. Trees give the mean of their leaves, and None gives 0.
+
+The sum of any ``chance`` and its trees, kept within ±20, is the log odds c that u is not 0, whose
+probability is π. The p quantile is then u at the level 1 − (1 − p) / π if that is positive, or at
+p / π if that is negative, or else 0. If ``least`` is positive, 2 (c + the log odds of p) stands in
+for that 0.
 """
 
 from dataclasses import dataclass

@@ -33,7 +33,7 @@ class AngularClassifier(BinaryEstimator):
     classes_, positive_, n_rows_, k_, threshold_, extreme_share_, tail_columns_, warnings_
         As for ``TailClassifier``.
     evidence_ : dict
-        The table's tails and any choice of k. There is no plain model to compare with.
+        The table's tails and any choice of k. There is no bulk model to compare with.
 
     Examples
     --------

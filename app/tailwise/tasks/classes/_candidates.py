@@ -1,7 +1,10 @@
 """The learners that ``method="auto"`` tries.
 
-The plain model blends two ensembles of trees, which level off past the training range, with two
+The bulk model blends two ensembles of trees, which level off past the training range, with two
 linear models, which carry a trend on. Two more train on the largest rows, and see their direction.
+
+Far out, boosting adds up leaves that no training row reached together, and is confidently wrong. So
+it has no weight there.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The risk on ever more extreme rows, beside that of a plain model (section 4 of the paper)."""
+"""The risk on ever more extreme rows, beside that of a bulk model (section 4 of the paper)."""
 
 import math
 from collections.abc import Sequence
@@ -56,7 +56,7 @@ def tail_risk(
     labels = indicators(model, y, len(radius))
     if plain is not None and plain.classes_.tolist() != classes:
         raise InvalidInputError(
-            f"The plain model's classes are {plain.classes_.tolist()}; fit it on {classes}.",
+            f"The classes of `plain` are {plain.classes_.tolist()}; fit it on {classes}.",
             "unknown_class",
         )
     column = slice(None) if model.positive_ is None else classes.index(model.positive_)
@@ -142,7 +142,7 @@ def beside_version(
 
 
 def _of_baseline(figures: dict[str, Any]) -> dict[str, Any]:
-    """Turn the ``plain_`` figures into those of the version that stood in for the plain model."""
+    """Turn the ``plain_`` figures into those of the version that stood in for the bulk model."""
     theirs = {
         name.removeprefix("plain_"): value
         for name, value in figures.items()
@@ -155,7 +155,9 @@ def _of_baseline(figures: dict[str, Any]) -> dict[str, Any]:
 
 def _warnings(n_extreme: int, n: int) -> list[str]:
     if not n_extreme:
-        return [f"None of the {n:,} rows is extreme, so the tail is unscored; add larger rows."]
+        return [
+            f"None of the {n:,} rows is extreme, so the extreme model is unscored; add larger rows."
+        ]
     if n_extreme < FEW_ROWS:
         return [
             f"The extreme region holds only {n_extreme} of the {n:,} rows, "

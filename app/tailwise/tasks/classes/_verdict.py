@@ -49,9 +49,9 @@ def judge_tail(
     sample: Sample,
     share: float | None = None,
 ) -> tuple[Any, str]:
-    """Whether the tail model adds to the plain one on these extreme rows: an outcome, and why.
+    """Whether the extreme model adds to the bulk one on these extreme rows: an outcome, and why.
 
-    It is no help to beat a plain model and still do no better than the base rate. If the plain
+    It is no help to beat a bulk model and still do no better than the base rate. If the bulk
     model is the user's own, ``share`` is the part of all rows that these are.
     """
     squares, plain_squares, constant = (
@@ -63,7 +63,7 @@ def judge_tail(
         sentence = _beside_base_model(found, share, is_idle, _shortage(y))
     elif is_idle:
         scores = _sentences.beside_plain(found, LOSS)
-        sentence = f"The tail model brings no gain on the base rate, although {scores}."
+        sentence = f"The extreme model brings no gain on the base rate, although {scores}."
     else:
         sentence = _sentences.about_tail_model(found, LOSS, _shortage(y))
     return "no_gain" if is_idle else found.outcome, sentence
@@ -122,7 +122,7 @@ def about_missed_classes(overall: Figures) -> list[str]:
 
 
 def about_fit(evidence: Evidence, about_tail: str) -> str:
-    """The skill, the largest rows beside a forest, the tail model's part, and what to do next."""
+    """The skill, the largest rows beside a forest, the extreme model's part, and what to do."""
     if not (overall := evidence["overall"]):
         return _sentences.UNTESTED
     # A forest that has no skill either is nothing to compare with.

@@ -50,7 +50,7 @@ def by_region(
     plain: Floats,
     unconditional: Floats,
 ) -> tuple[dict[str, Any], str, str]:
-    """Each region's figures; and whether the tail model helps, as an outcome and a sentence."""
+    """Each region's figures; and whether the extreme model helps, as an outcome and a sentence."""
     found = {
         name: in_region(rows.take(own), scale, outputs[own], plain[own], unconditional)
         for name, own in regions.items()

@@ -64,7 +64,7 @@ def figures(rows: Outcomes, scale: Scale, outputs: Floats, unconditional: Floats
 def in_region(
     rows: Outcomes, scale: Scale, outputs: Floats, plain: Floats, unconditional: Floats
 ) -> tuple[dict[str, Any], Difference]:
-    """The fields of ``QuantileRegion``, and the model beside the plain one."""
+    """The fields of ``QuantileRegion``, and the model beside the bulk one."""
     found = rows.compare(rows.losses(scale, outputs), rows.losses(scale, plain))
     beside = {"plain_pinball": found.baseline[0]} | with_intervals({"gain": found.gain})
     return figures(rows, scale, outputs, unconditional) | beside, found

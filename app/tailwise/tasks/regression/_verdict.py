@@ -63,7 +63,7 @@ def _at(level: float, figures: Figures, name: str) -> Any:
 
 
 def about_fit(evidence: Any, about_tail: str) -> str:
-    """The skill, the coverage, the trial, the tail model's part, and what to do next."""
+    """The skill, the coverage, the trial, the extreme model's part, and what to do next."""
     if not (overall := evidence["overall"]):
         return _sentences.UNTESTED
     coverage = about_coverage(overall, evidence["regions"]["extreme"])

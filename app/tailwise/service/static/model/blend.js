@@ -11,11 +11,11 @@ export function kPanel(card) {
   const { k, n, [loss.key]: losses, [`plain_${loss.key}`]: plain } = curve;
   const interval = curve[`${loss.key}_interval`];
   const ends = [Math.min(...k) / 1.25, Math.max(...k) * 1.25];
-  const level = { label: "Plain model", tone: "grey", style: "dashed", x: ends, y: [plain, plain] };
+  const level = { label: "Bulk model", tone: "grey", style: "dashed", x: ends, y: [plain, plain] };
   const role =
     card.method === "angular"
-      ? "the tail model learns from the top k and scores every one of those rows"
-      : "the tail model answers for the top k and the plain model for the rest";
+      ? "the extreme model learns from the top k and scores every one of those rows"
+      : "the extreme model answers for the top k and the bulk model for the rest";
   return panel(
     "How many rows count as extreme?",
     `The loss on the same ${count(n)} largest rows, when ${role}; this one uses ${count(chosen)}.`,
@@ -25,7 +25,7 @@ export function kPanel(card) {
       y: lossAxis(loss),
       series: [
         {
-          label: "Tail model, with 95% intervals",
+          label: "Extreme model, with 95% intervals",
           tone: "blue",
           x: k,
           y: losses,
@@ -34,7 +34,7 @@ export function kPanel(card) {
         },
         ...(plain === null ? [] : [level]),
       ],
-      head: ["k", "Tail model", ...(plain === null ? [] : ["Plain model"])],
+      head: ["k", "Extreme model", ...(plain === null ? [] : ["Bulk model"])],
       rows: k.map((value, i) => [
         count(value),
         withInterval(loss.format, losses[i], interval[i]),
@@ -56,7 +56,7 @@ export function candidatesPanel(card) {
     sees,
   ];
   return panel(
-    "What the tail model is made of",
+    "What the extreme model is made of",
     "Each candidate was tried on held-out extreme rows, and weighted by how much it helps. " +
       "“Far out” is its weight past the largest training rows.",
     table(

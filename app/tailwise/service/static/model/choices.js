@@ -8,8 +8,8 @@ import { outlet } from "../common/outlet.js";
 const TYPES = { number: "Number", flag: "True or false", date: "Date", category: "Categories" };
 const TRENDS = { 1: "; never lowers the answer", "-1": "; never raises the answer" };
 const RARELY_SET = {
-  extreme: "Learner for the tail",
-  bulk: "Learner for the bulk",
+  extreme: "Learner for extreme rows",
+  bulk: "Learner for bulk rows",
   na: OPTIONS.na.label,
 };
 

@@ -13,7 +13,7 @@ export function livePanel(model) {
     return metrics.split("\n").filter((line) => line.includes(`model="${model}"`));
   };
   return panel(
-    "The tail today",
+    "Extreme rows today",
     "If far more of the rows being scored are extreme than training led you to expect, the " +
       "world has moved and it is time to refit.",
     polled({ load, render: shares }),

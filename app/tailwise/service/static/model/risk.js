@@ -1,4 +1,4 @@
-// The loss on ever more extreme rows, beside the plain model's.
+// The loss on ever more extreme rows, beside the bulk model's.
 
 import { panel, table } from "../common/dom.js";
 import { figure } from "../common/figure.js";
@@ -8,7 +8,7 @@ import { lossAxis } from "../common/tasks.js";
 export const riskPanel = ({ risk }) =>
   risk &&
   panel(
-    "Loss in the tail",
+    "Loss on the extreme rows",
     "How far off the probabilities are on held-out rows, which grow more extreme to the " +
       "right; the shading shows 95% intervals.",
     riskFigure(risk),
@@ -29,10 +29,10 @@ export function riskFigure(risk) {
   const cell = (key, i) => withInterval(score, risk[key][i], risk[`${key}_interval`][i]);
   return figure({
     alt:
-      `Brier score by κ. At κ = 1 the tail model has ${score(risk.brier[0])} ` +
-      `and the plain model ${score(risk.plain_brier[0])}.`,
+      `On all the extreme rows, the extreme model’s Brier score is ${score(risk.brier[0])} ` +
+      `and the bulk model’s ${score(risk.plain_brier[0])}.`,
     x: {
-      title: "κ, the share of the largest rows kept",
+      title: "Share of the extreme rows, largest first",
       reverse: true,
       min: Math.min(...risk.kappa) - 0.02,
       max: 1.02,
@@ -40,10 +40,10 @@ export function riskFigure(risk) {
     },
     y: lossAxis({ name: "Brier score" }),
     series: [
-      series("Tail model", "blue", "line", "brier"),
-      series("Plain model", "grey", "dashed", "plain_brier"),
+      series("Extreme model", "blue", "line", "brier"),
+      series("Bulk model", "grey", "dashed", "plain_brier"),
     ],
-    head: ["κ", "Rows", "Tail model", "Plain model", "Gain"],
+    head: ["Share kept", "Rows", "Extreme model", "Bulk model", "Gain"],
     rows: risk.kappa.map((kappa, i) => [
       number(kappa),
       count(risk.n[i]),
@@ -64,8 +64,8 @@ export function mistakesTable({ regions: { extreme, bulk } }) {
     "Mistakes",
     ["Region", "Rows", "Brier score", "Misses", "False alarms"],
     [
-      row("Extreme, tail model", extreme, ""),
-      row("Extreme, plain model", extreme, "plain_"),
+      row("Extreme", extreme, ""),
+      row("Extreme, by the bulk model", extreme, "plain_"),
       row("Bulk", bulk, ""),
     ],
   );

@@ -52,7 +52,7 @@ function report(card, columns) {
     ),
     importancePanel(evidence),
     choicesPanel(card),
-    el("div.opening", heading("h2", "In the tail", aboutTheTail(card))),
+    el("div.opening", heading("h2", "The extreme rows", aboutExtremes(card))),
     el("div.halves", riskPanel(evidence), directionsPanel(card), kPanel(card), radiusPanel(card)),
     candidatesPanel(card),
     tailsPanel(evidence),
@@ -62,11 +62,11 @@ function report(card, columns) {
   ];
 }
 
-const aboutTheTail = (card) =>
+const aboutExtremes = (card) =>
   "A row’s radius combines how rare its values are in all the tail columns. It orders rows by " +
   `size, and is not a return period: ${percent(card.expected_extreme_share)} of the training ` +
   `rows have a radius above ${number(card.threshold)}, and such a row is called extreme. ` +
   (taskOf(card).loss
-    ? "The tail model answers for those, and the plain model, which treats all rows alike, " +
+    ? "The extreme model answers for those, and the bulk model, which learnt from all rows, " +
       "for the rest."
     : "");
