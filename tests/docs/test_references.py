@@ -59,6 +59,10 @@ def test_links_lead_somewhere(page):
             assert anchor in slugs, f"{path}#{anchor}"
 
 
+def test_the_manual_needs_no_folder_beside_the_clone():
+    assert [page.name for page in PAGES if "../shared" in page.read_text()] == []
+
+
 def test_docstring_examples():
     runner = doctest.DocTestRunner()
     for name in tailwise.__all__:
