@@ -1,6 +1,7 @@
 """The Fit view: choices, names and jobs."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -44,6 +45,7 @@ def test_an_option_of_another_task_is_not_sent(page, server, name):
     steps.choose_file(page, steps.table())
     set_options(page, "More options", Cutoff="0.05", Method="angular", Order_of_the_rows="true")
     page.get_by_label("Task").select_option("anomaly")
+    expect(panel(page, "2. What to predict")).to_contain_text("The fit leaves out flood.")
     steps.fit(page, name, method=None)
     card = server.api.models.get(name)
     assert (card.columns, card.options["ordered"]) == (COLUMNS, True)
@@ -175,6 +177,26 @@ def test_the_rarer_class_is_the_one_of_interest(page, server, rare, common):
     page.goto(server.url)
     steps.choose_file(page, steps.as_csv(rows))
     expect(page.get_by_label("Class of interest").locator("option:checked")).to_have_text(str(rare))
+
+
+@pytest.mark.parametrize("typed", ["-999", "[-999]", "-1, -999", '{"a": [-999]}'])
+def test_a_code_for_missing_is_taken_as_it_is_advised_or_typed(page, server, typed):
+    rows = steps.frame()
+    rows.loc[:9, "a"] = -999
+    page.goto(server.url)
+    steps.choose_file(page, steps.as_csv(rows))
+    expect(page.get_by_label("Warnings")).to_contain_text("list it in “Also means missing” as")
+    set_options(page, "How the file is read", Also_means_missing=typed)
+    expect(page.get_by_label("Warnings")).to_have_count(0)
+    assert steps.cells(panel(page, "2. What to predict"))["a"][4] == "10"
+
+
+def test_dates_that_cannot_be_counted_are_said_to_be_categories(page, server):
+    days = pd.date_range("2020-01-01", periods=300).strftime("%d/%m/%Y")
+    page.goto(server.url)
+    steps.choose_file(page, steps.as_csv(steps.frame().assign(day=days)))
+    page.get_by_label("Use of day").select_option(label="Input")
+    expect(page.get_by_label("Warnings")).to_contain_text("Read the dates in 'day' as categories")
 
 
 def test_a_base_model_is_added(page, server, name, tmp_path):

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from tailwise import TailClassifier, save
 from tests.page import steps
 from tests.page.steps import cells, facts, numbers, panel, plotted
-from tests.serving import QUICK
+from tests.serving import QUICK, sample
 from tests.shared_data import DATA, needs_data
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -101,6 +102,7 @@ def test_the_choices_of_the_fit_are_shown(page, server, name):
         ("Row groups", "site"),
         ("Cutoff", "0.05"),
     }
+    expect(panel(page, "Where to cut?")).to_contain_text("allow for the rows’ weights")
     uses = {name: row[:2] for name, row in cells(panel(page, "How each column is used")).items()}
     assert uses == {
         "a": ["Tail column", "High"],
@@ -109,6 +111,16 @@ def test_the_choices_of_the_fit_are_shown(page, server, name):
         "c": ["Ignored", ""],
         "note": ["Left out", ""],
     }
+
+
+def test_a_model_saved_from_python_claims_only_what_it_records(page, server, name, tmp_path):
+    model = TailClassifier(**QUICK).fit(*sample()).set_params(cutoff=0.123)
+    save(model, tmp_path / "model")
+    server.api.models.upload(name, tmp_path / "model")
+    page.goto(f"{server.url}/#/models/{name}")
+    assert facts(panel(page, "How it was fitted"))["Row weights"] == "Not recorded"
+    expect(panel(page, "How good is it on all rows?")).to_contain_text("this version uses 0.123")
+    expect(page.get_by_text("allow for the rows’ weights")).to_have_count(0)
 
 
 def test_the_whole_model_comes_first_and_the_slider_counts_mistakes(page, server, name):
@@ -147,6 +159,9 @@ def test_two_versions_are_compared_on_the_same_rows(page, server, name, task):
     found = server.api.evaluate(new, model=name, version=1, against=2, target=target)
     conclusion = panel(page, "Check it on new rows").locator(":scope > :last-child > :last-child")
     expect(conclusion).to_contain_text("Conclusion" + found.verdict.split(". ")[0])
+    steps.press(page, "Roll back to version 1")
+    expect(page.get_by_role("row", name="Version 1 live")).to_be_visible()
+    expect(conclusion).to_be_visible()
     if task != "anomaly":
         paired = cells(panel(page, "Check it on new rows"), "Both versions on the same rows")
         assert paired["Extreme to either version"][0] == str(found.against.paired["extreme"].n)

@@ -64,6 +64,10 @@ def test_a_result_goes_with_its_inputs_and_the_row_stays(page, server):
     expect(panel(page, "Result")).to_have_count(0)
     page.keyboard.press("Tab")
     assert facts(panel(page, "Result")).items() >= {("Cutoff", "0.0%"), ("Prediction", "1")}
+    for text in ("01", "0"):  # an edit that is undone
+        page.get_by_label("Cutoff").fill(text)
+    page.keyboard.press("Tab")
+    expect(panel(page, "Result")).to_be_visible()
     type_row(page, a="20")
     expect(panel(page, "Result")).to_have_count(0)
     expect(page.get_by_text("The same call")).to_have_count(0)
@@ -113,6 +117,7 @@ def test_ids_are_carried_through_with_every_digit(page, server, kind):
     steps.choose_file(page, file.getvalue(), f"new.{kind}")
     shown = cells(panel(page, "Result"), "Scores")
     assert [shown[str(i + 1)][0] for i in range(20)] == list(map(str, IDS))
+    expect(page.get_by_label("Warnings")).to_contain_text('digits of "policy"; import it as text')
     assert [row[0] for row in steps.download_scores(page)] == ["policy", *map(str, IDS)]
 
 

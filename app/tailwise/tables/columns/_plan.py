@@ -120,7 +120,13 @@ class Plan:
         has_tail = self.tails.get(j, "none") != "none"
         if j in self.features or j in self.categorical or has_tail:
             is_forced = kind in _REASONS or (has_tail and self._has_codes(j, kind))
-            return self._feature(j, self._forced(j, kind) if is_forced else kind)
+            use = self._feature(j, read_as := self._forced(j, kind) if is_forced else kind)
+            if (kind, read_as) == ("date", "category"):
+                use.warnings.append(
+                    f"Read the dates in {shown(name)} as categories; to count them in days, write "
+                    "them as 2024-01-31."
+                )
+            return use
         if kind not in _REASONS and not is_index:
             return self._feature(j, kind)
         reason = _REASONS.get(kind, "it is an index or has no name")

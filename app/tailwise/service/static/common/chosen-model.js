@@ -70,12 +70,6 @@ function stateOf(shown, { live, versions }) {
 
 export const addressOf = (view, { model, version }) => `#/${view}/${model}/${version}`;
 
-/** Go to an address, and show it afresh if it is the present one. */
-export function visit(hash) {
-  if (location.hash === hash) dispatchEvent(new HashChangeEvent("hashchange"));
-  else location.hash = hash;
-}
-
 function newest(models) {
   const fitted = (model) =>
     model.versions

@@ -54,9 +54,19 @@ export function optionGroup(options, onChange = () => {}) {
   const stated = () => entries.filter(({ node, control }) => !node.hidden && isSet(control));
   const node = el(
     "div.fields",
-    { onchange: () => onChange() },
     entries.map((entry) => entry.node),
   );
+  // An edit that is undone brings no "change", though its "input" may have withdrawn a result.
+  let isEdited = false;
+  node.addEventListener("input", ({ target }) => (isEdited = target !== node));
+  node.addEventListener("focusout", () => isEdited && settle());
+  node.addEventListener("change", settle);
+
+  function settle() {
+    isEdited = false;
+    onChange();
+  }
+
   const changed = () => node.dispatchEvent(new Event("input", { bubbles: true }));
   return {
     node,

@@ -16,7 +16,7 @@ const REWORDINGS = [
   [/with that column in `ignore`/g, "without that column"],
   [/the tails of that column to "none"/g, "the `tails` of that column to “Neither”"],
   [/`na`: na=/g, "`na` as "],
-  [/give `labels`, or |; `explain` shows which| or bulk="forest"/g, ""],
+  [/give `labels`, or |; `explain` shows which|, such as method="auto" or bulk="forest"/g, ""],
 ];
 
 /** The option that a match of MENTION names, if it is one of the page's. */

@@ -6,11 +6,22 @@ const PLAIN_NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d{1,2})?$/i;
 export const numberOrText = (text) => (PLAIN_NUMBER.test(text.trim()) ? Number(text) : text);
 
 const lines = (text) => text.split("\n").filter((line) => line.trim());
-const numbers = (text) => lines(text).map(numberOrText);
 const isTrue = (text) => text === "true";
 
+/** A list as JSON, or one entry a line, or with a comma and a space between entries. */
+function entries(text) {
+  try {
+    if (text.trim().startsWith("[")) return JSON.parse(text).map(String);
+  } catch {
+    // "[none]" is one entry.
+  }
+  return lines(text.replaceAll(", ", "\n"));
+}
+
+const numbers = (text) => entries(text).map(numberOrText);
+
 function markers(text) {
-  if (!text.startsWith("{")) return lines(text);
+  if (!text.trim().startsWith("{")) return entries(text);
   try {
     return JSON.parse(text);
   } catch (error) {

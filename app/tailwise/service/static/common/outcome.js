@@ -29,6 +29,12 @@ export class Outcome {
     return values[isFirst ? 0 : 1];
   }
 
+  /** Throws unless a task that needs the column has one. */
+  require(columns, task) {
+    if (taskOf({ task }).needsTarget && !this.column(columns, task))
+      throw new Error("Choose the `target`.");
+  }
+
   fields(columns, task) {
     const { needsTarget, fitOptions } = taskOf({ task });
     const column = this.column(columns, task);
@@ -38,7 +44,10 @@ export class Outcome {
       this.#onChange();
     });
     return [
-      optionField("target", target, !needsTarget && "If there is one, the fit leaves it out."),
+      optionField("target", target, !needsTarget && "If there is one."),
+      column &&
+        !needsTarget &&
+        el("p.notice.orange", `The fit leaves out ${column.name}. If it is an input, choose None.`),
       column &&
         fitOptions.includes("positive") &&
         optionField(

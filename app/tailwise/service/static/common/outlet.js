@@ -5,6 +5,10 @@ import { problem, suggest } from "./messages.js";
 
 const PAUSE_MS = 5000;
 
+/** Have every polled part look again now. */
+export const refreshAll = () => dispatchEvent(new Event("refresh"));
+addEventListener("focus", refreshAll);
+
 /**
  * Gives `show(work, waiting)`, which fills `node` with what `work(signal)` gives, or else with its
  * error and a way to each control under `controls` that it names. A later call drops an earlier
@@ -40,7 +44,7 @@ class PolledPart extends HTMLElement {
     if (turn !== this.#turn) return;
     this.show(data, error);
     // The server may come back, but to repeat a refused request would only ask for a key again.
-    if (error?.status < 500) removeEventListener("focus", this.refresh);
+    if (error?.status < 500) removeEventListener("refresh", this.refresh);
     else if (this.isConnected) this.#timer = setTimeout(this.refresh, pause());
   };
 
@@ -51,12 +55,12 @@ class PolledPart extends HTMLElement {
   }
 
   connectedCallback() {
-    addEventListener("focus", this.refresh);
+    addEventListener("refresh", this.refresh);
     this.refresh();
   }
 
   disconnectedCallback() {
-    removeEventListener("focus", this.refresh);
+    removeEventListener("refresh", this.refresh);
     this.#stop();
     this.spec.onLeave?.();
   }

@@ -35,8 +35,12 @@ export function draftOf(source, jobs, controls) {
   const read = outlet(reading, controls);
   let listed;
 
+  const optionsFor = (columns) => ({ ...source.values(), ...choices.options(columns) });
+
   async function chosenTable() {
-    return { ...source.values(), ...choices.options(await source.columns()) };
+    const columns = await source.columns();
+    choices.outcome.require(columns, choices.task);
+    return optionsFor(columns);
   }
 
   function update() {
@@ -51,7 +55,7 @@ export function draftOf(source, jobs, controls) {
     signal.throwIfAborted();
     showChoices(columns);
     const [report] = await Promise.all([
-      post("inspect", await chosenTable(), signal),
+      post("inspect", optionsFor(columns), signal),
       steps.hidden && start.offerName(),
     ]);
     signal.throwIfAborted();

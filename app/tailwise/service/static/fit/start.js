@@ -1,7 +1,7 @@
 // The last step: a fit's name and options, and sending it.
 
 import { post } from "../common/api.js";
-import { addressOf, visit } from "../common/chosen-model.js";
+import { addressOf } from "../common/chosen-model.js";
 import { el } from "../common/dom.js";
 import { foldedOptions, form } from "../common/fields.js";
 import { suggest } from "../common/messages.js";
@@ -47,7 +47,7 @@ export function startForm(file, table, jobs, controls) {
       if (unsettled === own) unsettled = undefined;
       name.refresh().catch(() => {}); // the next fit looks again, and reports any error
       if (!node.isConnected) return null;
-      if (ended.status === "done" && wasWatched) visit(addressOf("models", ended));
+      if (ended.status === "done" && wasWatched) location.hash = addressOf("models", ended);
       return ended.error && suggest(controls, ended.error);
     });
   }

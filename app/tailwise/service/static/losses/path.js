@@ -45,11 +45,12 @@ export function marginPath() {
     const target = outcome.column(columns, "binary");
     fill(fields, outcome.fields(columns, "binary"));
     const features = inputs.ticked(columns.filter((column) => column !== target));
+    outcome.require(columns, "binary");
     return {
       ...source.values(),
       features,
-      target: target?.name,
-      positive: target && outcome.positive(target),
+      target: target.name,
+      positive: outcome.positive(target),
     };
   }
 

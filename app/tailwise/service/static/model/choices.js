@@ -4,6 +4,7 @@ import { el, facts, panel, table } from "../common/dom.js";
 import { count, moment, number, percent, precise } from "../common/format.js";
 import { choiceText, OPTIONS } from "../common/options.js";
 import { outlet } from "../common/outlet.js";
+import { taskOf } from "../common/tasks.js";
 
 const TYPES = { number: "Number", flag: "True or false", date: "Date", category: "Categories" };
 const TRENDS = { 1: "; never lowers the answer", "-1": "; never raises the answer" };
@@ -44,6 +45,7 @@ function chosen(card) {
     value === undefined || value === null ? null : choiceText(option, value),
   ];
   const written = (value) => (typeof value === "object" ? JSON.stringify(value) : value);
+  const noColumn = card.fingerprint ? "No column" : "Not recorded"; // as by a fit in Python
   const nLeftOut = card.n_unlabelled + card.skipped_lines.length;
   return [
     of("task", task),
@@ -52,12 +54,12 @@ function chosen(card) {
     ["Classes", positive === null ? classes?.join(", ") : null],
     ["Training rows", count(n) + (nLeftOut ? `, without ${count(nLeftOut)} left out` : "")],
     of("ordered", Boolean(options.ordered)),
-    ["Row weights", options.weights ?? "No column"],
-    ["Row groups", options.groups ?? "No column"],
+    ["Row weights", options.weights ?? noColumn],
+    ["Row groups", options.groups ?? noColumn],
     of("cutoff", card.cutoff === null ? null : number(card.cutoff)),
     of("miss_cost", options.miss_cost),
     of("false_alarm_rate", card.false_alarm_rate ?? options.false_alarm_rate),
-    of("method", card.method),
+    of("method", taskOf(card).fitOptions.includes("method") ? card.method : null),
     [OPTIONS.k.label, `${count(k)} (${percent(k / n)})`],
     of("base_model", options.base_model),
     of("base_positive", options.base_positive),

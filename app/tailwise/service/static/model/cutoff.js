@@ -4,6 +4,7 @@ import { el, facts, fill, panel } from "../common/dom.js";
 import { field } from "../common/fields.js";
 import { figure } from "../common/figure.js";
 import { count, distinguishing, percent } from "../common/format.js";
+import { aboutWeights } from "./overall.js";
 
 const HEAD = ["Cutoff", "Misses", "False alarms", "Precision", "Recall"];
 
@@ -25,7 +26,7 @@ export function cutoffPanel({ overall }) {
   const series = (chosen) => [
     { tone: "blue", x: alarms, y: misses, tip },
     mark(own, {
-      label: `Its own cutoff, ${rows[own][0]}`,
+      label: `Cutoff ${rows[own][0]}`,
       tone: "ink",
       style: "triangle",
       size: 7,
@@ -58,5 +59,6 @@ export function cutoffPanel({ overall }) {
     chart,
     el("div.screen", field("Try another cutoff", slider, { hint })),
     readout,
+    aboutWeights(overall),
   );
 }

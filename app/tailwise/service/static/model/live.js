@@ -40,7 +40,7 @@ function shares(own) {
     ]),
     el(
       "small",
-      "Over all versions of this model, since the server started.",
+      "Over all versions since the server started, with every request from Try it.",
       rows * expected < FEW_ROWS && " So few rows say little as yet.",
     ),
   ];

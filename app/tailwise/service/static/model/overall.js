@@ -17,28 +17,49 @@ const FIGURES = [
   ["base_rate", "Base rate", percent, "The share of the rows that are of interest."],
 ];
 
-export const overallPanel = ({ overall }) =>
+export const overallPanel = ({ cutoff, evidence: { overall } }) =>
   overall &&
   panel(
     "How good is it on all rows?",
     `On ${count(overall.n)} held-out rows, each scored by a fit that had not seen it. Brackets ` +
       "hold 95% intervals.",
+    cutoff !== null &&
+      cutoff !== overall.cutoff &&
+      el(
+        "p.notice.orange",
+        `The alarms here are at the fit’s cutoff, but this version uses ${number(cutoff)}.`,
+      ),
     overallTable([["Value", overall]]),
   );
+
+/** A note, if the shares of the classes are not those of their counts. */
+export function aboutWeights({
+  n,
+  n_positive,
+  n_by_class = [n_positive],
+  base_rate,
+  base_rates = [base_rate],
+}) {
+  const areWeighted = base_rates.some((rate, j) => Math.abs(rate - n_by_class[j] / n) > 1e-9);
+  return (
+    areWeighted && el("small", "Shares and losses allow for the rows’ weights; counts do not.")
+  );
+}
 
 /** Each of `models` is a title and its `overall`. */
 export function overallTable(models) {
   const [[, first]] = models;
   const row = ([key, name, format, meaning]) => [
     name,
-    ...models.map(([, figures]) =>
-      el("span.nowrap", withInterval(format, figures[key], figures[`${key}_interval`])),
+    ...models.map(([, own]) =>
+      el("span.nowrap", withInterval(format, own[key], own[`${key}_interval`])),
     ),
     el("span.says", meaning),
   ];
-  return table(
+  const figures = table(
     "Figures on all rows",
     ["Figure", ...models.map(([title]) => title), "Meaning"],
     FIGURES.filter(([key]) => key in first && !Array.isArray(first[key])).map(row),
   );
+  return [figures, aboutWeights(first)];
 }

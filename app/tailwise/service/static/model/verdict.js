@@ -9,13 +9,14 @@ const NO_EVIDENCE = "This model comes with no evidence.";
 export function verdictPanel(card) {
   const { outcome, verdict, overall, risk, extrapolation, monotone } = card.evidence;
   const [headline, ...rest] = reworded(verdict ?? NO_EVIDENCE).split(/(?<=\.) /);
+  const trial = /\bin a trial\b/.test(verdict) ? null : extrapolation;
   const tone = overall?.has_skill === false ? "red" : TONES[outcome];
   return el(
     `section.card.verdict.${tone ?? "grey"}`,
     { "aria-label": "Verdict" },
     el("h2", headline),
     rest.length > 0 && el("p", rest.join(" ")),
-    [extrapolation, monotone].map((part) => part && el("p", reworded(part.verdict))),
+    [trial, monotone].map((part) => part && el("p", reworded(part.verdict))),
     warnings([...new Set([...card.warnings, ...(risk?.warnings ?? [])])]),
   );
 }

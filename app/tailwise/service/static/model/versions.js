@@ -1,11 +1,11 @@
 // A model's versions, and making one of them live.
 
 import { post } from "../common/api.js";
-import { addressOf, visit, withVersions } from "../common/chosen-model.js";
+import { addressOf, withVersions } from "../common/chosen-model.js";
 import { badge, el, panel, table } from "../common/dom.js";
 import { count, moment } from "../common/format.js";
 import { reworded } from "../common/messages.js";
-import { outlet } from "../common/outlet.js";
+import { outlet, refreshAll } from "../common/outlet.js";
 
 export function versionsPanel(card) {
   const { model, version: shown } = card;
@@ -14,7 +14,7 @@ export function versionsPanel(card) {
   const promote = (version) =>
     run(async () => {
       await post(`models/${model}/promote`, { version });
-      visit(addressOf("models", { model, version }));
+      refreshAll();
     });
 
   function action(version, live) {

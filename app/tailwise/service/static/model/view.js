@@ -40,7 +40,7 @@ function report(card, columns) {
       `A model report from tailwise. This version was fitted on ${moment(card.created_at)}.`,
     ),
     verdictPanel(card),
-    overallPanel(evidence),
+    overallPanel(card),
     el(
       "div.halves",
       calibrationPanel(evidence),

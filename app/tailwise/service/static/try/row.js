@@ -8,6 +8,7 @@ import { rowAnswer } from "./answer.js";
 import { exceedanceFigure } from "./exceedance.js";
 
 const OFFERS = { flag: ["true", "false"] };
+const LOCAL_MARK = (0.5).toLocaleString().includes(",") ? "," : ".";
 const PLACEHOLDERS = { date: "2024-01-31" };
 
 export function rowForm(card, columns, scorer) {
@@ -81,7 +82,7 @@ function offers({ type, categories }, input) {
 /** The tab keeps what was typed for each model, through other views and reloads. */
 function storedRow(model) {
   const key = `tailwise-row-${model}`;
-  const { cells = [], decimal = "." } = JSON.parse(sessionStorage.getItem(key)) ?? {};
+  const { cells = [], decimal = LOCAL_MARK } = JSON.parse(sessionStorage.getItem(key)) ?? {};
   const keep = (cells, decimal) => sessionStorage.setItem(key, JSON.stringify({ cells, decimal }));
   return { cells: new Map(cells), decimal, keep };
 }
