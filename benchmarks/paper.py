@@ -71,7 +71,7 @@ def draw_errors(data, errors):
     figure = Figure(figsize=(10, 3.6), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (learner, (angular, plain)) in zip(panels, errors.items(), strict=True):
-        boxes = ("plain", plain, ORANGE, 0.01), ("Algorithm 1", angular, BLUE, -0.01)
+        boxes = ("raw columns", plain, ORANGE, 0.01), ("Algorithm 1", angular, BLUE, -0.01)
         for label, runs, colour, shift in boxes:
             axes.boxplot(
                 runs,
@@ -85,7 +85,7 @@ def draw_errors(data, errors):
                 flierprops={"markersize": 2, "markeredgecolor": colour},
             )
         axes.set(title=f"{data}, {learner}", xlim=(1.04, 0.26))
-        axes.set_xlabel("κ, the share of the extreme test rows kept")
+        axes.set_xlabel("share of the extreme test rows, largest first")
         axes.grid(axis="y", alpha=0.3)
     panels[0].set_ylabel("test error")
     panels[0].set_ylim(bottom=0)
