@@ -109,7 +109,7 @@ class ColumnTail(TypedDict):
 class Directions(TypedDict):
     """Some extreme training rows: their shares in a few columns, their radius and their class.
 
-    A row's leading column has its largest share, and need not be among ``columns``.
+    If those are not all the tail columns, each row's leading one is given too, with its share.
     """
 
     columns: list[str]

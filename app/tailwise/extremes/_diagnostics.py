@@ -31,10 +31,11 @@ def describe_tails(training: TrainingRows, threshold: float) -> tuple[Evidence, 
     directions = Directions(
         columns=[names[slot] for slot in axes],
         angle=shares[:, axes].round(4).tolist(),
-        leading_column=[names[row.argmax()] for row in shares],
-        leading_share=[round(float(row.max()), 4) for row in shares],
         radius=rounded(training.rows.radius[shown]),
     )
+    if len(axes) < len(names):
+        directions["leading_column"] = [names[slot] for slot in shares.argmax(axis=1)]
+        directions["leading_share"] = shares.max(axis=1).round(4).tolist()
     return Evidence(n_tail_columns=len(names), tails=described, directions=directions), shown
 
 

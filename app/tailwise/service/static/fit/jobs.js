@@ -1,4 +1,4 @@
-// The server's latest fits. It keeps them, so the list is the same after a reload or in another tab.
+// The latest fits. The server keeps them, so the list is the same after a reload or in another tab.
 
 import { get, request } from "../common/api.js";
 import { addressOf } from "../common/chosen-model.js";

@@ -19,7 +19,7 @@ export function directionsPanel(card) {
   if (!directions?.angle.length || directions.columns.length < 2) return null;
   const { columns, angle, radius, leading_column: leaders, leading_share: leads } = directions;
   const nOthers = nColumns - columns.length;
-  // Some cards record no leading column, which is then known only if they have every column.
+  // Without every column's share, the leading one is known only if the card records it.
   const rows = angle.map((shares, i) => ({
     shares,
     radius: radius[i],
