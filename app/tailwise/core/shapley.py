@@ -131,7 +131,7 @@ class Explainer(NamedTuple):
 
 
 def count_coalitions(n_columns: int) -> int:
-    """About how many rows a model scores to exbulk one."""
+    """About how many rows a model scores to explain one."""
     return min(1 << n_columns, max(_BUDGET, 2 * n_columns))
 
 
