@@ -14,9 +14,9 @@ from benchmarks._quantile_models import PEERS
 from benchmarks._real import record_split
 from benchmarks._tables import Table
 from tailwise import TailRegressor
+from tailwise.contract.options import QUANTILES
 
 FILE = Path(__file__).parents[1] / "docs" / "figures" / "record-rows.png"
-QUANTILES = (0.5, 0.9, 0.99)
 COLOURS = {"tailwise": "#1d5fc2", "quantile forest": "#d2640a", "LightGBM": "#17784a"}
 GREY = "#6f7a8b"
 WEEKS = (0, 2, 4, 8, 16, 32, 64, 128, 256)  # the edges of bands of a claim's duration

@@ -38,7 +38,7 @@ const significant = (most, huge = 1e12) =>
 
 export const number = significant(3);
 
-/** For round values, which may differ only in a late digit. */
+/** For values as a table has them, which may differ only in a late digit. */
 export const precise = significant(10);
 
 /** For the marks of an axis, where there is little room. */
@@ -56,6 +56,18 @@ export const degrees = orDash((angle) => `${number(angle)}°`);
 
 export const withInterval = (format, value, interval) =>
   interval ? `${format(value)} (${interval.map(format).join(" to ")})` : format(value);
+
+/** A reply's figure beside its `_interval`; with `i`, that entry of each. */
+export function estimate(format, figures, key, i) {
+  const entry = (field) => (i === undefined ? figures[field] : figures[field][i]);
+  return withInterval(format, entry(key), entry(`${key}_interval`));
+}
+
+/** A value of a column of any type. */
+export const cellText = (value) =>
+  typeof value === "number" ? precise(value) : String(value ?? "–");
+
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export const moment = (iso) =>
   new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });

@@ -2,7 +2,7 @@
 
 import { el, panel, table } from "../common/dom.js";
 import { figure } from "../common/figure.js";
-import { count, percent, withInterval } from "../common/format.js";
+import { count, estimate, percent, withInterval } from "../common/format.js";
 import { lossAxis, taskOf } from "../common/tasks.js";
 
 export function kPanel(card) {
@@ -52,7 +52,7 @@ export function candidatesPanel(card) {
     name,
     share(weight),
     share(outer_weight ?? weight),
-    el("span.nowrap", withInterval(loss.format, found[loss.key], found[`${loss.key}_interval`])),
+    el("span.nowrap", estimate(loss.format, found, loss.key)),
     sees,
   ];
   return panel(

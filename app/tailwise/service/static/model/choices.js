@@ -1,7 +1,7 @@
 // What a version was fitted on, and with which choices.
 
 import { el, facts, panel, table } from "../common/dom.js";
-import { count, moment, number, percent, precise } from "../common/format.js";
+import { cellText, count, moment, number, percent } from "../common/format.js";
 import { choiceText, OPTIONS } from "../common/options.js";
 import { outlet } from "../common/outlet.js";
 import { taskOf } from "../common/tasks.js";
@@ -74,7 +74,7 @@ function columnTable({ columns, unused }, { ignore = [], monotone = {} }) {
     (tail === "none" ? "Other input" : "Tail column") + (TRENDS[trends.get(name)] ?? ""),
     choiceText("tails", tail),
     TYPES[type] + (categories.length ? ` (${count(categories.length)})` : ""),
-    type === "number" ? precise(typical) : String(typical ?? "–"),
+    cellText(typical),
   ];
   const other = (name) => [name, ignore.includes(name) ? "Ignored" : "Left out", "", "", ""];
   return table(

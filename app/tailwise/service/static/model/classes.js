@@ -1,13 +1,12 @@
 // How each of several classes fares.
 
 import { el, panel, table } from "../common/dom.js";
-import { count, percent, withInterval } from "../common/format.js";
+import { count, estimate, percent } from "../common/format.js";
 
 export function classesPanel({ overall }) {
   if (!overall?.confusion) return null;
   const { classes, confusion, n_by_class: sizes } = overall;
-  const rate = (key, i) =>
-    el("span.nowrap", withInterval(percent, overall[key][i], overall[`${key}_interval`][i]));
+  const rate = (key, i) => el("span.nowrap", estimate(percent, overall, key, i));
   const names = classes.map(String);
   return panel(
     "How does each class fare?",

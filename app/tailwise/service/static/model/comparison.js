@@ -1,7 +1,7 @@
 // Two versions on the same rows, and which is better.
 
 import { el, table } from "../common/dom.js";
-import { count, withInterval } from "../common/format.js";
+import { count, estimate } from "../common/format.js";
 import { reworded } from "../common/messages.js";
 import { taskOf } from "../common/tasks.js";
 import { overallTable } from "./overall.js";
@@ -24,7 +24,7 @@ function pairedTable({ all, extreme }, { key, name, format }, ours, theirs) {
     count(pair.n),
     format(pair[key]),
     format(pair[`other_${key}`]),
-    withInterval(format, pair.gain, pair.gain_interval),
+    estimate(format, pair, "gain"),
   ];
   return table(
     "Both versions on the same rows",

@@ -2,7 +2,7 @@
 
 import { el, panel } from "../common/dom.js";
 import { figure } from "../common/figure.js";
-import { count, number, percent, shortened, wholePercent } from "../common/format.js";
+import { count, number, percent, shortened, sum, wholePercent } from "../common/format.js";
 
 const RADIUS = { title: "Radius", log: true };
 const SHARE = { min: 0, max: 1, format: wholePercent };
@@ -11,7 +11,6 @@ const LOOKS = ["circle", "triangle"].flatMap((style) =>
 );
 const LONGEST_NAME = 14;
 
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 const mean = (values) => sum(values) / values.length;
 
 export function directionsPanel(card) {

@@ -2,7 +2,7 @@
 
 import { request } from "../common/api.js";
 import { bar, el, facts, panel } from "../common/dom.js";
-import { count, percent } from "../common/format.js";
+import { count, percent, sum } from "../common/format.js";
 import { polled } from "../common/outlet.js";
 
 const FEW_ROWS = 10;
@@ -22,9 +22,11 @@ export function livePanel(model) {
 
 function shares(own) {
   const total = (name) =>
-    own
-      .filter((line) => line.startsWith(`tailwise_${name}{`))
-      .reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
+    sum(
+      own
+        .filter((line) => line.startsWith(`tailwise_${name}{`))
+        .map((line) => Number(line.split(" ").at(-1))),
+    );
   const rows = total("rows_total");
   if (!rows) return el("p.notice.grey", "This model has scored no rows since the server started.");
 

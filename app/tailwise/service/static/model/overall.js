@@ -1,7 +1,7 @@
 // The whole model's figures on all rows: in a card, or in an evaluation.
 
 import { el, panel, table } from "../common/dom.js";
-import { count, hundredths, number, percent, score, withInterval } from "../common/format.js";
+import { count, estimate, hundredths, number, percent, score } from "../common/format.js";
 
 const FIGURES = [
   ["skill", "Skill", percent, "How far the loss is below that of one answer for every row."],
@@ -51,9 +51,7 @@ export function overallTable(models) {
   const [[, first]] = models;
   const row = ([key, name, format, meaning]) => [
     name,
-    ...models.map(([, own]) =>
-      el("span.nowrap", withInterval(format, own[key], own[`${key}_interval`])),
-    ),
+    ...models.map(([, own]) => el("span.nowrap", estimate(format, own, key))),
     el("span.says", meaning),
   ];
   const figures = table(

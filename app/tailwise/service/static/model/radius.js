@@ -14,6 +14,7 @@ import {
 export function radiusPanel({ evidence: { radius_dependence: bands }, positive }) {
   if (!bands) return null;
   const { verdict, radius, n, share, share_interval: interval } = bands;
+  const format = distinguishing(radius);
   const title = `Share of class ${shortened(String(positive), 20)}`;
   return panel(
     "Does size still matter?",
@@ -25,7 +26,7 @@ export function radiusPanel({ evidence: { radius_dependence: bands }, positive }
       series: [{ tone: "orange", x: radius, y: share, interval, dots: true }],
       head: ["Radius", "Rows", title],
       rows: radius.map((value, i) => [
-        distinguishing(radius)(value),
+        format(value),
         count(n[i]),
         withInterval(percent, share[i], interval[i]),
       ]),

@@ -2,7 +2,7 @@
 
 import { panel, table } from "../common/dom.js";
 import { figure } from "../common/figure.js";
-import { count, number, score, withInterval } from "../common/format.js";
+import { count, estimate, number, score } from "../common/format.js";
 import { lossAxis } from "../common/tasks.js";
 
 export const riskPanel = ({ risk }) =>
@@ -26,7 +26,6 @@ export function riskFigure(risk) {
     band: true,
     dots: true,
   });
-  const cell = (key, i) => withInterval(score, risk[key][i], risk[`${key}_interval`][i]);
   return figure({
     alt:
       `On all the extreme rows, the extreme model’s Brier score is ${score(risk.brier[0])} ` +
@@ -47,7 +46,7 @@ export function riskFigure(risk) {
     rows: risk.kappa.map((kappa, i) => [
       number(kappa),
       count(risk.n[i]),
-      ...["brier", "plain_brier", "gain"].map((key) => cell(key, i)),
+      ...["brier", "plain_brier", "gain"].map((key) => estimate(score, risk, key, i)),
     ]),
   });
 }

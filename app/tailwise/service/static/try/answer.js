@@ -1,7 +1,7 @@
 // What the model said of one row, and why.
 
 import { bar, el, facts, heading } from "../common/dom.js";
-import { distinguishing, percent } from "../common/format.js";
+import { distinguishing, percent, sum } from "../common/format.js";
 import { warnings } from "../common/messages.js";
 import { taskOf } from "../common/tasks.js";
 import { reasonsTable } from "./reasons.js";
@@ -40,7 +40,7 @@ const bars = (shares, most) =>
 function aboutRadius(reply, { threshold }) {
   const [[radius], [angle]] = [reply.radius, reply.angle];
   const format = distinguishing([radius, threshold]);
-  const total = angle.reduce((sum, part) => sum + part, 0);
+  const total = sum(angle);
   const shares = reply.angle_columns.map((column, j) => [column, angle[j] / total]);
   const [side, kind] =
     reply.region[0] === "extreme" ? ["above", "an extreme"] : ["not above", "a bulk"];

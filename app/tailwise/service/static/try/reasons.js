@@ -1,7 +1,7 @@
 // How each column moved a row's answer from that of the typical row.
 
 import { el, heading, table, track } from "../common/dom.js";
-import { counted, precise } from "../common/format.js";
+import { cellText, counted, sum } from "../common/format.js";
 
 const MOST_REASONS = 8;
 
@@ -12,16 +12,15 @@ export function reasonsTable(reply, { name, format }, typed) {
     .map((column, j) => ({ column, value: typed[j] || "missing", change: contributions[j] }))
     .filter(({ change }) => change !== 0)
     .sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
-  const total = (parts) => parts.reduce((sum, { change }) => sum + change, 0);
+  const total = (parts) => sum(parts.map(({ change }) => change));
   const effect = (change) => [
     `${change < 0 ? "−" : "+"}${format(Math.abs(change))}`,
     track(change < 0 ? "blue" : "orange", Math.abs(change / reasons[0].change)),
   ];
-  const shown = (value) => (typeof value === "number" ? precise(value) : String(value ?? "–"));
   const row = ({ column, value, change }) => [
     column,
     value,
-    shown(typical.get(column)),
+    cellText(typical.get(column)),
     effect(change),
   ];
   const rest = reasons.slice(MOST_REASONS);
