@@ -11,4 +11,4 @@ from tailwise import _old_paths
 _old_paths.install()
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.1.0"
+__version__ = "0.2.0"

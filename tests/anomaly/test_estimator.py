@@ -83,18 +83,15 @@ def test_groups_keep_the_rate_for_new_groups():
 
     grouped = TailDetector(0.1).fit(draw(0), groups=np.arange(1500) // 10)
     assert alarms(grouped, draw(1)) == pytest.approx(0.1, abs=0.06)
-    assert alarms(TailDetector(0.1).fit(draw(0)), draw(1)) > 0.3
+    assert alarms(TailDetector(0.1).fit(draw(0)), draw(1)) == pytest.approx(0.1, abs=0.06)
+    assert alarms(TailDetector(0.1, ordered=False).fit(draw(0)), draw(1)) > 0.3
 
 
-def test_copies_of_rows_get_a_warning_that_groups_answer():
-    copies, groups = X[:600].repeat(5, axis=0), np.arange(3000) // 5
-    assert "three times or more" in " ".join(TailDetector().fit(copies).warnings_)
-    for model in (
-        TailDetector(0.05).fit(copies, groups=groups),
-        TailDetector(0.05).fit(X[:600].repeat(2, axis=0)),
-    ):
-        assert "three times" not in " ".join(model.warnings_)
-        assert alarms(model, NEW) == pytest.approx(0.05, abs=0.025)
+@pytest.mark.parametrize("times", [2, 5])
+def test_copies_of_rows_keep_the_rate(times):
+    model = TailDetector(0.05).fit(X[:600].repeat(times, axis=0))
+    assert f"{600 * (times - 1):,} rows to be copies" in " ".join(model.warnings_)
+    assert alarms(model, NEW) == pytest.approx(0.05, abs=0.025)
 
 
 def test_counts_in_just_enough_rows_get_no_warning():
@@ -106,7 +103,8 @@ def test_counts_in_just_enough_rows_get_no_warning():
 def test_time_order_keeps_the_rate_for_later_rows():
     rows = lfilter([1], [1, -0.98], np.random.default_rng(0).normal(size=(12_000, 6)), axis=0)
     assert alarms(TailDetector(0.05, ordered=True).fit(rows[:2000]), rows[2000:]) < 0.12
-    assert alarms(TailDetector(0.05).fit(rows[:2000]), rows[2000:]) > 0.4
+    assert alarms(TailDetector(0.05).fit(rows[:2000]), rows[2000:]) < 0.12
+    assert alarms(TailDetector(0.05, ordered=False).fit(rows[:2000]), rows[2000:]) > 0.4
 
 
 def test_the_rate_is_a_share_of_the_weight():

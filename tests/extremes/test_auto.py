@@ -107,13 +107,13 @@ def test_the_linear_members_ignore_the_units_of_a_column():
     assert_allclose(first, second, atol=1e-6)
 
 
-@pytest.mark.parametrize("option", ["groups", "ordered"])
+@pytest.mark.parametrize("option", ["groups", "ordered", "neither"])
 def test_dependent_rows_do_not_leak_into_their_own_score(option, few_trees):
     """Each row comes six times with its coin flip, so only a leak can beat 0.25."""
     rows, flips = np.repeat(X[:150], 6, axis=0), np.repeat(rng.random(150) < 0.5, 6)
     groups = np.arange(900) // 6 if option == "groups" else None
     honest = TailClassifier(ordered=option == "ordered").fit(rows, flips, groups=groups)
-    leaky = TailClassifier().fit(rows, flips)
+    leaky = TailClassifier(ordered=False).fit(rows, flips, groups=np.arange(900))
     scores = [model.evidence_["risk"]["regions"]["bulk"]["brier"] for model in (honest, leaky)]
     assert scores[0] > 0.22 > 0.1 > scores[1]
 

@@ -85,10 +85,13 @@ def test_cross_validation_takes_the_best_k(ordered):
 def test_groups_keep_copies_of_a_row_out_of_its_own_fold():
     noise = np.random.default_rng(0).integers(2, size=len(y))
     copies = np.repeat(np.arange(len(y)), 4)
-    model = routed({"name": "knn", "n_neighbors": 1}, k="cv")
-    leaky = model.fit(X[copies], noise[copies]).evidence_["k_curve"]["brier"]
+    model = routed({"name": "knn", "n_neighbors": 1}, k="cv", ordered=False)
+    leaky = model.fit(X[copies], noise[copies], groups=np.arange(len(copies))).evidence_["k_curve"][
+        "brier"
+    ]
     honest = model.fit(X[copies], noise[copies], groups=copies).evidence_["k_curve"]["brier"]
     assert min(leaky) < 0.1 < min(honest)
+    assert model.fit(X[copies], noise[copies]).evidence_["k_curve"]["brier"] == honest
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

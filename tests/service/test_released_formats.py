@@ -63,7 +63,7 @@ def test_other_pickles(release, tmp_path):
         np.testing.assert_allclose(found[name].predict_proba(rows), probability, atol=1e-9)
     np.testing.assert_allclose(found["ranks"].transform(rows), expected["ranks"])
     assert found["risk"].to_dict() == expected["risk"]
-    assert clone(found["unfitted"]).get_params() == TailClassifier(k=7).get_params()
+    assert clone(found["unfitted"]).get_params() == TailClassifier(k=7, ordered=False).get_params()
     for name in ("routed", "loaded"):
         save(pickle.loads(pickle.dumps(found[name])), tmp_path / name)
     assert load(tmp_path / "routed").card["options"] == load(tmp_path / "loaded").card["options"]
@@ -137,4 +137,4 @@ def test_a_store_with_its_versions_and_a_waiting_job(release, tmp_path):
 
         refit = server.api.jobs.wait(expected["queued_job"], timeout=60).card
         assert refit.version == 5  # version 4 was deleted
-        assert refit.options == server.api.models.get("claims", 1).options
+        assert refit.options == server.api.models.get("claims", 1).options | {"positive": "yes"}

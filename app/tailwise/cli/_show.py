@@ -7,10 +7,17 @@ from typing import Any
 
 import click
 
+from tailwise.contract.errors import listed
+
 from ._figures import figures_of
 from ._text import Result, cell, printable, records_table, say, table
 
 _CURVE_ROWS, _RANKED_COLUMNS = 12, 8
+_SIDES = {
+    "lower": "Low values are extreme",
+    "none": "No value is extreme",
+    "both": "Low and high values are extreme",
+}
 
 
 def show(result: Any, form: str | Callable[[Result], None]) -> None:
@@ -32,6 +39,10 @@ def card(card: Result) -> None:
         f"{card['n_rows']:,} rows, {len(card['columns'])} columns, {figures_of(card).target(card)}."
     )
     say(f"A row is extreme above radius {cell(card['threshold'])} (k = {card['k']:,}).")
+    chosen = (card.get("inferred") or {}).get("tails", {})
+    for side, which in _SIDES.items():
+        if names := [name for name in chosen if chosen[name] == side]:
+            say(f"{which} in {listed(names)}.")
     if library := card["options"].get("base_model"):
         label = card["options"].get("base_positive")
         say(f"Bulk rows go to your {library} model, which gives the probability of {label!r}.")

@@ -205,7 +205,9 @@ class MethodOptions(Options):
     seed: Annotated[int, Field(ge=0, lt=2**32), NUMERIC] = Field(
         0, description="The same seed gives the same model."
     )
-    ordered: bool = Field(False, description="The rows are in time order.")
+    ordered: bool | None = Field(
+        None, description="Whether the rows' order in time matters; by default the table tells."
+    )
     cutoff: Probability = Field(0.5, description="Predict the positive class above this.")
     miss_cost: _AboveZero | None = Field(
         None, description="Choose the cutoff, given that a miss costs this many false alarms."
@@ -257,8 +259,12 @@ class EvaluateOptions(LabelOptions, _Labels, _Version):
     groups: str | None = Field(
         None, description="A column that marks rows that belong together; by default the fit's."
     )
+    time: str | None = Field(
+        None,
+        description="The column of dates or numbers that orders the rows; by default the fit's.",
+    )
     ordered: bool | None = Field(
-        None, description="The rows are in time order; by default as in the fit."
+        None, description="Whether the rows' order in time matters; by default as in the fit."
     )
 
 
@@ -383,8 +389,8 @@ def _reason(problem: Mapping[str, Any]) -> str:
             return "the learners are forest, knn, boosting and margin"
         case "list_type", ("labels",):
             return "it has one label for each row; to name a column, use `target`"
-        case "string_type", ("groups",):
-            return "it names a column, so add the groups to the table"
+        case "string_type", ("groups" | "time" as name,):
+            return f"it names a column, so add the {name} to the table"
         case "float_parsing", ("quantiles" | "levels", _):
             return "it should be a number; for several, repeat the option or give a JSON list"
         case "less_than" | "greater_than", ("quantiles", _):

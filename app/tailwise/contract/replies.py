@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from ._reply import Reply as Reply, dict_of
 from .anomaly import AnomalyEvaluation, AnomalyEvidence
@@ -26,6 +27,16 @@ class Problem(Reply):
     code: str = Field(description="A stable name for the kind of error.")
 
 
+class Inferred(TypedDict, total=False):
+    """The options that a fit chose."""
+
+    positive: Label
+    time: str
+    groups: str
+    ordered: bool
+    tails: dict[str, Side]
+
+
 class StoredCard(Reply):
     """What a model file says of its model."""
 
@@ -45,6 +56,9 @@ class StoredCard(Reply):
     )
     expected_extreme_share: float = Field(description="The share of training rows above it.")
     options: dict[str, Any] = Field(description="The options that `like` reuses.")
+    inferred: Inferred | None = Field(
+        None, description="The part of `options` that the fit chose, because nobody stated it."
+    )
     warnings: list[str]
     evidence: Annotated[Evidence, dict_of(_AnyEvidence)] = Field(description="What the fit found.")
     fingerprint: str | None = Field(description="SHA-256 of the training numbers and labels.")

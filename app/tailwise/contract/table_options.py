@@ -98,7 +98,7 @@ class ColumnOptions(LabelOptions):
 
     positive: Positive | None = Field(
         None,
-        description="The class, or classes, that probabilities refer to; by default the later.",
+        description="The class, or classes, to give the probability of; else 1, yes or the rarer.",
     )
     features: Few[str] | None = Field(None, description="Use exactly these columns.")
     ignore: Few[str] | None = Field(None, description="Leave these columns out.")
@@ -107,7 +107,7 @@ class ColumnOptions(LabelOptions):
     )
     tails: Side | ByColumn[Side] | None = Field(
         None,
-        description="Which side is extreme, for all columns or each; upper, or both for anomalies.",
+        description="Which side is extreme, for all columns or each; by default the values tell.",
     )
     monotone: ByColumn[Sign] | None = Field(
         None, description="1 for a column whose growth must never lower the output; -1, raise it."
@@ -116,5 +116,8 @@ class ColumnOptions(LabelOptions):
         None, description="Sample weights: a column's name, or one number for each row."
     )
     groups: str | None = Field(
-        None, description="A column whose equal values mark rows that belong together."
+        None, description="A column that marks rows that belong together; by default a repeated id."
+    )
+    time: str | None = Field(
+        None, description="The column of dates or numbers that orders the rows; by default dates."
     )

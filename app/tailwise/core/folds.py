@@ -1,6 +1,9 @@
 """Dividing rows into folds."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Integers
 
@@ -15,3 +18,9 @@ def assign_folds(units: Integers, n_folds: int, ordered: bool, seed: int | None)
     if not ordered:
         units = np.random.default_rng(seed).permutation(n_units)[units]
     return units * min(n_folds, n_units) // n_units
+
+
+def renumbered(values: NDArray[Any]) -> Integers:
+    """Number the distinct values 0, 1, … in the order in which they first appear."""
+    _, first_rows, codes = np.unique(values, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first_rows))[codes]

@@ -1,37 +1,106 @@
-"""Whether some rows are those that a model was fitted on, judged from its rank tables."""
+"""Which rows a model was fitted on, judged from a digest of them or from its rank tables."""
 
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Annotated, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .arrays import Floats
+from .arrays import Counts, Flags, Floats, Integers, stored
+from .copies import Hashes, mixed, row_hashes
 from .margins import Margins
 
-_FEWEST_NEW = 20
+MOST_PROBES = 16
+_STANDARD_ERRORS = 4
 
 
-def repeats_training(margins: Margins, X: Floats) -> bool:
-    """Whether X [n, d] is the training table in any order, or seems to be mostly rows of it.
+@dataclass(frozen=True, eq=False)
+class Digest:
+    """A Bloom filter of the training rows, in which each row sets ``n_probes`` bits of ``words``.
+
+    It holds every training row. ``chance`` is the share of new rows that it holds too, because
+    they equal a training row or because other rows set their bits. Values count as float32, so a
+    row is still known when it has been saved with fewer digits.
+    """
+
+    words: Annotated[NDArray[np.uint32], stored("uint32")]
+    n_probes: int
+    chance: float
+
+    @classmethod
+    def of(cls, columns: Iterable[Floats], groups: Integers | None, most_bytes: int) -> Self:
+        """It has 32 bits for each row, up to its bound. Rows of a group are not alike by chance."""
+        hashes = _hashes(columns)
+        bits = np.zeros(32 * min(len(hashes), most_bytes // 4), np.bool_)
+        n_probes = int(np.clip(math.log(2) * len(bits) / len(hashes), 1, MOST_PROBES))
+        for places in _probes(hashes, n_probes, len(bits)):
+            bits[places] = True
+        units = np.arange(len(hashes)) if groups is None else groups
+        _, first, codes = np.unique(hashes, return_index=True, return_inverse=True)
+        is_shared = np.bincount(codes, units != units[first][codes]) > 0
+        equal = (is_shared[codes].sum() + 1) / (len(hashes) + 1)  # the new row counts too
+        chance = 1 - (1 - equal) * (1 - bits.mean() ** n_probes)
+        return cls(np.packbits(bits, bitorder="little").view("<u4"), n_probes, float(chance))
+
+    def holds(self, X: Floats) -> Flags:
+        """Whether each row of X [n, d] may be a training row."""
+        found = np.ones(len(X), np.bool_)
+        for places in _probes(_hashes(X.T), self.n_probes, 32 * len(self.words)):
+            found &= self.words[places // 32] >> places % 32 & 1 == 1
+        return found
+
+
+def training_rows(X: Floats, digest: Digest | None, margins: Margins, n_trained: int) -> Flags:
+    """The rows of X [n, d] that match training rows, unless no more do so than would by chance."""
+    if _has_same_ranks(X, margins):
+        return np.ones(len(X), np.bool_)
+    found, chance = (digest.holds(X), digest.chance) if digest else _among_knots(X, margins)
+    usual = 2 * chance / (1 + chance)  # twice the odds, since new rows may be of the common kinds
+    error = math.sqrt(usual * (1 - usual) * (1 / len(X) + 2 / max(1, n_trained)))
+    return found & (found.mean() > usual + _STANDARD_ERRORS * error)
+
+
+def _hashes(columns: Iterable[Floats]) -> Hashes:
+    with np.errstate(over="ignore"):
+        return row_hashes(column.astype(np.float32) for column in columns)
+
+
+def _probes(hashes: Hashes, n_probes: int, n_bits: int) -> Iterator[Hashes]:
+    for _ in range(n_probes):
+        hashes = mixed(hashes)
+        yield hashes % np.uint64(n_bits)
+
+
+def _tables(X: Floats, margins: Margins) -> Iterator[tuple[Floats, Floats, Counts, Counts]]:
+    """Each ranked column of X, with its knots and the counts below and up to them."""
+    for column, (first, stop) in zip(margins.columns, pairwise(margins.starts), strict=True):
+        own = slice(first, stop)
+        yield X[:, column], margins.knots[own], margins.below[own], margins.upto[own]
+
+
+def _has_same_ranks(X: Floats, margins: Margins) -> bool:
+    """Whether X is the whole training table, in any order."""
+    return len(margins.knots) > 0 and all(
+        np.count_nonzero(~np.isnan(values)) == upto.max(initial=0)
+        and np.array_equal(np.sort(values).searchsorted(knots, "right"), upto)
+        for values, knots, _, upto in _tables(X, margins)
+    )
+
+
+def _among_knots(X: Floats, margins: Margins) -> tuple[Flags, float]:
+    """For a model with no digest: the rows that bring no new value, and a new row's chance of that.
 
     By Good and Turing's estimate, a new row brings a new value as often as a training value
-    occurred just once. Columns in which that is usual show rows that bring far too few.
+    occurred just once. A rank table that was thinned cannot tell.
     """
-    is_same, expected, new = len(margins.knots) > 0, 0.0, 0
-    for column, (first, stop) in zip(margins.columns, pairwise(margins.starts), strict=True):
-        knots, below, upto = (a[first:stop] for a in (margins.knots, margins.below, margins.upto))
-        values = np.sort(X[~np.isnan(X[:, column]), column])
-        is_same &= np.array_equal(values.searchsorted(knots, "right"), upto)
-        is_same &= len(values) == upto.max(initial=0)
-        if (unseen := np.count_nonzero(upto - below == 1) / upto.max(initial=1)) > 0.5:
-            expected += unseen * len(values)
-            new += int(np.count_nonzero(~np.isin(values, knots)))
-    return bool(is_same or (expected >= _FEWEST_NEW and new < 0.6 * expected))
-
-
-def about_overlap(version: int | None) -> str:
-    """The warning, for the one model or for a version among two."""
-    model = "the model" if version is None else f"version {version}"
-    return (
-        f"These rows seem to be the training table of {model}, or largely rows of it, so its "
-        "figures are too good; evaluate on rows that it has not seen."
-    )
+    found, chance = np.ones(len(X), np.bool_), 1.0
+    for values, knots, below, upto in _tables(X, margins):
+        if len(knots) and np.array_equal(below[1:], upto[:-1]):
+            is_missing = np.isnan(values)
+            found &= is_missing | np.isin(values, knots)
+            is_new = np.count_nonzero(upto - below == 1) / (upto[-1] + 1) * (1 - is_missing.mean())
+            chance = min(chance, 1 - is_new)
+    return found, chance

@@ -16,12 +16,16 @@ from sklearn.utils import Tags
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.evidence import Importance
 from tailwise.contract.frames import declared_categories
+from tailwise.contract.table_options import Side
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.blend import Blend, blend_outputs, routed_outputs
+from tailwise.core.dependence import ABOUT_NEIGHBOURS, Observations, about_copies
 from tailwise.core.geometry import NORMS, Geometry, Rows
 from tailwise.core.methods import RadialMethods
+from tailwise.core.overlap import Digest
 from tailwise.core.ramps import Ramps
 from tailwise.core.shapley import Baseline
+from tailwise.core.sides import choose_side
 
 from . import _inputs, _warnings
 from ._algorithm_1 import fit_algorithm_1, fit_angular, hold_out_algorithm_1
@@ -42,14 +46,15 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     """An estimator that places rows by their ranks, and has a model for the largest."""
 
     _objective: ClassVar[type[Objective]]
-    _default_side = "upper"
+    _default_side: ClassVar[Side | None] = None  # or else that of each column's tail
+    _digest_bytes = 2**20
     _ranks_columns = True  # unless the caller fills in the evidence's importance itself
 
     k: float | str | None
     norm: str
     seed: int | None
     tails: _inputs.Tails
-    ordered: bool
+    ordered: bool | None
     n_jobs: int | None
     bulk_: Blend  # unless it answers for the extreme rows alone
     # Estimators that were pickled without these take them from the class.
@@ -58,6 +63,8 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     ramps_: Ramps | None = None
     columns_: list[str] | None = None
     _column_labels: list[Any] | None = None
+    inferred_: dict[str, Any] | None = None
+    _digest: Digest | None = None
 
     def _encode_target(self, y: NDArray[Any]) -> tuple[Objective, NDArray[Any]]:
         """Check and learn the targets. Returns the objective, and y as it wants them."""
@@ -108,19 +115,53 @@ class RadialEstimator(RadialMethods, BaseEstimator):
             self.warnings_.append(f"{n - len(table):,} rows of weight zero were left out.")
         names = self._learn_names(columns)
         self.n_rows_, categories = len(table), [*declared_categories(X), *categorical]
+        self.inferred_ = {}
+        target = _inputs.as_ranks(ys[0]) if ys else None
+        codes, ordered = self._dependence(Observations([*table.T], target, categories), codes)
         rows = TrainingRows(
             X=table,
             weights=weights,
             groups=codes,
             names=names,
-            sides=_inputs.check_tails(self.tails, names, categories, self._default_side),
+            sides=self._sides(table, names, categories, is_auto),
             norm=self.norm,
             is_auto=is_auto,
-            ordered=self.ordered,
+            ordered=ordered,
             seed=seed,
             monotone=_inputs.check_monotone(self.monotone, names),
         )
         return rows, ys
+
+    def _dependence(
+        self, observed: Observations, groups: Integers | None
+    ) -> tuple[Integers | None, bool]:
+        """The groups, and whether the rows are ordered: as given, or else as the rows show."""
+        if groups is None:
+            groups = observed.group_copies()
+            self.warnings_ += about_copies(None, groups, "give each row a group of its own")
+        elif groups.max() + 1 == len(groups):
+            groups = None
+        if self.ordered is not None:
+            return groups, self.ordered
+        self._record("ordered", ordered := observed.neighbours_depend(groups))
+        self.warnings_ += [ABOUT_NEIGHBOURS] if ordered else []
+        return groups, ordered
+
+    def _sides(self, X: Floats, names: list[str], categories: list[int], is_auto: bool) -> Integers:
+        chosen = {}
+
+        def choose(j: int) -> str:
+            name, side = str(names[j]), self._default_side
+            chosen[name] = choose_side(name, X[:, j], side) if is_auto else "upper"
+            return chosen[name]
+
+        sides = _inputs.check_tails(self.tails, names, categories, choose)
+        if chosen and is_auto:
+            self._record("tails", chosen)
+        return sides
+
+    def _record(self, option: str, value: Any) -> None:
+        self.inferred_ = {**(self.inferred_ or {}), option: value}
 
     def _learn_names(self, columns: Sequence[str] | None) -> list[str]:
         labels = self._column_labels
@@ -158,6 +199,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.tail_columns_ = self.geometry_.margins.columns
         self.extreme_share_ = float(np.mean(training.rows.radius > self.threshold_))
         self.warnings_ += _warnings.about_fit(training, regions)
+        self._digest = Digest.of(training.X.T, training.groups, self._digest_bytes)
         self.extreme_, self.ramps_ = _to_keep(regions.extreme), regions.ramps
 
     def _describe(self, sides: Integers, seed: int | None) -> dict[str, Any]:
@@ -168,7 +210,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         tails = dict(zip(columns, _inputs.side_names(sides), strict=True))
         if (signs := self.geometry_.monotone) is not None:
             options["monotone"] = {columns[j]: int(signs[j]) for j in np.flatnonzero(signs)}
-        return options | {"seed": seed, "tails": tails}
+        return options | (self.inferred_ or {}) | {"seed": seed, "tails": tails}
 
     def _importance(self, training: TrainingRows) -> Importance | None:
         if not self._ranks_columns:

@@ -24,11 +24,9 @@ def informative_gaps(X: Floats, y: Flags, groups: Integers | None, ordered: bool
 
 def _is_informative(missing: Flags, y: Flags, groups: Integers | None, ordered: bool) -> bool:
     rows = np.flatnonzero(missing)
-    if groups is not None:
-        clusters = groups[rows]
-    else:
-        clusters = rows - np.arange(len(rows)) if ordered else rows  # equal along a run
-    excess = np.bincount(np.unique(clusters, return_inverse=True)[1], y[rows] - y.mean())
+    units, codes = np.unique(rows if groups is None else groups[rows], return_inverse=True)
+    clusters = units - np.arange(len(units)) if ordered else units  # equal along a run
+    excess = np.bincount(np.unique(clusters, return_inverse=True)[1][codes], y[rows] - y.mean())
     # With a rare class, a few rows that lack it would seem to have no variance.
     variance = max(excess @ excess, len(rows) * y.var())
     stands_out = excess.sum() ** 2 > _STANDARD_ERRORS**2 * variance

@@ -1,10 +1,10 @@
 """Checks on what the user hands to an estimator."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
@@ -12,10 +12,13 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from tailwise.contract.errors import InvalidInputError, refusing
 from tailwise.contract.estimator_input import estimator_input, masked_as_nan, require_labelled
 from tailwise.core.arrays import Floats, Integers
+from tailwise.core.folds import renumbered
 from tailwise.core.margins import NONE, SIDES
 
 Tails = str | Sequence[str] | Mapping[Any, str] | None
 Monotone = Sequence[int] | Mapping[Any, int] | None
+
+_UNSET = -1
 
 
 # scikit-learn's test for infinities begins with a sum, which huge finite values may overflow.
@@ -66,19 +69,26 @@ def column_names(estimator: BaseEstimator, columns: Sequence[str] | None = None)
 
 
 def check_tails(
-    tails: Tails, names: list[str], categories: Sequence[int] = (), default: str = "upper"
+    tails: Tails,
+    names: list[str],
+    categories: Sequence[int] = (),
+    choose: Callable[[int], str] = lambda j: "upper",
 ) -> Integers:
-    """The side of each column, as a code of ``SIDES``. Categories have none unless given one."""
-    sides = np.full(len(names), SIDES[default])
+    """The side of each column, as a code of ``SIDES``. Categories have none unless given one.
+
+    Where ``tails`` does not say, the side is what ``choose`` gives for the column's position.
+    """
+    sides = np.full(len(names), _UNSET)
     if isinstance(tails, str):
         check_choice("tails", tails, SIDES)
         sides[:] = SIDES[tails]
     sides[list(categories)] = NONE
-    if tails is None or isinstance(tails, str):
-        return sides
-    for j, side in _by_position("tails", tails, names, "one side, a dict, or a side"):
-        check_choice("tails", side, SIDES)
-        sides[j] = SIDES[side]
+    if not (tails is None or isinstance(tails, str)):
+        for j, side in _by_position("tails", tails, names, "one side, a dict, or a side"):
+            check_choice("tails", side, SIDES)
+            sides[j] = SIDES[side]
+    for j in np.flatnonzero(sides == _UNSET).tolist():
+        sides[j] = SIDES[choose(j)]
     return sides
 
 
@@ -156,6 +166,13 @@ def check_groups(groups: ArrayLike, n: int) -> Integers:
             f"There are {values.size} group values for {n} rows; give one for each row.",
             "invalid_groups",
         )
-    values = values.astype(str) if values.dtype == object else values
-    _, first_rows, codes = np.unique(values, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first_rows))[codes]
+    return renumbered(_sortable(values))
+
+
+def as_ranks(y: NDArray[Any]) -> Floats:
+    """Labels or amounts, each as its place among the distinct ones."""
+    return np.unique(_sortable(y), return_inverse=True)[1].astype(np.float64)
+
+
+def _sortable(values: NDArray[Any]) -> NDArray[Any]:
+    return values.astype(str) if values.dtype == object else values

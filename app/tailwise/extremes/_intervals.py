@@ -8,6 +8,7 @@ from scipy.special import ndtri, stdtrit
 
 from tailwise.contract.evidence import Interval, Outcome
 from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.folds import assign_folds, renumbered
 
 FEW_ROWS, FEW_OF_A_CLASS = 30, 5
 
@@ -51,9 +52,11 @@ class Sample(NamedTuple):
         groups: Integers | None = None,
         ordered: bool = False,
     ) -> Self:
-        """n rows, whose clusters are their groups, or else stretches of time if they have one."""
-        n_stretches = min(math.isqrt(n), _MOST_STRETCHES) if ordered else n
-        clusters = np.arange(n) * n_stretches // n if groups is None else groups
+        """n rows, whose clusters are their groups, or stretches of time that split no group."""
+        clusters = np.arange(n) if groups is None else groups
+        if ordered:
+            n_stretches = min(math.isqrt(n), _MOST_STRETCHES)
+            clusters = assign_folds(renumbered(clusters), n_stretches, ordered, None)
         return cls(np.ones(n) if weights is None else weights, clusters)
 
     def take(self, which: Flags | Integers) -> Self:

@@ -14,6 +14,7 @@ from tailwise.core.geometry import CLIP, NORMS, Geometry
 from tailwise.core.imputer import GRID, MOST_CELLS, MOST_PREDICTORS, Imputer
 from tailwise.core.laws import HUGE, MAX_RANK, Laws
 from tailwise.core.margins import BOTH, UPPER, Margins
+from tailwise.core.overlap import MOST_PROBES, Digest
 from tailwise.core.ramps import Ramps
 from tailwise.core.views import VIEWS
 
@@ -92,6 +93,12 @@ def check_ramps(ramps: Ramps, n_members: int) -> None:
         require(len(weights) == n_members, "a ramp's weights and the members differ in number")
         _check_weights(weights)
         require(start == end == 0 or 1 <= start <= end < math.inf, "a ramp's span is not of radii")
+
+
+def check_digest(digest: Digest) -> None:
+    require(len(digest.words) > 0, "the digest is empty")
+    require(1 <= digest.n_probes <= MOST_PROBES, f"a digest has 1 to {MOST_PROBES} probes")
+    require(0 <= digest.chance <= 1, "the digest's chance is not between 0 and 1")
 
 
 def _check_weights(weights: Floats) -> None:

@@ -27,8 +27,8 @@ def export(estimator: RadialEstimator) -> Predictor:
         stored = {s: _stored(s) for s in dict.fromkeys(m.scorer for b in blends for m in b)}
         extreme, bulk = (tuple(m._replace(scorer=stored[m.scorer]) for m in b) for b in blends)
         geometry, threshold = estimator.geometry_, estimator.threshold_
-        share, ramps = estimator.extreme_share_, estimator.ramps_
-        return Predictor(geometry, threshold, extreme, bulk, share, losses, ramps)
+        share, ramps, digest = estimator.extreme_share_, estimator.ramps_, estimator._digest
+        return Predictor(geometry, threshold, extreme, bulk, share, losses, ramps, digest)
     except ValueError as error:
         raise InvalidInputError(
             f"The model cannot be exported: {error}. Choose another learner or a smaller one, "

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from tailwise.core.blend import Blend, Member
 from tailwise.core.geometry import Geometry
+from tailwise.core.overlap import Digest
 from tailwise.core.ramps import Ramps
 
 from ._checks import MAX_MEMBERS
@@ -44,6 +45,7 @@ class PredictorEntry(_Entry):
     extreme: list[_MemberEntry] = Field(max_length=MAX_MEMBERS)
     bulk: list[_MemberEntry] = Field(max_length=MAX_MEMBERS)
     ramps: Ramps | None = None
+    digest: Digest | None = None
 
     def build(self) -> Predictor:
         """The predictor that it describes. Raises ValueError if that is unsound."""

@@ -13,9 +13,10 @@ from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Blend, blend_outputs, routed_outputs
 from tailwise.core.geometry import Geometry
 from tailwise.core.laws import HUGE
+from tailwise.core.overlap import Digest
 from tailwise.core.ramps import Ramps
 
-from ._checks import check_blend, check_geometry, check_ramps
+from ._checks import check_blend, check_digest, check_geometry, check_ramps
 from ._ranges import Ranges
 from .learners._base import require
 
@@ -44,7 +45,8 @@ class Predictor:
     It checks itself as it is built, and raises ValueError if a kernel could go astray in it.
     ``expected_share`` is the share of training rows that were extreme. ``losses`` gives the loss
     and its degrees of freedom for each region whose learner is a margin classifier. Any
-    ``ramps`` vary the weights of ``extreme`` with the radius.
+    ``ramps`` vary the weights of ``extreme`` with the radius. The ``digest`` recognises its
+    training rows, and some stored models have none.
     """
 
     geometry: Geometry
@@ -54,6 +56,7 @@ class Predictor:
     expected_share: float
     losses: dict[str, tuple[str, float | None]]
     ramps: Ramps | None = None
+    digest: Digest | None = None
 
     def __post_init__(self) -> None:
         check_geometry(self.geometry)
@@ -63,6 +66,8 @@ class Predictor:
         require(len(n_outputs) == 1, "the members give different numbers of outputs")
         if self.ramps is not None:
             check_ramps(self.ramps, len(self.extreme))
+        if self.digest is not None:
+            check_digest(self.digest)
 
     @property
     def n_features(self) -> int:
@@ -98,7 +103,7 @@ class Predictor:
     @property
     def nbytes(self) -> int:
         """The memory that its arrays take."""
-        return sum(map(_nbytes, (self.geometry, *self.scorers)))
+        return sum(map(_nbytes, (self.geometry, self.digest, *self.scorers)))
 
     def score(
         self, X: Floats, *, explain: bool = False, plain: bool = False, threads: int = 1

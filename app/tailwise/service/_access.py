@@ -16,6 +16,7 @@ _PAGES = re.compile(r"/|/docs|/openapi\.json|/static/.*")
 _POSTS_THAT_READ = re.compile(
     r"/(predict|evaluate|inspect|loss-ratio|margin-path)|/v2/models/[^/]+(/versions/[^/]+)?/infer"
 )
+_MODEL_FILES = re.compile(r"/models/.*/versions/.*/file", re.DOTALL)
 _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".svc")
 
 
@@ -33,11 +34,11 @@ class Access:
         if reads and (path in _PROBES or _PAGES.fullmatch(path)):
             return
         if self._full or self._read:
-            self._check_key(headers, reads or bool(_POSTS_THAT_READ.fullmatch(path)))
+            self._check_key(path, headers, reads or bool(_POSTS_THAT_READ.fullmatch(path)))
         else:
             self._check_site(headers)
 
-    def _check_key(self, headers: Headers, reads: bool) -> None:
+    def _check_key(self, path: str, headers: Headers, reads: bool) -> None:
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         key = key.strip() if scheme.lower() == b"bearer" else b""
         if _among(key, self._full):
@@ -47,6 +48,13 @@ class Access:
             raise AuthError(f"{problem}; send one as `Authorization: Bearer KEY`.")
         if not reads:
             raise AuthError("This key may only read; use a full key.", "read_only_key", 403)
+        if _MODEL_FILES.match(path):
+            raise AuthError(
+                "A model file holds training values, so this key may not download it; use a full "
+                "key.",
+                "read_only_key",
+                403,
+            )
 
     def _check_site(self, headers: Headers) -> None:
         host = headers.get(b"host", b"localhost")

@@ -51,7 +51,7 @@ def get_columns(request: Request, name: Name, version: Version) -> Response:
     "/models/{name}/versions/{version}/file", response_class=Response, responses=gives(_FILE)
 )
 def download_version(request: Request, name: Name, version: Version) -> Response:
-    """Download a version's model file."""
+    """Download a version's model file. It holds training values, so it needs a full key."""
     content = state_of(request).store.models.download(name, version)
     disposition = f'attachment; filename="{name}-{version}.tailwise"'
     return Response(content, headers={"content-disposition": disposition}, media_type=_FILE)

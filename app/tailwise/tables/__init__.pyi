@@ -3,10 +3,11 @@ from ._limits import Limits as Limits
 from ._prepare import prepare as prepare
 from ._schema import Schema as Schema
 from ._table import Table as Table, fold_name as fold_name, positions_by_name as positions_by_name
+from .columns._arrangement import Arrangement as Arrangement, arrange as arrange
 from .columns._levels import MAX_LEVELS as MAX_LEVELS, code_of as code_of, key_of as key_of
 from .columns._missing import NO_NUMBER as NO_NUMBER, NO_VALUE as NO_VALUE
 from .columns._plan import BaseInput as BaseInput, Plan as Plan
-from .columns._sampling import read_groups as read_groups, read_weights as read_weights
+from .columns._sampling import read_weights as read_weights
 from .columns._target import Target as Target, TargetColumn as TargetColumn
 from .columns._totals import without_totals as without_totals
 from .formats._json import (

@@ -10,6 +10,7 @@ from tailwise.contract.table_options import ColumnOptions
 
 from ._arrays import Cells, from_numpy
 from ._table import Table
+from .columns._arrangement import arrange, observe
 from .columns._column import Column
 from .columns._levels import MAX_LEVELS, as_text, code_of, key_of, read_levels
 from .columns._missing import NO_NUMBER
@@ -45,16 +46,25 @@ def inspect(table: Table, options: ColumnOptions, kind: TableTask[Any]) -> dict[
             role, reason = "target" if plan.roles.get(j) == "target" else "error", error.message
             warnings.append(reason)
         columns.append({"name": name, "use": role, "reason": reason, **contents})
-    warnings += _about_features(table, inputs, target)
+    warnings += _about_features(plan, inputs, target)
     return {"n_rows": table.n_rows, "columns": columns, "warnings": list(dict.fromkeys(warnings))}
 
 
-def _about_features(table: Table, inputs: dict[int, Column], target: Target | None) -> list[str]:
-    rows = target.labelled if target else slice(None)
-    suspects, problems = Suspects(target.for_means()[rows] if target else None), []
+def _about_features(plan: Plan, inputs: dict[int, Column], target: Target | None) -> list[str]:
+    """What a fit would say of the features, and of the rows' order and groups."""
+    rows = target.labelled if target else np.ones(plan.table.n_rows, np.bool_)
+    suspects = Suspects(target.for_means()[rows] if target else None)
+    problems, values = [], {}
     for j, column in inputs.items():
         try:
-            suspects.check(column, column.read(table, j, [], [])[rows])
+            values[j] = column.read(plan.table, j, [], [])[rows]
+            suspects.check(column, values[j])
+        except InvalidInputError as error:
+            problems.append(error.message)
+    if values and (target or not plan.has_target):
+        try:
+            found = arrange(plan, rows, observe(inputs, values, target), None)
+            problems += [*found.warnings, *found.notes]
         except InvalidInputError as error:
             problems.append(error.message)
     return problems + suspects.warnings()

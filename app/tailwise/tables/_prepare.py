@@ -9,13 +9,14 @@ import numpy as np
 from tailwise.contract.errors import InvalidInputError, counted
 from tailwise.contract.table_options import ColumnOptions
 
-from ._arrays import Floats, Integers, Mask
+from ._arrays import Floats
 from ._schema import Schema
 from ._table import Table, empty_rows
+from .columns._arrangement import Arrangement, arrange, observe
 from .columns._column import Column
 from .columns._effects import Outcomes, learn_effects
 from .columns._plan import BaseInput, Plan
-from .columns._sampling import read_groups, read_weights
+from .columns._sampling import read_weights
 from .columns._suspects import Suspects
 from .columns._target import T, TableTask, find_target
 from .columns._totals import without_totals
@@ -23,7 +24,7 @@ from .columns._totals import without_totals
 
 @dataclass(frozen=True)
 class TrainingTable:
-    """The labelled rows. X has NaN for missing, and y is as the task encodes it.
+    """The labelled rows, in any time order. X has NaN for missing; y is as the task encodes it.
 
     ``warnings`` say how the table was read, and ``doubts`` which features may mislead a fit.
     """
@@ -32,7 +33,9 @@ class TrainingTable:
     X: Floats
     y: Any
     weights: Floats | None
-    groups: Integers | None
+    arrangement: Arrangement
+    inferred: dict[str, Any]  # the options that the table decided
+    served: list[Floats]  # the columns of X as the fitted model encodes them, with no fold held out
     monotone: list[int]  # the sign of each column of X, or 0
     warnings: list[str]
     doubts: list[str]
@@ -46,21 +49,23 @@ def prepare(
     options: ColumnOptions,
     labels: list[Any] | None,
     kind: TableTask[T],
-    ordered: bool = False,
+    ordered: bool | None = False,
     seed: int = 0,
     base_inputs: Mapping[int, BaseInput] | None = None,
+    earlier: Mapping[str, Any] | None = None,
+    chooses_sides: bool = True,
 ) -> tuple[T, TrainingTable]:
     """Decide what each column means, and encode the rows that have a label.
 
     The warnings include the table's own. ``ordered`` and ``seed`` are those of the fit.
-    ``base_inputs`` are the columns that a base model takes.
+    ``base_inputs`` are the columns that a base model takes. The rest are as for ``Plan``.
     """
     if labels is not None and options.target is not None:
         raise InvalidInputError("Give `labels` or `target`, not both.", "invalid_option")
     table = without_totals(table, options)
-    plan = Plan(table, options, base_inputs, kind)
+    plan = Plan(table, options, base_inputs, kind, earlier, chooses_sides)
     column = find_target(table, options.target, labels, options, kind.needs_target)
-    task, target = kind.learn(column, options)
+    task, target = kind.learn(column._replace(earlier=plan.earlier.get("classes", ())), options)
     uses = {j: plan.use(j) for j in plan.order}
     inputs = {j: use.column for j, use in uses.items() if use.column}
     warnings = [*table.warnings, *(w for use in uses.values() for w in use.warnings)]
@@ -76,10 +81,20 @@ def prepare(
     warnings += target.warnings
     if n_unlabelled:
         warnings.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
-    y, weights = target.y[rows], read_weights(table, options.weights, options, rows)
-    groups = read_groups(table, options.groups, options, rows)
-    outcomes = Outcomes(target.for_means()[rows], weights, groups, ordered, seed)
-    X, learnt, doubts = _encode(table, inputs, rows, outcomes)
+    weights = read_weights(table, options.weights, options, rows)
+    table.limits.check_shape(int(rows.sum()), sum(len(c.feature_names) for c in inputs.values()))
+    values = {j: each.read(table, j, [], [])[rows] for j, each in inputs.items()}
+    observed = observe(inputs, values, target if kind.needs_target else None)
+    arranged = arrange(plan, rows, observed, ordered)
+    del observed
+    order = arranged.order
+    values = {j: each[order] for j, each in values.items()}
+    y, weights = target.y[rows][order], None if weights is None else weights[order]
+    means = target.for_means()[rows][order]
+    outcomes = Outcomes(means, weights, arranged.groups, arranged.ordered, seed)
+    X, learnt, served, doubts = _encode(inputs, values, outcomes)
+    warnings += arranged.warnings
+    inferred = arranged.inferred | ({"tails": plan.chosen_sides} if plan.chosen_sides else {})
 
     set_aside = set(plan.special.values()) - inputs.keys()
     schema = Schema(
@@ -90,24 +105,27 @@ def prepare(
         target_na=list(column.markers),
     )
     signs = [plan.monotone.get(j, 0) for j, column in inputs.items() for _ in column.feature_names]
-    facts = weights, groups, signs, warnings, doubts, n_unlabelled, table.skipped_lines
+    facts = weights, arranged, inferred, served, signs, warnings, doubts, n_unlabelled
     ends = np.cumsum([len(column.feature_names) for column in learnt]) - 1
     last_features = dict(zip(inputs, ends.tolist(), strict=True))
-    return task, TrainingTable(schema, X, y, *facts, last_features)
+    return task, TrainingTable(schema, X, y, *facts, table.skipped_lines, last_features)
 
 
 def _encode(
-    table: Table, inputs: dict[int, Column], rows: Mask, outcomes: Outcomes
-) -> tuple[Floats, list[Column], list[str]]:
-    """X, the columns with what they learnt from the target, and warnings."""
-    shape = int(rows.sum()), sum(len(column.feature_names) for column in inputs.values())
-    table.limits.check_shape(*shape)
-    X, end, learnt, suspects = np.empty(shape), 0, [], Suspects(outcomes.y)
+    inputs: dict[int, Column], values: dict[int, Floats], outcomes: Outcomes
+) -> tuple[Floats, list[Column], list[Floats], list[str]]:
+    """X, the columns with what they learnt from the target, X as served, and warnings."""
+    X = np.empty((len(outcomes.y), sum(len(column.feature_names) for column in inputs.values())))
+    end, learnt, held_out, suspects = 0, [], {}, Suspects(outcomes.y)
     for j, column in inputs.items():
-        values = column.read(table, j, [], [])[rows]
-        suspects.check(column, values)
-        start, end = end, column.fill(X, end, values)
+        suspects.check(column, values[j])
         if column.effects:
-            column, X[:, start + len(column.categories)] = learn_effects(column, values, outcomes)
+            column, held_out[end + len(column.categories)] = learn_effects(
+                column, values[j], outcomes
+            )
+        end = column.fill(X, end, values.pop(j))
         learnt.append(column)
-    return X, learnt, suspects.warnings()
+    served = [column.copy() if k in held_out else column for k, column in enumerate(X.T)]
+    for feature, effects in held_out.items():
+        X[:, feature] = effects
+    return X, learnt, served, suspects.warnings()

@@ -27,6 +27,7 @@ class RowPacker:
         self.values_of = _getter(self.names)
         self.has_dates = any(column.kind == "date" for column in inputs)
         self.markers = [(k, x) for k, c in enumerate(inputs) for x in marker_numbers(c.na)]
+        self.fractions = [(k, c.largest_fraction) for k, c in enumerate(inputs) if c.unit == "%"]
         self.is_numeric = all(column.kind == "number" for column in inputs)
         self.is_categorical = any(column.kind == "category" for column in inputs)
         self.converters = [_converter(column) for column in inputs]
@@ -66,7 +67,7 @@ class RowPacker:
         else:  # struct takes true and false for 1 and 0
             suspects = compress(rows, ((X == 0) | (X == 1)).any(axis=1).tolist())
             is_clean = bool not in map(type, chain(*suspects)) and not np.isinf(X).any()
-        return self._mark_missing(X) if is_clean else None
+        return self._checked(X) if is_clean else None
 
     def _pack_any(self, rows: list[Any]) -> Floats | None:
         if self.has_dates or set(map(len, rows)) != {len(self.names)}:
@@ -75,7 +76,7 @@ class RowPacker:
         values = np.array([convert(cells) for convert, cells in pairs], np.float64).T
         if np.isinf(values).any():
             return None
-        self._mark_missing(values)
+        self._checked(values)
         if not self.is_categorical:
             return np.ascontiguousarray(values)
         X, start = np.empty((len(rows), self.n_features)), 0
@@ -83,10 +84,14 @@ class RowPacker:
             start = column.fill(X, start, cells)
         return X
 
-    def _mark_missing(self, values: Floats) -> Floats:
+    def _checked(self, values: Floats) -> Floats:
+        """With NaN for each column's markers. It raises on a number that is no fraction."""
         for k, marker in self.markers:
             if self.inputs[k].kind != "category":
                 values[values[:, k] == marker, k] = np.nan
+        for k, largest in self.fractions:
+            if (abs(values[:, k]) > largest).any():
+                raise ValueError("a number may be a percentage")
         return values
 
 

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.stored import Stored
 from tailwise.contract.table_options import LabelOptions, Marker, ReadOptions, Side
+from tailwise.core.laws import HUGE
 from tailwise.core.shapley import Baseline
 
 from ._arrays import Floats
@@ -73,6 +74,18 @@ class Schema(Stored):
         """The columns of X that are measurements."""
         kinds = [column.kind for column in self.inputs for _ in column.feature_names]
         return [k for k, kind in enumerate(kinds) if kind == "number"]
+
+    def with_ranges(self, limits: Floats) -> Self:
+        """The same, with the training range [2, d] of each column of X known to its column."""
+        starts = np.cumsum([0, *(len(column.feature_names) for column in self.inputs)])
+        sizes = abs(limits).max(axis=0)[starts[:-1]].tolist()
+        inputs = [
+            Column(**column.model_dump(), largest=size)
+            if column.kind == "number" and size < HUGE
+            else column
+            for column, size in zip(self.inputs, sizes, strict=True)
+        ]
+        return type(self)(**self.model_dump(exclude={"inputs"}), inputs=inputs)
 
     def baseline(self, medians: Floats) -> Baseline:
         """The typical row, from the training median of each column of X."""

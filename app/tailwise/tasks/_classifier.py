@@ -74,9 +74,13 @@ class TailClassifier(RoutedClassMethods, BaseModelEstimator):
     seed : int or None
         Seeds the folds, and any learner that has no ``random_state`` of its own.
     tails : side, sequence of sides, or dict by column name or position
-        Where a column's extremes lie: "upper" (the default), "lower", "both", or "none" to keep
-        it for the bulk model. Constant and two-valued columns always stay out of the radius.
-    positive : label, default the later in sort order
+        Where a column's extremes lie: "upper", "lower", "both", or "none" to keep it for the bulk
+        model. By default "angular" takes "upper". "auto" takes the side of the column's tail, and
+        "none" for ids, small codes and calendar numbers. Constant and two-valued columns always
+        stay out of the radius.
+    positive : label, optional
+        By default 1, True or "yes" in such a pair of labels, and else the rarer class. It must be
+        given if the classes are about even, and a cutoff or ``monotone`` depends on it.
     cutoff : float
         ``predict`` gives the positive class where its probability is strictly above this.
     miss_cost : float, optional
@@ -87,9 +91,9 @@ class TailClassifier(RoutedClassMethods, BaseModelEstimator):
     monotone : dict by column name or position, or sequence, optional
         1 if the probability of the positive class must never fall as a column grows, -1 if it must
         never rise, and else 0. It holds for every row, and needs "auto".
-    ordered : bool
+    ordered : bool or None
         The rows are in time order, so folds are unbroken stretches of them. "auto" scores each
-        stretch with models of its past.
+        stretch with models of its past. With None, they are if neighbours depend on each other.
     n_jobs : int or None
         Workers for the folds and the forests. Boosting keeps within them too; with None, it takes
         every core on a large table.
@@ -106,6 +110,8 @@ class TailClassifier(RoutedClassMethods, BaseModelEstimator):
         The count of training rows, k as a count, the k-th radius, and the share of rows above it.
     tail_columns_ : ndarray
         The positions of the columns in the radius.
+    inferred_ : dict
+        What the fit chose for any of ``positive``, ``tails`` and ``ordered`` that was not given.
     warnings_ : list of str
     evidence_ : dict
         Ready for JSON. Its "verdict" says whether the model is any good, and its "overall" gives
@@ -142,7 +148,7 @@ class TailClassifier(RoutedClassMethods, BaseModelEstimator):
         miss_cost: float | None = None,
         false_alarm_rate: float | None = None,
         monotone: Monotone = None,
-        ordered: bool = False,
+        ordered: bool | None = None,
         n_jobs: int | None = None,
         random_state: int | RandomState | None = None,
     ) -> None:
@@ -185,7 +191,7 @@ class TailClassifier(RoutedClassMethods, BaseModelEstimator):
         sample_weight : array-like of shape (n,), optional
             For the learners, not the ranks. Only ratios matter; rows of weight zero are left out.
         groups : array-like of shape (n,), optional
-            Rows with equal values stay in one fold.
+            Rows with equal values stay in one fold. By default, the copies of a row do.
         columns : sequence of str, optional
             Names for the columns of an array.
         progress : callable, optional

@@ -9,10 +9,12 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import EvaluateOptions, parse, require_own_options
 from tailwise.contract.payload import as_plain
 from tailwise.core.arrays import Flags, Floats
-from tailwise.core.overlap import about_overlap, repeats_training
+from tailwise.core.overlap import training_rows
 from tailwise.extremes import Sample, check_groups, check_weights, is_whole_model
 
 from ._loaded import LoadedModel
+from ._model import require_one_target
+from ._overlap import Overlap
 from ._task import Answers, task_named
 
 
@@ -42,7 +44,8 @@ def evaluate(
     ordered : bool
         The rows are in time order, and the intervals allow for dependence between neighbours.
     against : the same, optional
-        Another model of the same task and classes, to compare with on the same rows.
+        Another model of the same task and classes, to compare with on the same rows. The training
+        rows of either model are then left out.
     quantiles : array-like, optional
         Those at which a regressor's loss is measured; by default 0.5, 0.9 and 0.99.
     positive : label or list of labels, optional
@@ -69,6 +72,7 @@ def evaluate(
             "invalid_option",
         )
     tables = [each._read(X) for each in models]
+    require_one_target(*(each._model for each in models if isinstance(each, LoadedModel)))
     if len({_target_of(each) for each in models}) > 1:
         raise InvalidInputError(
             "The two models differ in their task, in their classes or in which is positive.",
@@ -80,16 +84,22 @@ def evaluate(
     stated, n = parse(EvaluateOptions, stated).model_dump(exclude_unset=True), len(tables[0])
     weights = np.ones(n) if sample_weight is None else check_weights(sample_weight, n)
     codes, kept = None if groups is None else check_groups(groups, n), weights > 0
+    versions = [*enumerate(zip(models, tables, strict=True), 1)]
+    overlap = Overlap.of([(v, _training_rows(each, table[kept])) for v, (each, table) in versions])
+    kept[kept] = overlap.kept
 
-    answers, warnings = [], []
-    for version, (each, table) in enumerate(zip(models, tables, strict=True), 1):
+    answers = []
+    for version, (each, table) in versions:
         task, target, options = task_named(each._task).to_evaluate(each, y, n, stated)
         answers.append(Answers(version, task, *_scores(each, table[kept]), options | stated))
-        if repeats_training(each._geometry.margins, table[kept]):
-            warnings.append(about_overlap(version if against is not None else None))
     sample, other = Sample.of(n, weights, codes, ordered), None if against is None else answers[1]
     found = answers[0].task.evaluate(target[kept], sample.take(kept), answers[0], other)
-    return {"n_rows": int(kept.sum())} | found | {"warnings": [*warnings, *found["warnings"]]}
+    return {"n_rows": int(kept.sum())} | overlap.added_to(found)
+
+
+def _training_rows(model: Any, X: Floats) -> Flags:
+    n_trained = model.card["n_rows"] if isinstance(model, LoadedModel) else model.n_rows_
+    return training_rows(X, model._digest, model._geometry.margins, n_trained)
 
 
 def _target_of(model: Any) -> tuple[Any, ...]:

@@ -8,6 +8,7 @@ from tailwise.contract.table_options import ReadOptions
 from tailwise.core.arrays import Floats
 from tailwise.core.geometry import Geometry
 from tailwise.core.methods import RadialMethods
+from tailwise.core.overlap import Digest
 from tailwise.core.shapley import Baseline
 from tailwise.tables import Limits, read_table
 
@@ -29,6 +30,10 @@ class LoadedModel(RadialMethods):
     @property
     def _geometry(self) -> Geometry:
         return self._model.predictor.geometry
+
+    @property
+    def _digest(self) -> Digest | None:
+        return self._model.predictor.digest
 
     @property
     def _baseline(self) -> Baseline:

@@ -7,14 +7,14 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.options import require_own_options
 from tailwise.contract.replies import StoredCard
 from tailwise.contract.table_options import Options
 from tailwise.core.arrays import Floats
 from tailwise.core.shapley import Baseline, Explainer
 from tailwise.runtime import Predictor, read_model, write_model
-from tailwise.tables import Schema
+from tailwise.tables import Schema, fold_name
 
 from ._task import Task, task_named
 
@@ -29,6 +29,9 @@ class Model:
     card: dict[str, Any]
     name: str = ""
     version: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "schema", self.schema.with_ranges(self.predictor.geometry.limits))
 
     @classmethod
     def from_bytes(
@@ -112,6 +115,18 @@ class Model:
     def tail_names(self) -> list[str]:
         """The names of the columns in the radius."""
         return [self.schema.feature_names[column] for column in self.predictor.tail_columns]
+
+
+def require_one_target(*models: Model) -> None:
+    """Refuse to compare models of different columns. Labels that came as a list have no name."""
+    names = {fold_name(name): name for model in models if (name := model.schema.target)}
+    if len(names) > 1:
+        first, second = map(shown, names.values())
+        raise InvalidInputError(
+            f"One version predicts {first} and the other {second}; compare versions with the same "
+            "target.",
+            "different_targets",
+        )
 
 
 def released_model(

@@ -7,8 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import TypeAdapter
+
 from tailwise import runtime
-from tailwise.contract.replies import StoredCard
+from tailwise.contract.replies import Inferred, StoredCard
 from tailwise.tables import Schema
 
 from ._loaded import LoadedModel
@@ -83,6 +85,7 @@ def to_model(
         **task.card_defaults(estimator),
         "expected_extreme_share": predictor.expected_share,
         "options": options,
+        "inferred": TypeAdapter(Inferred | None).validate_python(estimator.inferred_),
         "warnings": list(estimator.warnings_),
         "evidence": estimator.evidence_,
         "fingerprint": None,

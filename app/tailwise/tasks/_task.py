@@ -40,7 +40,7 @@ class Task(Stored):
 
     n_outputs: ClassVar[int]  # of its predictor, for each row
     card_requires: ClassVar[tuple[str, ...]] = ()  # fields that another task's card may lack
-    default_side: ClassVar[Side] = "upper"
+    default_side: ClassVar[Side | None] = None  # or else that of each column's tail
     needs_target: ClassVar[bool] = True  # or else ``learn`` may be given a column with no values
 
     @classmethod

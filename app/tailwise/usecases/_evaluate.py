@@ -7,21 +7,26 @@ import numpy as np
 from tailwise import extremes
 from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.options import EvaluateOptions
-from tailwise.core.arrays import Flags
-from tailwise.core.overlap import about_overlap, repeats_training
+from tailwise.contract.table_options import ColumnOptions
+from tailwise.core.arrays import Flags, Floats
+from tailwise.core.dependence import Observations
+from tailwise.core.overlap import training_rows
 from tailwise.tables import (
+    Arrangement,
+    Plan,
     Table,
     TargetColumn,
-    read_groups,
+    arrange,
     read_table,
     read_weights,
     without_totals,
 )
-from tailwise.tasks import Answers, Model
+from tailwise.tasks import Answers, Model, Overlap, require_one_target
 
 from ._context import Context
 from ._counts import RowCounts
 from ._fingerprint import fingerprint
+from ._like import stated_in
 from ._submission import Submission
 
 
@@ -36,29 +41,46 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     y, labelled, about_rows, *_ = task.read(column, asked)
     if n_unlabelled := int(np.count_nonzero(~labelled)):
         about_rows.append(f"Rows with no label were left out: {n_unlabelled:,}.")
-    rows, sample = _sample(model, table, options, labelled, about_rows)
+    weights, rows = _weights(model, table, options, labelled, about_rows)
+    versions = [model] if other is None else [model, other]
+    encoded = [version.schema.encode(table, options) for version in versions]
+    tables = [X for X, _ in encoded]
+    overlap = Overlap.of(
+        [
+            (v.version, _training_rows(v, X, y, labelled, rows))
+            for v, X in zip(versions, tables, strict=True)
+        ]
+    )
+    rows[rows] = overlap.kept
+    observed = Observations([*tables[0][rows].T], y[rows].astype(np.float64))
+    arranged = _arrange(model, column, table, options, rows, observed, about_rows)
+    scored = np.flatnonzero(rows)[arranged.order]
+    weights = None if weights is None else weights[scored]
+    sample = extremes.Sample.of(len(scored), weights, arranged.groups, arranged.ordered)
 
-    def answer(version: Model) -> tuple[Answers, list[str], list[str]]:
-        """Also the warnings about the table, and any that the figures are too good."""
-        stated = version.with_defaults(options)
-        X, warnings = version.schema.encode(table, options)
-        is_same = fingerprint(X[labelled], y[labelled]) == version.card["fingerprint"]
-        X = X[rows]
-        is_training = is_same or repeats_training(version.predictor.geometry.margins, X)
+    def answer(version: Model, X: Floats) -> tuple[Answers, RowCounts]:
         scores = version.predictor.score(X, plain=True, threads=context.threads)
         assert scores.plain_outputs is not None
         found = scores.outputs, scores.plain_outputs, scores.radius, scores.extreme
-        warnings += [*about_rows, *RowCounts.of(version, X, scores).warnings(version)]
-        leaks = [about_overlap(version.version if other else None)] if is_training else []
-        leaks += _about_target_as_input(version, column) if options.labels is None else []
-        return Answers(version.version, version.task, *found, stated), warnings, leaks
+        answers = Answers(version.version, version.task, *found, version.with_defaults(options))
+        return answers, RowCounts.of(version, X, scores)
 
-    ours, warnings, leaks = answer(model)
-    theirs, _, their_leaks = answer(other) if other else (None, [], [])
-    figures = task.evaluate(y[rows], sample, ours, theirs)
-    about = {"model": model.name, "n_rows": len(ours.outputs), "version": model.version}
-    warnings = [*dict.fromkeys([*leaks, *their_leaks]), *warnings, *figures["warnings"]]
-    return about | figures | {"warnings": warnings}
+    ours, counts = answer(model, tables[0][scored])
+    theirs = None if other is None else answer(other, tables[1][scored])[0]
+    figures = task.evaluate(y[scored], sample, ours, theirs)
+    inputs = [] if options.labels is not None else versions
+    leaks = [warning for version in inputs for warning in _about_target_as_input(version, column)]
+    warnings = [*dict.fromkeys(leaks), *encoded[0][1], *about_rows, *counts.warnings(model)]
+    about = {"model": model.name, "n_rows": len(scored), "version": model.version}
+    return overlap.added_to(about | figures | {"warnings": [*warnings, *figures["warnings"]]})
+
+
+def _training_rows(version: Model, X: Floats, y: Any, labelled: Flags, rows: Flags) -> Flags:
+    """Which of the ``rows`` the version was fitted on."""
+    if fingerprint(X[labelled], y[labelled]) == version.card["fingerprint"]:
+        return rows[rows]
+    predictor, n_trained = version.predictor, version.card["n_rows"]
+    return training_rows(X[rows], predictor.digest, predictor.geometry.margins, n_trained)
 
 
 def _about_target_as_input(version: Model, column: TargetColumn) -> list[str]:
@@ -82,34 +104,59 @@ def _other(model: Model, options: EvaluateOptions, context: Context) -> Model:
             f"{other.task.summary()}; compare versions with the same task and classes.",
             "different_classes",
         )
+    require_one_target(model, other)
     return other
 
 
-def _sample(
+def _weights(
     model: Model, table: Table, options: EvaluateOptions, labelled: Flags, warnings: list[str]
-) -> tuple[Flags, Any]:
-    """The rows that count, and their weights and clusters. What is not stated is as in the fit."""
-    fitted = model.card["options"]
+) -> tuple[Floats | None, Flags]:
+    """Any weight of each row, by default from the fit's column, and the rows that count."""
+    given = options.weights
+    if given is None:
+        given = _fits_column(model, table, "weights", "all rows count alike", warnings)
+    if (found := read_weights(table, None if given == "" else given, options, labelled)) is None:
+        return None, labelled.copy()
+    weights = np.zeros(table.n_rows)
+    weights[labelled] = found / found.max()
+    if n_weightless := np.count_nonzero(weights[labelled] == 0):
+        warnings.append(f"Rows of weight zero were left out: {n_weightless:,}.")
+    return weights, weights > 0
 
-    def column(option: str, effect: str) -> Any:
-        if (stated := getattr(options, option)) is not None:
-            return None if stated == "" else stated
-        if not isinstance(name := fitted.get(option), str):
-            return None
-        if table.look_up(name) is None:
-            warnings.append(
-                f"The table lacks the fit's {option} column, {shown(name)}, so {effect}."
-            )
-            return None
-        return name
 
-    weights = read_weights(table, column("weights", "all rows count alike"), options, labelled)
-    rows = labelled.copy()
-    if weights is not None:
-        weights = weights / weights.max()
-        rows[labelled], weights = weights > 0, weights[weights > 0]
-        if n_weightless := np.count_nonzero(labelled & ~rows):
-            warnings.append(f"Rows of weight zero were left out: {n_weightless:,}.")
-    groups = read_groups(table, column("groups", "the intervals may be too narrow"), options, rows)
-    ordered = bool(fitted.get("ordered")) if options.ordered is None else options.ordered
-    return rows, extremes.Sample.of(int(rows.sum()), weights, groups, ordered)
+def _arrange(
+    model: Model,
+    target: TargetColumn,
+    table: Table,
+    options: EvaluateOptions,
+    rows: Flags,
+    observed: Observations,
+    warnings: list[str],
+) -> Arrangement:
+    """The rows' order and groups. What is not stated is as in the fit, or else inferred."""
+    fitted, ordered, stated = stated_in(model.card), options.ordered, {}
+    if ordered is None and not options.time and fitted.get("ordered") is False:
+        ordered = False
+    effects = {"groups": "the intervals may be too narrow", "time": "its own order is taken"}
+    for option, effect in effects.items():
+        if (name := getattr(options, option)) is not None or fitted.get(option) == "":
+            stated[option] = name or ""
+        else:
+            _fits_column(model, table, option, effect, warnings)
+    name = table.names[target.j] if target.table is table else None
+    columns = ColumnOptions(na=options.na, target=name, **stated)
+    arranged = arrange(Plan(table, columns, earlier=model.card["options"]), rows, observed, ordered)
+    warnings += arranged.warnings
+    return arranged
+
+
+def _fits_column(
+    model: Model, table: Table, option: str, effect: str, warnings: list[str]
+) -> str | None:
+    """Any column that the fit had for an option, or a warning that this table lacks it."""
+    if not (name := model.card["options"].get(option)) or not isinstance(name, str):
+        return None
+    if table.look_up(name) is None:
+        warnings.append(f"The table lacks the fit's {option} column, {shown(name)}, so {effect}.")
+        return None
+    return name

@@ -4,11 +4,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow
 
 from tailwise import base_models, runtime
 from tailwise.contract.options import BASE_OPTIONS, FitOptions, MethodOptions, foreign_options
 from tailwise.contract.scratch import scratch
+from tailwise.core.overlap import Digest
 from tailwise.tables import Source, prepare, read_table
 from tailwise.tasks import task_named, to_model
 
@@ -44,13 +46,13 @@ def fit_here(store: Store, sent: Submission, scheduler: str | None, context: Con
 
             stack.enter_context(stack.enter_context(open_cluster(scheduler)).as_joblib_backend())
             context = context._replace(threads=max(2, context.threads))  # one would stay here
-        content, card = fit(data, stated, base, plan.inherited, context)
+        content, card = fit(data, stated, base, plan.inherited, context, plan.earlier)
     return store.models.add(plan.model, content, card, plan.promote, must_exist=existed)
 
 
 def fit_job(plan: FitPlan, file: Path, context: Context) -> Fitted:
     """Run a fit that waited in the queue."""
-    return fit(*plan.unpack(file, context.limits), plan.inherited, context)
+    return fit(*plan.unpack(file, context.limits), plan.inherited, context, plan.earlier)
 
 
 def fit(
@@ -59,8 +61,9 @@ def fit(
     base_file: bytes | None,
     inherited: dict[str, Any],
     context: Context,
+    earlier: dict[str, Any] | None = None,
 ) -> Fitted:
-    """Train with the stated options, over those inherited by `like`."""
+    """Train with the stated options, over those of `like` and what ``earlier`` fits settled."""
     context.report(0.0, "reading the table")
     options, warnings = inherit(inherited, stated)
     base = None if base_file is None else opened(base_file, inherited)
@@ -76,11 +79,16 @@ def fit(
         options.ordered,
         options.seed,
         inputs,
+        earlier,
+        chooses_sides=options.method == "auto",
     )
     del data, table
     pyarrow.default_memory_pool().release_unused()
 
-    schema, used = rows.schema, recorded(options)
+    schema, arranged, inferred = rows.schema, rows.arrangement, rows.inferred
+    if options.positive is None and (positive := task.card_fields()["positive"]) is not None:
+        inferred = inferred | {"positive": positive}
+    used = recorded(options, inferred)
     method = {name: used[name] for name in MethodOptions.model_fields if name in used}
     if base and match:
         columns = [rows.last_features[j] for j in match.columns]
@@ -93,12 +101,15 @@ def fit(
     def progress(share: float, stage: str) -> None:
         context.report(_READING_SHARE + _FITTING_SHARE * share, stage)
 
-    arrays = rows.X, rows.y, rows.weights, rows.groups
+    groups = np.arange(len(rows.X)) if arranged.groups is None else arranged.groups
+    arrays = rows.X, rows.y, rows.weights, groups  # so that the estimator infers none of its own
     estimator.fit(*arrays, columns=schema.feature_names, progress=progress)
     progress(1.0, "writing the model")
     used |= {name: value for name, value in estimator.options_.items() if name in BASE_OPTIONS}
+    estimator.inferred_ = inferred
+    estimator._digest = Digest.of(rows.served, groups, estimator._digest_bytes)
     model = to_model(estimator, runtime.export(estimator), schema, task.fitted(estimator), used)
-    model.card["warnings"][:0] = [*warnings, *rows.warnings, *rows.doubts]
+    model.card["warnings"][:0] = [*warnings, *rows.warnings, *arranged.notes, *rows.doubts]
     model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)
     model.card["fingerprint"] = fingerprint(rows.X, rows.y)
     extreme = model.predictor.geometry.place(rows.X).radius > model.predictor.threshold

@@ -25,6 +25,7 @@ _REPLACES: dict[str, tuple[str, ...]] = {
     "labels": ("target",),
     "features": ("ignore",),
     "ignore": ("features",),
+    "time": ("ordered",),
     "bulk": BASE_OPTIONS,
     "base_model": ("bulk", *BASE_OPTIONS),
 }
@@ -42,8 +43,8 @@ _NEAREST = {
 }
 
 
-def recorded(options: FitOptions) -> dict[str, Any]:
-    """A card's ``options``."""
+def recorded(options: FitOptions, inferred: dict[str, Any]) -> dict[str, Any]:
+    """A card's ``options``: those that were stated, and those that the fit ``inferred``."""
     names = _REUSED - {"weights"} if isinstance(options.weights, list) else _REUSED
     names = names - foreign_options(options.task).keys()
     found = options.model_dump(mode="json", include=names, exclude_none=True)
@@ -52,7 +53,33 @@ def recorded(options: FitOptions) -> dict[str, Any]:
     for region in ("extreme", "bulk"):
         if len(found.get(region, ())) == 1:
             found[region] = found[region]["name"]
-    return found
+    sides = {"tails": found.get("tails", {}) | inferred["tails"]} if "tails" in inferred else {}
+    return found | inferred | sides
+
+
+def stated_in(card: dict[str, Any]) -> dict[str, Any]:
+    """The options of a card that its fit did not infer."""
+    options, inferred = card["options"], card.get("inferred")
+    if inferred is None:  # such a card has ordered=false where nobody stated it
+        inferred = {} if options.get("ordered") else {"ordered": False}
+    stated = {name: value for name, value in options.items() if name not in inferred}
+    if "tails" in inferred and isinstance(options.get("tails"), dict):
+        sides = {k: side for k, side in options["tails"].items() if k not in inferred["tails"]}
+        stated |= {"tails": sides} if sides else {}
+    return stated
+
+
+def settled_by(like: dict[str, Any], live: dict[str, Any], task: str) -> dict[str, Any]:
+    """What a fit keeps, wherever its table allows, from the cards of `like` and the live version.
+
+    That is what the first inferred, and the ``classes`` of each with its positive one last.
+    """
+    settled = dict(like.get("inferred") or {})
+    if like.get("task", "binary") != task:
+        settled.pop("tails", None)
+    binary = [card for card in (like, live) if card.get("positive") is not None]
+    classes = [sorted(c["classes"], key=lambda label: label == c["positive"]) for c in binary]
+    return settled | ({"classes": classes} if classes else {})
 
 
 def still_inherited(inherited: dict[str, Any], given: Iterable[str]) -> dict[str, Any]:
@@ -78,12 +105,15 @@ def inherit(inherited: dict[str, Any], stated: dict[str, Any]) -> tuple[FitOptio
     task = parse(FitOptions, {"task": (kept | stated).get("task", "binary")}).task
     require_own_options(task, given)
     kept = {name: value for name, value in kept.items() if name not in foreign_options(task)}
-    return parse(FitOptions, kept | stated), warnings
+    options = parse(FitOptions, kept | stated)
+    if options.ordered is False and "time" not in given:
+        options.time = None
+    return options, warnings
 
 
 def displaced(inherited: dict[str, Any], options: FitOptions, table: Table) -> list[str]:
     """Columns that lost their part since the version in `like`, and must not become features."""
-    parts = ("target", "weights", "groups")
+    parts = ("target", "weights", "groups", "time")
     before = [inherited[part] for part in parts if inherited.get(part)]
     now = [getattr(options, part) for part in parts]
     return [name for name in before if name not in now and table.look_up(name) is not None]

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, NotFoundError
 from tailwise.contract.options import FitOptions, foreign_options, parse, require_own_options
 from tailwise.contract.scratch import holding_on_disk
 from tailwise.contract.settings import Settings
 from tailwise.tables import Limits, Source, load_rows, read_table, save_rows
 
 from ._context import Context
-from ._like import inherit, still_inherited
+from ._like import inherit, settled_by, stated_in, still_inherited
 from ._store import Store
 from ._submission import Submission
 
@@ -21,7 +21,8 @@ _BOUNDS = {"n_estimators": "max_trees", "max_iter": "max_trees", "n_neighbors": 
 class FitPlan(NamedTuple):
     """All that a fit needs besides its files. A waiting job stores it as JSON.
 
-    A job has one file: its table, and then the ``base_bytes`` of any base model.
+    A job has one file: its table, and then the ``base_bytes`` of any base model. ``earlier``
+    is what earlier versions have settled.
     """
 
     model: str
@@ -31,9 +32,10 @@ class FitPlan(NamedTuple):
     declared_json: bool
     is_spooled: bool = False
     base_bytes: int = 0
+    earlier: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields that differ from their defaults, which an older replica can read."""
+        """The fields that differ from their defaults, which are all that a job stores."""
         return {k: v for k, v in self._asdict().items() if v or k not in self._field_defaults}
 
     def unpack(self, file: Path, limits: Limits) -> tuple[Source, dict[str, Any], bytes | None]:
@@ -62,7 +64,7 @@ def plan_fit(
     options, inherited, card = parse(FitOptions, stated), {}, {}
     if options.like is not None:
         card = store.versions.card(options.model, None if options.like == "live" else options.like)
-        inherited = {"task": card.get("task", "binary")} | card["options"]
+        inherited = {"task": card.get("task", "binary")} | stated_in(card)
     base = sent.base_model.read_bytes() if isinstance(sent.base_model, Path) else sent.base_model
     bulks = {"base_model": base, "bulk": stated.get("bulk")}
     inherited = still_inherited(inherited, [k for k, v in bulks.items() if v is not None])
@@ -73,7 +75,19 @@ def plan_fit(
         base = store.models.download(options.model, card["version"])
     promote = store.settings.auto_promote if options.promote is None else options.promote
     about_file = sent.declared_json, sent.is_json(), len(base or b"")
-    return FitPlan(options.model, promote, sent.given, inherited, *about_file), options, base
+    earlier = settled_by(card, _live_card(store, options.model), options.task)
+    return (
+        FitPlan(options.model, promote, sent.given, inherited, *about_file, earlier),
+        options,
+        base,
+    )
+
+
+def _live_card(store: Store, model: str) -> dict[str, Any]:
+    try:
+        return store.versions.card(model, None)
+    except NotFoundError:
+        return {}
 
 
 def check_learners(options: FitOptions, settings: Settings) -> None:

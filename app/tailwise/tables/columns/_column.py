@@ -16,7 +16,7 @@ from tailwise.contract.errors import listed, shown
 from tailwise.contract.stored import Stored
 from tailwise.contract.table_options import Label, Marker, Side
 
-from .._arrays import Cells, Floats, is_number, matches, to_floats, without
+from .._arrays import Cells, Floats, Mask, is_number, matches, to_floats, to_mask, without
 from .._table import Table
 from ._levels import MAX_LEVELS, code_of, key_of, read_levels
 from ._missing import NO_NUMBER
@@ -27,6 +27,8 @@ MAX_CATEGORIES = 64
 ISO_DATE = r"\d{4}-\d\d-\d\d([t ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?(z|[+-]\d\d(:?\d\d)?)?"
 
 _MOST_DAYS = 10**7
+# A fraction may be this many times the largest in training, or the second if it stays below 100%.
+_FAR, _VERY_FAR = 2, 10
 _FLAGS = {"1": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "0": 0.0, "no": 0.0, "n": 0.0, "f": 0.0}
 
 
@@ -50,6 +52,8 @@ class Column(Stored):
     commonest: str | None = None
     codes: list[str] = Field(default=[], max_length=MAX_LEVELS)
     marks_others: bool = False
+    # The largest size of a training value. A model file has it in its arrays, and not here.
+    largest: float | None = Field(default=None, exclude=True)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -106,7 +110,16 @@ class Column(Stored):
         if (unit := table.notation.units.get(j, self.unit)) != self.unit:
             row = int(np.nan_to_num(abs(values), nan=-1).argmax())  # a bare zero has no unit
             warnings.append(self._about_unit(table, j, unit, row))
+        if self.largest_fraction < np.inf and (large := abs(values) > self.largest_fraction).any():
+            self._require_percent_sign(table, j, large)
         return values
+
+    @cached_property
+    def largest_fraction(self) -> float:
+        """In a column of percentages, a larger bare number makes sense only as a percentage."""
+        if self.unit != "%" or self.largest is None:
+            return np.inf
+        return max(_FAR * self.largest, min(1.0, _VERY_FAR * self.largest))
 
     def fill(self, X: Floats, start: int, values: Floats) -> int:
         """Write what ``read`` gave into X from this feature on, and return the next feature."""
@@ -180,6 +193,15 @@ class Column(Stored):
         positions = [known.get(key, -1) for key in levels.keys]
         return np.array([*positions, -1], np.float64)[levels.codes]
 
+    def _require_percent_sign(self, table: Table, j: int, rows: Mask) -> None:
+        bare = rows & ~to_mask(pc.match_substring(table.written(j).cast(pa.string()), "%"))
+        if bare.any():
+            problem = (
+                "makes sense only as a percentage, but a bare number is a fraction, as 0.06 is 6%; "
+                "write it with a percent sign, or divide it by 100"
+            )
+            raise table.fault(int(bare.argmax()), j, problem)
+
     def _about_unit(self, table: Table, j: int, unit: str, row: int) -> str:
         """A warning for a unit that training did not state, or the error for any other."""
         if self.unit:
@@ -187,6 +209,12 @@ class Column(Stored):
             raise table.fault(row, j, problem)
         if not is_known_unit(unit) or unit.lower() in ("k", "m"):  # these may be multipliers
             raise table.fault(row, j, "is not a number; write it as a bare number")
+        if unit == "%" and (self.largest or 0) > _FAR:
+            problem = (
+                f"is a percentage, and the training rows were bare numbers up to {self.largest:g}; "
+                "write it as they were written, with no percent sign"
+            )
+            raise table.fault(row, j, problem)
         return f"{about_unit(self.name, unit)} The training rows stated no unit."
 
 

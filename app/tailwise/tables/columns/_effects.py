@@ -41,7 +41,7 @@ def learn_effects(column: Column, positions: Floats, outcomes: Outcomes) -> tupl
         rows = rows & is_encoded & (weights > 0)
         return credible_effects(codes[rows], y[rows], weights[rows], len(column.effects))
 
-    units = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    units = np.arange(len(y)) if groups is None else groups
     # The fit's own seed may also have shuffled the table, and would sort it back by level.
     folds = assign_folds(units, _STRETCHES if ordered else _FOLDS, ordered, seed + 2**32)
     feature = np.zeros(len(y))

@@ -1,6 +1,5 @@
 """What a column holds, judged from its cells and its name."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,6 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tailwise.contract.table_options import Marker
+from tailwise.core.identifiers import (
+    FEWEST_IDS,
+    ID_WORDS,
+    MOST_CODES,
+    SERIAL_WORDS,
+    hints_at_id,
+    is_even,
+    is_identifier,
+    words_of,
+)
 
 from .._arrays import (
     Cells,
@@ -41,11 +50,10 @@ _DATE = rf"{ISO_DATE}|({_DAY})([t, ]+{_TIME}.*)?|{_TIME}"
 _SIGNS = r"([-+(<>~'$€£¥₹%) \x{a0}]|usd|eur|gbp|chf)*"
 NUMERIC = rf"{_SIGNS}({number_pattern('.')}|{number_pattern(',')}){_SIGNS}|#.*[!?]|#formula .*"
 
-_ID_WORDS = {"id", "uuid", "guid"}
-_SERIAL_WORDS = {"no", "nr", "num", "number", "key", "index", "idx", "ref", "row", "serial"}
 _DATE_WORDS = {"date", "datetime", "timestamp"}
 _CLOCK_WORDS = {"time", "ts", "at", "epoch"}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode"}
+_FEW_ROWS_EACH = 10
 _FEW_LABELS = 6  # so few values, repeated, may be labels that only look like amounts
 
 
@@ -62,7 +70,7 @@ def kind_of(table: Table, j: int, markers: Sequence[Marker]) -> Kind:
         return "flag"
     if j in table.declared_categories:
         return _text_kind(as_text(cells), [], markers, may_be_numbers=False)
-    words = _words(table.names[j])
+    words = words_of(table.names[j])
     if not is_number(cells) and parse_plain(cells, table.notation) is None:
         kind = _text_kind(cells, words, markers)
         if kind != "number":
@@ -72,7 +80,7 @@ def kind_of(table: Table, j: int, markers: Sequence[Marker]) -> Kind:
     if not len(values):
         return "empty"
     if (values != np.floor(values)).any():
-        return "date" if _is_time(values, words) and _is_even(values) else "number"
+        return "date" if _is_time(values, words) and is_even(values) else "number"
     if values.min() == 0 and values.max() == 1:
         return "flag"
     return _whole_kind(cells, values, words, is_first=j == 0) if table.named else "number"
@@ -80,19 +88,14 @@ def kind_of(table: Table, j: int, markers: Sequence[Marker]) -> Kind:
 
 def names_rows(name: str) -> bool:
     """Whether a column of this name is likely to hold ids or times."""
-    known = _ID_WORDS | _SERIAL_WORDS | _DATE_WORDS | _CLOCK_WORDS | {"name"}
-    return bool(known & {*_words(name)[-1:]})
+    known = ID_WORDS | SERIAL_WORDS | _DATE_WORDS | _CLOCK_WORDS | {"name"}
+    return bool(known & {*words_of(name)[-1:]})
 
 
 def is_mostly(cells: Cells, pattern: str, markers: Sequence[Marker]) -> bool:
     """Whether most of the cells that are not missing have this form."""
     text = tidied(cells.cast(pa.string()))
     return bool(2 * matches(text, pattern).sum() > (~is_missing(text, markers)).sum())
-
-
-def _words(name: str) -> list[str]:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return words[:-1] if words[1:][-2:] == ["to", "date"] else words  # "paid to date" is an amount
 
 
 def _text_kind(
@@ -104,7 +107,7 @@ def _text_kind(
     n_cells, n_distinct = counts[present].sum(), present.sum()
     if not n_cells:
         return "empty"
-    if _ID_WORDS & {*words[-1:]}:
+    if ID_WORDS & {*words[-1:]}:
         return "id"
     if 2 * counts[matches(text, _DATE)].sum() > n_cells:
         return "date"
@@ -115,12 +118,28 @@ def _text_kind(
         if 2 * counts[numeric].sum() >= n_cells or numeric.sum() > max(2, n_distinct / 2):
             return "number"
     if _repeats(n_distinct, n_cells):
-        return "category"
+        is_id = may_be_numbers and _are_repeated_ids(
+            text.filter(from_numpy(present)), n_cells, words
+        )
+        return "id" if is_id else "category"
     return "text" if 2 * matches(text, r"(?s).*\s.*").sum() > n_distinct else "id"
 
 
 def _repeats(n_distinct: float, n_cells: float) -> bool:
     return not (n_distinct == n_cells > 4 or n_distinct > max(20, n_cells / 2))
+
+
+def _are_repeated_ids(distinct: Cells, n_cells: float, words: list[str]) -> bool:
+    """Whether text that repeats names subjects, such as customers: many, with a few rows each."""
+    n = len(distinct)
+    if n <= MOST_CODES or n**2 <= n_cells:
+        return False
+    if hints_at_id(words):
+        return True
+    if _CODE_WORDS & {*words[-1:]} or n_cells > _FEW_ROWS_EACH * n:
+        return False
+    is_serial = len(pc.unique(pc.replace_substring_regex(distinct, r"\d{4,}$", ""))) == 1
+    return is_serial or bool(matches(distinct, r"[\da-f-]{16,}").all())
 
 
 def _are_amounts(distinct: Cells, present: Mask, n_cells: float) -> Mask:
@@ -136,21 +155,18 @@ def _are_amounts(distinct: Cells, present: Mask, n_cells: float) -> Mask:
 
 def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) -> Kind:
     """Whole numbers are a measurement unless there is a sign that they are not."""
-    last = {*words[-1:]}
-    if _ID_WORDS & last:
-        return "id"
-    is_even, is_padded = _is_even(values), _is_padded(cells)
-    if is_even and _ID_WORDS & {*words[:1]}:
-        return "id"
-    if is_even and (_is_calendar(values) or _is_time(values, words)):
+    last, is_level, is_padded = {*words[-1:]}, is_even(values), _is_padded(cells)
+    if (
+        is_level
+        and ID_WORDS.isdisjoint(words)
+        and (_is_calendar(values) or _is_time(values, words))
+    ):
         return "date"
+    if is_identifier(words, values, is_first):
+        return "id"
     if (is_padded or _CODE_WORDS & last) and 2 * len(np.unique(values)) <= len(values):
         return "category"
-    if not is_even or len(values) < 20:
-        return "number"
-    is_counter = is_first and np.ptp(values / 2) < len(values)  # measurements this close would tie
-    is_serial = (is_counter or _SERIAL_WORDS & last) and len(np.unique(values)) == len(values)
-    return "id" if is_serial or is_padded else "number"
+    return "id" if is_padded and is_level and len(values) >= FEWEST_IDS else "number"
 
 
 def _is_time(values: Floats, words: list[str]) -> bool:
@@ -168,12 +184,6 @@ def _is_padded(cells: Cells) -> bool:
     padded = matches(digits, r"0\d+")
     has_one_width = len(pc.unique(pc.binary_length(digits))) == 1
     return bool(padded.any() and (has_one_width or 2 * padded.sum() > len(digits)))
-
-
-def _is_even(values: Floats) -> bool:
-    """Whether no value lies far from the rest, as one does in any heavy tail."""
-    low, lower, upper, high = np.quantile(values / 8, [0, 0.25, 0.75, 1])  # no overflow
-    return bool(max(high - upper, lower - low) <= 2 * (upper - lower))
 
 
 def _is_calendar(values: Floats) -> bool:

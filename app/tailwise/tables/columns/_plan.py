@@ -1,12 +1,14 @@
 """How a fit uses each column of a table."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, listed, shown
 from tailwise.contract.table_options import ColumnOptions, Marker, Side
+from tailwise.core.sides import choose_side
 
 from .._arrays import is_number, is_text
 from .._table import Table, is_plain
@@ -32,7 +34,7 @@ _REASONS = {
 class Use:
     """A column's part in a fit. It has a ``column`` if it is a feature."""
 
-    role: str  # feature, target, weights, groups, ignored or left out
+    role: str  # feature, target, weights, groups, time, ignored or left out
     column: Column | None = None
     reason: str | None = None
     warnings: list[str] = field(default_factory=list)
@@ -46,7 +48,11 @@ class BaseInput(NamedTuple):
 
 
 class Plan:
-    """The options, with every column that they name looked up."""
+    """The options, with every column that they name looked up.
+
+    ``earlier`` is what an earlier version inferred, which stands wherever it applies to this table.
+    Unless the plan ``chooses_sides``, a column's side is the upper one where no option says.
+    """
 
     def __init__(
         self,
@@ -54,8 +60,10 @@ class Plan:
         options: ColumnOptions,
         base_inputs: Mapping[int, BaseInput] | None = None,
         task: TableTask[Any] | None = None,
+        earlier: Mapping[str, Any] | None = None,
+        chooses_sides: bool = True,
     ) -> None:
-        self.table = table
+        self.table, self.options, self.earlier = table, options, earlier or {}
         self.base_inputs = base_inputs or {}
         self.markers = markers_by_column(table, options)
         self.features = self._find("features", options.features)
@@ -63,7 +71,8 @@ class Plan:
         self.is_exact = options.features is not None
         ignored = (j for name in options.ignore or [] for j in table.find_all(name, "ignore"))
         self.roles = dict.fromkeys(ignored, "ignored")
-        named = {"groups": options.groups, "weights": options.weights, "target": options.target}
+        named = {"weights": options.weights, "target": options.target}
+        named = {"time": options.time or None, "groups": options.groups or None} | named
         self.special = {r: table.find(n, r) for r, n in named.items() if isinstance(n, str)}
         self.roles |= {j: role for role, j in self.special.items()}
         for j in self.features:
@@ -75,10 +84,10 @@ class Plan:
                     "invalid_option",
                 )
         self.has_target = task is None or task.needs_target
-        usual: Side = task.default_side if task else "upper"
-        tails = options.tails or usual
-        self.tail: Side = usual if isinstance(tails, dict) else tails
-        sides = tails.items() if isinstance(tails, dict) else ()
+        self.chooses_sides, self.default_side = chooses_sides, task.default_side if task else None
+        self.chosen_sides: dict[str, Side] = {}
+        self._kinds: dict[int, Kind] = {}
+        sides = options.tails.items() if isinstance(options.tails, dict) else ()
         self.tails = {table.find(name, "tails"): side for name, side in sides}
         signs = (options.monotone or {}).items()
         self.monotone = {table.find(name, "monotone"): sign for name, sign in signs}
@@ -118,7 +127,7 @@ class Plan:
         kind = self.kind(j)
         is_index = bool(_UNNAMED.fullmatch(name)) or name in self.table.index_columns
         has_tail = self.tails.get(j, "none") != "none"
-        if j in self.features or j in self.categorical or has_tail:
+        if self.is_named_input(j):
             is_forced = kind in _REASONS or (has_tail and self._has_codes(j, kind))
             use = self._feature(j, read_as := self._forced(j, kind) if is_forced else kind)
             if (kind, read_as) == ("date", "category"):
@@ -139,12 +148,33 @@ class Plan:
         if j in self.categorical and is_plain(self.table.columns[j]):
             return "category"
         try:
-            return kind_of(self.table, j, self.markers[j])
+            if j not in self._kinds:
+                self._kinds[j] = kind_of(self.table, j, self.markers[j])
+            return self._kinds[j]
         except InvalidInputError as error:
             if error.code != "bad_cell":
                 raise
             cure = " If the column is not numeric, name it in `categorical` or `ignore`."
             raise InvalidInputError(error.message + cure, error.code) from None
+
+    def of_kind(self, *kinds: Kind) -> Iterator[int]:
+        """The columns of these kinds that can be read and named, but for the target and weights."""
+        taken = self.special.get("target"), self.special.get("weights")
+        for j, name in enumerate(self.table.names):
+            with suppress(InvalidInputError):
+                if j not in taken and self.table.look_up(name) == j and self.kind(j) in kinds:
+                    yield j
+
+    def earlier_column(self, option: str) -> str | None:
+        """The column that an earlier version took for an option, if it has no other part here."""
+        name = self.earlier.get(option)
+        j = self.table.look_up(name) if isinstance(name, str) else None
+        return None if j is None or j == self.special.get("target") else name
+
+    def is_named_input(self, j: int) -> bool:
+        """Whether an option or a base model makes column j a feature, whatever it holds."""
+        has_tail = self.tails.get(j, "none") != "none"
+        return j in self.features or j in self.categorical or j in self.base_inputs or has_tail
 
     def counts(self, j: int) -> dict[str, int]:
         """How many rows of column j have each value, as a category."""
@@ -177,7 +207,7 @@ class Plan:
     def _feature(self, j: int, kind: Kind, has_tail: bool = True) -> Use:
         name, markers = self.table.names[j], self.markers[j]
         self.table.look_up(name)  # refuses a name that two columns share
-        tail = self.tails.get(j, self.tail if kind == "number" and has_tail else "none")
+        tail = self.tails.get(j) or (self._side(j) if kind == "number" and has_tail else "none")
         if kind == "category" and tail != "none":
             raise InvalidInputError(
                 f"`tails` names {shown(name)}, but a category has no tail; take it out.",
@@ -190,6 +220,17 @@ class Plan:
         warnings = about_thousands(self.table, j) + ([about_unit(name, unit)] if unit else [])
         column = Column.model_validate(fields | {"na": markers, "unit": unit})
         return Use("feature", column, None, warnings)
+
+    def _side(self, j: int) -> Side:
+        """That of a column of numbers which `tails` does not name."""
+        name, tails = self.table.names[j], self.options.tails
+        if isinstance(tails, str) or not self.chooses_sides:
+            return tails if isinstance(tails, str) else "upper"
+        if (side := self.earlier.get("tails", {}).get(name)) is None:
+            side = choose_side(
+                name, read_numbers(self.table, j, self.markers[j]), self.default_side
+            )
+        return self.chosen_sides.setdefault(name, side)
 
     def _has_codes(self, j: int, kind: Kind) -> bool:
         """Whether it is a category that holds numbers, though no option says so."""

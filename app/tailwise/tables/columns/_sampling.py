@@ -1,12 +1,14 @@
 """How much each row counts, and which rows belong together."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow.compute as pc
 
 from tailwise.contract.errors import InvalidInputError, counted
-from tailwise.contract.table_options import ReadOptions
+from tailwise.contract.table_options import Marker, ReadOptions
 
-from .._arrays import Floats, Integers, Mask, to_floats, without
+from .._arrays import Cells, Floats, Integers, Mask, to_floats, without
 from .._table import Table
 from ._levels import as_text
 from ._missing import NO_VALUE, markers_by_column
@@ -41,17 +43,12 @@ def read_weights(
     return weights[rows]
 
 
-def read_groups(
-    table: Table, name: str | None, options: ReadOptions, rows: Mask
-) -> Integers | None:
+def group_codes(cells: Cells, markers: Sequence[Marker]) -> Integers:
     """A code for each row's group. A row with no group is alone in its own."""
-    if name is None:
-        return None
-    j = table.find(name, "groups")
-    text = pc.utf8_trim_whitespace(as_text(table.written(j)))
-    text = without(text, is_missing(tidied(text), markers_by_column(table, options)[j], NO_VALUE))
+    text = pc.utf8_trim_whitespace(as_text(cells))
+    text = without(text, is_missing(tidied(text), markers, NO_VALUE))
     distinct = pc.unique(text).drop_null()
-    codes = to_floats(pc.index_in(text, distinct))[rows]
+    codes = to_floats(pc.index_in(text, distinct))
     alone = np.isnan(codes)
     codes[alone] = len(distinct) + np.arange(alone.sum())
     return codes.astype(np.int64)

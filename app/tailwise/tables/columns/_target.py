@@ -44,12 +44,16 @@ class Target(NamedTuple):
 
 
 class TargetColumn(NamedTuple):
-    """Column j of a table. With ``verbatim``, a label such as "NA" is always a class."""
+    """Column j of a table. With ``verbatim``, a label such as "NA" is always a class.
+
+    ``earlier`` has the two classes of some earlier versions, each with its positive one last.
+    """
 
     table: Table
     j: int
     markers: Sequence[Marker]
     verbatim: bool = False
+    earlier: Sequence[Sequence[Label]] = ()
 
     def levels(self) -> Levels:
         return read_levels(self.table.written(self.j), self.markers)
@@ -92,7 +96,7 @@ class TableTask(Protocol[T]):
     """What the reading of a training table asks of a task's class."""
 
     @property
-    def default_side(self) -> Side: ...
+    def default_side(self) -> Side | None: ...
 
     @property
     def needs_target(self) -> bool: ...

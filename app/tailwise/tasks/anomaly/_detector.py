@@ -24,7 +24,7 @@ from tailwise.extremes import (
 from ._calibration import Calibration, check_rate
 from ._evidence import gather_evidence
 from ._methods import AnomalyMethods
-from ._scorer import VIEW, about_copies, fit_scorer
+from ._scorer import VIEW, fit_scorer
 
 _FEWEST_ROWS = 4
 _RANK_STEPS = 400  # on each side of a column, however many rows it has
@@ -49,9 +49,11 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
         That of the radius.
     tails : side, sequence of sides, or dict by column name or position
         The side on which a column can be strange: "both" (the default), "upper" or "lower". With
-        "none", a column counts in the distance and not in the radius or the ranks.
-    ordered : bool
+        "none", a column counts in the distance and not in the radius or the ranks. That is the
+        default for ids, small codes and calendar numbers.
+    ordered : bool or None
         The rows are in time order, so p-values come from later rows scored against their past.
+        With None, they are if neighbours depend on each other.
     seed : int or None
         Seeds the choice of the kept rows, and the folds.
     random_state : int, RandomState or None
@@ -61,7 +63,7 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
     ----------
     offset_ : float
         The ``score_samples`` below which a row is an anomaly.
-    n_rows_, k_, threshold_, extreme_share_, tail_columns_, warnings_
+    n_rows_, k_, threshold_, extreme_share_, tail_columns_, inferred_, warnings_
         As for ``TailClassifier``.
     evidence_ : dict
         Ready for JSON. Its "column_groups" lists the columns that are large together, with each
@@ -76,6 +78,7 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
     """
 
     _task, _default_side = "anomaly", "both"
+    _digest_bytes = 2**15  # it keeps few rows of a long table, and the others do not flatter it
 
     def __init__(
         self,
@@ -84,7 +87,7 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
         k: float | str | None = None,
         norm: str = "l1",
         tails: Tails = None,
-        ordered: bool = False,
+        ordered: bool | None = None,
         seed: int | None = 0,
         random_state: int | RandomState | None = None,
     ) -> None:
@@ -118,6 +121,7 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
             For the p-values and the choice of the kept rows. Rows of weight zero are left out.
         groups : array-like of shape (n,), optional
             Rows with equal values are held out together, so that p-values hold for a new group.
+            By default, the copies of a row are.
         columns, progress
             As for ``TailClassifier.fit``.
 
@@ -145,7 +149,6 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
         self._calibration = Calibration.fit(scores, training.sample.weights[rows])
         self.bulk_ = (Member(1.0, VIEW, scorer),)  # one scorer answers in both regions
         self._keep(training, Regions(k, self.bulk_, None, (), HeldOut()))
-        self.warnings_ += about_copies(scorer) if training.groups is None else []
         self.warnings_ += self._calibration.about_rate(rate)
         self.options_ = {"method": "auto"} | self._describe(training.sides, training.seed)
         report(0.8, "describing the extreme rows")

@@ -58,17 +58,6 @@ def fit_scorer(training: TrainingRows) -> tuple[AnomalyScore, Integers, Floats]:
     return _of_rows(view, columns, weights), rows, scores
 
 
-def about_copies(scorer: AnomalyScore) -> list[str]:
-    """A warning, if most held-out rows would find a copy of themselves as their neighbour."""
-    counts = np.unique(scorer.nearest.points, axis=1, return_counts=True)[1]
-    if 2 * counts[counts > 2].sum() <= counts.sum():  # one copy is passed over
-        return []
-    return [
-        "Most training rows occur three times or more. If they are copies of one record, and not "
-        "alike by chance, there will be too many false alarms; remove the copies, or set `groups`."
-    ]
-
-
 def _random_order(training: TrainingRows) -> Integers:
     """The rows as they would be drawn without replacement, in proportion to their weights."""
     waits = np.random.default_rng(training.seed).exponential(size=len(training.X))

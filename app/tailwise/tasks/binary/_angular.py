@@ -30,7 +30,9 @@ class AngularClassifier(BinaryEstimator):
 
     Attributes
     ----------
-    classes_, positive_, n_rows_, k_, threshold_, extreme_share_, tail_columns_, warnings_
+    classes_, positive_
+        As for ``TailClassifier``.
+    n_rows_, k_, threshold_, extreme_share_, tail_columns_, inferred_, warnings_
         As for ``TailClassifier``.
     evidence_ : dict
         The table's tails and any choice of k. There is no bulk model to compare with.
@@ -53,7 +55,7 @@ class AngularClassifier(BinaryEstimator):
         tails: Tails = None,
         positive: Any = None,
         cutoff: float = 0.5,
-        ordered: bool = False,
+        ordered: bool | None = None,
         n_jobs: int | None = None,
         random_state: int | RandomState | None = None,
     ) -> None:

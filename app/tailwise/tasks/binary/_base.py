@@ -14,6 +14,7 @@ from tailwise.extremes import Objective, RadialEstimator
 from ..classes._labels import distinct_labels
 from ..classes._methods import ClassMethods
 from ._objective import BinaryObjective
+from ._positive import infer_positive
 from ._rare_class import about_rare_class
 
 
@@ -43,7 +44,10 @@ class BinaryEstimator(ClassMethods, ClassifierMixin, RadialEstimator):
                 f"choose {classes[0]!r} or {classes[1]!r}.",
                 "unknown_class",
             )
-        index = self._positive_index = 1 if self.positive is None else classes.index(self.positive)
+        if (positive := self.positive) is None:
+            counts = {label: np.count_nonzero(y == label) for label in classes}
+            self._record("positive", positive := infer_positive(counts, self))
+        index = self._positive_index = classes.index(positive)
         self.positive_ = self.classes_[index]
         is_positive = np.asarray(y == self.positive_)
         self.warnings_ += about_rare_class(is_positive)

@@ -22,6 +22,7 @@ from ..classes._stored_labels import (
     require_distinct_keys,
     to_store,
 )
+from ._positive import next_positive
 from ._rare_class import about_rare_class
 
 _FOR_MORE_CLASSES = (
@@ -72,7 +73,12 @@ class Binary(Task):
                 + ("" if isinstance(classes[rarest], str) else FOR_A_NUMBER),
                 "too_many_classes",
             )
-        chosen = {*map(key_of, wanted)} or {max(classes, key=classes.__getitem__)}
+        if not wanted:
+            counts = dict(zip(levels.keys, levels.counts, strict=True))
+            by_label = {label: counts[key] for key, label in classes.items()}
+            positive, notes = next_positive(by_label, column.earlier, options)
+            wanted, warnings = [positive], warnings + notes
+        chosen = {*map(key_of, wanted)}
         if len(chosen) == len(classes):
             raise InvalidInputError(
                 f"`positive` lists every class, {found}; leave some to be negative.", "one_class"

@@ -47,7 +47,7 @@ class TailRegressor(RegressionMethods, RegressorMixin, RoutedEstimator):
 
     Attributes
     ----------
-    n_rows_, k_, threshold_, extreme_share_, tail_columns_, warnings_
+    n_rows_, k_, threshold_, extreme_share_, tail_columns_, inferred_, warnings_
         As for ``TailClassifier``.
     evidence_ : dict
         Ready for JSON. Its "verdict" says whether the model is any good, its "overall" gives the
@@ -76,7 +76,7 @@ class TailRegressor(RegressionMethods, RegressorMixin, RoutedEstimator):
         seed: int | None = 0,
         tails: Tails = None,
         monotone: Monotone = None,
-        ordered: bool = False,
+        ordered: bool | None = None,
         n_jobs: int | None = None,
         random_state: int | RandomState | None = None,
     ) -> None:

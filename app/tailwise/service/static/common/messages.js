@@ -16,6 +16,7 @@ const REWORDINGS = [
   [/with that column in `ignore`/g, "without that column"],
   [/the tails of that column to "none"/g, "the `tails` of that column to “Neither”"],
   [/`na`: na=/g, "`na` as "],
+  [/; (?:to do without|if they are alike by chance), set groups=""/g, ""],
   [/give `labels`, or |; `explain` shows which|, such as method="auto" or bulk="forest"/g, ""],
 ];
 

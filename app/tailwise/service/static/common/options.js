@@ -35,6 +35,7 @@ export const USES = [
   ["categorical", "Categories"],
   ["weights", "Row weights"],
   ["groups", "Row groups"],
+  ["time", "Time"],
   ["ignore", "Ignore"],
 ];
 
@@ -147,6 +148,7 @@ export const OPTIONS = {
   ordered: {
     label: "Order of the rows",
     hint: "With time order, later rows test what earlier ones taught.",
+    blank: FROM_FILE,
     choices: [
       ["false", "None in particular"],
       ["true", "In time order"],

@@ -4,6 +4,8 @@ import { el, fill } from "./dom.js";
 import { optionField, select } from "./fields.js";
 import { taskOf } from "./tasks.js";
 
+const ANSWERS = /^((0|-1|false)\/(1|true)|no\/yes|n\/y|f\/t)$/i;
+
 /** It holds only what the user chose. The rest is guessed afresh from each reading of the file. */
 export class Outcome {
   #target;
@@ -21,10 +23,15 @@ export class Outcome {
     return columns.find(({ name }) => name === this.#target) ?? guess;
   }
 
-  /** The chosen class, or else the rarer of two, or else the later. */
-  positive({ name, values, counts, n_distinct }) {
-    if (this.#positive?.of === name) return this.#positive.label;
-    if (n_distinct !== 2) return undefined;
+  /** Any class that the user chose. */
+  chosenPositive = ({ name }) => (this.#positive?.of === name ? this.#positive.label : undefined);
+
+  /** The chosen class, or else 1, true or yes, or else the rarer of two, or else the later. */
+  positive(column) {
+    const { name, values, counts, n_distinct } = column;
+    if (this.#positive?.of === name || n_distinct !== 2) return this.chosenPositive(column);
+    const yes = values.find((_, i) => ANSWERS.test(`${values[1 - i]}/${values[i]}`));
+    if (yes !== undefined) return yes;
     const isFirst = counts[0] === counts[1] ? values[0] > values[1] : counts[0] < counts[1];
     return values[isFirst ? 0 : 1];
   }

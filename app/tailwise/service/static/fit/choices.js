@@ -29,7 +29,7 @@ export class Choices {
   use = (name) => this.#uses.get(name) ?? "";
 
   setUse(name, use) {
-    if (use === "weights" || use === "groups") {
+    if (["weights", "groups", "time"].includes(use)) {
       for (const [other, its] of this.#uses) if (its === use) this.#uses.delete(other);
     }
     this.#uses.set(name, use);
@@ -45,7 +45,8 @@ export class Choices {
     this.#onChange();
   }
 
-  options(columns) {
+  /** A new version leaves an unchosen class to the server, which keeps the live version's. */
+  options(columns, isNewVersion) {
     const { needsTarget, fitOptions } = taskOf(this);
     const target = this.outcome.column(columns, this.task);
     const others = columns.filter((column) => column !== target);
@@ -54,17 +55,19 @@ export class Choices {
     const sides = others.map(({ name }) => [name, this.side(name)]).filter(([, side]) => side);
     // The server takes `features` as the whole list, so it has the automatic inputs too.
     const inputs = others.filter((column) => this.#isInput(column)).map(({ name }) => name);
+    const positive = () =>
+      isNewVersion ? this.outcome.chosenPositive(target) : this.outcome.positive(target);
     return {
       task: this.task,
       target: needsTarget ? target?.name : undefined,
-      positive:
-        target && fitOptions.includes("positive") ? this.outcome.positive(target) : undefined,
+      positive: target && fitOptions.includes("positive") ? positive() : undefined,
       tails: sides.length ? Object.fromEntries(sides) : undefined,
       features: some(named("features")) && inputs,
       categorical: some(named("categorical")),
       ignore: some([...named("ignore"), ...(target && !needsTarget ? [target.name] : [])]),
       weights: named("weights")[0],
       groups: named("groups")[0],
+      time: named("time")[0],
     };
   }
 

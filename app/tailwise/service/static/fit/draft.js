@@ -35,12 +35,15 @@ export function draftOf(source, jobs, controls) {
   const read = outlet(reading, controls);
   let listed;
 
-  const optionsFor = (columns) => ({ ...source.values(), ...choices.options(columns) });
+  const optionsFor = (columns, isNewVersion) => ({
+    ...source.values(),
+    ...choices.options(columns, isNewVersion),
+  });
 
-  async function chosenTable() {
+  async function chosenTable(isNewVersion) {
     const columns = await source.columns();
     choices.outcome.require(columns, choices.task);
-    return optionsFor(columns);
+    return optionsFor(columns, isNewVersion);
   }
 
   function update() {

@@ -35,6 +35,7 @@ export function nameFields(file) {
   return {
     node: [promotion.node, notice],
     values: () => ({ model: input.value, ...promotion.values() }),
+    hasLiveVersion: () => Boolean(taken?.get(input.value)?.live),
     refresh,
   };
 }
@@ -62,13 +63,14 @@ function freeName(file, taken) {
 
 function aboutTaken({ name, live, versions }, promote) {
   const adds = `The name ${name} is in use, so this fit will be a new version of that model`;
+  const keeps = "With the same two classes it keeps the class of interest, unless you choose one.";
   const current = versions.find(({ version }) => version === live);
   if (!current) return `${adds}.`;
-  if (promote === false) return `${adds}. Version ${live} stays live.`;
+  if (promote === false) return `${adds}. Version ${live} stays live. ${keeps}`;
   const unless = promote ? "" : ", unless the server holds new versions back";
   return (
     `${adds}. It will replace the live version ${live}, fitted on ${count(current.n_rows)} rows ` +
-    `on ${moment(current.created_at)}${unless}. ` +
+    `on ${moment(current.created_at)}${unless}. ${keeps} ` +
     reworded("To keep that one live, choose another name or promote=false.")
   );
 }

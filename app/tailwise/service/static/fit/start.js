@@ -12,7 +12,7 @@ import { nameFields } from "./name.js";
 const MORE = ["method", "k", "ordered", "cutoff", "miss_cost", "false_alarm_rate"];
 const OF_EVERY_TASK = ["k", "ordered"];
 
-/** `table()` gives a promise of the file and the options of its columns. */
+/** `table(isNewVersion)` gives a promise of the file and the options of its columns. */
 export function startForm(file, table, jobs, controls) {
   const name = nameFields(file);
   const more = foldedOptions("More options", MORE);
@@ -31,7 +31,8 @@ export function startForm(file, table, jobs, controls) {
   }
 
   async function send() {
-    const call = { ...(await table()), ...more.values(), ...name.values(), wait: false };
+    const chosen = await table(name.hasLiveVersion());
+    const call = { ...chosen, ...more.values(), ...name.values(), wait: false };
     if (!base.node.hidden) Object.assign(call, base.values());
     if (!isSame(call, unsettled?.call)) {
       if (await name.refresh()) {

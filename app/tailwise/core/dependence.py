@@ -1,0 +1,79 @@
+"""How a table's rows depend on each other, which decides the rows that are held out together."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tailwise.contract.errors import counted
+
+from .arrays import Floats, Integers
+from .copies import originals
+from .folds import renumbered
+from .neighbours import centred_ranks, neighbours_depend
+
+ABOUT_NEIGHBOURS = (
+    "Neighbouring rows depend on each other, so they are held out in stretches, as if in time "
+    "order; if the order does not matter, set ordered=false."
+)
+
+
+class Observations(NamedTuple):
+    """The input columns of some rows, any target as numbers, and which columns hold codes."""
+
+    columns: Sequence[Floats]
+    target: Floats | None
+    categories: Collection[int] = ()
+
+    @property
+    def variables(self) -> list[Floats]:
+        """The columns, and then any target."""
+        return [*self.columns] if self.target is None else [*self.columns, self.target]
+
+    def take(self, which: Integers) -> Self:
+        """The rows picked by their indices."""
+        target = None if self.target is None else self.target[which]
+        return self._replace(columns=[column[which] for column in self.columns], target=target)
+
+    def group_copies(self, groups: Integers | None = None) -> Integers | None:
+        """The ``groups``, joined so that a row's copies share one. None if every row is alone.
+
+        Rows of a few categories can still be known for copies by an equal amount in the target.
+        """
+        for compared in [self.columns] if self.target is None else [self.columns, self.variables]:
+            if (found := originals(compared)) is not None:
+                groups = renumbered(found if groups is None else _joined(groups, found))
+        return groups
+
+    def neighbours_depend(self, groups: Integers | None) -> bool:
+        """Whether neighbouring rows depend on each other, apart from sharing a group."""
+        rows = self if groups is None else self.take(np.unique(groups, return_index=True)[1])
+        return neighbours_depend(*rows)
+
+    def likeness(self, groups: Integers) -> float:
+        """The mean rank correlation of two rows that share a group."""
+        order = np.argsort(groups, kind="stable")
+        is_pair = np.diff(groups[order]) == 0
+        each = (centred_ranks(values)[order] for values in self.variables)
+        return float(np.mean([(r[1:] * r[:-1])[is_pair].mean() / (r.var() or 1) for r in each]))
+
+
+def about_copies(groups: Integers | None, joined: Integers | None, cure: str) -> list[str]:
+    """A warning, if ``group_copies`` has joined any rows or groups."""
+    if joined is None:
+        return []
+    n_copies = (len(joined) - 1 if groups is None else groups.max()) - joined.max()
+    warning = (
+        f"Found {counted(int(n_copies), 'row')} to be copies of others, so they are held out with "
+        f"their originals; if they are alike by chance, {cure}."
+    )
+    return [warning] if n_copies else []
+
+
+def _joined(groups: Integers, others: Integers) -> Integers:
+    """The finest groups that split no group of either kind. Both are numbered below n."""
+    from scipy.sparse import coo_array, csgraph  # which a server that only predicts never needs
+
+    n = len(groups)
+    links = coo_array((np.ones(n), (groups, n + others)), shape=(2 * n, 2 * n))
+    return csgraph.connected_components(links, directed=False)[1][groups]

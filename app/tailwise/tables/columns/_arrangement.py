@@ -1,0 +1,113 @@
+"""The order of a table's rows and their groups, as the options state or the table shows them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tailwise.contract.errors import InvalidInputError, counted, shown
+from tailwise.core.dependence import ABOUT_NEIGHBOURS, Observations, about_copies
+from tailwise.core.folds import renumbered
+
+from .._arrays import Floats, Integers, Mask
+from ._column import Column
+from ._plan import Plan
+from ._sampling import group_codes
+from ._target import Target
+from ._time_order import find_time, time_order, times_of
+
+# An id gives the groups if this share of the rows repeat one, and it is worth this many equal ones.
+_REPEATED, _FEWEST_GROUPS = 0.01, 9
+
+
+class Arrangement(NamedTuple):
+    """The rows' ``order``, and their ``groups`` in that order.
+
+    ``inferred`` has the unset ones of the options `time`, `groups` and `ordered`, and ``notes``
+    say in words what was inferred.
+    """
+
+    order: Integers
+    groups: Integers | None
+    ordered: bool
+    inferred: dict[str, Any]
+    notes: list[str]
+    warnings: list[str]
+
+
+def observe(
+    inputs: dict[int, Column], values: dict[int, Floats], target: Target | None
+) -> Observations:
+    """From the values that some input columns have in the labelled rows."""
+    categories = [k for k, j in enumerate(values) if inputs[j].kind == "category"]
+    y = None if target is None else target.y[target.labelled].astype(np.float64)
+    return Observations([*values.values()], y, categories)
+
+
+def arrange(plan: Plan, rows: Mask, observed: Observations, ordered: bool | None) -> Arrangement:
+    """For the ``rows`` that were ``observed``. An empty `time` or `groups` does without."""
+    table, time, groups = plan.table, plan.options.time, plan.options.groups
+    if time and ordered is False:
+        raise InvalidInputError(
+            "`time` orders the rows, and ordered=false says that their order does not matter; "
+            "give only one of them.",
+            "invalid_option",
+        )
+    inferred: dict[str, Any] = {}
+    notes, warnings, order, codes = [], [], np.arange(rows.sum()), None
+    is_ordered = bool(plan.earlier.get("ordered") if ordered is None else ordered)
+    if time is None and ordered is not False:
+        time = plan.earlier_column("time") or find_time(plan, rows, observed, is_ordered)
+    if time and time != plan.options.time:
+        inferred["time"] = time
+        notes.append(
+            f"Took {shown(time)} for the time, so later rows test what earlier ones taught; if the "
+            "order does not matter, set ordered=false."
+        )
+    if time:
+        times = times_of(plan, time, rows, is_stated="time" not in inferred)
+        order = time_order(times, observed)
+        if n_undated := int(np.isnan(times).sum()):
+            warnings.append(
+                f"Column {shown(time)} has no time in {counted(n_undated, 'row')}; such rows count "
+                "as the earliest."
+            )
+    if groups is None:
+        groups = plan.earlier_column("groups") or _find_groups(plan, rows, observed, bool(time))
+    if groups and groups != plan.options.groups:
+        inferred["groups"] = groups
+        notes.append(
+            f"Rows that share a value of {shown(groups)} are held out together, so the figures are "
+            'those for a new value; to do without, set groups="".'
+        )
+    if groups:
+        j = table.find(groups, "groups")
+        codes = renumbered(group_codes(table.written(j), plan.markers[j])[rows])
+    if plan.options.groups is None:
+        joined = observed.group_copies(codes)
+        notes += about_copies(codes, joined, 'set groups=""')
+        codes = joined
+    if ordered is None:
+        is_ordered = inferred["ordered"] = bool(
+            time or is_ordered or observed.neighbours_depend(codes)
+        )
+        notes += [ABOUT_NEIGHBOURS] if is_ordered and not time else []
+    codes = None if codes is None else renumbered(codes[order])
+    return Arrangement(order, codes, is_ordered, inferred, notes, warnings)
+
+
+def _find_groups(plan: Plan, rows: Mask, observed: Observations, has_time: bool) -> str | None:
+    """Of the ids that repeat, the one with the fewest groups among those whose rows are most alike.
+
+    An id that the model takes as an input is meant to be known, and so is not held out.
+    """
+    found = []
+    for j in plan.of_kind("id"):
+        codes = group_codes(plan.table.written(j), plan.markers[j])[rows]
+        counts, n = np.unique(codes, return_counts=True)[1], len(codes)
+        # A few long series, such as those of gauges, are best tested on their later rows.
+        fewest = max(_FEWEST_GROUPS, n / len(counts) if has_time else 0)
+        repeats = n - len(counts) >= _REPEATED * n and n**2 / (counts @ counts) >= fewest
+        if repeats and not plan.is_named_input(j):
+            found.append((len(counts), plan.table.names[j], max(observed.likeness(codes), 0)))
+    most = max((likeness for *_, likeness in found), default=0)
+    return next((name for _, name, likeness in sorted(found) if likeness >= most / 2), None)

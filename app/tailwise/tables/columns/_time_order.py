@@ -1,0 +1,88 @@
+"""Which column orders a table's rows in time, and the order that it gives."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from tailwise.contract.errors import InvalidInputError, shown
+from tailwise.core.copies import row_hashes
+from tailwise.core.dependence import Observations
+
+from .._arrays import Floats, Integers, Mask
+from ._plan import Plan
+from ._sampling import group_codes
+from ._times import read_times
+
+# Dates are sorted if this share of their steps go one way, which allows for a few late entries.
+_SORTED, _FEWEST_STEPS, _FEWEST_STEPS_WITHIN = 0.95, 3, 20
+_MOST_SEARCHED = 5_000  # rows, in the search for a category within which the dates are sorted
+_MOSTLY_DATED = 0.9
+
+
+def find_time(plan: Plan, rows: Mask, observed: Observations, is_ordered: bool) -> str | None:
+    """The first column of dates that is sorted, or else one that the rows' order must follow."""
+    dates = dict(_date_columns(plan, rows))
+    for name, times in dates.items():
+        if _is_sorted(times, plan, rows):
+            return name
+    if is_ordered:
+        return next(iter(dates)) if len(dates) == 1 else None
+    for name, times in dates.items():  # only its dates show the neighbours in a shuffled series
+        in_order = observed.take(time_order(times, observed))
+        if in_order.neighbours_depend(in_order.group_copies()):
+            return name
+    return None
+
+
+def times_of(plan: Plan, name: str, rows: Mask, is_stated: bool) -> Floats:
+    """The times of some rows. In a column that no option states, an odd cell counts as missing."""
+    j = plan.table.find(name, "time")
+    readings, unread = read_times(plan.table, j, plan.markers[j])
+    if is_stated and (unread := unread & rows).any():
+        problem = "is neither a date nor a number; write it as 2024-01-31, or list it in `na`"
+        raise plan.table.fault(int(unread.argmax()), j, problem)
+    readings = [times[rows] for times in readings]
+    if len(readings) > 1:
+        readings = [times for times in readings if _is_sorted(times, plan, rows)]
+    if not readings:
+        raise InvalidInputError(
+            f"The dates in {shown(name)} could have the day or the month first; write them as "
+            "2024-01-31, or sort the rows by them.",
+            "ambiguous_date",
+        )
+    return max(readings, key=lambda times: _sortedness(np.diff(times), 1))
+
+
+def time_order(times: Floats, observed: Observations) -> Integers:
+    """Rows of one time are shuffled by their contents, so that the file's order has no effect."""
+    return np.lexsort((row_hashes(observed.variables), np.where(np.isnan(times), -np.inf, times)))
+
+
+def _date_columns(plan: Plan, rows: Mask) -> Iterator[tuple[str, Floats]]:
+    for j in plan.of_kind("date"):
+        with suppress(InvalidInputError):
+            times = times_of(plan, plan.table.names[j], rows, is_stated=False)
+            if np.isfinite(times).mean() >= _MOSTLY_DATED:
+                yield plan.table.names[j], times
+
+
+def _is_sorted(times: Floats, plan: Plan, rows: Mask) -> bool:
+    """Either way, overall or within each value of another column."""
+    if _sortedness(np.diff(times), _FEWEST_STEPS) >= _SORTED:
+        return True
+    searched = np.flatnonzero(rows)[:_MOST_SEARCHED]
+    head = plan.table.head(searched[-1] + 1)
+    for j in plan.of_kind("category", "id", "flag", "number", "text"):
+        codes = group_codes(head.written(j), plan.markers[j])[searched]
+        order = np.argsort(codes, kind="stable")
+        steps = np.diff(times[order])[np.diff(codes[order]) == 0]
+        if _sortedness(steps, _FEWEST_STEPS_WITHIN) >= _SORTED:
+            return True
+    return False
+
+
+def _sortedness(steps: Floats, fewest: int) -> float:
+    """The share of the steps in time that go the commoner way."""
+    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return max(up, down) / (up + down) if up + down >= fewest else 0.0
