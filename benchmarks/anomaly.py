@@ -117,7 +117,8 @@ def ordered_rows(random, n):
 def dependent_alarms(draw, seed):
     random = np.random.default_rng(seed)
     (X, arguments, options), (rows, *_) = draw(random, 4_000), draw(random, 20_000)
-    models = TailDetector(RATE, **options).fit(X, **arguments), TailDetector(RATE).fit(X)
+    stated, inferred = TailDetector(RATE, **options).fit(X, **arguments), TailDetector(RATE).fit(X)
+    models = stated, inferred, TailDetector(RATE, ordered=False).fit(X)
     return [100 * np.mean(model.predict(rows) == -1) for model in models]
 
 
@@ -126,7 +127,7 @@ def dependent(targets):
     for name, draw in (("groups", grouped_rows), ("ordered", ordered_rows)):
         found = Parallel(THREADS)(delayed(dependent_alarms)(draw, seed) for seed in range(20))
         rows.append((name, *np.mean(found, axis=0)))
-    table(["option", "% false alarms with it", "without it"], rows)
+    table(["option", "% false alarms with it", "by default", "with ordered=False"], rows)
 
 
 def speed(targets):

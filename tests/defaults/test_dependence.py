@@ -69,6 +69,13 @@ def test_a_series_is_dependent_even_beside_its_clock(seed):
             assert observed(columns, target).neighbours_depend(None)
 
 
+def test_a_countdown_is_dependent_and_batches_that_are_each_sorted_are_not():
+    X, y = independent(2)
+    assert observed(X, 200.0 - np.arange(1000) % 200).neighbours_depend(None)
+    order = np.lexsort((y, np.arange(1000) // 100))
+    assert not observed(X[order], y[order]).neighbours_depend(None)
+
+
 def test_spells_of_large_returns_are_dependent():
     random = np.random.default_rng(0)
     volatility = np.exp(lfilter([0.15], [1, -0.98], random.normal(size=3000)))

@@ -86,6 +86,9 @@ def test_new_rows_that_coincide_with_training_rows_are_kept(decimals):
             assert not training_rows(new, digest, margins, 1000).any()
 
 
-def test_the_hash_that_model_files_rely_on():
-    """SplitMix64's first output from the seed 0."""
+def test_a_stored_digest_keeps_its_rows():
+    """The hash of 0 is SplitMix64's first output, and the words are as a model file has them."""
+    digest = Digest(np.array([2461306979, 497068102, 1554130978], np.uint32), 16, 0.0)
+    rows = np.array([[0, 0.1], [1, np.nan], [2, -5], [0.1, 0]])
+    assert digest.holds(rows).tolist() == [True, True, True, False]
     assert row_hashes([np.array([0.0, -0.0])]).tolist() == [0xE220A8397B1DCDAF] * 2

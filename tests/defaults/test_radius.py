@@ -19,6 +19,7 @@ COLUMNS = {
     "weeks": (lambda r: r.geometric(0.2, N), "upper"),
     "standardised": (lambda r: r.lognormal(0, 1, N) - 1.6, "upper"),
     "with_code": (lambda r: np.where(r.random(N) < 0.1, -999, r.lognormal(size=N)), "upper"),
+    "minutes": (lambda r: r.normal(95, 12, N) * r.choice([0.1, 1], N, p=[0.15, 0.85]), "upper"),
     "return": (lambda r: r.standard_t(3, N) / 100, "both"),
     "ratio": (lambda r: 1 + r.standard_t(2, N) / 100, "both"),
     "debit": (lambda r: -r.pareto(2, N), "lower"),

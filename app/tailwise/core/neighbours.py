@@ -18,7 +18,7 @@ _LEAST_CORRELATION, _STANDARD_ERRORS = 0.1, 4.0
 # table are not its nearest ones.
 _LEAST_OF_COLUMNS = 0.3
 # A sorted column may restart now and then, as one that is sorted within another does.
-_RESTARTS, _RESTARTS_SHARE = 3, 0.1
+_RESTARTS, _RESTARTS_SHARE, _RESTARTS_OF_TARGET = 3, 0.1, 0.02
 _MOST_LEVELS = 64
 _REGULAR = 0.75
 _N_BLOCKS, _SHORT_BLOCK, _SHORTEST_RUN = 10, 10, 4
@@ -32,7 +32,9 @@ def neighbours_depend(
     """Whether the rows should be held out in stretches. ``categories`` are columns of codes."""
     columns = [column[:_MOST_ROWS] for column in columns]
     target = None if target is None else target[:_MOST_ROWS]
-    if len(columns[0]) < _FEWEST_ROWS or (target is not None and _is_sorted(target)):
+    if len(columns[0]) < _FEWEST_ROWS:
+        return False
+    if target is not None and _is_sorted(target, _RESTARTS_OF_TARGET) and not _is_clock(target):
         return False
     is_key = [_is_sorted(c, _RESTARTS_SHARE, j in categories) for j, c in enumerate(columns)]
     blocks = _blocks([c for c, key in zip(columns, is_key, strict=True) if key], len(columns[0]))
@@ -43,7 +45,7 @@ def neighbours_depend(
     return any(found) and 2 * sum(found) >= len(found)
 
 
-def _is_sorted(values: Floats, restarts: float = 0.0, is_category: bool = False) -> bool:
+def _is_sorted(values: Floats, restarts: float, is_category: bool = False) -> bool:
     """Whether the values run one way, or else each of a few levels has its rows together."""
     values = values[~np.isnan(values)]
     up, down = (np.count_nonzero(f(values[1:], values[:-1])) for f in (np.greater, np.less))

@@ -71,4 +71,6 @@ def _longer_side(values: Floats) -> Side:
     is_heavy = below / _HEAVY > median - quartile and len(np.unique(inner)) > _FEWEST_VALUES
     if below <= above / _LOPSIDED or not (twentieth < 0 or is_heavy):
         return "upper"
-    return "lower" if above < below / _LOPSIDED else "both"
+    if above < below / _LOPSIDED:
+        return "lower"
+    return "upper" if 0 <= low < median / 2 else "both"  # an amount's small values end at zero

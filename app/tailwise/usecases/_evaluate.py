@@ -7,18 +7,12 @@ import numpy as np
 from tailwise import extremes
 from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.options import EvaluateOptions
-from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.dependence import Observations
 from tailwise.core.overlap import training_rows
 from tailwise.tables import (
-    Arrangement,
-    Plan,
-    Table,
     TargetColumn,
-    arrange,
     read_table,
-    read_weights,
     without_totals,
 )
 from tailwise.tasks import Answers, Model, Overlap, require_one_target
@@ -26,7 +20,7 @@ from tailwise.tasks import Answers, Model, Overlap, require_one_target
 from ._context import Context
 from ._counts import RowCounts
 from ._fingerprint import fingerprint
-from ._like import stated_in
+from ._sampling import arrangement_of, weights_of
 from ._submission import Submission
 
 
@@ -41,19 +35,15 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     y, labelled, about_rows, *_ = task.read(column, asked)
     if n_unlabelled := int(np.count_nonzero(~labelled)):
         about_rows.append(f"Rows with no label were left out: {n_unlabelled:,}.")
-    weights, rows = _weights(model, table, options, labelled, about_rows)
+    weights, rows = weights_of(model, table, options, labelled, about_rows)
     versions = [model] if other is None else [model, other]
     encoded = [version.schema.encode(table, options) for version in versions]
     tables = [X for X, _ in encoded]
-    overlap = Overlap.of(
-        [
-            (v.version, _training_rows(v, X, y, labelled, rows))
-            for v, X in zip(versions, tables, strict=True)
-        ]
-    )
+    pairs = zip(versions, tables, strict=True)
+    overlap = Overlap.of([(v.version, _training_rows(v, X, y, labelled, rows)) for v, X in pairs])
     rows[rows] = overlap.kept
     observed = Observations([*tables[0][rows].T], y[rows].astype(np.float64))
-    arranged = _arrange(model, column, table, options, rows, observed, about_rows)
+    arranged = arrangement_of(model, column, table, options, rows, observed, about_rows)
     scored = np.flatnonzero(rows)[arranged.order]
     weights = None if weights is None else weights[scored]
     sample = extremes.Sample.of(len(scored), weights, arranged.groups, arranged.ordered)
@@ -106,57 +96,3 @@ def _other(model: Model, options: EvaluateOptions, context: Context) -> Model:
         )
     require_one_target(model, other)
     return other
-
-
-def _weights(
-    model: Model, table: Table, options: EvaluateOptions, labelled: Flags, warnings: list[str]
-) -> tuple[Floats | None, Flags]:
-    """Any weight of each row, by default from the fit's column, and the rows that count."""
-    given = options.weights
-    if given is None:
-        given = _fits_column(model, table, "weights", "all rows count alike", warnings)
-    if (found := read_weights(table, None if given == "" else given, options, labelled)) is None:
-        return None, labelled.copy()
-    weights = np.zeros(table.n_rows)
-    weights[labelled] = found / found.max()
-    if n_weightless := np.count_nonzero(weights[labelled] == 0):
-        warnings.append(f"Rows of weight zero were left out: {n_weightless:,}.")
-    return weights, weights > 0
-
-
-def _arrange(
-    model: Model,
-    target: TargetColumn,
-    table: Table,
-    options: EvaluateOptions,
-    rows: Flags,
-    observed: Observations,
-    warnings: list[str],
-) -> Arrangement:
-    """The rows' order and groups. What is not stated is as in the fit, or else inferred."""
-    fitted, ordered, stated = stated_in(model.card), options.ordered, {}
-    if ordered is None and not options.time and fitted.get("ordered") is False:
-        ordered = False
-    effects = {"groups": "the intervals may be too narrow", "time": "its own order is taken"}
-    for option, effect in effects.items():
-        if (name := getattr(options, option)) is not None or fitted.get(option) == "":
-            stated[option] = name or ""
-        else:
-            _fits_column(model, table, option, effect, warnings)
-    name = table.names[target.j] if target.table is table else None
-    columns = ColumnOptions(na=options.na, target=name, **stated)
-    arranged = arrange(Plan(table, columns, earlier=model.card["options"]), rows, observed, ordered)
-    warnings += arranged.warnings
-    return arranged
-
-
-def _fits_column(
-    model: Model, table: Table, option: str, effect: str, warnings: list[str]
-) -> str | None:
-    """Any column that the fit had for an option, or a warning that this table lacks it."""
-    if not (name := model.card["options"].get(option)) or not isinstance(name, str):
-        return None
-    if table.look_up(name) is None:
-        warnings.append(f"The table lacks the fit's {option} column, {shown(name)}, so {effect}.")
-        return None
-    return name
