@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 from tailwise import TailClassifier, TailDetector, TailRegressor
 from tailwise.core.dependence import Observations
+from tailwise.core.folds import Folds, renumbered, stretches
 from tailwise.extremes import Sample
 from tests.tables.helpers import fit
 
@@ -167,6 +168,8 @@ def visits(label, n=200, each=4):
         ("IDpol", lambda i: 1000 + 37 * i),
         ("custno", lambda i: 500_000 + 3 * i),
         ("customer", lambda i: 10 + i),
+        ("customer_number", lambda i: i + 10**5 * (1 + 8 * (i % 2))),
+        ("email", "person{}@example.org".format),
         ("patient", "P{}".format),
         ("holder", "H-{:05}".format),
     ],
@@ -202,6 +205,47 @@ def test_customers_do_not_leak_and_like_keeps_them(server, name):
     once = table.drop_duplicates("customer_id")
     assert server.api.fit(once, like=1, model=name).options["groups"] == "customer_id"
     assert "groups" not in server.api.fit(once[["a", "b", "y"]], like=1, model=name).options
+
+
+def test_a_placeholder_is_no_id():
+    who, table, ids = visits(int, n=300)
+    text = table.assign(customer_id=np.where(who < 150, 0, ids)).to_csv(index=False)
+    assert np.bincount(np.bincount(fit(text).arrangement.groups)).tolist() == [0, 600, 0, 0, 150]
+
+
+def test_copies_join_their_originals_group():
+    X, y = independent(0, n=300)
+    rows = np.arange(600) % 300
+    groups = observed(X[rows], y[rows]).group_copies(np.arange(600) // 50)
+    assert_array_equal(groups, rows // 50)
+
+
+@pytest.mark.parametrize(("n_columns", "n_rare"), [(2, 50), (3, 20), (4, 10)])
+def test_an_oversampled_class_is_copies(n_columns, n_rare):
+    random = np.random.default_rng(0)
+    X = random.lognormal(size=(1000 + n_rare, n_columns))
+    rows = np.append(np.arange(1000), 1000 + np.arange(1000) % n_rare)
+    assert_array_equal(observed(X[rows], 1.0 * (rows >= 1000)).group_copies(), rows)
+
+
+def test_episodes_of_a_class_are_dependent_and_sorted_batches_are_not():
+    rows = np.arange(1000)
+    assert observed(series(0)[0], 1.0 * (rows % 300 > 250)).neighbours_depend(None)
+    X, y = independent(0)
+    for batch in rows // 400, X[:, 3]:
+        order = np.lexsort((y, batch))
+        assert not observed(X[order], y[order]).neighbours_depend(None)
+
+
+@pytest.mark.parametrize("n_groups", [2, 30, 500])
+def test_groups_that_recur_are_scored_from_the_past_of_others(n_groups):
+    groups = renumbered(np.random.default_rng(0).integers(0, n_groups, 1000))
+    folds = Folds(*stretches(groups, 4), groups)
+    for fold in 1, 2, 3:
+        known, scored = folds.known(fold), folds.is_scored & (folds.of_row == fold)
+        assert np.flatnonzero(known).max() < np.flatnonzero(scored).min()
+        assert not set(groups[known]) & set(groups[scored])
+        assert min(known.sum() / fold, scored.sum()) > 100
 
 
 def test_groups_in_time_order_are_judged_in_stretches():

@@ -70,7 +70,7 @@ def test_a_digest_holds_every_training_row_and_others_as_often_as_it_says(most_b
     random = np.random.default_rng(0)
     X, new = random.pareto(1, (2, 5000, 3)).round(1)
     X[::50, 0] = new[::50, 0] = np.nan
-    digest = Digest.of(X.T, None, most_bytes)
+    digest = Digest.of(X.T, most_bytes)
     assert digest.words.nbytes <= most_bytes
     assert digest.holds(X).all()
     assert digest.holds(X.astype(np.float32).astype(float)).all()
@@ -82,7 +82,7 @@ def test_new_rows_that_coincide_with_training_rows_are_kept(decimals):
     for seed in range(10):
         X, new = (10 * np.random.default_rng(seed).pareto(2, (2, 1000, 2))).round(decimals)
         margins = Margins.fit(X, np.full(2, UPPER))
-        for digest in Digest.of(X.T, None, 2**20), None:
+        for digest in Digest.of(X.T, 2**20), None:
             assert not training_rows(new, digest, margins, 1000).any()
 
 
@@ -92,3 +92,16 @@ def test_a_stored_digest_keeps_its_rows():
     rows = np.array([[0, 0.1], [1, np.nan], [2, -5], [0.1, 0]])
     assert digest.holds(rows).tolist() == [True, True, True, False]
     assert row_hashes([np.array([0.0, -0.0])]).tolist() == [0xE220A8397B1DCDAF] * 2
+
+
+def test_copies_in_training_do_not_pass_for_chance():
+    X = np.random.default_rng(0).pareto(2, (500, 3))
+    model = TailClassifier(**QUICK).fit(np.r_[X, X], np.arange(1000) % 2, groups=np.arange(1000))
+    assert "100 are in the training" in evaluate(model, X[:100], np.arange(100) % 2)["warnings"][0]
+
+
+def test_a_stored_version_knows_its_own_rows_of_whole_numbers():
+    X = np.random.default_rng(0).lognormal(3, 0.8, (4000, 4)).round()
+    margins = Margins.fit(X[:3000], np.full(4, UPPER))
+    assert training_rows(X[2000:3000], None, margins, 3000).all()
+    assert not training_rows(X[3000:], None, margins, 3000).any()

@@ -19,12 +19,16 @@ COLUMNS = {
     "weeks": (lambda r: r.geometric(0.2, N), "upper"),
     "standardised": (lambda r: r.lognormal(0, 1, N) - 1.6, "upper"),
     "with_code": (lambda r: np.where(r.random(N) < 0.1, -999, r.lognormal(size=N)), "upper"),
-    "minutes": (lambda r: r.normal(95, 12, N) * r.choice([0.1, 1], N, p=[0.15, 0.85]), "upper"),
+    "minutes": (lambda r: r.normal(95, 18, N) * r.choice([0.1, 1], N, p=[0.15, 0.85]), "upper"),
     "return": (lambda r: r.standard_t(3, N) / 100, "both"),
     "ratio": (lambda r: 1 + r.standard_t(2, N) / 100, "both"),
     "debit": (lambda r: -r.pareto(2, N), "lower"),
     "uptime": (lambda r: 100 - r.pareto(3, N), "lower"),
     "month": (lambda r: r.integers(4, 12, N), "none"),
+    "sale_month": (lambda r: np.append(r.integers(1, 13, N), 99), "none"),
+    "period": (lambda r: 100 * r.integers(2015, 2024, N) + r.integers(1, 13, N), "none"),
+    "calls_per_day": (lambda r: r.poisson(100, N), "upper"),
+    "total_day_calls": (lambda r: r.poisson(100, N), "upper"),
     "m": (lambda r: r.integers(1, 13, N), "none"),
     "h": (lambda r: r.integers(0, 24, N), "none"),
     "day_of_year": (lambda r: r.integers(90, 300, N), "none"),
@@ -52,12 +56,19 @@ def test_ids_are_left_out(name):
         assert fit_column(values, name).schema.columns == ["z"]
 
 
-@pytest.mark.parametrize("name", ["paid", "humid", "CASENUM", "num", "casino", "account"])
+@pytest.mark.parametrize("name", ["paid", "humid", "num", "casino", "account"])
 def test_amounts_stay_whatever_their_name(name):
     random = np.random.default_rng(0)
     for values in (1e7 * random.pareto(2, 300)).round(), random.poisson(30, 300):
         for order in values, np.sort(values):
             assert fit_column(order, name).schema.feature_tails[0] == "upper"
+
+
+@pytest.mark.parametrize("name", ["price_index", "humid", "pct_latino", "ideology", "grid"])
+def test_measurements_that_are_spread_flat_stay_too(name):
+    values = np.random.default_rng(0).integers(90, 200, 1000)
+    for order in values, np.sort(values):
+        assert fit_column(order, name).schema.columns == [name, "z"]
 
 
 def market(n=600):

@@ -121,6 +121,29 @@ def test_a_few_long_series_are_tested_on_later_rows_and_short_ones_on_new_ids():
     assert (long.inferred.get("groups"), short.inferred.get("groups")) == (None, "site_id")
 
 
+def test_a_date_that_follows_from_the_outcome_is_no_time():
+    paid = DAYS[np.where(NOISE.y, RANDOM.integers(0, 220, N), RANDOM.integers(180, N, N))]
+    assert not prepared(NOISE.assign(last_payment=paid)).arrangement.ordered
+
+
+def test_dates_with_gaps_still_show_the_order():
+    table = DATED.assign(date=DATED.date.mask(np.arange(N) % 4 == 0))
+    training = prepared(table[::-1], True)
+    assert_array_equal(training.X[N // 4 :, 0], table.dropna().x)
+
+
+def test_customers_do_not_hide_a_drift(server, name):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"date": pd.date_range("2010", periods=2000), "x": random.pareto(3, 2000) + 1}
+    )
+    table["customer_id"] = random.integers(0, 200, 2000)
+    table["y"] = table.x * np.exp(np.linspace(0, 1.5, 2000)) * random.lognormal(0, 0.3, 2000)
+    card = server.api.fit(table, target="y", task="regression", model=name)
+    assert (card.options["time"], card.options["groups"]) == ("date", "customer_id")
+    assert "0.99 quantile does not hold" in card.evidence["verdict"]
+
+
 def test_a_rivers_card_holds_in_later_years(server, name):
     table = river(7000)
     past, later = table[:2500], table[2500:]
@@ -150,7 +173,10 @@ def test_like_carries_the_time_over_until_an_option_overrides_it(server, name):
     first, shuffled = fit(DATED, target="y", **QUICK), DATED.sample(frac=1, random_state=0)
     again = fit(shuffled, like=1)
     assert (again.options, again.fingerprint) == (first.options, first.fingerprint)
-    assert fit(NOISE, like=1).inferred == {"ordered": True, "positive": 1}
+    for undated in NOISE, NOISE.assign(date="unknown"):
+        assert fit(undated, like=1).inferred == {"ordered": True, "positive": 1}
+    unclear = NOISE[:4].assign(date=["01/02/2022", "02/01/2022", "01/03/2022", "01/01/2022"])
+    assert server.api.evaluate(unclear, model=name, version=1).n_rows == 4
     unordered = fit(DATED, like=1, ordered=False)
     for card in unordered, fit(DATED, like=unordered.version):
         assert (card.options["ordered"], "time" in card.options) == (False, False)

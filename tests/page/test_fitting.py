@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.boosting_libraries import require_boosting_libraries
 from tests.page import steps
 from tests.page.steps import facts, fit_of, panel, press, set_options
-from tests.serving import COLUMNS, Server, eventually
+from tests.serving import COLUMNS, QUICK, Server, eventually
 
 
 def jobs_of(server, name):
@@ -171,12 +171,26 @@ def test_choices_outlast_the_separator_and_keep_the_scroll(page, server, name):
     assert (card.options["ignore"], card.positive) == (["c"], "no")
 
 
-@pytest.mark.parametrize(("rare", "common"), [("fraud", "ok"), (0, 1), (1, 0)])
-def test_the_rarer_class_is_the_one_of_interest(page, server, rare, common):
+@pytest.mark.parametrize(
+    ("rare", "common", "event"), [("fraud", "ok", "fraud"), (1, 2, "1"), (0, 1, "1"), (1, 0, "1")]
+)
+def test_the_class_of_interest_is_yes_or_else_the_rarer(page, server, rare, common, event):
     rows = steps.frame().assign(flood=[common] * 270 + [rare] * 30)
     page.goto(server.url)
     steps.choose_file(page, steps.as_csv(rows))
-    expect(page.get_by_label("Class of interest").locator("option:checked")).to_have_text(str(rare))
+    expect(page.get_by_label("Class of interest").locator("option:checked")).to_have_text(event)
+
+
+def test_a_new_version_keeps_its_class_and_takes_a_time(page, server, name):
+    rows = steps.frame().assign(step=range(300, 0, -1), flood=["dry", "wet", "wet"] * 100)
+    server.api.fit(rows, target="flood", positive="wet", model=name, **QUICK)
+    page.goto(server.url)
+    steps.choose_file(page, steps.as_csv(rows[[*COLUMNS, "step", "flood"]]))
+    page.get_by_label("Use of step").select_option(label="Time")
+    steps.fit(page, name)
+    shown = facts(panel(page, "How it was fitted"))
+    assert (shown["Class of interest"], shown["Time column"]) == ("wet", "step")
+    assert shown["Order of the rows"] == "In time order"
 
 
 @pytest.mark.parametrize("typed", ["-999", "[-999]", "-1, -999", '{"a": [-999]}'])

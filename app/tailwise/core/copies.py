@@ -20,6 +20,7 @@ _FEWEST, _LEAST_SHARE = 5, 0.01
 # A table has copies if its rare rows recur at this many times the odds that chance gives them.
 _ODDS_RATIO = 4
 _FEWEST_IN_SPIKE = 20
+_ONCE, _LARGEST_SHARE = 0.2, 0.06
 
 
 def row_hashes(columns: Iterable[NDArray[Any]]) -> Hashes:
@@ -66,7 +67,7 @@ def _has_spike(counts: Integers) -> bool:
 def _recur_too_often(counts: Integers, twins: Floats, fewest: float) -> bool:
     """Whether the rows that should have under one twin each have twins far more often."""
     counts, twins = counts[twins < 1], twins[twins < 1]
-    if np.sum(counts - 1) < fewest:
+    if np.sum(counts - 1) < fewest or np.count_nonzero(counts > 1) < _FEWEST:
         return False
     found = np.average(counts > 1, weights=counts)
     expected = np.average(-np.expm1(-twins), weights=counts)
@@ -84,11 +85,16 @@ def _chance_twins(columns: list[Floats], counts: Integers) -> tuple[Floats, Floa
     """
     n_others, m = counts.sum() - 1, len(counts)
     twins, earlier, n_alike = np.full(m, float(n_others)), np.zeros(m, np.int64), np.full(m, m - 1)
-    in_finest = None
+    in_finest, is_small = None, counts <= _LARGEST_SHARE * n_others
     for codes in sorted((renumbered(column) for column in columns), key=lambda c: -c.max()):
         earlier = renumbered(earlier * m + codes)
         n_before, n_alike = n_alike, np.bincount(earlier)[earlier] - 1
-        overall = (np.bincount(codes, counts)[codes] - 1) / n_others
+        rows = np.bincount(codes, counts)
+        # Where many values occur once, a row's own copies are no sign that its value is common.
+        is_fine = np.count_nonzero(rows == 1) > _ONCE * n_others
+        overall = (
+            rows[codes] - np.where(is_fine & is_small, np.maximum(counts - 1, 1), 1)
+        ) / n_others
         twins = twins * np.maximum(overall, n_alike / np.maximum(n_before, 1))
         in_finest = twins if in_finest is None else in_finest
     return twins, np.sqrt(twins * in_finest)

@@ -36,13 +36,13 @@ class Observations(NamedTuple):
         return self._replace(columns=[column[which] for column in self.columns], target=target)
 
     def group_copies(self, groups: Integers | None = None) -> Integers | None:
-        """The ``groups``, joined so that a row's copies share one. None if every row is alone.
+        """The ``groups``, with each copy of a row in that row's. None if every row is alone.
 
         Rows of a few categories can still be known for copies by an equal amount in the target.
         """
         for compared in [self.columns] if self.target is None else [self.columns, self.variables]:
             if (found := originals(compared)) is not None:
-                groups = renumbered(found if groups is None else _joined(groups, found))
+                groups = renumbered(found if groups is None else groups[found])
         return groups
 
     def neighbours_depend(self, groups: Integers | None) -> bool:
@@ -59,21 +59,14 @@ class Observations(NamedTuple):
 
 
 def about_copies(groups: Integers | None, joined: Integers | None, cure: str) -> list[str]:
-    """A warning, if ``group_copies`` has joined any rows or groups."""
+    """A warning, if ``group_copies`` has moved any rows out of their ``groups``."""
     if joined is None:
         return []
-    n_copies = (len(joined) - 1 if groups is None else groups.max()) - joined.max()
+    groups = np.arange(len(joined)) if groups is None else groups
+    first = np.unique(joined, return_index=True)[1]
+    n_moved = int(np.count_nonzero(groups != groups[first][joined]))
     warning = (
-        f"Found {counted(int(n_copies), 'row')} to be copies of others, so they are held out with "
-        f"their originals; if they are alike by chance, {cure}."
+        f"Found {counted(n_moved, 'row')} to be copies of others, so they are held out with their "
+        f"originals; if they are alike by chance, {cure}."
     )
-    return [warning] if n_copies else []
-
-
-def _joined(groups: Integers, others: Integers) -> Integers:
-    """The finest groups that split no group of either kind. Both are numbered below n."""
-    from scipy.sparse import coo_array, csgraph  # which a server that only predicts never needs
-
-    n = len(groups)
-    links = coo_array((np.ones(n), (groups, n + others)), shape=(2 * n, 2 * n))
-    return csgraph.connected_components(links, directed=False)[1][groups]
+    return [warning] if n_moved else []

@@ -1,11 +1,27 @@
 """Dividing rows into folds."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Integers
+from .arrays import Flags, Integers
+
+
+class Folds(NamedTuple):
+    """Each row's fold, and whether it may be scored. Rows in time order have their ``groups``."""
+
+    of_row: Integers
+    is_scored: Flags
+    groups: Integers | None = None
+
+    def known(self, fold: int) -> Flags:
+        """The rows to train on for a fold: never the future, nor a group that is scored in it."""
+        if self.groups is None:
+            return self.of_row != fold
+        past, scored = self.of_row < fold, self.groups[self.is_scored & (self.of_row == fold)]
+        others = past & ~np.isin(self.groups, scored)
+        return others if others.any() else past
 
 
 def assign_folds(units: Integers, n_folds: int, ordered: bool, seed: int | None) -> Integers:
@@ -18,6 +34,21 @@ def assign_folds(units: Integers, n_folds: int, ordered: bool, seed: int | None)
     if not ordered:
         units = np.random.default_rng(seed).permutation(n_units)[units]
     return units * min(n_folds, n_units) // n_units
+
+
+def stretches(groups: Integers, n_folds: int) -> tuple[Integers, Flags]:
+    """Each row's stretch of time, and whether it is scored, from the groups of rows in time order.
+
+    A group that recurs over time cannot stay in one stretch. So in each stretch, every other group
+    that has earlier rows is scored, without them, and the rest lend theirs to the training.
+    """
+    n = len(groups)
+    if (np.diff(groups) >= 0).all():
+        return assign_folds(groups, n_folds, True, None), np.ones(n, np.bool_)
+    folds = assign_folds(np.arange(n), n_folds, True, None)
+    is_new = folds[np.unique(groups, return_index=True)[1]][groups] == folds
+    pairs, codes = np.unique(folds * n + groups, return_inverse=True)
+    return folds, is_new | ((codes - pairs.searchsorted(folds * n)) % 2 == 0)
 
 
 def renumbered(values: NDArray[Any]) -> Integers:

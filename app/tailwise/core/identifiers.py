@@ -8,11 +8,16 @@ from .arrays import Floats
 
 ID_WORDS = {"id", "uuid", "guid"}
 SERIAL_WORDS = {"no", "nr", "nbr", "num", "number", "key", "index", "idx", "ref", "row", "serial"}
-_SUBJECTS = {"account", "case", "client", "contract", "customer", "device", "employee", "firm"}
-_SUBJECTS |= {"household", "member", "participant", "patient", "person", "policy", "student"}
-_SUBJECTS |= {"subject", "user", "acct", "borrower", "cust", "policyholder"}
-_JOINED = re.compile(r"id.+|.{2,}(id|no|nr|nbr|num|number|key|ref)")  # as in IDpol and CASENUM
-_NOT_JOINED = re.compile(r".*(paid|bid)")
+_SUBJECTS = (
+    "acc(oun)?t|borrower|case|client|contract|cust(omer)?|device|emp(loyee)?|firm|household|member"
+    "|participant|patient|person|pol(icy)?|policyholder|student|subject|user"
+)
+# These match a name's words run together, as they are in IDpol and CASENUM.
+_OF_A_SUBJECT = re.compile(
+    rf"id({_SUBJECTS})|({_SUBJECTS}|claim|loan|order)(id|no|nr|nbr|num|number|key|ref)|mrn|ssn"
+)
+_A_SUBJECT = re.compile(rf"({_SUBJECTS})(code|name)?|({_SUBJECTS})?email")
+_OF_ANYTHING = re.compile(r"id.+|.{2,}(?<!pa)(?<!b)id|.{2,}(no|nr|nbr|num|number|key|ref)")
 FEWEST_IDS = 20
 # A number that repeats is a week, an age or the like, unless it has more values than this.
 MOST_CODES = 64
@@ -24,30 +29,35 @@ def words_of(name: str) -> list[str]:
     return words[:-1] if words[1:][-2:] == ["to", "date"] else words  # "paid to date" is an amount
 
 
-def hints_at_id(words: list[str]) -> bool:
-    """Whether ids often have such a name, though other columns may too."""
-    first, last = "".join(words[:1]), "".join(words[-1:])
-    is_joined = _JOINED.fullmatch(last) and not _NOT_JOINED.fullmatch(last)
-    names_subject = first in _SUBJECTS and {"code", "name"}.issuperset(words[1:])
-    return bool(first in ID_WORDS or last in SERIAL_WORDS or is_joined or names_subject)
+def names_subjects(words: list[str]) -> bool:
+    """Whether a column of this name, if it has many values, says who or what each row is about."""
+    name = "".join(words)
+    return bool(
+        ID_WORDS & {*words[:1]} or _OF_A_SUBJECT.fullmatch(name) or _A_SUBJECT.fullmatch(name)
+    )
 
 
 def is_identifier(words: list[str], values: Floats, is_first: bool) -> bool:
     """Whether whole numbers, with none missing, are ids.
 
-    Ids are handed out in turn, so they are spread flat or stand in order. That settles it for a
-    column whose name hints at ids, and for a table's first column if no value repeats.
+    Ids are handed out in turn, so they are spread flat or stand in order. The less a name says,
+    the more the values must: where it only hints at ids, none of them may repeat.
     """
     if ID_WORDS & {*words[-1:]} or (ID_WORDS & {*words[:1]} and is_even(values)):
         return True
-    n_distinct = len(np.unique(values))
-    if n_distinct == len(values) >= FEWEST_IDS:
-        is_named = bool(SERIAL_WORDS & {*words[-1:]}) and is_even(values)
-        if is_named or (is_first and _is_counter(values)):
-            return True
-    elif n_distinct <= MOST_CODES:
+    name, n_distinct = "".join(words), len(np.unique(values))
+    is_unique = n_distinct == len(values) >= FEWEST_IDS
+    if not is_unique and n_distinct <= MOST_CODES:
         return False
-    return hints_at_id(words) and (is_flat(values) or (_is_monotone(values) and is_even(values)))
+    is_in_turn = is_flat(values) or (_is_monotone(values) and is_even(values))
+    has_no_tail = is_even(values) or values.max() / 100 < values.min()  # even in several series
+    if (_OF_A_SUBJECT.fullmatch(name) and has_no_tail) or (names_subjects(words) and is_in_turn):
+        return True
+    return is_unique and bool(
+        (SERIAL_WORDS & {*words[-1:]} and is_even(values))
+        or (_OF_ANYTHING.fullmatch(name) and is_in_turn)
+        or (is_first and _is_counter(values))
+    )
 
 
 def may_be_identifier(values: Floats) -> bool:

@@ -7,6 +7,7 @@ does not tell apart.
 
 import math
 from collections.abc import Collection, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -32,46 +33,64 @@ def neighbours_depend(
     """Whether the rows should be held out in stretches. ``categories`` are columns of codes."""
     columns = [column[:_MOST_ROWS] for column in columns]
     target = None if target is None else target[:_MOST_ROWS]
-    if len(columns[0]) < _FEWEST_ROWS:
+    n = len(columns[0])
+    if n < _FEWEST_ROWS or (target is not None and _has_one_run_each(target)):
         return False
-    if target is not None and _is_sorted(target, _RESTARTS_OF_TARGET) and not _is_clock(target):
-        return False
-    is_key = [_is_sorted(c, _RESTARTS_SHARE, j in categories) for j, c in enumerate(columns)]
-    blocks = _blocks([c for c, key in zip(columns, is_key, strict=True) if key], len(columns[0]))
+    is_key = [
+        _is_sorted(column, _RESTARTS_SHARE) or _has_one_run_each(column, j in categories)
+        for j, column in enumerate(columns)
+    ]
+    keys = [*compress(columns, is_key)]
     if target is not None:
-        return _is_dependent(target, blocks, _LEAST_CORRELATION)
+        runs, length = _runs(keys, n)
+        if _is_clock(target) or not _is_sorted(target, _RESTARTS_OF_TARGET, runs):
+            return _is_dependent(target, _blocks(runs, length), _LEAST_CORRELATION)
+        # A few long runs of a class are either sorted batches or episodes, and the inputs tell.
+        if len(np.unique(target)) > _MOST_LEVELS:
+            return False
+        keys.append(target)
     others = (column for column, key in zip(columns, is_key, strict=True) if not key)
+    blocks = _blocks(*_runs(keys, n))
     found = [_is_dependent(column, blocks, _LEAST_OF_COLUMNS) for column in others]
     return any(found) and 2 * sum(found) >= len(found)
 
 
-def _is_sorted(values: Floats, restarts: float, is_category: bool = False) -> bool:
-    """Whether the values run one way, or else each of a few levels has its rows together."""
-    values = values[~np.isnan(values)]
-    up, down = (np.count_nonzero(f(values[1:], values[:-1])) for f in (np.greater, np.less))
-    if min(up, down) <= max(_RESTARTS, restarts * (up + down)):
-        return True
-    return bool((is_category or up + down < _MOST_LEVELS) and up + down < len(np.unique(values)))
+def _is_sorted(values: Floats, restarts: float, runs: Flags | None = None) -> bool:
+    """Whether the values go one way, but for a share of their steps and where ``runs`` start."""
+    ranks, known = centred_ranks(values), ~np.isnan(values)
+    steps = np.diff(ranks[known])[slice(None) if runs is None else ~runs[known][1:]]
+    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(min(up, down) <= max(_RESTARTS, restarts * (up + down)))
 
 
-def _blocks(keys: list[Floats], n: int) -> Integers:
-    """Each row's block: a run of equal values in the sorted columns, or a few rows if none tie.
+def _has_one_run_each(values: Floats, is_category: bool = False) -> bool:
+    """Whether each of a few levels, or of a category's, has all its rows together."""
+    n_runs = np.count_nonzero(_changes(values))
+    return bool((is_category or n_runs <= _MOST_LEVELS) and n_runs == len(np.unique(values)))
 
-    A column that rises in equal steps is a clock, by which nobody has sorted the rows.
+
+def _runs(keys: list[Floats], n: int) -> tuple[Flags, int]:
+    """Where a run of equal values starts in the sorted columns, and the most rows of a block.
+
+    Blocks are short if a sorted column has few ties, unless it is a clock, which sorts no rows.
     """
-    length, starts = math.ceil(n / _N_BLOCKS), np.zeros(n, np.bool_)
+    starts, length = np.zeros(n, np.bool_), math.ceil(n / _N_BLOCKS)
     for key in keys:
         changes = _changes(key)
         if _SHORTEST_RUN * changes.sum() <= n:
             starts |= changes
         elif not _is_clock(key):
             length = min(length, _SHORT_BLOCK)
-    starts[::length] = True
-    return starts.cumsum() - 1
+    return starts, length
+
+
+def _blocks(runs: Flags, length: int) -> Integers:
+    return np.cumsum(runs | (np.arange(len(runs)) % length == 0)) - 1
 
 
 @np.errstate(over="ignore", invalid="ignore")
 def _is_clock(values: Floats) -> bool:
+    """Whether the values move in equal steps."""
     steps = np.diff(values)
     return bool(np.mean(np.isclose(steps, np.median(steps), atol=0) & (steps != 0)) >= _REGULAR)
 

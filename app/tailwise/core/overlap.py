@@ -9,12 +9,12 @@ from typing import Annotated, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Counts, Flags, Floats, Integers, stored
-from .copies import Hashes, mixed, row_hashes
+from .arrays import Counts, Flags, Floats, stored
+from .copies import Hashes, mixed, originals, row_hashes
 from .margins import Margins
 
 MOST_PROBES = 16
-_STANDARD_ERRORS = 4
+_STANDARD_ERRORS, _FEWEST_NEW = 4, 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +31,15 @@ class Digest:
     chance: float
 
     @classmethod
-    def of(cls, columns: Iterable[Floats], groups: Integers | None, most_bytes: int) -> Self:
-        """It has 32 bits for each row, up to its bound. Rows of a group are not alike by chance."""
-        hashes = _hashes(columns)
+    def of(cls, columns: Iterable[Floats], most_bytes: int) -> Self:
+        """It has 32 bits for each row, up to its bound. Copies are not equal by chance."""
+        hashes = _hashes(columns := [*columns])
         bits = np.zeros(32 * min(len(hashes), most_bytes // 4), np.bool_)
         n_probes = int(np.clip(math.log(2) * len(bits) / len(hashes), 1, MOST_PROBES))
         for places in _probes(hashes, n_probes, len(bits)):
             bits[places] = True
-        units = np.arange(len(hashes)) if groups is None else groups
+        copied = originals(columns)
+        units = np.arange(len(hashes)) if copied is None else copied
         _, first, codes = np.unique(hashes, return_index=True, return_inverse=True)
         is_shared = np.bincount(codes, units != units[first][codes]) > 0
         equal = (is_shared[codes].sum() + 1) / (len(hashes) + 1)  # the new row counts too
@@ -55,7 +56,7 @@ class Digest:
 
 def training_rows(X: Floats, digest: Digest | None, margins: Margins, n_trained: int) -> Flags:
     """The rows of X [n, d] that match training rows, unless no more do so than would by chance."""
-    if _has_same_ranks(X, margins):
+    if _has_same_ranks(X, margins) or (digest is None and _is_within_counts(X, margins)):
         return np.ones(len(X), np.bool_)
     found, chance = (digest.holds(X), digest.chance) if digest else _among_knots(X, margins)
     usual = 2 * chance / (1 + chance)  # twice the odds, since new rows may be of the common kinds
@@ -88,6 +89,19 @@ def _has_same_ranks(X: Floats, margins: Margins) -> bool:
         and np.array_equal(np.sort(values).searchsorted(knots, "right"), upto)
         for values, knots, _, upto in _tables(X, margins)
     )
+
+
+def _is_within_counts(X: Floats, margins: Margins) -> bool:
+    """Whether X has no value more often than training had, although new rows would bring some."""
+    expected = 0.0
+    for values, knots, below, upto in _tables(X, margins):
+        if len(knots) and np.array_equal(below[1:], upto[:-1]):
+            values = np.sort(values[~np.isnan(values)])
+            counts = values.searchsorted(knots, "right") - values.searchsorted(knots)
+            if counts.sum() < len(values) or (counts > upto - below).any():
+                return False
+            expected += len(values) * np.count_nonzero(upto - below == 1) / upto[-1]
+    return expected >= _FEWEST_NEW
 
 
 def _among_knots(X: Floats, margins: Margins) -> tuple[Flags, float]:

@@ -5,7 +5,14 @@ import numpy as np
 from tailwise.contract.table_options import Side
 
 from .arrays import Floats
-from .identifiers import MOST_CODES, is_flat, is_identifier, may_be_identifier, words_of
+from .identifiers import (
+    MOST_CODES,
+    SERIAL_WORDS,
+    is_flat,
+    is_identifier,
+    may_be_identifier,
+    words_of,
+)
 
 _FEWEST_VALUES = 50
 # The least and the greatest value that a calendar number of each name can have.
@@ -15,11 +22,12 @@ _CALENDAR = {
     **dict.fromkeys(["hour", "hr"], (0, 24)),
     **dict.fromkeys(["week", "minute"], (0, 60)),
     **dict.fromkeys(["day", "doy", "yday", "dayofyear"], (0, 366)),
-    **dict.fromkeys(["year", "yr"], (1500, 2200)),
+    **dict.fromkeys(["year", "yr"], (0, 2200)),
 }
 _CYCLES = (23, 24, 31, 52, 53, 59, 365, 366)  # the last hour, day, week or minute of its period
 # Any few numbers may be codes, and so may a dozen that start from 0 or 1, or more if spread flat.
 _FEW, _DOZEN = 6, 12
+_NEARLY_ALL = 0.98
 _THIN_END, _THIN_HALF = 0.03, 0.25
 # A side has no tail if the other reaches this many times as far from the median.
 _LOPSIDED = 3
@@ -40,22 +48,37 @@ def choose_side(name: str, values: Floats, side: Side | None = None) -> Side:
 
 def _is_no_size(words: list[str], values: Floats) -> bool:
     """Whether whole numbers say which or when, and not how much."""
-    distinct, counts = np.unique(values, return_counts=True)
+    distinct = np.unique(values)
     if len(distinct) <= 2:
         return False  # such a column is never in the radius
-    low, high = distinct[0], distinct[-1]
-    # The rows of a count or a duration thin out toward its largest values.
-    shares = counts / len(values)
-    thins_out = shares[-1] < _THIN_END and shares[len(shares) // 2 :].sum() < _THIN_HALF
-    spans = [_CALENDAR[word] for word in words if word in _CALENDAR]
-    is_named = any(least <= low and high <= most for least, most in spans)
-    is_year = low >= 1900 and high <= 2100
-    if is_year or (is_named and (low > 1000 or not thins_out)):
+    if _is_calendar(words, values):
         return True
+    low, high = distinct[0], distinct[-1]
     is_numbering = high <= _DOZEN or high in _CYCLES or (high <= MOST_CODES and is_flat(values))
     if len(distinct) <= _FEW or (low in (0, 1) and is_numbering):
-        return not thins_out
+        return not _thins_out(values)
     return is_identifier(words, values, is_first=False) or may_be_identifier(values)
+
+
+def _is_calendar(words: list[str], values: Floats) -> bool:
+    """Whether all but a few odd values are years, months such as 202401, or what the name says."""
+    month = values % 100
+    is_month = (values >= 190001) & (values <= 210012) & (month >= 1) & (month <= 12)
+    if max(is_month.mean(), np.mean((values >= 1900) & (values <= 2100))) >= _NEARLY_ALL:
+        return True
+    words = [word for word in words if word not in SERIAL_WORDS]
+    noun = "".join(words[:1] if "of" in words else words[-1:])
+    if noun not in _CALENDAR or "per" in words:
+        return False
+    least, most = _CALENDAR[noun]
+    inside = values[(values >= least) & (values <= most)]
+    return len(inside) >= _NEARLY_ALL * len(values) and not _thins_out(inside)
+
+
+def _thins_out(values: Floats) -> bool:
+    """Whether the rows thin out toward the largest values, as those of a count do."""
+    shares = np.unique(values, return_counts=True)[1] / len(values)
+    return bool(shares[-1] < _THIN_END and shares[len(shares) // 2 :].sum() < _THIN_HALF)
 
 
 def _longer_side(values: Floats) -> Side:

@@ -48,6 +48,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     _objective: ClassVar[type[Objective]]
     _default_side: ClassVar[Side | None] = None  # or else that of each column's tail
     _digest_bytes = 2**20
+    _groups_copies = True  # unless the caller has, from the columns before they were encoded
     _ranks_columns = True  # unless the caller fills in the evidence's importance itself
 
     k: float | str | None
@@ -136,11 +137,11 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self, observed: Observations, groups: Integers | None
     ) -> tuple[Integers | None, bool]:
         """The groups, and whether the rows are ordered: as given, or else as the rows show."""
-        if groups is None:
-            groups = observed.group_copies()
-            self.warnings_ += about_copies(None, groups, "give each row a group of its own")
-        elif groups.max() + 1 == len(groups):
+        if groups is not None and groups.max() + 1 == len(groups):
             groups = None
+        elif self._groups_copies:
+            given, groups = groups, observed.group_copies(groups)
+            self.warnings_ += about_copies(given, groups, "give each row a group of its own")
         if self.ordered is not None:
             return groups, self.ordered
         self._record("ordered", ordered := observed.neighbours_depend(groups))
@@ -199,7 +200,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.tail_columns_ = self.geometry_.margins.columns
         self.extreme_share_ = float(np.mean(training.rows.radius > self.threshold_))
         self.warnings_ += _warnings.about_fit(training, regions)
-        self._digest = Digest.of(training.X.T, training.groups, self._digest_bytes)
+        self._digest = Digest.of(training.X.T, self._digest_bytes)
         self.extreme_, self.ramps_ = _to_keep(regions.extreme), regions.ramps
 
     def _describe(self, sides: Integers, seed: int | None) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Member
+from tailwise.core.folds import Folds
 
 from ._objective import Candidate, CrossFitted
 from ._results import ForestOutputs
@@ -44,19 +45,19 @@ class Split(NamedTuple):
     final: bool = True
 
 
-def scored_folds(training: Training, large: Integers, only_one: bool) -> tuple[Integers, Flags]:
-    """Each row's fold, and whether that fold is scored."""
+def scored_folds(training: Training, large: Integers, only_one: bool) -> tuple[Folds, Flags]:
+    """The folds, and whether each row is scored."""
+    folds = training.validation(_FOLDS + training.ordered)
+    of_row = folds.of_row
     if training.ordered:  # the first stretch has no past to learn from
-        folds = training.folds(_FOLDS + 1)
-        return folds, folds == folds.max() if only_one else folds > 0
-    folds = training.folds(_FOLDS)
-    return folds, folds == np.bincount(folds[large]).argmax() if only_one else folds >= 0
+        return folds, folds.is_scored & (of_row == of_row.max() if only_one else of_row > 0)
+    return folds, of_row == np.bincount(of_row[large]).argmax() if only_one else folds.is_scored
 
 
 def cross_validate(
     training: Training,
     splits: Sequence[Split],
-    folds: Integers,
+    folds: Folds,
     scored: Integers,
     progress: Progress,
 ) -> tuple[list[Member], Floats]:
@@ -84,11 +85,11 @@ def cross_validate(
     return members, held_out
 
 
-def held_out_outputs(training: Training, member: Member, split: Split, folds: Integers) -> Floats:
+def held_out_outputs(training: Training, member: Member, split: Split, folds: Folds) -> Floats:
     """The held-out outputs [len(test), m] of a candidate whose ``member`` is already fitted."""
     if has_bags(training, split.candidate.learner, len(split.train)):
         return _out_of_bag(training, member, split.train, split.test)
-    fits = list(_fold_fits(training, split, folds))
+    fits = list(_fold_fits(split, folds))
     outputs = np.concatenate([_run(training, fit)[1] for fit in fits])
     return outputs[np.concatenate([fit.test for fit in fits]).argsort()]
 
@@ -140,22 +141,22 @@ def _out_of_bag(training: Training, member: Member, train: Integers, test: Integ
     return total / np.maximum(count, 1)
 
 
-def _fits(training: Training, split: Split, folds: Integers) -> Iterator[Split]:
+def _fits(training: Training, split: Split, folds: Folds) -> Iterator[Split]:
     """The final fit, and unless its bags will do, one without each fold of the test rows."""
     candidate, train, test, _ = split
     if has_bags(training, candidate.learner, len(train)):
         yield split
         return
     yield Split(candidate, train, test[:0])
-    yield from _fold_fits(training, split, folds)
+    yield from _fold_fits(split, folds)
 
 
-def _fold_fits(training: Training, split: Split, folds: Integers) -> Iterator[Split]:
+def _fold_fits(split: Split, folds: Folds) -> Iterator[Split]:
     candidate, train, test, _ = split
-    for fold in np.unique(folds[test]):
-        known = folds < fold if training.ordered else folds != fold  # never the future
+    for fold in np.unique(folds.of_row[test]):
+        known = folds.known(fold)
         others = train[known[train]] if known[train].any() else np.flatnonzero(known)
-        yield Split(candidate, others, test[folds[test] == fold], final=False)
+        yield Split(candidate, others, test[folds.of_row[test] == fold], final=False)
 
 
 def _rows_drawn(forest: BaseEstimator, n_rows: int) -> float:

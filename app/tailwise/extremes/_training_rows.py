@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
-from tailwise.core.folds import assign_folds
+from tailwise.core.folds import Folds, assign_folds, stretches
 from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.imputer import Imputer
 from tailwise.core.margins import Margins
@@ -85,6 +85,16 @@ class TrainingRows:
 
     def folds(self, n_folds: int) -> Integers:
         """The fold of each row [n]. A group is never split."""
+        return assign_folds(self._units, n_folds, self.ordered, self.seed)
+
+    def validation(self, n_folds: int) -> Folds:
+        """Folds to score on. Rows in time order are scored from their past."""
+        if self.ordered:
+            return Folds(*stretches(self._units, n_folds), self._units)
+        return Folds(self.folds(n_folds), np.ones(len(self.X), np.bool_))
+
+    @property
+    def _units(self) -> Integers:
         units = np.arange(len(self.X)) if self.groups is None else self.groups
         if not units.any():
             raise InvalidInputError(
@@ -92,7 +102,7 @@ class TrainingRows:
                 "give at least two groups, or leave groups out.",
                 "invalid_groups",
             )
-        return assign_folds(units, n_folds, self.ordered, self.seed)
+        return units
 
     @cached_property
     def _empirical(self) -> Geometry:

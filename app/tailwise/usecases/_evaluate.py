@@ -61,6 +61,12 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     inputs = [] if options.labels is not None else versions
     leaks = [warning for version in inputs for warning in _about_target_as_input(version, column)]
     warnings = [*dict.fromkeys(leaks), *encoded[0][1], *about_rows, *counts.warnings(model)]
+    warnings += [
+        f"Version {version.version} keeps no digest of its training rows, so some may have gone "
+        "unnoticed; the comparison is fair only if it has seen none of these rows."
+        for version in versions
+        if other and version.predictor.digest is None
+    ]
     about = {"model": model.name, "n_rows": len(scored), "version": model.version}
     return overlap.added_to(about | figures | {"warnings": [*warnings, *figures["warnings"]]})
 

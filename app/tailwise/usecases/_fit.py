@@ -4,7 +4,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow
 
 from tailwise import base_models, runtime
@@ -97,17 +96,17 @@ def fit(
     method |= {k: v for k, v in by_column.items() if k not in foreign_options(options.task)}
     estimator = task.estimator(**method, n_jobs=context.threads)
     estimator._ranks_columns = False  # it sees those of X, in which a category may be several
+    estimator._groups_copies = False
 
     def progress(share: float, stage: str) -> None:
         context.report(_READING_SHARE + _FITTING_SHARE * share, stage)
 
-    groups = np.arange(len(rows.X)) if arranged.groups is None else arranged.groups
-    arrays = rows.X, rows.y, rows.weights, groups  # so that the estimator infers none of its own
+    arrays = rows.X, rows.y, rows.weights, arranged.groups
     estimator.fit(*arrays, columns=schema.feature_names, progress=progress)
     progress(1.0, "writing the model")
     used |= {name: value for name, value in estimator.options_.items() if name in BASE_OPTIONS}
     estimator.inferred_ = inferred
-    estimator._digest = Digest.of(rows.served, groups, estimator._digest_bytes)
+    estimator._digest = Digest.of(rows.served, estimator._digest_bytes)
     model = to_model(estimator, runtime.export(estimator), schema, task.fitted(estimator), used)
     model.card["warnings"][:0] = [*warnings, *rows.warnings, *arranged.notes, *rows.doubts]
     model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)

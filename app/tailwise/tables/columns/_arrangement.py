@@ -17,6 +17,13 @@ from ._time_order import find_time, time_order, times_of
 
 # An id gives the groups if this share of the rows repeat one, and it is worth this many equal ones.
 _REPEATED, _FEWEST_GROUPS = 0.01, 9
+_PLACEHOLDER, _PLACEHOLDER_SHARE = 30, 0.1
+_NOTES = {
+    "time": "Took {} for the time, so later rows test what earlier ones taught; if the order does "
+    "not matter, set ordered=false.",
+    "groups": "Rows that share a value of {} are held out together, so the figures are those for a "
+    'new value; to do without, set groups="".',
+}
 
 
 class Arrangement(NamedTuple):
@@ -52,19 +59,12 @@ def arrange(plan: Plan, rows: Mask, observed: Observations, ordered: bool | None
             "give only one of them.",
             "invalid_option",
         )
-    inferred: dict[str, Any] = {}
-    notes, warnings, order, codes = [], [], np.arange(rows.sum()), None
+    warnings, order, codes = [], np.arange(rows.sum()), None
     is_ordered = bool(plan.earlier.get("ordered") if ordered is None else ordered)
     if time is None and ordered is not False:
-        time = plan.earlier_column("time") or find_time(plan, rows, observed, is_ordered)
-    if time and time != plan.options.time:
-        inferred["time"] = time
-        notes.append(
-            f"Took {shown(time)} for the time, so later rows test what earlier ones taught; if the "
-            "order does not matter, set ordered=false."
-        )
+        time = find_time(plan, rows, observed, is_ordered)
     if time:
-        times = times_of(plan, time, rows, is_stated="time" not in inferred)
+        times = times_of(plan, time, rows, is_stated=time == plan.options.time)
         order = time_order(times, observed)
         if n_undated := int(np.isnan(times).sum()):
             warnings.append(
@@ -73,26 +73,35 @@ def arrange(plan: Plan, rows: Mask, observed: Observations, ordered: bool | None
             )
     if groups is None:
         groups = plan.earlier_column("groups") or _find_groups(plan, rows, observed, bool(time))
-    if groups and groups != plan.options.groups:
-        inferred["groups"] = groups
-        notes.append(
-            f"Rows that share a value of {shown(groups)} are held out together, so the figures are "
-            'those for a new value; to do without, set groups="".'
-        )
     if groups:
         j = table.find(groups, "groups")
-        codes = renumbered(group_codes(table.written(j), plan.markers[j])[rows])
-    if plan.options.groups is None:
+        codes = group_codes(table.written(j), plan.markers[j])[rows]
+        codes = renumbered(codes if plan.options.groups else _without_placeholder(codes))
+    found = {"time": time, "groups": groups}
+    inferred: dict[str, Any] = {
+        k: v for k, v in found.items() if v and not getattr(plan.options, k)
+    }
+    notes = [_NOTES[option].format(shown(name)) for option, name in inferred.items()]
+    if groups != "":
         joined = observed.group_copies(codes)
         notes += about_copies(codes, joined, 'set groups=""')
         codes = joined
-    if ordered is None:
-        is_ordered = inferred["ordered"] = bool(
-            time or is_ordered or observed.neighbours_depend(codes)
-        )
-        notes += [ABOUT_NEIGHBOURS] if is_ordered and not time else []
+    if ordered is None and not (time or is_ordered) and observed.neighbours_depend(codes):
+        is_ordered = True
+        notes.append(ABOUT_NEIGHBOURS)
+    is_ordered |= bool(time)
+    inferred |= {"ordered": is_ordered} if ordered is None else {}
     codes = None if codes is None else renumbered(codes[order])
     return Arrangement(order, codes, is_ordered, inferred, notes, warnings)
+
+
+def _without_placeholder(codes: Integers) -> Integers:
+    """An id with far more rows than any usual one, such as 0 or "guest", stands for none."""
+    _, codes, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    is_alone = counts[codes] > max(
+        _PLACEHOLDER_SHARE * len(codes), _PLACEHOLDER * np.median(counts)
+    )
+    return np.where(is_alone, len(counts) + np.arange(len(codes)), codes)
 
 
 def _find_groups(plan: Plan, rows: Mask, observed: Observations, has_time: bool) -> str | None:
@@ -102,7 +111,7 @@ def _find_groups(plan: Plan, rows: Mask, observed: Observations, has_time: bool)
     """
     found = []
     for j in plan.of_kind("id"):
-        codes = group_codes(plan.table.written(j), plan.markers[j])[rows]
+        codes = _without_placeholder(group_codes(plan.table.written(j), plan.markers[j])[rows])
         counts, n = np.unique(codes, return_counts=True)[1], len(codes)
         # A few long series, such as those of gauges, are best tested on their later rows.
         fewest = max(_FEWEST_GROUPS, n / len(counts) if has_time else 0)

@@ -13,9 +13,9 @@ from tailwise.core.identifiers import (
     ID_WORDS,
     MOST_CODES,
     SERIAL_WORDS,
-    hints_at_id,
     is_even,
     is_identifier,
+    names_subjects,
     words_of,
 )
 
@@ -53,6 +53,7 @@ NUMERIC = rf"{_SIGNS}({number_pattern('.')}|{number_pattern(',')}){_SIGNS}|#.*[!
 _DATE_WORDS = {"date", "datetime", "timestamp"}
 _CLOCK_WORDS = {"time", "ts", "at", "epoch"}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode"}
+_PRODUCT_WORDS = {"item", "model", "product", "sku"}  # new rows bring the same ones again
 _FEW_ROWS_EACH = 10
 _FEW_LABELS = 6  # so few values, repeated, may be labels that only look like amounts
 
@@ -134,9 +135,9 @@ def _are_repeated_ids(distinct: Cells, n_cells: float, words: list[str]) -> bool
     n = len(distinct)
     if n <= MOST_CODES or n**2 <= n_cells:
         return False
-    if hints_at_id(words):
+    if names_subjects(words):
         return True
-    if _CODE_WORDS & {*words[-1:]} or n_cells > _FEW_ROWS_EACH * n:
+    if (_CODE_WORDS | _PRODUCT_WORDS) & {*words[-1:]} or n_cells > _FEW_ROWS_EACH * n:
         return False
     is_serial = len(pc.unique(pc.replace_substring_regex(distinct, r"\d{4,}$", ""))) == 1
     return is_serial or bool(matches(distinct, r"[\da-f-]{16,}").all())

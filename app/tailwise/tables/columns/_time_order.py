@@ -1,6 +1,5 @@
 """Which column orders a table's rows in time, and the order that it gives."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -17,20 +16,25 @@ from ._times import read_times
 # Dates are sorted if this share of their steps go one way, which allows for a few late entries.
 _SORTED, _FEWEST_STEPS, _FEWEST_STEPS_WITHIN = 0.95, 3, 20
 _MOST_SEARCHED = 5_000  # rows, in the search for a category within which the dates are sorted
-_MOSTLY_DATED = 0.9
+_MOSTLY_DATED = 0.5
 
 
 def find_time(plan: Plan, rows: Mask, observed: Observations, is_ordered: bool) -> str | None:
-    """The first column of dates that is sorted, or else one that the rows' order must follow."""
-    dates = dict(_date_columns(plan, rows))
+    """An earlier version's column, or the first dates that are sorted, or dates that must count."""
+    if (earlier := plan.earlier_column("time")) and _readable(plan, rows, [earlier]):
+        return earlier
+    dates = _readable(plan, rows, [plan.table.names[j] for j in plan.of_kind("date")])
     for name, times in dates.items():
         if _is_sorted(times, plan, rows):
             return name
     if is_ordered:
         return next(iter(dates)) if len(dates) == 1 else None
-    for name, times in dates.items():  # only its dates show the neighbours in a shuffled series
+    # Only its dates show the neighbours in a shuffled series. A date that merely follows from the
+    # outcome puts like targets together too, but not like inputs.
+    for name, times in dates.items():
         in_order = observed.take(time_order(times, observed))
-        if in_order.neighbours_depend(in_order.group_copies()):
+        copies, inputs = in_order.group_copies(), in_order._replace(target=None)
+        if in_order.neighbours_depend(copies) and inputs.neighbours_depend(copies):
             return name
     return None
 
@@ -44,14 +48,14 @@ def times_of(plan: Plan, name: str, rows: Mask, is_stated: bool) -> Floats:
         raise plan.table.fault(int(unread.argmax()), j, problem)
     readings = [times[rows] for times in readings]
     if len(readings) > 1:
-        readings = [times for times in readings if _is_sorted(times, plan, rows)]
+        readings = [times for times in readings if _is_sorted(times, plan, rows, fewest=1)]
     if not readings:
         raise InvalidInputError(
             f"The dates in {shown(name)} could have the day or the month first; write them as "
             "2024-01-31, or sort the rows by them.",
             "ambiguous_date",
         )
-    return max(readings, key=lambda times: _sortedness(np.diff(times), 1))
+    return max(readings, key=lambda times: _sortedness(_steps(times), 1))
 
 
 def time_order(times: Floats, observed: Observations) -> Integers:
@@ -59,17 +63,18 @@ def time_order(times: Floats, observed: Observations) -> Integers:
     return np.lexsort((row_hashes(observed.variables), np.where(np.isnan(times), -np.inf, times)))
 
 
-def _date_columns(plan: Plan, rows: Mask) -> Iterator[tuple[str, Floats]]:
-    for j in plan.of_kind("date"):
+def _readable(plan: Plan, rows: Mask, names: list[str]) -> dict[str, Floats]:
+    """The times in those of these columns that can put most rows in order."""
+    found = {}
+    for name in names:
         with suppress(InvalidInputError):
-            times = times_of(plan, plan.table.names[j], rows, is_stated=False)
-            if np.isfinite(times).mean() >= _MOSTLY_DATED:
-                yield plan.table.names[j], times
+            found[name] = times_of(plan, name, rows, is_stated=False)
+    return {name: t for name, t in found.items() if np.isfinite(t).mean() >= _MOSTLY_DATED}
 
 
-def _is_sorted(times: Floats, plan: Plan, rows: Mask) -> bool:
+def _is_sorted(times: Floats, plan: Plan, rows: Mask, fewest: int = _FEWEST_STEPS) -> bool:
     """Either way, overall or within each value of another column."""
-    if _sortedness(np.diff(times), _FEWEST_STEPS) >= _SORTED:
+    if _sortedness(_steps(times), fewest) >= _SORTED:
         return True
     searched = np.flatnonzero(rows)[:_MOST_SEARCHED]
     head = plan.table.head(searched[-1] + 1)
@@ -80,6 +85,10 @@ def _is_sorted(times: Floats, plan: Plan, rows: Mask) -> bool:
         if _sortedness(steps, _FEWEST_STEPS_WITHIN) >= _SORTED:
             return True
     return False
+
+
+def _steps(times: Floats) -> Floats:
+    return np.diff(times[~np.isnan(times)])
 
 
 def _sortedness(steps: Floats, fewest: int) -> float:

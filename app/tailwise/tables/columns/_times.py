@@ -21,7 +21,7 @@ _DAY_AND_CLOCK = (
     r"(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?.*)?$"
 )
 _FORMATS = ["%Y %m %d", "%Y %m", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y", "%b %Y"]
-_FORMATS += ["%d %m %y", "%m %d %y", "%d %b %y", "%b %y"]
+_FORMATS += ["%d %m %y", "%m %d %y", "%d %b %y", "%b %y", "%Y%m%d"]
 _SAMPLE = 100
 _CENTURY, _DAY = 36_525, 86_400
 

@@ -45,13 +45,14 @@ def fit_scorer(training: TrainingRows) -> tuple[AnomalyScore, Integers, Floats]:
     columns = _Columns(_scales(view[:, :width]), Logarithms.of(training.geometry, width))
     weights = _balance(view, columns)
 
-    folds = training.folds(_FOLDS)
+    validation = training.validation(_FOLDS)
+    folds = validation.of_row
     # Rows in time order are scored from their past, of which the first half has too little.
     is_scored = 2 * folds > folds.max() if training.ordered else folds >= 0
-    rows = training.some_rows(_MOST_HELD_OUT, among=is_scored)
+    rows = training.some_rows(_MOST_HELD_OUT, among=is_scored & validation.is_scored)
     scores = np.empty(len(rows))
     for fold in np.unique(folds[rows]):
-        known = folds < fold if training.ordered else folds != fold
+        known = validation.known(fold)
         scorer = _of_rows(training.view(VIEW, order[known[order]][:n_kept]), columns, weights)
         own = folds[rows] == fold
         scores[own] = scorer(training.view(VIEW, rows[own]))[:, 0]

@@ -10,7 +10,14 @@ from tailwise.tables import key_of
 from ..classes._stored_labels import in_order
 
 # The keys of labels that answer a question, with the one for yes last. True has the key "1".
-_ANSWERS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("n", "y"), ("f", "t"))
+_ANSWERS = (
+    ("0", "1"),
+    ("-1", "1"),
+    ("no", "yes"),
+    ("n", "y"),
+    ("f", "t"),
+    ("negative", "positive"),
+)
 # The classes are about even if the rarer has more than this share of the rows.
 _EVEN = 0.4
 # The options whose meaning depends on the positive class, each with its value when it is unset.

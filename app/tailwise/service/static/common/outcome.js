@@ -4,7 +4,7 @@ import { el, fill } from "./dom.js";
 import { optionField, select } from "./fields.js";
 import { taskOf } from "./tasks.js";
 
-const ANSWERS = /^((0|-1|false)\/(1|true)|no\/yes|n\/y|f\/t)$/i;
+const ANSWERS = /^((0|-1|false)\/(1|true)|no\/yes|n\/y|f\/t|negative\/positive)$/i;
 
 /** It holds only what the user chose. The rest is guessed afresh from each reading of the file. */
 export class Outcome {
