@@ -26,6 +26,7 @@ COLUMNS = {
     "uptime": (lambda r: 100 - r.pareto(3, N), "lower"),
     "month": (lambda r: r.integers(4, 12, N), "none"),
     "sale_month": (lambda r: np.append(r.integers(1, 13, N), 99), "none"),
+    "year": (lambda r: np.append(r.integers(1880, 2020, N), 0), "none"),
     "period": (lambda r: 100 * r.integers(2015, 2024, N) + r.integers(1, 13, N), "none"),
     "calls_per_day": (lambda r: r.poisson(100, N), "upper"),
     "total_day_calls": (lambda r: r.poisson(100, N), "upper"),

@@ -61,10 +61,10 @@ def _is_no_size(words: list[str], values: Floats) -> bool:
 
 
 def _is_calendar(words: list[str], values: Floats) -> bool:
-    """Whether all but a few odd values are years, months such as 202401, or what the name says."""
+    """Whether all values are years or months such as 202401, or nearly all suit the name."""
     month = values % 100
     is_month = (values >= 190001) & (values <= 210012) & (month >= 1) & (month <= 12)
-    if max(is_month.mean(), np.mean((values >= 1900) & (values <= 2100))) >= _NEARLY_ALL:
+    if is_month.all() or 1900 <= values.min() <= values.max() <= 2100:
         return True
     words = [word for word in words if word not in SERIAL_WORDS]
     noun = "".join(words[:1] if "of" in words else words[-1:])

@@ -143,7 +143,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
             given, groups = groups, observed.group_copies(groups)
             self.warnings_ += about_copies(given, groups, "give each row a group of its own")
         if self.ordered is not None:
-            return groups, self.ordered
+            return groups, bool(self.ordered)
         self._record("ordered", ordered := observed.neighbours_depend(groups))
         self.warnings_ += [ABOUT_NEIGHBOURS] if ordered else []
         return groups, ordered
