@@ -78,7 +78,7 @@ class TailDetector(AnomalyMethods, OutlierMixin, RadialEstimator):
     """
 
     _task, _default_side = "anomaly", "both"
-    _digest_bytes = 2**15  # it keeps few rows of a long table, and the others do not flatter it
+    _digest_bytes = 2**14  # it keeps few rows of a long table, and the others do not flatter it
 
     def __init__(
         self,
