@@ -94,6 +94,12 @@ def test_copies_of_rows_keep_the_rate(times):
     assert alarms(model, NEW) == pytest.approx(0.05, abs=0.025)
 
 
+def test_copies_in_stated_groups_keep_the_rate_and_need_no_warning():
+    model = TailDetector(0.05).fit(X[:600].repeat(5, axis=0), groups=np.arange(3000) // 5)
+    assert "copies" not in " ".join(model.warnings_)
+    assert alarms(model, NEW) == pytest.approx(0.05, abs=0.025)
+
+
 def test_counts_in_just_enough_rows_get_no_warning():
     random = np.random.default_rng(0)
     counts = random.integers(0, 2, (500, 1)) * np.round(100 * X[:500, :1])

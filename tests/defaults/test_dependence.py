@@ -52,6 +52,13 @@ def test_sorting_makes_no_rows_dependent(keys, sign):
         assert keys == [5] or not observed(X[order]).neighbours_depend(None)
 
 
+@pytest.mark.parametrize("dtype", [float, object])
+def test_a_regressor_takes_rows_sorted_by_their_target_for_independent(dtype):
+    X, y = independent(2, n=300)
+    order = np.argsort(y)
+    assert not TailRegressor("angular").fit(X[order], y[order].astype(dtype)).inferred_["ordered"]
+
+
 def test_sorting_by_a_category_or_by_what_decides_the_target_makes_none_either():
     random = np.random.default_rng(0)
     shop, x = random.permutation(200).repeat(10), np.sort(random.normal(size=2000))

@@ -117,7 +117,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         names = self._learn_names(columns)
         self.n_rows_, categories = len(table), [*declared_categories(X), *categorical]
         self.inferred_ = {}
-        target = _inputs.as_ranks(ys[0]) if ys else None
+        target = _inputs.numeric_target(ys[0]) if ys else None
         codes, ordered = self._dependence(Observations([*table.T], target, categories), codes)
         rows = TrainingRows(
             X=table,

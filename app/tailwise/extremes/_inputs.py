@@ -169,9 +169,12 @@ def check_groups(groups: ArrayLike, n: int) -> Integers:
     return renumbered(_sortable(values))
 
 
-def as_ranks(y: NDArray[Any]) -> Floats:
-    """Labels or amounts, each as its place among the distinct ones."""
-    return np.unique(_sortable(y), return_inverse=True)[1].astype(np.float64)
+def numeric_target(y: NDArray[Any]) -> Floats:
+    """Numbers as they are, and other labels as their places among the distinct ones."""
+    try:
+        return y.astype(np.float64)
+    except (TypeError, ValueError):
+        return np.unique(_sortable(y), return_inverse=True)[1].astype(np.float64)
 
 
 def _sortable(values: NDArray[Any]) -> NDArray[Any]:
