@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 from tailwise import TailClassifier, TailDetector, TailRegressor
 from tailwise.core.dependence import Observations
-from tailwise.core.folds import Folds, renumbered, stretches
+from tailwise.core.folds import renumbered, stretches
 from tailwise.extremes import Sample
 from tests.tables.helpers import fit
 
@@ -247,7 +247,7 @@ def test_episodes_of_a_class_are_dependent_and_sorted_batches_are_not():
 @pytest.mark.parametrize("n_groups", [2, 30, 500])
 def test_groups_that_recur_are_scored_from_the_past_of_others(n_groups):
     groups = renumbered(np.random.default_rng(0).integers(0, n_groups, 1000))
-    folds = Folds(*stretches(groups, 4), groups)
+    folds = stretches(groups, 4)
     for fold in 1, 2, 3:
         known, scored = folds.known(fold), folds.is_scored & (folds.of_row == fold)
         assert np.flatnonzero(known).max() < np.flatnonzero(scored).min()

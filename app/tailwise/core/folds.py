@@ -36,19 +36,19 @@ def assign_folds(units: Integers, n_folds: int, ordered: bool, seed: int | None)
     return units * min(n_folds, n_units) // n_units
 
 
-def stretches(groups: Integers, n_folds: int) -> tuple[Integers, Flags]:
-    """Each row's stretch of time, and whether it is scored, from the groups of rows in time order.
+def stretches(groups: Integers, n_folds: int) -> Folds:
+    """Folds that are stretches of time, from the groups of rows in time order.
 
     A group that recurs over time cannot stay in one stretch. So in each stretch, every other group
     that has earlier rows is scored, without them, and the rest lend theirs to the training.
     """
     n = len(groups)
     if (np.diff(groups) >= 0).all():
-        return assign_folds(groups, n_folds, True, None), np.ones(n, np.bool_)
+        return Folds(assign_folds(groups, n_folds, True, None), np.ones(n, np.bool_), groups)
     folds = assign_folds(np.arange(n), n_folds, True, None)
     is_new = folds[np.unique(groups, return_index=True)[1]][groups] == folds
     pairs, codes = np.unique(folds * n + groups, return_inverse=True)
-    return folds, is_new | ((codes - pairs.searchsorted(folds * n)) % 2 == 0)
+    return Folds(folds, is_new | ((codes - pairs.searchsorted(folds * n)) % 2 == 0), groups)
 
 
 def renumbered(values: NDArray[Any]) -> Integers:

@@ -57,9 +57,10 @@ def neighbours_depend(
 
 def _is_sorted(values: Floats, restarts: float, runs: Flags | None = None) -> bool:
     """Whether the values go one way, but for a share of their steps and where ``runs`` start."""
-    ranks, known = centred_ranks(values), ~np.isnan(values)
-    steps = np.diff(ranks[known])[slice(None) if runs is None else ~runs[known][1:]]
-    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    known = ~np.isnan(values)
+    before, after = values[known][:-1], values[known][1:]
+    in_run = True if runs is None else ~runs[known][1:]
+    up, down = np.sum(in_run & (after > before)), np.sum(in_run & (after < before))
     return bool(min(up, down) <= max(_RESTARTS, restarts * (up + down)))
 
 
@@ -96,8 +97,9 @@ def _is_clock(values: Floats) -> bool:
 
 
 def _changes(values: Floats) -> Flags:
-    ranks = centred_ranks(values)
-    return np.append(True, ranks[1:] != ranks[:-1])
+    """Where a value differs from the one before. Missing values are equal."""
+    missing = np.isnan(values)
+    return np.append(True, (values[1:] != values[:-1]) & ~(missing[1:] & missing[:-1]))
 
 
 def _is_dependent(values: Floats, blocks: Integers, correlation: float) -> bool:

@@ -82,6 +82,13 @@ def _tables(X: Floats, margins: Margins) -> Iterator[tuple[Floats, Floats, Count
         yield X[:, column], margins.knots[own], margins.below[own], margins.upto[own]
 
 
+def _whole_tables(X: Floats, margins: Margins) -> Iterator[tuple[Floats, Floats, Counts, Counts]]:
+    """The same, for the columns whose rank tables have every training value."""
+    for values, knots, below, upto in _tables(X, margins):
+        if len(knots) and np.array_equal(below[1:], upto[:-1]):
+            yield values, knots, below, upto
+
+
 def _has_same_ranks(X: Floats, margins: Margins) -> bool:
     """Whether X is the whole training table, in any order."""
     return len(margins.knots) > 0 and all(
@@ -94,13 +101,12 @@ def _has_same_ranks(X: Floats, margins: Margins) -> bool:
 def _is_within_counts(X: Floats, margins: Margins) -> bool:
     """Whether X has no value more often than training had, although new rows would bring some."""
     expected = 0.0
-    for values, knots, below, upto in _tables(X, margins):
-        if len(knots) and np.array_equal(below[1:], upto[:-1]):
-            values = np.sort(values[~np.isnan(values)])
-            counts = values.searchsorted(knots, "right") - values.searchsorted(knots)
-            if counts.sum() < len(values) or (counts > upto - below).any():
-                return False
-            expected += len(values) * np.count_nonzero(upto - below == 1) / upto[-1]
+    for values, knots, below, upto in _whole_tables(X, margins):
+        values = np.sort(values[~np.isnan(values)])
+        counts = values.searchsorted(knots, "right") - values.searchsorted(knots)
+        if counts.sum() < len(values) or (counts > upto - below).any():
+            return False
+        expected += len(values) * np.count_nonzero(upto - below == 1) / upto[-1]
     return expected >= _FEWEST_NEW
 
 
@@ -111,10 +117,9 @@ def _among_knots(X: Floats, margins: Margins) -> tuple[Flags, float]:
     occurred just once. A rank table that was thinned cannot tell.
     """
     found, chance = np.ones(len(X), np.bool_), 1.0
-    for values, knots, below, upto in _tables(X, margins):
-        if len(knots) and np.array_equal(below[1:], upto[:-1]):
-            is_missing = np.isnan(values)
-            found &= is_missing | np.isin(values, knots)
-            is_new = np.count_nonzero(upto - below == 1) / (upto[-1] + 1) * (1 - is_missing.mean())
-            chance = min(chance, 1 - is_new)
+    for values, knots, below, upto in _whole_tables(X, margins):
+        is_missing = np.isnan(values)
+        found &= is_missing | np.isin(values, knots)
+        is_new = np.count_nonzero(upto - below == 1) / (upto[-1] + 1) * (1 - is_missing.mean())
+        chance = min(chance, 1 - is_new)
     return found, chance

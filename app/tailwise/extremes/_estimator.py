@@ -48,8 +48,9 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     _objective: ClassVar[type[Objective]]
     _default_side: ClassVar[Side | None] = None  # or else that of each column's tail
     _digest_bytes = 2**20
-    _groups_copies = True  # unless the caller has, from the columns before they were encoded
-    _ranks_columns = True  # unless the caller fills in the evidence's importance itself
+    # X was encoded from a table. Its caller then finds the copies, makes the digest and ranks the
+    # columns, since a category may be several columns of X, or one with held-out values.
+    _is_encoded = False
 
     k: float | str | None
     norm: str
@@ -139,7 +140,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         """The groups, and whether the rows are ordered: as given, or else as the rows show."""
         if groups is not None and groups.max() + 1 == len(groups):
             groups = None
-        elif self._groups_copies:
+        elif not self._is_encoded:
             given, groups = groups, observed.group_copies(groups)
             self.warnings_ += about_copies(given, groups, "give each row a group of its own")
         if self.ordered is not None:
@@ -200,7 +201,8 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.tail_columns_ = self.geometry_.margins.columns
         self.extreme_share_ = float(np.mean(training.rows.radius > self.threshold_))
         self.warnings_ += _warnings.about_fit(training, regions)
-        self._digest = Digest.of(training.X.T, self._digest_bytes)
+        if not self._is_encoded:
+            self._digest = Digest.of(training.X.T, self._digest_bytes)
         self.extreme_, self.ramps_ = _to_keep(regions.extreme), regions.ramps
 
     def _describe(self, sides: Integers, seed: int | None) -> dict[str, Any]:
@@ -214,7 +216,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         return options | (self.inferred_ or {}) | {"seed": seed, "tails": tails}
 
     def _importance(self, training: TrainingRows) -> Importance | None:
-        if not self._ranks_columns:
+        if self._is_encoded:
             return None
         with serial_blas():
             return self._explainer().importance(training.X, training.rows.radius > self.threshold_)

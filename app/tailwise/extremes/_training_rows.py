@@ -90,7 +90,7 @@ class TrainingRows:
     def validation(self, n_folds: int) -> Folds:
         """Folds to score on. Rows in time order are scored from their past."""
         if self.ordered:
-            return Folds(*stretches(self._units, n_folds), self._units)
+            return stretches(self._units, n_folds)
         return Folds(self.folds(n_folds), np.ones(len(self.X), np.bool_))
 
     @property

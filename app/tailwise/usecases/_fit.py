@@ -95,8 +95,7 @@ def fit(
     by_column = {"tails": schema.feature_tails, "monotone": rows.monotone}
     method |= {k: v for k, v in by_column.items() if k not in foreign_options(options.task)}
     estimator = task.estimator(**method, n_jobs=context.threads)
-    estimator._ranks_columns = False  # it sees those of X, in which a category may be several
-    estimator._groups_copies = False
+    estimator._is_encoded = True
 
     def progress(share: float, stage: str) -> None:
         context.report(_READING_SHARE + _FITTING_SHARE * share, stage)

@@ -61,10 +61,11 @@ def arrange(plan: Plan, rows: Mask, observed: Observations, ordered: bool | None
         )
     warnings, order, codes = [], np.arange(rows.sum()), None
     is_ordered = bool(plan.earlier.get("ordered") if ordered is None else ordered)
+    dated = (time, times_of(plan, time, rows, is_stated=True)) if time else None
     if time is None and ordered is not False:
-        time = find_time(plan, rows, observed, is_ordered)
-    if time:
-        times = times_of(plan, time, rows, is_stated=time == plan.options.time)
+        dated = find_time(plan, rows, observed, is_ordered)
+    if dated:
+        time, times = dated
         order = time_order(times, observed)
         if n_undated := int(np.isnan(times).sum()):
             warnings.append(

@@ -224,8 +224,10 @@ class Plan:
     def _side(self, j: int) -> Side:
         """That of a column of numbers which `tails` does not name."""
         name, tails = self.table.names[j], self.options.tails
-        if isinstance(tails, str) or not self.chooses_sides:
-            return tails if isinstance(tails, str) else "upper"
+        if isinstance(tails, str):
+            return tails
+        if not self.chooses_sides:
+            return "upper"
         if (side := self.earlier.get("tails", {}).get(name)) is None:
             side = choose_side(
                 name, read_numbers(self.table, j, self.markers[j]), self.default_side

@@ -19,23 +19,28 @@ _MOST_SEARCHED = 5_000  # rows, in the search for a category within which the da
 _MOSTLY_DATED = 0.5
 
 
-def find_time(plan: Plan, rows: Mask, observed: Observations, is_ordered: bool) -> str | None:
-    """An earlier version's column, or the first dates that are sorted, or dates that must count."""
-    if (earlier := plan.earlier_column("time")) and _readable(plan, rows, [earlier]):
-        return earlier
+def find_time(
+    plan: Plan, rows: Mask, observed: Observations, is_ordered: bool
+) -> tuple[str, Floats] | None:
+    """An earlier version's column, or the first dates that are sorted, or dates that must count.
+
+    Gives the column's name, and the times of the ``rows``.
+    """
+    if (earlier := plan.earlier_column("time")) and (dates := _readable(plan, rows, [earlier])):
+        return earlier, dates[earlier]
     dates = _readable(plan, rows, [plan.table.names[j] for j in plan.of_kind("date")])
     for name, times in dates.items():
         if _is_sorted(times, plan, rows):
-            return name
+            return name, times
     if is_ordered:
-        return next(iter(dates)) if len(dates) == 1 else None
+        return dates.popitem() if len(dates) == 1 else None
     # Only its dates show the neighbours in a shuffled series. A date that merely follows from the
     # outcome puts like targets together too, but not like inputs.
     for name, times in dates.items():
         in_order = observed.take(time_order(times, observed))
         copies, inputs = in_order.group_copies(), in_order._replace(target=None)
         if in_order.neighbours_depend(copies) and inputs.neighbours_depend(copies):
-            return name
+            return name, times
     return None
 
 
