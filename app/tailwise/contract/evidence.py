@@ -9,7 +9,7 @@ from ._reply import dict_of
 from .overall import Interval as Interval, Overall
 from .risk import Outcome as Outcome, TailRisk
 
-TailShape = Literal["heavy", "light", "irregular"]
+TailShape = Literal["heavy", "light", "unclear", "irregular"]
 
 
 class CandidateScore(TypedDict):

@@ -64,6 +64,7 @@ class RegressionEvidence(CommonEvidence, total=False):
     """Whether a regressor is any good. The last four are a classifier's, with the pinball loss."""
 
     overall: Annotated[dict[str, Any], dict_of(QuantileFigures)] | None
+    without_outliers: Annotated[dict[str, Any], dict_of(QuantileFigures)] | None
     regions: dict[str, Annotated[dict[str, Any], dict_of(QuantileRegion)]] | None
     target_tail: TargetTail | None
     monotone: dict[str, Any] | None
@@ -103,6 +104,9 @@ class RegressionEvaluation(Reply):
     n_rows: int = Field(description="The rows with a target that were scored.")
     verdict: str
     overall: QuantileFigures
+    without_outliers: QuantileFigures | None = Field(
+        None, description="The same without any rows that hold an outlier or are much of the loss."
+    )
     regions: dict[str, QuantileRegion]
     target_tail: Annotated[dict[str, Any], dict_of(TargetTail)] | None
     against: QuantileComparison | None

@@ -35,6 +35,7 @@ class Inferred(TypedDict, total=False):
     groups: str
     ordered: bool
     tails: dict[str, Side]
+    na: dict[str, list[int | float]]
 
 
 class StoredCard(Reply):

@@ -5,13 +5,15 @@ import numpy as np
 from tailwise.contract.evidence import ColumnTail, Directions, Evidence, TailShape, rounded
 from tailwise.contract.regression import TargetTail
 from tailwise.core.arrays import Floats, Integers
+from tailwise.core.outliers import without_outliers
 
 from ._pareto import ParetoTail, fit_upper_tail
 from ._training_rows import TrainingRows
 
 _MOST_TAILS, _MOST_POINTS = 64, 40
 _MOST_DIRECTIONS, _MOST_AXES = 500, 8
-_LEAST_HEAVY_XI = 0.1
+# A tail is heavy if ξ is estimated above the first, and light if ξ is surely under the second.
+_LEAST_HEAVY_XI, _MOST_LIGHT_XI = 0.1, 0.2
 
 
 def describe_tails(training: TrainingRows, threshold: float) -> tuple[Evidence, Integers]:
@@ -41,7 +43,7 @@ def describe_tails(training: TrainingRows, threshold: float) -> tuple[Evidence, 
 
 def describe_target(values: Floats, clusters: Integers) -> TargetTail | None:
     """The upper tail of a numeric target, if it has enough distinct values."""
-    if (tail := fit_upper_tail(values, clusters)) is None:
+    if (tail := fit_upper_tail(without_outliers(values), clusters)) is None:
         return None
     low, high = _xi_interval(tail)
     return {
@@ -87,5 +89,9 @@ def _xi_interval(tail: ParetoTail) -> tuple[float, float]:
 
 
 def _shape(tail: ParetoTail) -> TailShape:
-    is_heavy = tail.beats_exponential and _xi_interval(tail)[0] > 0 and tail.xi > _LEAST_HEAVY_XI
-    return "irregular" if not tail.fits else "heavy" if is_heavy else "light"
+    low, high = _xi_interval(tail)
+    if not tail.fits:
+        return "irregular"
+    if tail.beats_exponential and low > 0 and tail.xi > _LEAST_HEAVY_XI:
+        return "heavy"
+    return "light" if high < _MOST_LIGHT_XI else "unclear"

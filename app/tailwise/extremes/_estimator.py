@@ -22,6 +22,8 @@ from tailwise.core.blend import Blend, blend_outputs, routed_outputs
 from tailwise.core.dependence import ABOUT_NEIGHBOURS, Observations, about_copies
 from tailwise.core.geometry import NORMS, Geometry, Rows
 from tailwise.core.methods import RadialMethods
+from tailwise.core.origin import Origin
+from tailwise.core.outliers import Outliers
 from tailwise.core.overlap import Digest
 from tailwise.core.ramps import Ramps
 from tailwise.core.shapley import Baseline
@@ -51,6 +53,8 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     # X was encoded from a table. Its caller then finds the copies, makes the digest and ranks the
     # columns, since a category may be several columns of X, or one with held-out values.
     _is_encoded = False
+    _origin: Origin | None = None  # that table's
+    _has_numeric_target = False
 
     k: float | str | None
     norm: str
@@ -110,8 +114,8 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         weights = None if sample_weight is None else _inputs.check_weights(sample_weight, n)
         codes = None if groups is None else _inputs.check_groups(groups, n)
         self.warnings_: list[str] = []
-        if weights is not None and not weights.all():
-            kept = weights > 0
+        kept = np.arange(n) if weights is None else np.flatnonzero(weights)
+        if weights is not None and len(kept) < n:
             table, ys, weights = table[kept], [y[kept] for y in ys], weights[kept]
             codes = None if codes is None else _inputs.check_groups(codes[kept], len(table))
             self.warnings_.append(f"{n - len(table):,} rows of weight zero were left out.")
@@ -120,12 +124,20 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.inferred_ = {}
         target = _inputs.numeric_target(ys[0]) if ys else None
         codes, ordered = self._dependence(Observations([*table.T], target, categories), codes)
+        sides = self._sides(table, names, categories, is_auto)
+        if not self._is_encoded:
+            self._digest = Digest.of(table.T, self._digest_bytes)
+        numbers = {j: str(name) for j, name in enumerate(names) if j not in categories}
+        origin = (self._origin or Origin(numbers)).take(kept)
+        outliers = Outliers.of(table, target if self._has_numeric_target else None, origin)
+        self.warnings_ += outliers.warnings()
         rows = TrainingRows(
-            X=table,
+            X=outliers.replaced(table) if is_auto else table,
+            outliers=outliers,
             weights=weights,
             groups=codes,
             names=names,
-            sides=self._sides(table, names, categories, is_auto),
+            sides=sides,
             norm=self.norm,
             is_auto=is_auto,
             ordered=ordered,
@@ -201,8 +213,6 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.tail_columns_ = self.geometry_.margins.columns
         self.extreme_share_ = float(np.mean(training.rows.radius > self.threshold_))
         self.warnings_ += _warnings.about_fit(training, regions)
-        if not self._is_encoded:
-            self._digest = Digest.of(training.X.T, self._digest_bytes)
         self.extreme_, self.ramps_ = _to_keep(regions.extreme), regions.ramps
 
     def _describe(self, sides: Integers, seed: int | None) -> dict[str, Any]:

@@ -87,9 +87,11 @@ def _split(training: Training) -> tuple[Integers, Integers]:
     smaller = training.y[radius < below]
     enough = _ENOUGH_OF_A_CLASS * len(smaller) // max(1, training.objective.count_rarest(smaller))
     n_train = max(np.clip(len(radius) // 5, *_TRAINED), min(enough, _MOST_TRAINED))
+    is_scored = radius > above
+    is_scored[training.outliers.rows] = False  # one could be most of both losses
     return (
         training.some_rows(n_train, among=radius < below),
-        training.some_rows(_MOST_SCORED, among=radius > above),
+        training.some_rows(_MOST_SCORED, among=is_scored),
     )
 
 

@@ -13,6 +13,7 @@ from tailwise.core.folds import Folds, assign_folds, stretches
 from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.imputer import Imputer
 from tailwise.core.margins import Margins
+from tailwise.core.outliers import Outliers
 from tailwise.core.views import VIEWS
 
 from ._gaps import informative_gaps
@@ -36,6 +37,7 @@ class TrainingRows:
     monotone: Integers | None = None  # for auto: each column's sign, as in ``Geometry``
     margins: Margins | None = None  # for auto to use in place of those of X
     rank_steps: int | None = None  # the ``steps`` of ``Margins.fit``
+    outliers: Outliers  # for auto, X has ordinary values in their place
 
     @cached_property
     def geometry(self) -> Geometry:

@@ -4,6 +4,7 @@ from ._prepare import prepare as prepare
 from ._schema import Schema as Schema
 from ._table import Table as Table, fold_name as fold_name, positions_by_name as positions_by_name
 from .columns._arrangement import Arrangement as Arrangement, arrange as arrange
+from .columns._codes import without_codes as without_codes
 from .columns._levels import MAX_LEVELS as MAX_LEVELS, code_of as code_of, key_of as key_of
 from .columns._missing import NO_NUMBER as NO_NUMBER, NO_VALUE as NO_VALUE
 from .columns._plan import BaseInput as BaseInput, Plan as Plan

@@ -7,10 +7,13 @@ import pyarrow.compute as pc
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.table_options import ColumnOptions
+from tailwise.core.origin import Origin
+from tailwise.core.outliers import Outliers
 
 from ._arrays import Cells, from_numpy
 from ._table import Table
 from .columns._arrangement import arrange, observe
+from .columns._codes import read_codes
 from .columns._column import Column
 from .columns._levels import MAX_LEVELS, as_text, code_of, key_of, read_levels
 from .columns._missing import NO_NUMBER
@@ -27,7 +30,9 @@ def inspect(table: Table, options: ColumnOptions, kind: TableTask[Any]) -> dict[
     """A report on every column. What would stop a fit is reported, not raised."""
     table = without_totals(table, options)
     plan = Plan(table, options, task=kind)
-    warnings = list(table.warnings)
+    column = find_target(table, options.target, None, options, is_needed=False)
+    column, _, about_codes = read_codes(plan, column)
+    warnings = [*table.warnings, *about_codes]
     columns, inputs, target = [], {}, None
     for j, name in enumerate(table.names):
         contents = _contents(plan, j)
@@ -40,17 +45,19 @@ def inspect(table: Table, options: ColumnOptions, kind: TableTask[Any]) -> dict[
                 inputs[j] = use.column
             warnings += use.warnings
             if role == "target":
-                _, target = kind.learn(find_target(table, options.target, None, options), options)
+                _, target = kind.learn(column, options)
                 warnings += [*target.warnings, *target.doubts]
         except InvalidInputError as error:
             role, reason = "target" if plan.roles.get(j) == "target" else "error", error.message
             warnings.append(reason)
         columns.append({"name": name, "use": role, "reason": reason, **contents})
-    warnings += _about_features(plan, inputs, target)
+    warnings += _about_features(plan, inputs, target, column.name)
     return {"n_rows": table.n_rows, "columns": columns, "warnings": list(dict.fromkeys(warnings))}
 
 
-def _about_features(plan: Plan, inputs: dict[int, Column], target: Target | None) -> list[str]:
+def _about_features(
+    plan: Plan, inputs: dict[int, Column], target: Target | None, target_name: str
+) -> list[str]:
     """What a fit would say of the features, and of the rows' order and groups."""
     rows = target.labelled if target else np.ones(plan.table.n_rows, np.bool_)
     suspects = Suspects(target.for_means()[rows] if target else None)
@@ -67,7 +74,12 @@ def _about_features(plan: Plan, inputs: dict[int, Column], target: Target | None
             problems += [*found.warnings, *found.notes]
         except InvalidInputError as error:
             problems.append(error.message)
-    return problems + suspects.warnings()
+    numbers = [j for j in values if inputs[j].kind == "number"]
+    names = dict(enumerate(inputs[j].name for j in numbers))
+    origin = Origin(names, target_name, plan.table.place, np.flatnonzero(rows))
+    X = np.transpose([values[j] for j in numbers])
+    y = target.y[rows] if target and target.y.dtype == np.float64 else None
+    return [*problems, *suspects.warnings(), *Outliers.of(X, y, origin).warnings()]
 
 
 def _contents(plan: Plan, j: int) -> dict[str, Any]:

@@ -8,11 +8,13 @@ import numpy as np
 
 from tailwise.contract.errors import InvalidInputError, counted
 from tailwise.contract.table_options import ColumnOptions
+from tailwise.core.origin import Origin
 
 from ._arrays import Floats
 from ._schema import Schema
 from ._table import Table, empty_rows
 from .columns._arrangement import Arrangement, arrange, observe
+from .columns._codes import read_codes
 from .columns._column import Column
 from .columns._effects import Outcomes, learn_effects
 from .columns._plan import BaseInput, Plan
@@ -34,6 +36,7 @@ class TrainingTable:
     y: Any
     weights: Floats | None
     arrangement: Arrangement
+    origin: Origin
     inferred: dict[str, Any]  # the options that the table decided
     served: list[Floats]  # the columns of X as the fitted model encodes them, with no fold held out
     monotone: list[int]  # the sign of each column of X, or 0
@@ -65,6 +68,7 @@ def prepare(
     table = without_totals(table, options)
     plan = Plan(table, options, base_inputs, kind, earlier, chooses_sides)
     column = find_target(table, options.target, labels, options, kind.needs_target)
+    column, codes, about_codes = read_codes(plan, column)
     task, target = kind.learn(column._replace(earlier=plan.earlier.get("classes", ())), options)
     uses = {j: plan.use(j) for j in plan.order}
     inputs = {j: use.column for j, use in uses.items() if use.column}
@@ -78,7 +82,7 @@ def prepare(
     empty = np.arange(0) if table.lines is None else empty_rows(table.columns)
     rows[empty] &= labels is not None
     n_unlabelled = int((~rows).sum() - (~rows[empty]).sum())
-    warnings += target.warnings
+    warnings += [*about_codes, *target.warnings]
     if n_unlabelled:
         warnings.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
     weights = read_weights(table, options.weights, options, rows)
@@ -94,18 +98,20 @@ def prepare(
     outcomes = Outcomes(means, weights, arranged.groups, arranged.ordered, seed)
     X, learnt, served, doubts = _encode(inputs, values, outcomes)
     warnings += arranged.warnings
-    inferred = arranged.inferred | ({"tails": plan.chosen_sides} if plan.chosen_sides else {})
+    chosen = {"tails": plan.chosen_sides, "na": codes}
+    inferred = arranged.inferred | {option: found for option, found in chosen.items() if found}
 
     set_aside = set(plan.special.values()) - inputs.keys()
     schema = Schema(
         inputs=learnt,
         named=table.named,
         layout=[name for j, name in enumerate(table.names) if j not in set_aside],
-        target=table.names[column.j] if options.target is not None else None,
+        target=column.name if options.target is not None else None,
         target_na=list(column.markers),
     )
     signs = [plan.monotone.get(j, 0) for j, column in inputs.items() for _ in column.feature_names]
-    facts = weights, arranged, inferred, served, signs, warnings, doubts, n_unlabelled
+    origin = Origin(schema.number_features, column.name, table.place, np.flatnonzero(rows)[order])
+    facts = weights, arranged, origin, inferred, served, signs, warnings, doubts, n_unlabelled
     ends = np.cumsum([len(column.feature_names) for column in learnt]) - 1
     last_features = dict(zip(inputs, ends.tolist(), strict=True))
     return task, TrainingTable(schema, X, y, *facts, table.skipped_lines, last_features)

@@ -70,10 +70,10 @@ class Schema(Stored):
         return [column.tail for column in self.inputs for _ in column.feature_names]
 
     @cached_property
-    def number_features(self) -> list[int]:
-        """The columns of X that are measurements."""
+    def number_features(self) -> dict[int, str]:
+        """The names of the columns of X that are measurements, by their positions."""
         kinds = [column.kind for column in self.inputs for _ in column.feature_names]
-        return [k for k, kind in enumerate(kinds) if kind == "number"]
+        return {k: name for k, name in enumerate(self.feature_names) if kinds[k] == "number"}
 
     def with_ranges(self, limits: Floats) -> Self:
         """The same, with the training range [2, d] of each column of X known to its column."""

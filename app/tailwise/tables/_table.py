@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -35,6 +35,11 @@ def fold_name(name: str) -> str:
 
 def no_rows() -> InvalidInputError:
     return InvalidInputError("The table has no rows; send at least one.", "no_rows")
+
+
+def _place(first_row: int, lines: Integers | None, noun: str, i: int) -> str:
+    row = f"row {first_row + i + 1}"
+    return row if lines is None else f"{row} ({noun} {lines[i]})"
 
 
 class Fault(NamedTuple):
@@ -152,12 +157,10 @@ class Table:
             message += f" If that is not its header, set `skip_rows`, {other} or `columns`."
         return InvalidInputError(message, "missing_column")
 
-    def place(self, i: int) -> str:
-        """Where row i is, counting from 1."""
-        row = f"row {self.first_row + i + 1}"
-        if self.lines is None:
-            return row
-        return f"{row} ({'sheet row' if self.typed else 'line'} {self.lines[i]})"
+    @property
+    def place(self) -> Callable[[int], str]:
+        """From a row's position to where it is, counting from 1. It holds none of the cells."""
+        return partial(_place, self.first_row, self.lines, "sheet row" if self.typed else "line")
 
     def fault(self, i: int, j: int, problem: str, code: str = "bad_cell") -> InvalidInputError:
         """An error that gives a cell's row, column and value."""

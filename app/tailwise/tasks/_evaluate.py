@@ -9,6 +9,7 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import EvaluateOptions, parse, require_own_options
 from tailwise.contract.payload import as_plain
 from tailwise.core.arrays import Flags, Floats
+from tailwise.core.origin import Origin
 from tailwise.core.overlap import training_rows
 from tailwise.extremes import Sample, check_groups, check_weights, is_whole_model
 
@@ -91,7 +92,9 @@ def evaluate(
     answers = []
     for version, (each, table) in versions:
         task, target, options = task_named(each._task).to_evaluate(each, y, n, stated)
-        answers.append(Answers(version, task, *_scores(each, table[kept]), options | stated))
+        origin = Origin(_numbers_of(each), rows=np.flatnonzero(kept))
+        scores = _scores(each, rows := table[kept])
+        answers.append(Answers(version, task, *scores, options | stated, rows, origin))
     sample, other = Sample.of(n, weights, codes, ordered), None if against is None else answers[1]
     found = answers[0].task.evaluate(target[kept], sample.take(kept), answers[0], other)
     return {"n_rows": int(kept.sum())} | overlap.added_to(found)
@@ -100,6 +103,12 @@ def evaluate(
 def _training_rows(model: Any, X: Floats) -> Flags:
     n_trained = model.card["n_rows"] if isinstance(model, LoadedModel) else model.n_rows_
     return training_rows(X, model._digest, model._geometry.margins, n_trained)
+
+
+def _numbers_of(model: Any) -> dict[int, str]:
+    if isinstance(model, LoadedModel):
+        return model._model.schema.number_features
+    return dict(enumerate(model._baseline.values))
 
 
 def _target_of(model: Any) -> tuple[Any, ...]:

@@ -11,6 +11,7 @@ from tailwise.contract.options import TASK_NAMES
 from tailwise.contract.stored import Stored
 from tailwise.contract.table_options import ColumnOptions, Side
 from tailwise.core.arrays import Flags, Floats
+from tailwise.core.origin import Origin
 from tailwise.tables import Target, TargetColumn
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Answers(NamedTuple):
-    """A model's outputs [n, m] for rows to evaluate it on, and those of its bulk model.
+    """A model's outputs [n, m] for rows X to evaluate it on, and those of its bulk model.
 
     ``options`` are those that a request states, over the card's fields.
     """
@@ -30,6 +31,8 @@ class Answers(NamedTuple):
     radius: Floats
     extreme: Flags
     options: dict[str, Any]
+    X: Floats
+    origin: Origin
 
 
 class Task(Stored):

@@ -9,10 +9,12 @@ from tailwise.contract.errors import InvalidInputError, shown
 from tailwise.contract.options import EvaluateOptions
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.dependence import Observations
+from tailwise.core.origin import Origin
 from tailwise.core.overlap import training_rows
 from tailwise.tables import (
     TargetColumn,
     read_table,
+    without_codes,
     without_totals,
 )
 from tailwise.tasks import Answers, Model, Overlap, require_one_target
@@ -20,6 +22,7 @@ from tailwise.tasks import Answers, Model, Overlap, require_one_target
 from ._context import Context
 from ._counts import RowCounts
 from ._fingerprint import fingerprint
+from ._like import stated_in
 from ._sampling import arrangement_of, weights_of
 from ._submission import Submission
 
@@ -32,7 +35,10 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     table, task = without_totals(read_table(data, options, context.limits), options), model.task
     asked = model.with_defaults(options)
     column = model.schema.target_in(table, options, options.labels)
+    stated = options.na, stated_in(model.card).get("na")
+    column, about_codes = without_codes(column, model.card["classes"] or [], stated)
     y, labelled, about_rows, *_ = task.read(column, asked)
+    about_rows += about_codes
     if n_unlabelled := int(np.count_nonzero(~labelled)):
         about_rows.append(f"Rows with no label were left out: {n_unlabelled:,}.")
     weights, rows = weights_of(model, table, options, labelled, about_rows)
@@ -52,7 +58,9 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
         scores = version.predictor.score(X, plain=True, threads=context.threads)
         assert scores.plain_outputs is not None
         found = scores.outputs, scores.plain_outputs, scores.radius, scores.extreme
-        answers = Answers(version.version, version.task, *found, version.with_defaults(options))
+        origin = Origin(version.schema.number_features, column.name, table.place, scored)
+        asked = version.with_defaults(options)
+        answers = Answers(version.version, version.task, *found, asked, X, origin)
         return answers, RowCounts.of(version, X, scores)
 
     ours, counts = answer(model, tables[0][scored])

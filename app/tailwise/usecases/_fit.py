@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow
 
 from tailwise import base_models, runtime
@@ -95,7 +96,7 @@ def fit(
     by_column = {"tails": schema.feature_tails, "monotone": rows.monotone}
     method |= {k: v for k, v in by_column.items() if k not in foreign_options(options.task)}
     estimator = task.estimator(**method, n_jobs=context.threads)
-    estimator._is_encoded = True
+    estimator._is_encoded, estimator._origin = True, rows.origin
 
     def progress(share: float, stage: str) -> None:
         context.report(_READING_SHARE + _FITTING_SHARE * share, stage)
@@ -110,6 +111,8 @@ def fit(
     model.card["warnings"][:0] = [*warnings, *rows.warnings, *arranged.notes, *rows.doubts]
     model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)
     model.card["fingerprint"] = fingerprint(rows.X, rows.y)
-    extreme = model.predictor.geometry.place(rows.X).radius > model.predictor.threshold
-    model.card["evidence"]["importance"] = model.explainer().importance(rows.X, extreme)
+    geometry = model.predictor.geometry
+    X = np.clip(rows.X, *geometry.limits, out=rows.X)  # an outlier would decide the importance
+    extreme = geometry.place(X).radius > model.predictor.threshold
+    model.card["evidence"]["importance"] = model.explainer().importance(X, extreme)
     return model.to_bytes(), model.card

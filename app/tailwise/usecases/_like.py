@@ -54,7 +54,7 @@ def recorded(options: FitOptions, inferred: dict[str, Any]) -> dict[str, Any]:
         if len(found.get(region, ())) == 1:
             found[region] = found[region]["name"]
     sides = {"tails": found.get("tails", {}) | inferred["tails"]} if "tails" in inferred else {}
-    return found | inferred | sides
+    return found | inferred | sides | ({"na": found["na"]} if "na" in found else {})
 
 
 def stated_in(card: dict[str, Any]) -> dict[str, Any]:
@@ -63,6 +63,8 @@ def stated_in(card: dict[str, Any]) -> dict[str, Any]:
     if inferred is None:  # such a card has ordered=false where nobody stated it
         inferred = {} if options.get("ordered") else {"ordered": False}
     stated = {name: value for name, value in options.items() if name not in inferred}
+    if "na" in inferred and options["na"] != inferred["na"]:
+        stated["na"] = options["na"]
     if "tails" in inferred and isinstance(options.get("tails"), dict):
         sides = {k: side for k, side in options["tails"].items() if k not in inferred["tails"]}
         stated |= {"tails": sides} if sides else {}

@@ -1,7 +1,7 @@
 """How a fit uses each column of a table."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -156,6 +156,11 @@ class Plan:
                 raise
             cure = " If the column is not numeric, name it in `categorical` or `ignore`."
             raise InvalidInputError(error.message + cure, error.code) from None
+
+    def add_markers(self, j: int, markers: Sequence[Marker]) -> None:
+        """Read these as missing in column j too, which may change its kind."""
+        self.markers[j] = [*self.markers[j], *markers]
+        self._kinds.pop(j, None)
 
     def of_kind(self, *kinds: Kind) -> Iterator[int]:
         """The columns of these kinds that can be read and named, but for the target and weights."""

@@ -1,17 +1,15 @@
 """Features that read without fault, but would mislead a fit."""
 
 import json
-import re
 
 import numpy as np
 
 from tailwise.contract.errors import listed
+from tailwise.core.missing_codes import suspected_codes
 
-from .._arrays import Floats, Integers, Mask
+from .._arrays import Floats, Integers
 from ._column import Column
 
-# A code for missing fills this many rows and this share of them, and a column has a few at most.
-_FEWEST_ROWS, _LEAST_SHARE, _MOST_CODES = 3, 0.005, 3
 _MOST_NAMED = 8
 # A column gives the target away if it alone explains this share of its variance.
 _EXPLAINED = 0.85
@@ -30,7 +28,7 @@ class Suspects:
 
     def check(self, column: Column, values: Floats) -> None:
         """Take the values that ``column.read`` gave."""
-        if column.kind == "number" and (codes := missing_codes(values)):
+        if column.kind == "number" and (codes := suspected_codes(values)):
             self._codes[column.name] = codes
         if len(self._rows):
             sample = values[self._rows]
@@ -50,7 +48,7 @@ class Suspects:
 
 
 def about_missing_codes(codes: dict[str, list[float]]) -> str:
-    """A warning, from each column's ``missing_codes``."""
+    """A warning, from each column's ``suspected_codes``."""
     values = list(dict.fromkeys(code for each in codes.values() for code in each))
     option = json.dumps(values if len(codes) > _MOST_NAMED else codes, ensure_ascii=False)
     return (
@@ -58,33 +56,6 @@ def about_missing_codes(codes: dict[str, list[float]]) -> str:
         f"and looks like a code for missing: {listed(values)}. If it is one, list it in "
         f"`na`: na={option}"
     )
-
-
-def missing_codes(values: Floats) -> list[float]:
-    """The values that look as if they stand for a missing one."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    is_repeated = counts >= max(_FEWEST_ROWS, _LEAST_SHARE * len(values))
-    is_repeated &= distinct != 0  # which is the commonest true value of an amount
-    with np.errstate(over="ignore"):
-        high = _codes_at_end(distinct, is_repeated)
-        low = _codes_at_end(-distinct[::-1], is_repeated[::-1])
-    codes = [*distinct[:low].tolist(), *distinct[len(distinct) - high :].tolist()]
-    return [int(code) if code % 1 == 0 and abs(code) < 1e15 else code for code in codes]
-
-
-def _codes_at_end(distinct: Floats, is_repeated: Mask) -> int:
-    """How many of the last of these ascending values are repeated, and far from those below."""
-    for n in range(min(_MOST_CODES, len(distinct) - 3), 0, -1):
-        code, others = distinct[-n], distinct[:-n]
-        if not is_repeated[-n:].all():
-            continue
-        gap, is_nines = code - others[-1], re.fullmatch(r"9\.?9[.9]*(\.0|8\.0)?", str(abs(code)))
-        if is_nines or others[-1] <= 0 < code - 8:  # or alone on its side of zero
-            if gap > abs(code) / 10 and gap > 2 * np.median(np.diff(others[-10:])):
-                return n
-        elif gap > 3 * (others[-1] - others[0]):
-            return n
-    return 0
 
 
 def _balanced_rows(targets: Floats) -> Integers:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.table_options import ColumnOptions, Label, Marker, ReadOptions, Side
+from tailwise.core.missing_codes import suspected_codes
 
 from .._arrays import Floats, Mask, from_values, is_text
 from .._notation import Notation
@@ -18,7 +19,7 @@ from ._column import about_unit
 from ._levels import Levels, key_of, read_levels, require_few_levels
 from ._missing import NO_NUMBER, markers_by_column
 from ._numbers import about_thousands, read_numbers
-from ._suspects import about_missing_codes, missing_codes
+from ._suspects import about_missing_codes
 
 T = TypeVar("T", covariant=True)
 
@@ -55,17 +56,21 @@ class TargetColumn(NamedTuple):
     verbatim: bool = False
     earlier: Sequence[Sequence[Label]] = ()
 
+    @property
+    def name(self) -> str:
+        return self.table.names[self.j]
+
     def levels(self) -> Levels:
         return read_levels(self.table.written(self.j), self.markers)
 
     def numbers(self) -> tuple[Floats, list[str]]:
         """The values, with NaN where there is none, and warnings."""
         table, j = self.table, self.j
-        values, name = read_numbers(table, j, self.markers), table.names[j]
+        values, name = read_numbers(table, j, self.markers), self.name
         warnings = about_thousands(table, j)
         if unit := table.notation.units.get(j):
             warnings.append(about_unit(name, unit))
-        if codes := missing_codes(values):
+        if codes := suspected_codes(values):
             warnings.append(about_missing_codes({name: codes}))
         return values, warnings
 
@@ -77,7 +82,7 @@ class TargetColumn(NamedTuple):
         if absent := [] if self.verbatim else _absent(levels.keys, kept):
             warnings.append(
                 f"Read {listed([spelled[key] for key in absent])} as no label; if it is a class, "
-                f'set na={{"{self.table.names[self.j]}": []}}.'
+                f'set na={{"{self.name}": []}}.'
             )
         if respelled := levels.respelled:
             warnings.append(

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from tailwise.core.arrays import Flags, Floats
+from tailwise.core.outliers import Outliers
 from tailwise.extremes import FEW_OF_A_CLASS, Sample
 
 from .._task import Answers
@@ -36,6 +37,7 @@ def evaluation(y: Flags, sample: Sample, ours: Answers, other: Answers | None) -
         sentences = _verdict.with_skill(conclusion, whole, ours.version)
     about = {"verdict": " ".join(sentences), "cutoff": whole["cutoff"], "overall": whole}
     warnings = [*_warnings(y, probability, sample, whole), *risk.warnings]
+    warnings += Outliers.of(ours.X, None, ours.origin).warnings()
     return about | risk.to_dict() | {"against": against, "warnings": warnings}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tailwise.core.arrays import Flags
+from tailwise.core.outliers import Outliers
 from tailwise.extremes import Sample
 
 from ..classes import _verdict
@@ -32,6 +33,7 @@ def evaluation(y: Flags, sample: Sample, ours: Any, other: Any) -> dict[str, Any
         "overall": whole,
         "regions": with_classes(risk.regions, y, probabilities, sample, extreme=far, bulk=~far),
         "against": against,
+        "warnings": [*risk.warnings, *Outliers.of(ours.X, None, ours.origin).warnings()],
     }
 
 

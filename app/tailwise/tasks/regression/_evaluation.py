@@ -7,11 +7,13 @@ import numpy as np
 from tailwise.contract.options import QUANTILES
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.laws import HUGE
+from tailwise.core.outliers import Outliers
 from tailwise.extremes import Sample, describe_target
 
 from .. import _sentences
 from .._comparisons import of_versions
 from . import _verdict
+from ._influence import Influential
 from ._overall import LOSS, Outcomes, figures, in_region
 from ._scale import Scale
 
@@ -19,27 +21,40 @@ from ._scale import Scale
 def evaluation(y: Floats, sample: Sample, ours: Any, other: Any) -> dict[str, Any]:
     """The fields of ``RegressionEvaluation`` that depend on the task, from two ``Answers``."""
     rows = Outcomes(np.clip(y, -HUGE, HUGE), sample, ours.options.get("quantiles", QUANTILES))
+    found, sentences = _judge(rows, np.ones(len(y), np.bool_), ours, other)
+    outliers = Outliers.of(ours.X, rows.y, ours.origin)
+    losses = sample.weights * sum(rows.losses(a.task.scale, a.outputs) for a in (ours, other) if a)
+    if few := Influential.of(ours.X, rows.y, outliers, np.arange(len(y)), losses):
+        without, (first, *rest) = _judge(rows, few.kept, ours, other)
+        sentences = [few.both_ways(first, sentences[0]), *rest]
+        if against := found["against"]:  # a few rows can withhold a win, but not give one
+            better = without["against"]["better"]
+            against["better"] = better if against["better"] in (None, better) else None
+    return found | {
+        "task": "regression",
+        "verdict": " ".join(sentences),
+        "without_outliers": without["overall"] if few else None,
+        "target_tail": describe_target(rows.y, sample.clusters),
+        "warnings": [*outliers.warnings(), *(few.warnings if few else [])],
+    }
+
+
+def _judge(rows: Outcomes, kept: Flags, ours: Any, other: Any) -> tuple[dict[str, Any], list[str]]:
+    """The figures on some of the rows, and the sentences of a verdict, with the main one first."""
     scale, unconditional = ours.task.scale, np.array(ours.task.unconditional)
-    overall, against = figures(rows, scale, ours.outputs, unconditional), None
-    places = {"extreme": ours.extreme, "bulk": ~ours.extreme}
+    overall, against = figures(rows.take(kept), scale, ours.outputs[kept], unconditional), None
+    places = {"extreme": ours.extreme & kept, "bulk": ~ours.extreme & kept}
     regions, _, about_tail = by_region(
         rows, places, scale, ours.outputs, ours.plain_outputs, unconditional
     )
-    coverage = _verdict.about_coverage(overall, regions["extreme"])
+    coverage = _verdict.about_coverage(overall, regions["extreme"], scale)
     if other is None:
         sentences = [_verdict.about_skill(overall, "rows"), *coverage, about_tail]
     else:
-        against, conclusion = _against(rows, ours, other)
+        against, conclusion = _against(rows, kept, ours, other)
         skill = _verdict.about_skill(overall, "rows", f"Version {ours.version}")
         sentences = [conclusion, skill, *coverage]
-    return {
-        "task": "regression",
-        "verdict": " ".join(sentences),
-        "overall": overall,
-        "regions": regions,
-        "target_tail": describe_target(rows.y, sample.clusters),
-        "against": against,
-    }
+    return {"overall": overall, "regions": regions, "against": against}, sentences
 
 
 def by_region(
@@ -60,10 +75,12 @@ def by_region(
     return {name: fields for name, (fields, _) in found.items()}, tail.outcome, sentence
 
 
-def _against(rows: Outcomes, ours: Any, other: Any) -> tuple[dict[str, Any], str]:
+def _against(rows: Outcomes, kept: Flags, ours: Any, other: Any) -> tuple[dict[str, Any], str]:
     first, second = (rows.losses(each.task.scale, each.outputs) for each in (ours, other))
-    far = ours.extreme | other.extreme
-    differences = rows.compare(first, second), rows.take(far).compare(first[far], second[far])
-    fields, conclusion = of_versions([ours.version, other.version], *differences, "pinball", LOSS)
-    overall = figures(rows, other.task.scale, other.outputs, np.array(other.task.unconditional))
+    parts = kept, kept & (ours.extreme | other.extreme)
+    everywhere, extreme = (rows.take(own).compare(first[own], second[own]) for own in parts)
+    versions = [ours.version, other.version]
+    fields, conclusion = of_versions(versions, everywhere, extreme, "pinball", LOSS)
+    unconditional = np.array(other.task.unconditional)
+    overall = figures(rows.take(kept), other.task.scale, other.outputs[kept], unconditional)
     return fields | {"overall": overall}, conclusion

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from tailwise.contract.options import QUANTILES
-from tailwise.core.arrays import Floats
+from tailwise.core.arrays import Flags, Floats
 from tailwise.extremes import (
     ExtrapolationTrial,
     HeldOut,
@@ -12,9 +14,11 @@ from tailwise.extremes import (
     describe_target,
 )
 
+from .. import _sentences
 from .._comparisons import held_out_sample, of_fit
 from . import _verdict
 from ._evaluation import by_region
+from ._influence import Influential
 from ._overall import Outcomes, coverage, figures
 from ._scale import Scale
 
@@ -26,18 +30,10 @@ def gather_evidence(
     scale: Scale,
     unconditional: Floats,
     threshold: float,
-) -> Any:
-    """A fitted model's ``evidence_``, but for its ``importance``."""
-    y, about_tail = scale.decode(training.y), ""
-    evidence: dict[str, Any] = {"outcome": "untested", "overall": None, "regions": None}
-    if held_out.predictions:
-        scored, routed, plain, extreme, uniform = held_out.predictions
-        rows = Outcomes(y[scored], held_out_sample(training, scored), QUANTILES)
-        evidence["overall"] = figures(rows.take(uniform), scale, routed[uniform], unconditional)
-        regions = {"extreme": extreme, "bulk": uniform & ~extreme}
-        evidence["regions"], evidence["outcome"], about_tail = by_region(
-            rows, regions, scale, routed, plain, unconditional
-        )
+) -> tuple[Any, list[str]]:
+    """A fitted model's ``evidence_``, but for its ``importance``; and warnings."""
+    y = scale.decode(training.y)
+    evidence: dict[str, Any] = dict.fromkeys(["overall", "without_outliers", "regions"])
     evidence["target_tail"] = describe_target(y, training.sample.clusters)
     evidence |= of_fit(training, held_out, trial)
     evidence["extrapolation"] |= {"coverage": None, "forest_coverage": None}
@@ -46,5 +42,27 @@ def gather_evidence(
         rows = Outcomes(y[scored], training.sample.take(scored), QUANTILES)
         for name, each in zip(("coverage", "forest_coverage"), outputs, strict=True):
             evidence["extrapolation"][name] = coverage(rows, scale, each, unconditional)
-    tails, _ = describe_tails(training, threshold)
-    return {"verdict": _verdict.about_fit(evidence, about_tail), **evidence, **tails}
+    evidence |= describe_tails(training, threshold)[0]
+    if not held_out.predictions:
+        return {"verdict": _sentences.UNTESTED, "outcome": "untested", **evidence}, []
+
+    scored, routed, plain, extreme, uniform = held_out.predictions
+    rows = Outcomes(y[scored], held_out_sample(training, scored), QUANTILES)
+
+    def judge(kept: Flags) -> tuple[dict[str, Any], str, str]:
+        own = uniform & kept
+        regions = {"extreme": extreme & kept, "bulk": own & ~extreme}
+        found, outcome, about_tail = by_region(rows, regions, scale, routed, plain, unconditional)
+        overall = figures(rows.take(own), scale, routed[own], unconditional)
+        skill = _verdict.about_skill(overall, "held-out rows")
+        return {"outcome": outcome, "overall": overall, "regions": found}, skill, about_tail
+
+    found, skill, about_tail = judge(np.ones(len(scored), np.bool_))
+    evidence |= found
+    losses = rows.sample.weights * rows.losses(scale, routed)
+    if few := Influential.of(training.X, y, training.outliers, scored, losses):
+        found, without, about_tail = judge(few.kept)
+        evidence |= {"outcome": found["outcome"], "without_outliers": found["overall"]}
+        skill = few.both_ways(without, skill)
+    verdict = _verdict.about_fit(evidence | found, scale, skill, about_tail)
+    return {"verdict": verdict, **evidence}, few.warnings if few else []

@@ -13,6 +13,7 @@ from tailwise.extremes import CrossFitted, ScaledLogistic, weight_arguments
 from tailwise.runtime import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, Trees, scale_factor
 
 from ._additive import Design, Fitted, limit_slopes, stretch, stretch_slope
+from ._leverage import bad_leverage, farthest_rows
 from ._residuals import empirical_quantiles, residual_quantiles
 from ._scale import Scale
 
@@ -21,6 +22,7 @@ _LOCATION_LEAF, _OTHER_LEAF = 5, 10
 _FOLDS = 3
 # A residual of more than this many typical ones counts as if it were no larger, as in Huber's loss.
 _OUTLYING = 8
+_GROSS = 10  # one of this many times that counts for less and less
 # Well past a column's range, the target grows no faster than this power of it.
 _MOST_ELASTICITY = 1.5
 # The target's own tail may be as heavy as this ξ, at which it has no mean.
@@ -76,13 +78,16 @@ def fit_location_scale(
     clusters: Integers,
     scale: Scale,
 ) -> CrossFitted:
-    """The rows at any point mass count only toward the chance of another value."""
+    """Bad leverage points, and the rows at any point mass, count only toward that mass's chance."""
     power, signs = learner.power, learner.monotonic_cst
     signs = np.zeros(view.shape[1], np.int64) if signs is None else np.asarray(signs)
     design = Design(view, weights, clusters, signs, np.random.default_rng(learner.random_state))
     has_zeros = scale.point_mass is not None and 0 < np.count_nonzero(u) < len(u)
-    rows = u != 0 if has_zeros else np.ones(len(u), np.bool_)
-    own, z = design.take(rows), np.clip(stretch(u[rows], power), -_LARGEST_TARGET, _LARGEST_TARGET)
+    is_other = u != 0 if has_zeros else np.ones(len(u), np.bool_)
+    rows, own = is_other.copy(), design.take(is_other)
+    z = np.clip(stretch(u[rows], power), -_LARGEST_TARGET, _LARGEST_TARGET)
+    if (is_bad := _find_bad_leverage(own, z, u[rows], power)).any():
+        rows[is_other], own, z = ~is_bad, own.take(~is_bad), z[~is_bad]
 
     if learner.location is None or len(z) < _FOLDS:
         location, estimator = _fit_location(own, z, power), None
@@ -92,7 +97,7 @@ def fit_location_scale(
     spread, residuals = _fit_scale(own, z - location.held_out.sum(axis=0), power)
     chance = _Part((None, None), np.zeros((2, len(u))))
     if has_zeros:  # with values on both sides, a greater chance would lower some quantiles
-        chance = _fit_chance(design if scale.has_floor else design.without_monotone(), rows)
+        chance = _fit_chance(design if scale.has_floor else design.without_monotone(), is_other)
     law = residual_quantiles(residuals, own.weights, _HEAVIEST * power)
     least = min(u.min(), 0) if scale.is_amount else -LARGEST
     least = u[rows].min() if has_zeros and scale.has_floor else least
@@ -106,6 +111,22 @@ def fit_location_scale(
     return CrossFitted(scorer, lambda which: model.quantiles(parts.take(which, axis=1)))
 
 
+def _find_bad_leverage(design: Design, z: Floats, u: Floats, power: float) -> Flags:
+    """By a line that the farthest rows have no part in. Errors are compared as u."""
+    if not (farthest := farthest_rows(design.view)).any():
+        return farthest
+    errors = z - np.median(z)
+    weights = _robust_weights(errors, _OUTLYING * _typical(errors)) * ~farthest
+    predicted = design.linear(z, weights, power).held_out
+    return bad_leverage(u, np.arcsinh(power * predicted) / power if power else predicted, farthest)
+
+
+def _robust_weights(errors: Floats, limit: Floats | float) -> Floats:
+    """Huber's, which fall faster still for a gross error."""
+    ratios = np.maximum(abs(errors) / limit, 1)
+    return 1 / ratios / np.maximum(ratios / _GROSS, 1)
+
+
 def _fit_location(design: Design, z: Floats, power: float) -> _Part:
     """Reweighted least squares, in which noisy rows and outliers count less; and then trees."""
     errors, spread = z - np.median(z), np.ones(len(z))
@@ -114,7 +135,7 @@ def _fit_location(design: Design, z: Floats, power: float) -> _Part:
             logs = design.linear(np.log(abs(errors) + _typical(errors) / 5)).held_out
             spread = np.exp(np.clip(logs - logs.mean(), -2, 2))
         limit = _OUTLYING * spread * _typical(errors / spread)
-        line = design.linear(z, limit / np.maximum(abs(errors), limit) / spread, power)
+        line = design.linear(z, _robust_weights(errors, limit) / spread, power)
         errors = z - line.held_out
     trees, correction = design.trees(np.clip(z - line.fitted, -limit, limit), TREES, _LOCATION_LEAF)
     steepest = _MOST_ELASTICITY * float(stretch_slope(abs(z).max(), power))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,18 @@ def about_rare_quantiles(quantiles: Sequence[float], n_rows: int) -> list[str]:
     return [
         f"Some quantiles are far rarer than 1 in the {n_rows:,} training rows: {listed(rare)}. "
         "They rest on the fitted tail alone, and may be wrong by a large factor."
+    ]
+
+
+def about_rare_levels(scale: Scale, levels: Any, exceedance: Floats, n_rows: int) -> list[str]:
+    """The same, if a level that can be exceeded has such a probability in any row."""
+    is_rare = exceedance.min(axis=0, initial=1) * n_rows < _FEWEST_BEYOND
+    if not (rare := [float(x) for x in compress(levels, is_rare) if x < scale.highest]):
+        return []
+    return [
+        f"For some rows, exceeding {listed(rare, show='{:.10g}'.format)} is far rarer than 1 in "
+        f"the {n_rows:,} training rows. Such probabilities rest on the fitted tail alone, and may "
+        "be wrong by a large factor."
     ]
 
 
@@ -80,14 +93,17 @@ class RegressionMethods(RadialMethods):
         ----------
         X : array-like of shape (n, d)
         levels : array-like of shape (l,)
-            In the target's units.
+            In the target's units. A probability far rarer than the training rows raises a warning.
 
         Returns
         -------
         ndarray of shape (n, l)
         """
-        outputs = self._outputs(X)
-        return self._scale.exceedance(outputs, _numbers("levels", levels))
+        outputs, wanted = self._outputs(X), _numbers("levels", levels)
+        found = self._scale.exceedance(outputs, wanted)
+        for note in about_rare_levels(self._scale, wanted, found, self.n_rows_):
+            warnings.warn(note, stacklevel=2)
+        return found
 
     def _explained(self, outputs: Floats) -> Floats:
         return self._scale.median(outputs)

@@ -16,6 +16,7 @@ from tailwise.core.quantiles import quantiles_at
 from tailwise.extremes import Candidate, Objective, effective_size
 
 from ._forest import QuantileForest
+from ._leverage import robust_shares
 from ._location_scale import LocationScaleLearner, fit_location_scale
 from ._overall import pinball
 from ._scale import Scale
@@ -53,9 +54,10 @@ class QuantileObjective(Objective):
         """They minimise the mean logarithm of each quantile's loss, so that each counts alike."""
         rows = slice(None, None, 1 + len(y) // _MOST_WEIGHED)
         quantiles = quantiles_at(outputs[rows].transpose(2, 0, 1), QUANTILES).clip(-100, 100)
+        shares = robust_shares(quantiles, y[rows], weights[rows])
         # A target beyond every candidate's quantiles adds the same loss whatever the weights.
         y = np.sinh(np.clip(y[rows], quantiles.min(axis=(0, 2)), quantiles.max(axis=(0, 2))))
-        shares, pull = weights[rows] / weights[rows].sum(), _PRIOR_ROWS / effective_size(weights)
+        pull = _PRIOR_ROWS / effective_size(weights)
         least = 0 if self.target.has_floor else -np.inf
 
         def loss_and_gradient(blend: Floats) -> tuple[float, Floats]:

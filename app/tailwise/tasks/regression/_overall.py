@@ -84,7 +84,7 @@ def coverage(
     rows: Outcomes, scale: Scale, outputs: Floats, unconditional: Floats
 ) -> dict[str, Any]:
     """The fields of ``Coverage``, for one row or more."""
-    y, sample, levels = rows.y, rows.sample, sorted({*_COVERED, *rows.quantiles})
+    y, sample, levels = rows.y, rows.sample, sorted({*_COVERED, *checked(rows.quantiles, scale)})
     found = []
     for level in levels:
         own, usual = (scale.quantiles(each, [level]) for each in (outputs, unconditional[None]))
@@ -104,14 +104,22 @@ def coverage(
     return {name: [each[name] for each in found] for name in found[0]}
 
 
+def checked(quantiles: Sequence[float], scale: Scale) -> list[float]:
+    """Those that a verdict checks, highest first. For a signed target, that one has a mirror."""
+    highest = max(quantiles)
+    mirrors = [float(f"{1 - highest:.12g}")] if scale.lowest < 0 and highest > 0.5 else []
+    return sorted({*quantiles, *mirrors}, reverse=True)
+
+
 def _holds(expected: float, exceeded: Any, reached: Any) -> bool:
     """Where values tie, a true quantile is exceeded less often than expected, and reached more."""
     if exceeded[1] is None:
         return True
-    is_over = exceeded[1][0] > expected and _far_above(exceeded[0], expected)
-    is_under = reached[1][1] < expected and _far_above(expected, reached[0])
+    is_over = exceeded[1][0] > expected and is_far_above(exceeded[0], expected)
+    is_under = reached[1][1] < expected and is_far_above(expected, reached[0])
     return not (is_over or is_under)
 
 
-def _far_above(first: float, second: float) -> bool:
-    return first * (1 - second) > _FAR_ODDS_RATIO * second * (1 - first)
+def is_far_above(first: float, second: float, ratio: float = _FAR_ODDS_RATIO) -> bool:
+    """Whether the odds of the first share are more than this many times those of the second."""
+    return first * (1 - second) > ratio * second * (1 - first)

@@ -64,6 +64,7 @@ class TailRegressor(RegressionMethods, RegressorMixin, RoutedEstimator):
     """
 
     _task, _objective = "regression", QuantileObjective
+    _has_numeric_target = True
 
     def __init__(
         self,
@@ -118,10 +119,14 @@ class TailRegressor(RegressionMethods, RegressorMixin, RoutedEstimator):
         self
         """
         training, held_out, trial = self._fit_routed(X, y, sample_weight, groups, columns, progress)
+        if training.monotone is not None:
+            self._scale = self._scale.model_copy(update={"is_truncated": True})
         weights = training.sample.weights
         self._unconditional = empirical_quantiles(training.y, weights, PROBABILITIES)
         target = self._scale, self._unconditional
-        self.evidence_ = gather_evidence(training, held_out, trial, *target, self.threshold_)
+        found = training, held_out, trial, *target, self.threshold_
+        self.evidence_, warnings = gather_evidence(*found)
+        self.warnings_ += warnings
         self.evidence_["importance"] = self._importance(training)
         return self
 

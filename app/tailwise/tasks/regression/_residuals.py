@@ -11,6 +11,8 @@ from tailwise.runtime import LARGEST
 _RATIOS = np.concatenate([-np.geomspace(1, 1e-3, 60), np.geomspace(1e-3, 30, 80)])
 # A prior on ξ about the exponential law steadies the estimate from few excesses.
 _PRIOR_DEVIATION, _LEAST_XI = 0.3, -0.5
+# The law allows an excess that a sample of this size has with this probability.
+_IMPROBABLE, _MOST_REFITS = 1e-3, 10
 
 
 def empirical_quantiles(values: Floats, weights: Floats, probabilities: Floats) -> Floats:
@@ -27,11 +29,22 @@ def residual_quantiles(residuals: Floats, weights: Floats, most_xi: float) -> Fl
         start = empirical_quantiles(values, weights, np.array(1 - depth))
         if (outer := values > start).any():
             share = weights[outer].sum() / weights.sum()
-            xi, sigma = _fit_pareto(values[outer] - start, weights[outer], most_xi)
+            xi, sigma = _fit_robustly(values[outer] - start, weights[outer], most_xi)
             rare = survival < share
             excess = sigma / xi * np.expm1(xi * np.log(share / survival[rare]))
             found[rare] = sign * (start + excess)
     return np.sort(np.clip(found, -LARGEST, LARGEST))
+
+
+def _fit_robustly(excess: Floats, weights: Floats, most_xi: float) -> tuple[float, float]:
+    """As ``_fit_pareto``, but no excess counts as larger than the fitted law allows."""
+    for _ in range(_MOST_REFITS):
+        xi, sigma = _fit_pareto(excess, weights, most_xi)
+        largest = sigma / xi * np.expm1(xi * np.log(len(excess) / _IMPROBABLE))
+        if excess.max() <= largest:
+            break
+        excess = np.minimum(excess, largest)
+    return xi, sigma
 
 
 def _fit_pareto(excess: Floats, weights: Floats, most_xi: float) -> tuple[float, float]:

@@ -10,7 +10,8 @@ from pydantic import Field, model_validator
 from tailwise.contract.stored import Stored
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.laws import HUGE
-from tailwise.core.quantiles import quantiles_at, survival_at
+from tailwise.core.outliers import MOST_OUTLIERS, without_outliers
+from tailwise.core.quantiles import PROBABILITIES, quantiles_at, survival_at
 
 # The least value is a point mass if this many rows have it, and this share. Zero needs a larger
 # share if it is not the least, and any other value a larger one still.
@@ -20,6 +21,10 @@ _TIES = 0.02
 # The largest value is a cap if the counts of the last two values foretell this many at the next.
 _FORETOLD, _SHARE_AT_CAP = 10, 0.002
 _FULL_SHARES = (1, 100)
+# Rows past a floor or a cap are strays if they are no more than this share of those at it.
+_STRAY_SHARE = 0.05
+# Even an exponential law falls below this share of its least value just once in ten samples.
+_BELOW_LEAST = 0.1
 _JITTER_SEED = 2**40 + 1  # one that the user's table will not have been drawn from
 
 
@@ -28,6 +33,9 @@ class Scale(Stored):
 
     The origin is any ``point_mass``, a value that many rows share, or else zero. Values that are
     ``whole`` are the ceilings of a continuous variable, which the learners model in their place.
+
+    If it ``is_truncated``, a probability past the ends of ``PROBABILITIES`` counts as the one at
+    that end. Carrying a row's quantiles on from its last two could undo a monotone constraint.
     """
 
     unit: float = Field(1.0, ge=1 / HUGE, le=HUGE)
@@ -35,6 +43,7 @@ class Scale(Stored):
     highest: float = Field(HUGE, le=HUGE)
     point_mass: float | None = Field(None, ge=-HUGE, le=HUGE)
     whole: bool = False
+    is_truncated: bool = False
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -44,8 +53,9 @@ class Scale(Stored):
 
     @classmethod
     def of(cls, y: Floats) -> Self:
-        """Learn from targets that take two values or more."""
-        values, counts = np.unique(y := np.clip(y, -HUGE, HUGE), return_counts=True)
+        """Learn from targets that take two values or more. A few stray ones have no say."""
+        y = _within_bounds(without_outliers(np.clip(y, -HUGE, HUGE)))
+        values, counts = np.unique(y, return_counts=True)
         has_floor = counts[0] >= max(_FEWEST_AT_A_POINT, _SHARE_AT_FLOOR * len(y))
         j = 0 if has_floor else counts.argmax()
         others = np.delete(counts, j)
@@ -58,7 +68,7 @@ class Scale(Stored):
         sizes = abs(y - (point_mass or 0))
         return cls(
             unit=np.clip(np.median(sizes[sizes > 0]) / 4, 1 / HUGE, HUGE) if sizes.any() else 1,
-            lowest=values[0] if has_floor else 0 if values[0] >= 0 else -HUGE,
+            lowest=values[0] if has_floor else _lower_bound(values[0], bool(whole)),
             highest=_upper_bound(values, counts, bool(whole)),
             point_mass=point_mass,
             whole=bool(whole),
@@ -81,7 +91,8 @@ class Scale(Stored):
         return np.arcsinh(np.minimum(np.maximum(ratios, -HUGE), HUGE))
 
     def encode(self, y: Floats) -> Floats:
-        """Training targets as u. ``decode`` gives them back."""
+        """Training targets as u. ``decode`` gives them back, within the bounds."""
+        y = np.clip(y, self.lowest, self.highest)
         if not self.whole:
             # Rounding must not bring a value at the cap back just under it.
             return self.transform(y) + 1e-9 * ((y == self.highest) & (y != self.point_mass))
@@ -97,6 +108,8 @@ class Scale(Stored):
 
     def quantiles(self, outputs: Floats, probabilities: Sequence[float] | Floats) -> Floats:
         """Each row's quantiles [..., q], from a model's outputs [..., m]."""
+        if self.is_truncated:
+            probabilities = np.clip(probabilities, *PROBABILITIES[[0, -1]])
         return self.decode(quantiles_at(outputs, probabilities))
 
     def median(self, outputs: Floats) -> Floats:
@@ -107,12 +120,34 @@ class Scale(Stored):
         """Each row's probability of a value above each level, [n, l]."""
         levels = np.floor(levels) if self.whole else np.asarray(levels, np.float64)
         found = survival_at(outputs, self.transform(levels))
+        if self.is_truncated:
+            found = np.clip(found, *(1 - PROBABILITIES[[-1, 0]]))
         found[:, levels < self.lowest], found[:, levels >= self.highest] = 1, 0
         return found
 
     @property
     def _origin(self) -> float:
         return self.point_mass or 0.0
+
+
+def _within_bounds(y: Floats) -> Floats:
+    """The targets, with the few that lie past a pile of equal ones at either end moved onto it."""
+    for sign in (1, -1):
+        values, counts = np.unique(sign * y, return_counts=True)
+        beyond = len(y) - np.cumsum(counts)
+        middle = np.argmax(2 * beyond <= len(y))
+        j = middle + counts[middle:].argmax()
+        inside = len(y) - beyond[j] - counts[j]
+        if beyond[j] <= min(MOST_OUTLIERS, _STRAY_SHARE * min(counts[j], inside)):
+            y = sign * np.minimum(sign * y, values[j])
+    return y
+
+
+def _lower_bound(least: float, whole: bool) -> float:
+    """A target that is always positive stays so, and one that is never negative too."""
+    if least < 0:
+        return -HUGE
+    return math.ceil(_BELOW_LEAST * least) if whole else _BELOW_LEAST * least
 
 
 def _upper_bound(values: Floats, counts: Integers, whole: bool) -> float:

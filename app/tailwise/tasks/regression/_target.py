@@ -4,14 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.estimator_input import masked_as_nan
 from tailwise.core.arrays import Floats
 from tailwise.core.laws import HUGE
 
 from ._scale import Scale
-
-_MANY_ROWS = 100
 
 
 def as_numbers(y: Any, n: int) -> Floats:
@@ -54,15 +52,9 @@ def learn_scale(y: Floats) -> tuple[Scale, list[str]]:
             f"The target looks capped at {scale.highest:g}, since its values pile up at or just "
             "under that. No quantile will be above it."
         )
-    return scale, [*warnings, *about_outlier(y)]
-
-
-def about_outlier(y: Floats) -> list[str]:
-    """A warning, if one of many values is most of any loss."""
-    sizes = abs((y := np.clip(y, -HUGE, HUGE)) - np.median(y))
-    if len(y) < _MANY_ROWS or 2 * sizes.max() <= sizes.sum():
-        return []
-    return [
-        f"One value of the target, {y[sizes.argmax()]:g}, outweighs all the others together. The "
-        "pinball loss and the skill are mostly of that row; check it, and go by the coverage."
-    ]
+    if len(beyond := y[(y < scale.lowest) | (y > scale.highest)]) and abs(y).max() <= HUGE:
+        warnings.append(
+            "A few values of the target lie past a bound that all the others keep to, and count "
+            f"as lying at it: {listed(beyond.tolist(), show='{:.10g}'.format)}."
+        )
+    return scale, warnings

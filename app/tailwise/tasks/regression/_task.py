@@ -9,14 +9,15 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import QUANTILES
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Floats
+from tailwise.core.outliers import without_outliers
 from tailwise.core.quantiles import PROBABILITIES
 from tailwise.runtime import LARGEST
 from tailwise.tables import Target, TargetColumn
 
 from .._task import Answers, Task
-from ._methods import about_rare_quantiles
+from ._methods import about_rare_levels, about_rare_quantiles
 from ._scale import Scale
-from ._target import about_outlier, as_numbers, learn_scale
+from ._target import as_numbers, learn_scale
 
 _M = len(PROBABILITIES)
 
@@ -35,7 +36,7 @@ class Regression(Task):
     def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
         y, labelled, warnings, *_ = _read(column)
         scale, doubts = learn_scale(y[labelled])
-        target = Target(y, labelled, warnings, doubts, scale.transform(y))
+        target = Target(y, labelled, warnings, doubts, scale.transform(without_outliers(y)))
         return cls(scale=scale, unconditional=[0.0] * _M), target  # until it is ``fitted``
 
     def estimator(self, **options: Any) -> Any:
@@ -65,14 +66,18 @@ class Regression(Task):
     def predict(self, outputs: Floats, options: dict[str, Any]) -> dict[str, Any]:
         quantiles = options.get("quantiles", QUANTILES)
         values = self.scale.quantiles(outputs, (0.5, *quantiles))
-        fields = {
+        fields: dict[str, Any] = {
             "prediction": values[:, 0].copy(),
             "quantiles": quantiles,
             "quantile_values": values[:, 1:].copy(),
             "warnings": about_rare_quantiles(quantiles, options["n_rows"]),
         }
         if levels := options.get("levels"):
-            fields |= {"levels": levels, "exceedance": self.scale.exceedance(outputs, levels)}
+            exceedance = self.scale.exceedance(outputs, levels)
+            fields |= {"levels": levels, "exceedance": exceedance}
+            fields["warnings"] += about_rare_levels(
+                self.scale, levels, exceedance, options["n_rows"]
+            )
         return fields
 
     def explained(self, outputs: Floats) -> Floats:
@@ -83,7 +88,7 @@ class Regression(Task):
 
         found = evaluation(y, sample, ours, other)
         rare = about_rare_quantiles(found["overall"]["quantiles"], ours.options["n_rows"])
-        return found | {"warnings": [*rare, *about_outlier(y)]}
+        return found | {"warnings": [*rare, *found["warnings"]]}
 
     def summary(self) -> str:
         return "predicts a number"

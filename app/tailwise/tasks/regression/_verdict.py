@@ -6,11 +6,13 @@ from tailwise.contract.errors import figure
 
 from .. import _sentences
 from .._sentences import percent
-from ._overall import LOSS
+from ._overall import LOSS, checked, is_far_above
+from ._scale import Scale
 
 Figures = dict[str, Any]
 
 _FEWEST_EXPECTED = 3  # rows past a quantile, for its holding to mean anything
+_DOUBTFUL = 1.5  # odds that are off by this factor, though not surely, leave a quantile unclear
 
 
 def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
@@ -27,34 +29,55 @@ def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
     return _sentences.about_skill(overall, rows, subject, score, "the unconditional quantiles")
 
 
-def about_coverage(overall: Figures, extreme: Figures) -> list[str]:
-    """How often the highest quantile was exceeded, and the highest other that does not hold."""
+def about_coverage(overall: Figures, extreme: Figures, scale: Scale) -> list[str]:
+    """Whether the highest quantile holds, and a signed target's lowest; and one that fails."""
     if _sentences.few_rows(overall["n"]):
         return []
     places = {"of all rows": overall, "of the extreme rows": extreme}
     places = {rows: part for rows, part in places.items() if not _sentences.few_rows(part["n"])}
-    highest, *others = sorted(set(overall["quantiles"]), reverse=True)
+    highest, *others = checked(overall["quantiles"], scale)
+    ends = [highest, others.pop()] if scale.lowest < 0 and highest > 0.5 else [highest]
     failures = [text for level in others if (text := _failure(level, places))]
-    return [_failure(highest, places) or _success(highest, places), *failures[:1]]
+    return [
+        *(_failure(level, places) or _no_failure(level, places) for level in ends),
+        *failures[:1],
+    ]
 
 
 def _failure(level: float, places: dict[str, Figures]) -> str | None:
     failed = {rows: part for rows, part in places.items() if not _at(level, part, "holds")}
-    return f"Its {level} quantile does not hold: {_exceeded(level, failed)}." if failed else None
+    return f"Its {level} quantile does not hold: {_passed(level, failed)}." if failed else None
 
 
-def _success(level: float, places: dict[str, Figures]) -> str:
-    overall = next(iter(places.values()))
-    if overall["n"] * min(level, 1 - level) < _FEWEST_EXPECTED:
-        return f"There are too few rows to check its {level} quantile."
-    tied = _at(level, overall, "reached") - _at(level, overall, "exceeded")
-    ties = f"; another {percent(tied)} of rows equal it" if tied > (1 - level) / 4 else ""
-    return f"Its {level} quantile holds: {_exceeded(level, places)}{ties}."
+def _no_failure(level: float, places: dict[str, Figures]) -> str:
+    (rows, overall), *parts = places.items()
+    expected, (past, reached) = min(level, 1 - level), _shares(level, overall)
+    if overall["n"] * expected < _FEWEST_EXPECTED:
+        return f"Its {level} quantile is unclear: there are too few rows to check it."
+    if is_far_above(past, expected, _DOUBTFUL) or is_far_above(expected, reached, _DOUBTFUL):
+        passed = _passed(level, {rows: overall})
+        return f"Its {level} quantile is unclear: {passed}, but the rows are too few to tell."
+    tied = reached - past
+    ties = f"; another {percent(tied)} of rows equal it" if tied > expected / 4 else ""
+    if any(is_far_above(_shares(level, part)[0], expected, _DOUBTFUL) for _, part in parts):
+        return (
+            f"Its {level} quantile holds overall, and is unclear on the extreme rows, which are "
+            f"too few to tell: {_passed(level, places)}{ties}."
+        )
+    return f"Its {level} quantile holds: {_passed(level, places)}{ties}."
 
 
-def _exceeded(level: float, places: dict[str, Figures]) -> str:
-    shares = (f"{percent(_at(level, part, 'exceeded'))} {rows}" for rows, part in places.items())
-    return f"it is exceeded by {' and '.join(shares)}, where {percent(1 - level)} should exceed it"
+def _passed(level: float, places: dict[str, Figures]) -> str:
+    shares = " and ".join(f"{percent(_shares(level, p)[0])} {rows}" for rows, p in places.items())
+    if level < 0.5:
+        return f"the target falls below it in {shares}, where it should in {percent(level)}"
+    return f"it is exceeded by {shares}, where {percent(1 - level)} should exceed it"
+
+
+def _shares(level: float, figures: Figures) -> tuple[float, float]:
+    """The share of rows on a quantile's far side from the median; and with those that equal it."""
+    exceeded, reached = (_at(level, figures, name) for name in ("exceeded", "reached"))
+    return (1 - reached, 1 - exceeded) if level < 0.5 else (exceeded, reached)
 
 
 def _at(level: float, figures: Figures, name: str) -> Any:
@@ -62,24 +85,22 @@ def _at(level: float, figures: Figures, name: str) -> Any:
     return coverage[name][coverage["quantiles"].index(level)]
 
 
-def about_fit(evidence: Any, about_tail: str) -> str:
+def about_fit(evidence: Any, scale: Scale, skill: str, about_tail: str) -> str:
     """The skill, the coverage, the trial, the extreme model's part, and what to do next."""
-    if not (overall := evidence["overall"]):
-        return _sentences.UNTESTED
-    coverage = about_coverage(overall, evidence["regions"]["extreme"])
+    overall = evidence["overall"]
+    coverage = about_coverage(overall, evidence["regions"]["extreme"], scale)
     forest = _sentences.about_forest(evidence, "pinball") if overall["has_skill"] else []
-    skill = about_skill(overall, "held-out rows")
-    return " ".join([skill, *coverage, *forest, about_tail, _advice(evidence)])
+    return " ".join([skill, *coverage, *forest, about_tail, _advice(evidence, scale)])
 
 
-def _advice(evidence: Any) -> str:
+def _advice(evidence: Any, scale: Scale) -> str:
     overall, trial = evidence["overall"], evidence["extrapolation"]
     if overall["has_skill"] is None:
         return "Add rows, or groups of them, before you use it."
     if not overall["has_skill"]:
         return "Its columns add little: check the target, or add columns that bear on it."
     parts = overall, evidence["regions"]["extreme"]
-    levels = sorted(overall["quantiles"], reverse=True)
+    levels = checked(overall["quantiles"], scale)
     if not all(_at(q, part, "holds") for part in parts if part["coverage"] for q in levels):
         return "Check its quantiles on new rows; if the target drifts, refit on recent ones."
     places = {"of the rows in the trial": trial} if trial["coverage"] else {}

@@ -86,6 +86,7 @@ function ownValues({ side, origin, points, line }) {
 function caption({ shape, tail_index, own_index, own_index_interval }) {
   if (shape === "irregular") return "Bounded, capped or discrete";
   if (shape === "light") return "No clear sign of a power law";
+  if (shape === "unclear") return "Unclear: too few rows to tell whether it is heavy";
   const own = withInterval(hundredths, own_index, own_index_interval);
   return `α = ${hundredths(tail_index)}; unpooled ${own}`;
 }

@@ -10,7 +10,7 @@ export function verdictPanel(card) {
   const { outcome, verdict, overall, risk, extrapolation, monotone } = card.evidence;
   const [headline, ...rest] = reworded(verdict ?? NO_EVIDENCE).split(/(?<=\.) /);
   const trial = /\bin a trial\b/.test(verdict) ? null : extrapolation;
-  const tone = overall?.has_skill === false ? "red" : TONES[outcome];
+  const tone = (card.evidence.without_outliers ?? overall)?.has_skill === false ? "red" : TONES[outcome];
   return el(
     `section.card.verdict.${tone ?? "grey"}`,
     { "aria-label": "Verdict" },

@@ -1,0 +1,88 @@
+"""Numbers that stand for a missing value, such as −999."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from .arrays import Flags, Floats, Integers
+
+# Nines; negative sevens and eights; the least integers; the fill values of rasters and netCDF.
+_CONVENTIONAL = re.compile(
+    r"-9|-?99+(\.9+)?|-?999+[78]|-(777+|888+)|-3276[78]|-2147483648|-?3\.402823e\+38|9\.96921e\+36"
+)
+_MOST_CODES = 3  # at one end of a column
+# A code is this many times the next value, or the second if the values are too few to show a tail.
+_LEAST_RATIO, _SURE_RATIO, _DEPTH = 2, 9, 20
+# Its spacing from that value is also this many times the usual, which 1 true record in 20 reaches.
+_LEAST_SPACING, _MOST_REPEATS = 3, 3
+# Any other number is suspect if it fills this many rows, and this share of them.
+_FEWEST_ROWS, _LEAST_SHARE = 3, 0.005
+
+
+def missing_codes(values: Floats, known: Collection[float] = ()) -> list[float]:
+    """The conventional or ``known`` codes that stand far apart from a column's other values."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    found: list[float] = []
+    for sign in (-1, 1):
+        ordered = distinct[::sign]
+        for n in range(min(_MOST_CODES, len(distinct) - 2), 0, -1):
+            are_codes = all(code in known or _is_conventional(code) for code in ordered[-n:])
+            if are_codes and _stand_apart(sign * ordered, counts[::sign], n):
+                found += ordered[-n:].tolist()
+                break
+    return _as_written(found)
+
+
+def suspected_codes(values: Floats) -> list[float]:
+    """Much repeated values that lie far from the others. They may be codes, or limits."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    is_repeated = counts >= max(_FEWEST_ROWS, _LEAST_SHARE * len(values))
+    is_repeated &= distinct != 0  # which is the commonest true value of an amount
+    with np.errstate(over="ignore"):
+        high = _count_suspects(distinct, is_repeated)
+        low = _count_suspects(-distinct[::-1], is_repeated[::-1])
+    return _as_written([*distinct[:low].tolist(), *distinct[len(distinct) - high :].tolist()])
+
+
+def _is_conventional(value: float) -> bool:
+    return bool(_CONVENTIONAL.fullmatch(_digits(value)))
+
+
+def _digits(value: float) -> str:
+    """All those of a whole number, and of another as many as a float32 keeps."""
+    return f"{value:.0f}" if value % 1 == 0 and abs(value) < 1e15 else f"{value:.7g}"
+
+
+def _stand_apart(distinct: Floats, counts: Integers, n: int) -> bool:
+    """Whether the last n of these ascending values are too far out to belong to the others."""
+    code, others = distinct[-n], distinct[:-n]
+    if code <= 0 or others[-1] <= 0:
+        return bool(code > 0)  # it is alone on its side of zero
+    if np.mean([_digits(value).endswith("9") for value in others[-_DEPTH:]]) > 0.5:
+        return False  # prices, such as 19.99
+    if len(others) < 4 * _DEPTH:
+        return bool(code / _SURE_RATIO >= others[-1])
+    logs = np.log(distinct[-n - _DEPTH - 1 :][: _DEPTH + 2] - others[len(others) // 2])
+    spacing, hill = logs[-1] - logs[-2], np.mean(logs[1:-1] - logs[0])
+    is_improbable = min(counts[-n], _MOST_REPEATS) * spacing > _LEAST_SPACING * hill
+    return bool(is_improbable and code / _LEAST_RATIO >= others[-1])
+
+
+def _count_suspects(distinct: Floats, is_repeated: Flags) -> int:
+    """How many of the last of these ascending values are repeated, and far from those below."""
+    for n in range(min(_MOST_CODES, len(distinct) - 2), 0, -1):
+        code, others = distinct[-n], distinct[:-n]
+        if not is_repeated[-n:].all():
+            continue
+        gap, is_nines = code - others[-1], re.fullmatch(r"9\.?9[.9]*8?", _digits(abs(code)))
+        if is_nines or others[-1] <= 0 < code - 8:  # or alone on its side of zero
+            if gap > abs(code) / 10 and gap > 2 * np.median(np.diff(others[-10:])):
+                return n
+        elif len(others) > 2 and gap > 3 * (others[-1] - others[0]):
+            return n
+    return 0
+
+
+def _as_written(codes: list[float]) -> list[float]:
+    return [int(code) if code % 1 == 0 and abs(code) < 1e15 else code for code in codes]

@@ -1,0 +1,68 @@
+"""The few rows that could decide a verdict, which is therefore given without them too."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tailwise.contract.errors import counted
+from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.origin import Cell, Origin
+from tailwise.core.outliers import MOST_OUTLIERS, Outliers
+
+from ._overall import LOSS
+
+_FEWEST_ROWS = 100
+_MUCH = 0.5  # of the loss of all the rows that have less
+
+
+class Influential(NamedTuple):
+    """Rows that hold an outlier or are much of the loss. ``kept`` marks all the others."""
+
+    kept: Flags
+    names: str
+    warnings: list[str]
+
+    @classmethod
+    def of(
+        cls, X: Floats, y: Floats, outliers: Outliers, scored: Integers, losses: Floats
+    ) -> Self | None:
+        """Any among the ``scored`` rows of X and y, which have these weighted losses."""
+        costly, origin = scored[_costliest(losses)].tolist(), outliers.origin
+        rows = list(dict.fromkeys([*costly, *outliers.rows[np.isin(outliers.rows, scored)]]))
+        if not rows:
+            return None
+        cells = [_farthest(X, y, row, origin) for row in costly if row not in outliers.rows]
+        warning = (
+            f"Much of the {LOSS} lies in {counted(len(cells), 'row')}; check "
+            f"{origin.name_cells(cells)}."
+        )
+        return cls(~np.isin(scored, rows), origin.name_rows(rows), [warning] if cells else [])
+
+    def both_ways(self, without: str, with_them: str) -> str:
+        """A conclusion from the other rows, and then the same from all."""
+        those = "that row" if np.count_nonzero(~self.kept) == 1 else "those rows"
+        without, with_them = (text[0].lower() + text[1:] for text in (without, with_them))
+        return f"Without {self.names}, {without} With {those}, {with_them}"
+
+
+def _costliest(losses: Floats) -> Integers:
+    if len(losses) < _FEWEST_ROWS:
+        return np.arange(0)
+    order = np.argsort(losses, kind="stable")
+    is_much = losses[order[1:]] > _MUCH * np.cumsum(losses[order[:-1]])
+    return order[::-1][: 1 + np.flatnonzero(is_much[::-1][:MOST_OUTLIERS]).max(initial=-1)]
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _farthest(X: Floats, y: Floats, row: int, origin: Origin) -> Cell:
+    """The row's value that lies farthest from its column's median, for that column's reach."""
+
+    def distance(values: Floats) -> float:
+        if np.isnan(values[row]):
+            return 0.0
+        sizes = abs(values - np.nanmedian(values))
+        return float(sizes[row] / (np.nanquantile(sizes, 0.95) or np.inf))
+
+    columns = [(origin.target, y), *((name, X[:, j]) for j, name in origin.numbers.items())]
+    name, values = max(columns, key=lambda column: distance(column[1]))
+    return Cell(row, name, float(values[row]))
