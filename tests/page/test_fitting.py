@@ -193,10 +193,10 @@ def test_a_new_version_keeps_its_class_and_takes_a_time(page, server, name):
     assert shown["Order of the rows"] == "In time order"
 
 
-@pytest.mark.parametrize("typed", ["-999", "[-999]", "-1, -999", '{"a": [-999]}'])
+@pytest.mark.parametrize("typed", ["-200", "[-200]", "-1, -200", '{"a": [-200]}'])
 def test_a_code_for_missing_is_taken_as_it_is_advised_or_typed(page, server, typed):
     rows = steps.frame()
-    rows.loc[:9, "a"] = -999
+    rows.loc[:9, "a"] = -200
     page.goto(server.url)
     steps.choose_file(page, steps.as_csv(rows))
     expect(page.get_by_label("Warnings")).to_contain_text("list it in “Also means missing” as")

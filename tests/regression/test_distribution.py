@@ -165,7 +165,7 @@ def test_one_huge_target_does_not_move_the_others():
     y[5] = 1e300
     model = TailRegressor().fit(X, y)
     assert_allclose(model.predict(X) / X[:, 0], 1, atol=0.35)
-    assert "1e+300, outweighs all the others" in model.warnings_[0]
+    assert "1e+300 in column 'y' of the row at index 5" in model.warnings_[0]
 
 
 AWKWARD = {
@@ -184,7 +184,7 @@ AWKWARD = {
 }
 
 
-@pytest.mark.filterwarnings("error", "ignore:Some quantiles")
+@pytest.mark.filterwarnings("error", "ignore:.*far rarer than")
 @pytest.mark.parametrize("options", [{}, {"ordered": True}], ids=str)
 @pytest.mark.parametrize("case", AWKWARD)
 def test_everything_stays_finite_and_in_order(case, options):

@@ -129,9 +129,9 @@ def test_a_target_as_people_write_it(server, name):
 
 
 def test_an_inspection_warns_of_a_code_for_missing_in_the_target(server):
-    table = TABLE.assign(flow=TABLE["flow"].mask(TABLE.index % 20 == 0, -999))
+    table = TABLE.assign(flow=TABLE["flow"].mask(TABLE.index % 20 == 0, -200))
     warnings = server.api.inspect(table, target="flow", task="regression").warnings
-    assert any('na={"flow": [-999]}' in warning for warning in warnings)
+    assert any('na={"flow": [-200]}' in warning for warning in warnings)
 
 
 @pytest.mark.parametrize(

@@ -176,12 +176,12 @@ def test_positive_takes_a_list(server, name):
 
 
 def test_the_card_and_the_inspection_share_their_warnings(server, name):
-    frame = FRAME.assign(a=FRAME.a.mask(FRAME.index < 40, -999), y=FRAME.index < 3)
+    frame = FRAME.assign(a=FRAME.a.mask(FRAME.index < 40, -200), y=FRAME.index < 3)
     card = server.api.fit(frame, target="y", model=name, **QUICK)
     foreseen = server.api.inspect(frame, target="y").warnings
     assert [card.warnings.count(warning) for warning in foreseen] == [1, 1]
+    assert json.loads(foreseen[1].partition("na=")[2]) == {"a": [-200]}
     assert "only 3 rows" in foreseen[0]
-    assert json.loads(foreseen[1].partition("na=")[2]) == {"a": [-999]}
 
 
 def test_totals_that_sum_the_label_are_left_out(server, name):

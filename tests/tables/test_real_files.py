@@ -22,8 +22,9 @@ def test_bank():
     with refused("ragged_rows", "line 782"):
         fit(path)
     training = fit(path, bad_rows="skip")
-    numbers = pd.read_csv(path, sep=";", skiprows=[781]).select_dtypes("number")
-    assert_array_equal(training.X[:, training.schema.number_features], numbers)
+    numbers = pd.read_csv(path, sep=";", skiprows=[781], na_values={"pdays": 999})
+    numbers = numbers.select_dtypes("number")
+    assert_array_equal(training.X[:, [*training.schema.number_features]], numbers)
     assert (training.skipped_lines, len(training.schema.columns)) == ([782], 20)
 
 

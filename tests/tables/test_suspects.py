@@ -30,20 +30,13 @@ def doubts(x, y=Y, **options):
 @pytest.mark.parametrize(
     ("x", "codes"),
     [
-        (HEAVY, [-999]),
-        (HEAVY, [9999]),
-        (HEAVY * 10, [99999]),
         (LEVEL, [-200]),
-        (LEVEL, [9999]),
         (LEVEL, [32767]),
-        (LEVEL - 1000, [-9999, -8888]),
-        (LEVEL, [9998, 9999]),
-        (LEVEL / 100, [-99.9, 999.9]),
-        (RANDOM.integers(1, 6, N), [99]),
-        (HEAVY, [9.96921e36]),
+        (HEAVY, [5_000_000]),
+        (RANDOM.integers(18, 80, N), [99]),
     ],
 )
-def test_a_code_for_missing_is_named_with_advice_that_works(x, codes):
+def test_a_possible_code_for_missing_is_named_with_advice_that_works(x, codes):
     x = np.where(SOME, np.resize(codes, N), x)
     (warning,) = doubts(x)
     na = json.loads(warning.partition("na=")[2])
@@ -60,7 +53,7 @@ def test_a_code_for_missing_is_named_with_advice_that_works(x, codes):
         np.minimum(LEVEL, 999),
         RANDOM.integers(-1, 100, N),
         RANDOM.choice([1, 2, 500], N),
-        np.r_[-999, HEAVY[1:]],
+        np.r_[-200, HEAVY[1:]],
         1e308 * RANDOM.uniform(-1, 1, N),
     ],
 )

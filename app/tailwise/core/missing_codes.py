@@ -12,10 +12,13 @@ _CONVENTIONAL = re.compile(
     r"-9|-?99+(\.9+)?|-?999+[78]|-(777+|888+)|-3276[78]|-2147483648|-?3\.402823e\+38|9\.96921e\+36"
 )
 _MOST_CODES = 3  # at one end of a column
-# A code is this many times the next value, or the second if the values are too few to show a tail.
-_LEAST_RATIO, _SURE_RATIO, _DEPTH = 2, 9, 20
-# Its spacing from that value is also this many times the usual, which 1 true record in 20 reaches.
-_LEAST_SPACING, _MOST_REPEATS = 3, 3
+_FEWEST_OTHERS = 10  # rows, for a code to lie far past them
+# A code is this many times the next value; and that many times as far from the median, if the
+# distinct values are too few to show a tail.
+_LEAST_RATIO, _SURE_RATIO = 2, 9
+# Or else its spacing is this many times the tail's mean, which 1 true record in 20 reaches. Each of
+# its first few repeats counts too.
+_LEAST_SPACING, _MOST_REPEATS, _DEPTHS = 3, 3, (5, 20)
 # Any other number is suspect if it fills this many rows, and this share of them.
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.005
 
@@ -31,7 +34,7 @@ def missing_codes(values: Floats, known: Collection[float] = ()) -> list[float]:
             if are_codes and _stand_apart(sign * ordered, counts[::sign], n):
                 found += ordered[-n:].tolist()
                 break
-    return _as_written(found)
+    return _as_written(sorted(found))
 
 
 def suspected_codes(values: Floats) -> list[float]:
@@ -59,14 +62,16 @@ def _stand_apart(distinct: Floats, counts: Integers, n: int) -> bool:
     code, others = distinct[-n], distinct[:-n]
     if code <= 0 or others[-1] <= 0:
         return bool(code > 0)  # it is alone on its side of zero
-    if np.mean([_digits(value).endswith("9") for value in others[-_DEPTH:]]) > 0.5:
-        return False  # prices, such as 19.99
-    if len(others) < 4 * _DEPTH:
-        return bool(code / _SURE_RATIO >= others[-1])
-    logs = np.log(distinct[-n - _DEPTH - 1 :][: _DEPTH + 2] - others[len(others) // 2])
-    spacing, hill = logs[-1] - logs[-2], np.mean(logs[1:-1] - logs[0])
-    is_improbable = min(counts[-n], _MOST_REPEATS) * spacing > _LEAST_SPACING * hill
-    return bool(is_improbable and code / _LEAST_RATIO >= others[-1])
+    are_prices = np.mean([_digits(value).endswith("9") for value in others[-10:]]) >= 0.5
+    if are_prices or code / _LEAST_RATIO < others[-1] or counts[:-n].sum() < _FEWEST_OTHERS:
+        return False
+    depth = min(len(others) // 4, _DEPTHS[1])
+    logs = np.log(np.append(others[-depth - 1 :], code) / 2 - others[len(others) // 2 - 1] / 2)
+    spacing = logs[-1] - logs[-2]
+    if depth < _DEPTHS[0]:
+        return bool(spacing > np.log(_SURE_RATIO))
+    hill = np.mean(logs[1:-1] - logs[0])
+    return bool(min(counts[-n], _MOST_REPEATS) * spacing > _LEAST_SPACING * hill)
 
 
 def _count_suspects(distinct: Floats, is_repeated: Flags) -> int:

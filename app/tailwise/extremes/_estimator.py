@@ -124,20 +124,16 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.inferred_ = {}
         target = _inputs.numeric_target(ys[0]) if ys else None
         codes, ordered = self._dependence(Observations([*table.T], target, categories), codes)
-        sides = self._sides(table, names, categories, is_auto)
+        outliers = self._find_outliers(table, target, names, categories, kept)
         if not self._is_encoded:
             self._digest = Digest.of(table.T, self._digest_bytes)
-        numbers = {j: str(name) for j, name in enumerate(names) if j not in categories}
-        origin = (self._origin or Origin(numbers)).take(kept)
-        outliers = Outliers.of(table, target if self._has_numeric_target else None, origin)
-        self.warnings_ += outliers.warnings()
         rows = TrainingRows(
             X=outliers.replaced(table) if is_auto else table,
             outliers=outliers,
             weights=weights,
             groups=codes,
             names=names,
-            sides=sides,
+            sides=self._sides(table, names, categories, is_auto),
             norm=self.norm,
             is_auto=is_auto,
             ordered=ordered,
@@ -145,6 +141,19 @@ class RadialEstimator(RadialMethods, BaseEstimator):
             monotone=_inputs.check_monotone(self.monotone, names),
         )
         return rows, ys
+
+    def _find_outliers(
+        self, X: Floats, y: Floats | None, names: list[str], categories: list[int], rows: Integers
+    ) -> Outliers:
+        """In these ``rows`` of the user's table. It warns of them, and of codes for missing."""
+        numbers = {j: str(name) for j, name in enumerate(names) if j not in categories}
+        origin, y = self._origin or Origin(numbers), y if self._has_numeric_target else None
+        outliers = Outliers.of(X, y, origin.take(rows))
+        self.warnings_ += outliers.warnings()
+        if not self._is_encoded:
+            columns = [(name, X[:, j]) for j, name in numbers.items()]
+            self.warnings_ += _warnings.about_codes(columns + ([] if y is None else [("y", y)]))
+        return outliers
 
     def _dependence(
         self, observed: Observations, groups: Integers | None

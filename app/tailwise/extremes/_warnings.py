@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from tailwise.contract.errors import listed
-from tailwise.core.arrays import Flags, Integers
+from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.margins import BOTH, LOWER, UPPER, Margins
+from tailwise.core.missing_codes import missing_codes
 
 from ._results import Regions
 from ._training_rows import TrainingRows
@@ -26,6 +27,15 @@ def about_fit(training: TrainingRows, regions: Regions) -> Iterator[str]:
     yield from _about_precision(geometry, names) if sees_single else ()
     yield from _about_region(geometry, training.rows, regions.k, training.threshold(regions.k))
     yield from regions.warnings
+
+
+def about_codes(columns: Iterable[tuple[str, Floats]]) -> Iterator[str]:
+    """Codes for missing in the named columns of an array, which has NaN for that."""
+    if found := _listed(f"{name} ({code})" for name, x in columns for code in missing_codes(x)):
+        yield (
+            f"Some values look like codes for missing: {found}. If they are, put NaN in their "
+            "place, and leave out the rows that have no target."
+        )
 
 
 def about_columns(

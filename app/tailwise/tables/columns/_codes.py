@@ -102,8 +102,11 @@ def _negative_suspects(values: Floats) -> list[float]:
 def _of_target(
     column: TargetColumn, shared: list[float], classes: Sequence[Marker | None]
 ) -> list[float]:
-    """Any code but for the ``classes``."""
-    codes = missing_codes(_numbers(column), shared)
+    """Any code but for the ``classes``. Beside labels such as 0 and 1, it need not be shared."""
+    values = _numbers(column)
+    suspects = _negative_suspects(values)
+    is_binary = suspects and np.ptp(values[values > max(suspects)]) == 1
+    codes = missing_codes(values, [*shared, *suspects] if is_binary else shared)
     return [code for code in codes if key_of(code) not in {key_of(str(c)) for c in classes}]
 
 

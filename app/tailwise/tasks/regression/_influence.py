@@ -12,7 +12,8 @@ from tailwise.core.outliers import MOST_OUTLIERS, Outliers
 from ._overall import LOSS
 
 _FEWEST_ROWS = 100
-_MUCH = 0.5  # of the loss of all the rows that have less
+# A few rows are much of a loss if together, and each, they have these shares of the others' loss.
+_TOGETHER, _EACH = 0.5, 0.08
 
 
 class Influential(NamedTuple):
@@ -48,9 +49,11 @@ class Influential(NamedTuple):
 def _costliest(losses: Floats) -> Integers:
     if len(losses) < _FEWEST_ROWS:
         return np.arange(0)
-    order = np.argsort(losses, kind="stable")
-    is_much = losses[order[1:]] > _MUCH * np.cumsum(losses[order[:-1]])
-    return order[::-1][: 1 + np.flatnonzero(is_much[::-1][:MOST_OUTLIERS]).max(initial=-1)]
+    order = np.argsort(-losses, kind="stable")
+    largest = losses[order[:MOST_OUTLIERS]]
+    others = np.cumsum(losses[order[::-1]])[::-1][1 : MOST_OUTLIERS + 1]
+    is_much = (np.cumsum(largest) > _TOGETHER * others) & (largest > _EACH * others)
+    return order[: 1 + np.flatnonzero(is_much).max(initial=-1)]
 
 
 @np.errstate(over="ignore", invalid="ignore")

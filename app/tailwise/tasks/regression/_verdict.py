@@ -53,7 +53,7 @@ def _no_failure(level: float, places: dict[str, Figures]) -> str:
     (rows, overall), *parts = places.items()
     expected, (past, reached) = min(level, 1 - level), _shares(level, overall)
     if overall["n"] * expected < _FEWEST_EXPECTED:
-        return f"Its {level} quantile is unclear: there are too few rows to check it."
+        return f"There are too few rows to check its {level} quantile, so it is unclear."
     if is_far_above(past, expected, _DOUBTFUL) or is_far_above(expected, reached, _DOUBTFUL):
         passed = _passed(level, {rows: overall})
         return f"Its {level} quantile is unclear: {passed}, but the rows are too few to tell."
