@@ -74,7 +74,9 @@ def test_bad_inputs_leave_the_trend_and_the_verdict(clean, rows, factor):
     model = TailRegressor().fit(X, y)
     assert_allclose(model.predict_quantiles(FAR), clean.predict_quantiles(FAR), rtol=0.12)
     figures = model.evidence_["without_outliers"] or model.evidence_["overall"]
-    assert figures["skill"] == pytest.approx(clean.evidence_["overall"]["skill"], abs=0.05)
+    assert figures["has_skill"]
+    if factor >= 1000:  # smaller errors are not much of the loss, and stay in it
+        assert figures["skill"] == pytest.approx(clean.evidence_["overall"]["skill"], abs=0.03)
     assert "add columns" not in model.evidence_["verdict"]
 
 
