@@ -62,7 +62,9 @@ def test_outliers_do_not_depend_on_the_unit_the_origin_or_the_side(seed):
     values[rows] *= 1000
     values[-1] = np.nan
     for moved in (values, 1e-9 * values, 1e6 - values, 1e300 * values):
-        assert sorted(Outliers.of(moved[:, None], None, Origin({0: "x"})).rows) == sorted(rows)
+        assert sorted(Outliers.of(moved[:, None], None, False, Origin({0: "x"})).rows) == sorted(
+            rows
+        )
 
 
 @pytest.mark.parametrize(
@@ -89,6 +91,46 @@ def test_a_true_record_is_no_outlier():
     assert not any("far beyond" in text for text in model.warnings_)
 
 
+def test_a_true_record_passes_the_bounds_of_the_other_targets():
+    random = np.random.default_rng(0)
+    X = random.normal(20, 3, (N, 2))
+    X[0, 0] = 1000
+    model = TailRegressor().fit(X, 200 - 3 * X[:, 0] + random.normal(0, 5, N))
+    assert_allclose(model.predict([[1000, 20], [100, 20]]), [-2800, -100], rtol=0.1)
+    X[:5, 0] = [500, 600, 700, 800, 900]
+    model = TailRegressor().fit(X, np.where(X[:, 0] > 100, X[:, 0], np.minimum(X[:, 0], 23)))
+    assert model.predict([[700, 20]])[0] > 300
+
+
+def test_a_few_large_losses_stay_possible():
+    X, y = draw()
+    y[:10] = -2000 * y[:10]
+    assert 1 - TailRegressor().fit(X, y).predict_exceedance(X, [0]).mean() > 0.001
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("n_far", [3, 10])
+def test_far_rows_of_a_rare_class_are_true(n_classes, n_far):
+    random = np.random.default_rng(0)
+    X = np.column_stack([random.lognormal(3, 0.5, N), random.normal(40, 10, N)])
+    y = np.where(random.random(N) < 0.01, 9, random.integers(n_classes - 1, size=N))
+    X[:n_far, 0], y[:n_far] = random.uniform(5000, 20_000, n_far), 9
+    assert TailClassifier().fit(X, y).predict([[1e4, 40]])[0] == 9
+
+
+def test_a_bad_cell_takes_no_other_row_out_of_the_verdict():
+    X, y = draw(4, 1000)
+    y[7] = 1e12
+    verdict = TailRegressor().fit(X, y).evidence_["verdict"]
+    assert verdict.startswith("Without the row at index 7, the model has skill")
+
+
+def test_a_record_that_was_foreseen_stays_in_the_verdict(clean):
+    X, y = draw(1)
+    X[0, 0], y[0] = 3000, 5000
+    assert evaluate(clean, X, y)["without_outliers"] is None
+
+
 def test_a_bad_target_is_named_by_its_line_and_leaves_the_verdict(server, name, clean):
     X, y = draw()
     y[3], y[40] = np.nan, 1e12
@@ -112,9 +154,9 @@ def test_a_bad_input_is_named_in_the_files_own_order_and_sets_no_range(server, n
     text, options = frame.to_csv(index=False).encode(), {"target": "large", "weights": "w"}
     card = server.api.fit(text, model=name, **options)
     [warning] = [each for each in card.warnings if "far beyond" in each]
-    assert warning.endswith(": 12345678 in column 'x' of row 11 (line 12).")
+    assert ": 12345678 in column 'x' of row 11 (line 12). The fit takes" in warning
     assert warning in server.api.inspect(text, **options).warnings
-    assert warning in server.api.evaluate(text, model=name).warnings
+    assert warning.partition(" The fit")[0] in server.api.evaluate(text, model=name).warnings
     [note] = server.api.predict([["a", 1000]], model=name).warnings
     assert "past the training range in 'x'" in note
 
@@ -171,8 +213,9 @@ def test_one_huge_percentage_does_not_let_a_bare_one_pass(server, name):
         server.api.predict([[6]], model=name)
 
 
-def test_a_cap_withstands_a_value_past_it():
-    X, y = draw()
+@pytest.mark.parametrize("n", [300, N])
+def test_a_cap_withstands_a_value_past_it(n):
+    X, y = draw(n=n)
     y = np.minimum(y, 5)
     y[y.argmax()] = 5.01
     model = TailRegressor().fit(X, y)
@@ -192,6 +235,7 @@ def test_a_floor_withstands_a_few_values_under_it():
     "y",
     [
         np.repeat([0, 1, 2], [1800, 190, 2]),
+        np.repeat([1, 2, 3, 4, 5], [30, 40, 100, 400, 5]),
         np.repeat([0, 1, 2, 3], [1995, 3, 1, 1]),
         np.repeat([1e3, 5e3, 1e4, 5e4, 7e4], [900, 600, 300, 100, 2]),
     ],

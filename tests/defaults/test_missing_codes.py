@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from tailwise import TailRegressor, load
 from tests.serving import QUICK
-from tests.tables.helpers import fit
+from tests.tables.helpers import encode, fit
 
 RANDOM = np.random.default_rng(0)
 N = 600
@@ -64,6 +64,31 @@ def test_a_code_is_read_as_an_empty_cell_is(x, codes, n_coded):
 )
 def test_amounts_of_that_size_limits_and_prices_stay(x):
     assert not np.isnan(fit(table(x=x)).X).any()
+
+
+@pytest.mark.parametrize(("code", "stray"), [(-999, -1500), (9999, 25_000)])
+def test_a_stray_value_past_a_code_does_not_hide_it(code, stray):
+    found = fit(table(x=np.r_[stray, [code] * 30, HEAVY[31:]]))
+    assert (found.X[0, 1], np.isnan(found.X).sum()) == (stray, 30)
+
+
+def test_total_losses_in_percent_are_no_code():
+    returns = np.where(ROW < 30, -100, HEAVY)
+    assert not np.isnan(fit(table(gross=returns, net=returns)).X).any()
+
+
+def test_a_code_in_single_precision_is_known_by_its_decimal():
+    frame = pd.DataFrame({"x": np.where(ROW < 5, -99.9, HEAVY).astype("float32"), "y": Y})
+    found = fit(frame.to_parquet())
+    assert np.isnan(found.X).sum() == 5
+    assert np.isnan(encode(found.schema, [{"x": -99.9}])[0]).all()
+
+
+def test_an_evaluation_keeps_a_value_that_was_real_in_training(server, name):
+    server.api.fit(table(y=20 * HEAVY).encode(), target="y", task="regression", model=name)
+    assert (
+        server.api.evaluate(table(y=np.where(ROW < 3, 99, 20 + Y)).encode(), model=name).n_rows == N
+    )
 
 
 def test_a_loggers_own_code_is_known_by_recurring():

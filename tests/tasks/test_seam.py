@@ -61,7 +61,7 @@ class MomentEstimator(RoutedEstimator):
 
     _objective = TwoMoments
 
-    def _encode_target(self, y):
+    def _encode_target(self, y, rows):
         return TwoMoments(), y
 
     def fit(self, X, y):

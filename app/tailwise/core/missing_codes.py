@@ -11,7 +11,7 @@ from .arrays import Flags, Floats, Integers
 _CONVENTIONAL = re.compile(
     r"-9|-?99+(\.9+)?|-?999+[78]|-(777+|888+)|-3276[78]|-2147483648|-?3\.402823e\+38|9\.96921e\+36"
 )
-_MOST_CODES = 3  # at one end of a column
+_MOST_CODES, _MOST_STRAYS = 3, 5  # at one end of a column
 _FEWEST_OTHERS = 10  # rows, for a code to lie far past them
 # A code is this many times the next value; and that many times as far from the median, if the
 # distinct values are too few to show a tail.
@@ -26,15 +26,10 @@ _FEWEST_ROWS, _LEAST_SHARE = 3, 0.005
 def missing_codes(values: Floats, known: Collection[float] = ()) -> list[float]:
     """The conventional or ``known`` codes that stand far apart from a column's other values."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    found: list[float] = []
-    for sign in (-1, 1):
-        ordered = distinct[::sign]
-        for n in range(min(_MOST_CODES, len(distinct) - 2), 0, -1):
-            are_codes = all(code in known or _is_conventional(code) for code in ordered[-n:])
-            if are_codes and _stand_apart(sign * ordered, counts[::sign], n):
-                found += ordered[-n:].tolist()
-                break
-    return _as_written(sorted(found))
+    ends = (_codes_at_end(sign, distinct[::sign], counts[::sign], known) for sign in (-1, 1))
+    found = [code for codes in ends for code in codes]
+    # A code that came as a float32 must match its decimal too.
+    return _as_written(sorted({*found, *(float(_digits(code)) for code in found)}))
 
 
 def suspected_codes(values: Floats) -> list[float]:
@@ -46,6 +41,21 @@ def suspected_codes(values: Floats) -> list[float]:
         high = _count_suspects(distinct, is_repeated)
         low = _count_suspects(-distinct[::-1], is_repeated[::-1])
     return _as_written([*distinct[:low].tolist(), *distinct[len(distinct) - high :].tolist()])
+
+
+def _codes_at_end(
+    sign: int, ordered: Floats, counts: Integers, known: Collection[float]
+) -> list[float]:
+    """Those among the last of the distinct values. A few strays may lie past a repeated code."""
+    for stop in range(len(ordered), max(2, len(ordered) - _MOST_STRAYS - 1), -1):
+        if _FEWEST_ROWS * counts[stop:].sum() > counts[stop - 1]:
+            continue
+        for n in range(min(_MOST_CODES, stop - 2), 0, -1):
+            codes = ordered[stop - n : stop].tolist()
+            are_codes = all(code in known or _is_conventional(code) for code in codes)
+            if are_codes and _stand_apart(sign * ordered[:stop], counts[:stop], n):
+                return codes
+    return []
 
 
 def _is_conventional(value: float) -> bool:

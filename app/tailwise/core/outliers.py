@@ -13,45 +13,50 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .arrays import Floats, Integers
+from .arrays import Flags, Floats, Integers
 from .origin import Cell, Origin
 
-MOST_OUTLIERS = 10  # on one side of a column; more are a part of its law
-_MOST_SHARE = 0.05
-_DEPTH = 100
+# On one side of a column, more are a part of its law. A short column has fewer still.
+MOST_OUTLIERS = 10
+_DEPTHS = 20, 100  # a tenth of a column, within these bounds, shows its tail
 _LEVEL = 1e-4  # for one outlier; for k, it is divided by k²
 # Ties leave no spacings to measure, and an outlier in any tail is this many times as far out.
 _LEAST_XI, _LEAST_RATIO = 0.1, 3.0
+_CONFIRMING_LEVEL = 0.02
 
 
 class Outliers(NamedTuple):
-    """The ``cells``; and for each column of X that has any, their rows and ordinary values."""
+    """The ``cells``; and for each column of X that has any, their rows and ordinary values.
+
+    ``records`` are the rows whose numeric targets would be outliers, but for their inputs.
+    """
 
     origin: Origin
     cells: list[Cell]
     replacements: dict[int, tuple[Integers, Floats]]
+    records: Integers
 
     @classmethod
-    def of(cls, X: Floats, y: Floats | None, origin: Origin) -> Self:
-        """Those of X and of any numeric target y.
+    def of(cls, X: Floats, y: Floats | None, is_numeric: bool, origin: Origin) -> Self:
+        """Those of X, and of any y that ``is_numeric``. Any other y holds the codes of classes.
 
-        A far input whose target is a record too is a true record, and neither is an outlier.
+        A bad cell has nothing to do with the rest of its row. So far inputs are true if their
+        targets are unusual too, and a far target is true if an input of its row is a record.
         """
-        cells, replacements, records = [], {}, set()
+        cells, replacements, records = [], {}, np.arange(0)
+        if y is not None and is_numeric and len(rows := _find_outliers(y)[0]):
+            is_true = _hold_records(X, rows)
+            cells = [Cell(int(i), origin.target, float(y[i])) for i in rows[~is_true]]
+            records = rows[is_true]
         for j, name in origin.numbers.items():
             rows, ordinary = _find_outliers(X[:, j])
             if y is not None and len(rows):
-                others = np.delete(y, rows)
-                is_record = (y[rows] < others.min()) | (y[rows] > others.max())
-                records.update(rows[is_record])
-                rows, ordinary = rows[~is_record], ordinary[~is_record]
+                is_true = _are_unusual(y, is_numeric, rows)
+                rows, ordinary = rows[~is_true], ordinary[~is_true]
             if len(rows):
                 cells += [Cell(int(i), name, float(X[i, j])) for i in rows]
                 replacements[j] = rows, ordinary
-        if y is not None:
-            far = (i for i in _find_outliers(y)[0] if i not in records)
-            cells[:0] = [Cell(int(i), origin.target, float(y[i])) for i in far]
-        return cls(origin, cells, replacements)
+        return cls(origin, cells, replacements, records)
 
     @property
     def rows(self) -> Integers:
@@ -65,10 +70,14 @@ class Outliers(NamedTuple):
             X[rows, j] = ordinary
         return X
 
-    def warnings(self) -> list[str]:
+    def warnings(self, are_replaced: bool = False) -> list[str]:
         """One that names them, if there are any."""
+        if not self.cells:
+            return []
         named = self.origin.name_cells(self.cells)
-        return [f"Check the values that lie far beyond their column's tail: {named}."] * bool(named)
+        effect = " The fit takes such an input as its column's 5th or 95th percentile."
+        effect = effect if are_replaced and self.replacements else ""
+        return [f"Check the values that lie far beyond their column's tail: {named}.{effect}"]
 
 
 def without_outliers(values: Floats) -> Floats:
@@ -76,6 +85,26 @@ def without_outliers(values: Floats) -> Floats:
     (rows, ordinary), values = _find_outliers(values), values.copy()
     values[rows] = ordinary
     return values
+
+
+def _hold_records(X: Floats, rows: Integers) -> Flags:
+    """Whether each of these rows lies past all the others in some column."""
+    is_other = ~np.isin(np.arange(len(X)), rows)[:, None]
+    low = np.fmin.reduce(X, where=is_other, initial=np.nan)
+    high = np.fmax.reduce(X, where=is_other, initial=np.nan)
+    return np.asarray(((X[rows] < low) | (X[rows] > high)).any(axis=1))
+
+
+def _are_unusual(y: Floats, is_numeric: bool, rows: Integers) -> Flags:
+    """Whether each of these rows has a class, or an end of y, that too many of them have."""
+    from scipy.special import bdtrc  # here, since a prediction never needs it
+
+    found, median = np.zeros(len(rows), np.bool_), np.median(y)
+    for value in y[rows]:
+        is_alike = y == value if not is_numeric else y >= value if value > median else y <= value
+        if bdtrc(is_alike[rows].sum() - 1, len(rows), is_alike.mean()) < _CONFIRMING_LEVEL:
+            found |= is_alike[rows]
+    return found
 
 
 def _find_outliers(values: Floats) -> tuple[Integers, Floats]:
@@ -92,12 +121,13 @@ def _find_outliers(values: Floats) -> tuple[Integers, Floats]:
 def _count_outliers(falling: Floats) -> int:
     """How many of a column's first values, in falling order, are outliers."""
     n = len(falling)
-    distances = falling[: 2 * _DEPTH] / 2 - falling[n // 2 :][:1] / 2  # halves cannot overflow
+    most, depth = min(MOST_OUTLIERS, max(5, n // 100), -(-n // 20)), np.clip(n // 10, *_DEPTHS)
+    distances = falling[: 2 * depth] / 2 - falling[n // 2 :][:1] / 2  # halves cannot overflow
     distances = distances[distances > 0]
     logs = np.log(distances[: (len(distances) + 1) // 2])
     spacings = -np.diff(logs)
     scaled = spacings * np.arange(1, len(logs))
-    for k in range(min(MOST_OUTLIERS, int(np.ceil(_MOST_SHARE * n)), len(spacings) - 1), 0, -1):
+    for k in range(min(most, len(spacings) - 1), 0, -1):
         if spacings[k - 1] > np.log(_LEAST_RATIO):
             n_distinct, below = np.count_nonzero(spacings[:k]), scaled[k:]
             size = n_distinct * spacings[k - 1] / max(below.mean(), _LEAST_XI)

@@ -72,8 +72,8 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     inferred_: dict[str, Any] | None = None
     _digest: Digest | None = None
 
-    def _encode_target(self, y: NDArray[Any]) -> tuple[Objective, NDArray[Any]]:
-        """Check and learn the targets. Returns the objective, and y as it wants them."""
+    def _encode_target(self, y: NDArray[Any], rows: TrainingRows) -> tuple[Objective, NDArray[Any]]:
+        """Check and learn the rows' targets. Returns the objective, and y as it wants them."""
         raise NotImplementedError
 
     def _prepare(
@@ -90,7 +90,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         rows, [target] = self._check_rows(
             X, (y,), sample_weight, groups, columns, is_auto, categorical
         )
-        objective, target = self._encode_target(target)
+        objective, target = self._encode_target(target, rows)
         return Training(**vars(rows), objective=objective, y=target, n_jobs=self.n_jobs)
 
     def _check_rows(
@@ -125,6 +125,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         target = _inputs.numeric_target(ys[0]) if ys else None
         codes, ordered = self._dependence(Observations([*table.T], target, categories), codes)
         outliers = self._find_outliers(table, target, names, categories, kept)
+        self.warnings_ += outliers.warnings(are_replaced=is_auto)
         if not self._is_encoded:
             self._digest = Digest.of(table.T, self._digest_bytes)
         rows = TrainingRows(
@@ -145,14 +146,14 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     def _find_outliers(
         self, X: Floats, y: Floats | None, names: list[str], categories: list[int], rows: Integers
     ) -> Outliers:
-        """In these ``rows`` of the user's table. It warns of them, and of codes for missing."""
+        """In these ``rows`` of the user's table. It warns of codes for missing."""
         numbers = {j: str(name) for j, name in enumerate(names) if j not in categories}
-        origin, y = self._origin or Origin(numbers), y if self._has_numeric_target else None
-        outliers = Outliers.of(X, y, origin.take(rows))
-        self.warnings_ += outliers.warnings()
+        origin = (self._origin or Origin(numbers)).take(rows)
+        outliers = Outliers.of(X, y, self._has_numeric_target, origin)
         if not self._is_encoded:
             columns = [(name, X[:, j]) for j, name in numbers.items()]
-            self.warnings_ += _warnings.about_codes(columns + ([] if y is None else [("y", y)]))
+            columns += [] if y is None else [(origin.target, y)]
+            self.warnings_ += _warnings.about_codes(columns)
         return outliers
 
     def _dependence(

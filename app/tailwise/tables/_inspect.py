@@ -77,9 +77,10 @@ def _about_features(
     numbers = [j for j in values if inputs[j].kind == "number"]
     names = dict(enumerate(inputs[j].name for j in numbers))
     origin = Origin(names, target_name, plan.table.place, np.flatnonzero(rows))
-    X = np.transpose([values[j] for j in numbers])
-    y = target.y[rows] if target and target.y.dtype == np.float64 else None
-    return [*problems, *suspects.warnings(), *Outliers.of(X, y, origin).warnings()]
+    X = np.reshape([values[j] for j in numbers], (len(numbers), rows.sum())).T
+    y = target.y[rows].astype(np.float64) if target else None
+    outliers = Outliers.of(X, y, bool(target and target.y.dtype == np.float64), origin)
+    return [*problems, *suspects.warnings(), *outliers.warnings(are_replaced=True)]
 
 
 def _contents(plan: Plan, j: int) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from tailwise.extremes import (
     Progress,
     Tails,
     Training,
+    TrainingRows,
 )
 from tailwise.runtime import margin_learners
 
@@ -212,11 +213,11 @@ class TailClassifier(RoutedClassMethods, BaseModelEstimator):
         self.evidence_["importance"] = self._importance(training)
         return self
 
-    def _encode_target(self, y: NDArray[Any]) -> tuple[Objective, Flags]:
+    def _encode_target(self, y: NDArray[Any], rows: TrainingRows) -> tuple[Objective, Flags]:
         classes = distinct_labels(y)
         self._task = "multiclass" if len(classes) > 2 or self._table_classes else "binary"
         if self._task == "binary":
-            return super()._encode_target(y)
+            return super()._encode_target(y, rows)
         require_few_classes(len(classes), "use TailRegressor")
         usual = TailClassifier().get_params()
         for name in sorted(foreign_options(self._task).keys() & usual.keys()):

@@ -12,7 +12,7 @@ from tailwise.contract.stored import Stored
 from tailwise.contract.table_options import ColumnOptions, Side
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.origin import Origin
-from tailwise.tables import Target, TargetColumn
+from tailwise.tables import Target, TargetColumn, key_of
 
 if TYPE_CHECKING:
     from tailwise.extremes import Sample
@@ -77,6 +77,10 @@ class Task(Stored):
     @abstractmethod
     def card_fields(self) -> dict[str, Any]:
         """What the card says of the target. Versions that agree in it can be compared."""
+
+    def knows(self, value: float) -> bool:
+        """Whether the training target had this number as a real value, or could have had."""
+        return key_of(value) in map(key_of, self.card_fields()["classes"] or [])
 
     def card_defaults(self, estimator: Any) -> dict[str, Any]:
         """The card's fields that a request may override."""

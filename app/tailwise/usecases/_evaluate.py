@@ -36,7 +36,7 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     asked = model.with_defaults(options)
     column = model.schema.target_in(table, options, options.labels)
     stated = options.na, stated_in(model.card).get("na")
-    column, about_codes = without_codes(column, model.card["classes"] or [], stated)
+    column, about_codes = without_codes(column, task.knows, stated)
     y, labelled, about_rows, *_ = task.read(column, asked)
     about_rows += about_codes
     if n_unlabelled := int(np.count_nonzero(~labelled)):

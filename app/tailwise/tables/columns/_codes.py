@@ -2,13 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError, listed
-from tailwise.contract.table_options import Label, Marker
 from tailwise.core.missing_codes import missing_codes, suspected_codes
 
 from .._arrays import Floats
@@ -38,36 +37,34 @@ def read_codes(plan: Plan, target: TargetColumn) -> Codes:
     table, options = plan.table, plan.options
     inputs = (j for j in plan.of_kind("number") if not (plan.role(j) or j in plan.base_inputs))
     columns = [*(TargetColumn(table, j, plan.markers[j]) for j in inputs), target]
-    shared = _shared_codes(columns)
     positive = options.positive if isinstance(options.positive, list) else [options.positive]
-    found = {}
-    for column in columns:
+    found: dict[str, list[float]] = {}
+    by_column = {}
+    for column, codes in zip(columns, _codes_of(columns), strict=True):
         if _is_settled(column, options.na):
             continue
-        codes = (
-            _of_target(column, shared, positive)
-            if column is target
-            else missing_codes(_numbers(column), shared)
-        )
-        earlier = plan.earlier.get("na", {}).get(column.name, [])
-        if not (codes := list(dict.fromkeys([*earlier, *codes]))):
-            continue
-        found[column.name] = codes
-        if column.table is table:
+        if column is target:
+            codes = [code for code in codes if key_of(code) not in map(key_of, map(str, positive))]
+        found |= {column.name: codes} if codes else {}
+        codes = list(dict.fromkeys([*plan.earlier.get("na", {}).get(column.name, []), *codes]))
+        if codes and column.table is table:
+            by_column[column.name] = codes
             plan.add_markers(column.j, codes)
         if column is target:
             target = column._replace(markers=[*column.markers, *codes])
-    by_column = {name: codes for name, codes in found.items() if name in table.names}
     return Codes(target, by_column, _about_codes(found))
 
 
 def without_codes(
-    target: TargetColumn, classes: Sequence[Label], stated: Sequence[object]
+    target: TargetColumn, is_known: Callable[[float], bool], stated: Sequence[object]
 ) -> tuple[TargetColumn, list[str]]:
-    """The target of rows to evaluate on, unless a ``stated`` `na` settles it; and warnings."""
+    """The target of rows to evaluate on, unless a ``stated`` `na` settles it; and warnings.
+
+    A value that ``is_known`` to the model as a real one is no code.
+    """
     if any(_is_settled(target, na) for na in stated):
         return target, []
-    codes = _of_target(target, [], classes)
+    codes = [code for code in _codes_of([target])[0] if not is_known(code)]
     warnings = _about_codes({target.name: codes} if codes else {})
     return target._replace(markers=[*target.markers, *codes]), warnings
 
@@ -87,34 +84,32 @@ def _numbers(column: TargetColumn) -> Floats:
         return np.zeros(0)
 
 
-def _shared_codes(columns: list[TargetColumn]) -> list[float]:
-    """A logger may have a code of its own, such as −200, which then recurs in several columns."""
-    stated = {code for column in columns for code in marker_numbers(column.markers) if code <= -9}
-    counts = Counter(code for column in columns for code in _negative_suspects(_numbers(column)))
-    return [*stated, *(code for code, count in counts.items() if count > 1)]
+def _codes_of(columns: list[TargetColumn]) -> list[list[float]]:
+    """Those of each column, of which the last is the target.
+
+    A logger may have a code of its own, such as −200. It then recurs in several columns, or `na`
+    gives it for one, or it stands beside labels such as 0 and 1.
+    """
+    found, counts = [], Counter[float]()
+    for column in columns:
+        found.append(missing_codes(values := _numbers(column)))
+        for code in filter(_may_be_own, suspected_codes(values) if (values < 0).any() else []):
+            is_label = column is columns[-1] and np.ptp(values[values > code]) == 1
+            counts[code] += 1 + is_label
+    own = {code for code, count in counts.items() if count > 1}
+    own.update(x for column in columns for x in marker_numbers(column.markers) if _may_be_own(x))
+    return [missing_codes(_numbers(column), own) for column in columns] if own else found
 
 
-def _negative_suspects(values: Floats) -> list[float]:
-    codes = suspected_codes(values) if (values < 0).any() else []
-    return [code for code in codes if code < 0 and code % 1 == 0]
-
-
-def _of_target(
-    column: TargetColumn, shared: list[float], classes: Sequence[Marker | None]
-) -> list[float]:
-    """Any code but for the ``classes``. Beside labels such as 0 and 1, it need not be shared."""
-    values = _numbers(column)
-    suspects = _negative_suspects(values)
-    is_binary = suspects and np.ptp(values[values > max(suspects)]) == 1
-    codes = missing_codes(values, [*shared, *suspects] if is_binary else shared)
-    return [code for code in codes if key_of(code) not in {key_of(str(c)) for c in classes}]
+def _may_be_own(code: float) -> bool:
+    return code <= -9 and code % 1 == 0 and code != -100  # which is a total loss, in percent
 
 
 def _about_codes(found: dict[str, list[float]]) -> list[str]:
     if not found:
         return []
     values = list(dict.fromkeys(code for codes in found.values() for code in codes))
-    option = json.dumps({next(iter(found)): []}, ensure_ascii=False)
+    option = json.dumps([] if "labels" in found else {next(iter(found)): []}, ensure_ascii=False)
     return [
         f"Read {listed(values)} as missing in {listed(found, _MOST_NAMED)}, since such a code lies "
         f"far from the other values. If it is real, set na={option}."

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.arrays import Flags
-from tailwise.extremes import Objective, RadialEstimator
+from tailwise.extremes import Objective, RadialEstimator, TrainingRows
 
 from ..classes._labels import distinct_labels
 from ..classes._methods import ClassMethods
@@ -25,7 +25,7 @@ class BinaryEstimator(ClassMethods, ClassifierMixin, RadialEstimator):
     positive: Any
     positive_: Any
 
-    def _encode_target(self, y: NDArray[Any]) -> tuple[Objective, Flags]:
+    def _encode_target(self, y: NDArray[Any], rows: TrainingRows) -> tuple[Objective, Flags]:
         if not (isinstance(self.cutoff, Real) and 0 <= self.cutoff <= 1):
             raise InvalidInputError(
                 f"cutoff={self.cutoff!r} is not a probability; choose one from 0 to 1.",

@@ -37,7 +37,7 @@ def evaluation(y: Flags, sample: Sample, ours: Answers, other: Answers | None) -
         sentences = _verdict.with_skill(conclusion, whole, ours.version)
     about = {"verdict": " ".join(sentences), "cutoff": whole["cutoff"], "overall": whole}
     warnings = [*_warnings(y, probability, sample, whole), *risk.warnings]
-    warnings += Outliers.of(ours.X, None, ours.origin).warnings()
+    warnings += Outliers.of(ours.X, y.astype(np.float64), False, ours.origin).warnings()
     return about | risk.to_dict() | {"against": against, "warnings": warnings}
 
 

@@ -26,6 +26,7 @@ def evaluation(y: Flags, sample: Sample, ours: Any, other: Any) -> dict[str, Any
         against, conclusion = beside_version(y, probabilities, other.outputs, sample, ours, other)
         against["overall"] = _overall(y, sample, other)
         sentences = _verdict.with_skill(conclusion, whole, ours.version)
+    outliers = Outliers.of(ours.X, y.argmax(axis=1).astype(np.float64), False, ours.origin)
     return risk.to_dict() | {
         "task": "multiclass",
         "verdict": " ".join([*sentences, *_verdict.about_missed_classes(whole)]),
@@ -33,7 +34,7 @@ def evaluation(y: Flags, sample: Sample, ours: Any, other: Any) -> dict[str, Any
         "overall": whole,
         "regions": with_classes(risk.regions, y, probabilities, sample, extreme=far, bulk=~far),
         "against": against,
-        "warnings": [*risk.warnings, *Outliers.of(ours.X, None, ours.origin).warnings()],
+        "warnings": [*risk.warnings, *outliers.warnings()],
     }
 
 

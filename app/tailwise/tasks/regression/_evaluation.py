@@ -22,9 +22,9 @@ def evaluation(y: Floats, sample: Sample, ours: Any, other: Any) -> dict[str, An
     """The fields of ``RegressionEvaluation`` that depend on the task, from two ``Answers``."""
     rows = Outcomes(np.clip(y, -HUGE, HUGE), sample, ours.options.get("quantiles", QUANTILES))
     found, sentences = _judge(rows, np.ones(len(y), np.bool_), ours, other)
-    outliers = Outliers.of(ours.X, rows.y, ours.origin)
-    losses = sample.weights * sum(rows.losses(a.task.scale, a.outputs) for a in (ours, other) if a)
-    if few := Influential.of(ours.X, rows.y, outliers, np.arange(len(y)), losses):
+    outliers = Outliers.of(ours.X, y, True, ours.origin)
+    answers = [(each.task.scale, each.outputs) for each in (ours, other) if each]
+    if few := Influential.of(ours.X, y, outliers, np.arange(len(y)), rows, answers):
         without, (first, *rest) = _judge(rows, few.kept, ours, other)
         sentences = [few.both_ways(first, sentences[0]), *rest]
         if against := found["against"]:  # a few rows can withhold a win, but not give one

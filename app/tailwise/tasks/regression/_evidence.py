@@ -59,8 +59,7 @@ def gather_evidence(
 
     found, skill, about_tail = judge(np.ones(len(scored), np.bool_))
     evidence |= found
-    losses = rows.sample.weights * rows.losses(scale, routed)
-    if few := Influential.of(training.X, y, training.outliers, scored, losses):
+    if few := Influential.of(training.X, y, training.outliers, scored, rows, [(scale, routed)]):
         found, without, about_tail = judge(few.kept)
         evidence |= {"outcome": found["outcome"], "without_outliers": found["overall"]}
         skill = few.both_ways(without, skill)

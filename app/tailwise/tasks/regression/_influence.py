@@ -9,11 +9,12 @@ from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.origin import Cell, Origin
 from tailwise.core.outliers import MOST_OUTLIERS, Outliers
 
-from ._overall import LOSS
+from ._overall import LOSS, Outcomes
+from ._scale import Scale
 
 _FEWEST_ROWS = 100
-# A few rows are much of a loss if together, and each, they have these shares of the others' loss.
-_TOGETHER, _EACH = 0.5, 0.08
+_MUCH = 0.5  # k rows are much of a loss if k times the least of them is this share of the rest
+_FORESEEN = (0.001, 0.999)
 
 
 class Influential(NamedTuple):
@@ -25,14 +26,28 @@ class Influential(NamedTuple):
 
     @classmethod
     def of(
-        cls, X: Floats, y: Floats, outliers: Outliers, scored: Integers, losses: Floats
+        cls,
+        X: Floats,
+        y: Floats,
+        outliers: Outliers,
+        scored: Integers,
+        outcomes: Outcomes,
+        answers: list[tuple[Scale, Floats]],
     ) -> Self | None:
-        """Any among the ``scored`` rows of X and y, which have these weighted losses."""
-        costly, origin = scored[_costliest(losses)].tolist(), outliers.origin
-        rows = list(dict.fromkeys([*costly, *outliers.rows[np.isin(outliers.rows, scored)]]))
-        if not rows:
+        """Any among the ``scored`` rows of X and y, from some models' scales and outputs for them.
+
+        A record that the models foresaw is much of the loss by right, and is kept.
+        """
+        is_outlier, origin = np.isin(scored, outliers.rows), outliers.origin
+        losses, is_unforeseen = np.zeros(len(scored)), np.zeros(len(scored), np.bool_)
+        for scale, outputs in answers:
+            low, high = scale.quantiles(outputs, _FORESEEN).T
+            is_unforeseen |= (outcomes.y < low) | (outcomes.y > high)
+            losses += outcomes.sample.weights * outcomes.losses(scale, outputs) * ~is_outlier
+        costly = [int(scored[i]) for i in _costliest(losses) if is_unforeseen[i]]
+        if not (rows := [*scored[is_outlier].tolist(), *costly]):
             return None
-        cells = [_farthest(X, y, row, origin) for row in costly if row not in outliers.rows]
+        cells = [_farthest(X, y, row, origin) for row in costly]
         warning = (
             f"Much of the {LOSS} lies in {counted(len(cells), 'row')}; check "
             f"{origin.name_cells(cells)}."
@@ -52,7 +67,7 @@ def _costliest(losses: Floats) -> Integers:
     order = np.argsort(-losses, kind="stable")
     largest = losses[order[:MOST_OUTLIERS]]
     others = np.cumsum(losses[order[::-1]])[::-1][1 : MOST_OUTLIERS + 1]
-    is_much = (np.cumsum(largest) > _TOGETHER * others) & (largest > _EACH * others)
+    is_much = np.arange(1, MOST_OUTLIERS + 1) * largest > _MUCH * others
     return order[: 1 + np.flatnonzero(is_much).max(initial=-1)]
 
 

@@ -13,6 +13,7 @@ from tailwise.core.outliers import MOST_OUTLIERS
 _FEWEST_ROWS = 50
 # An error is too large past this multiple of the other rows' errors at this quantile.
 _MARGIN, _RAREST = 1.25, 0.001
+_RECORD = 0.01  # the share of the targets at either end
 _MOST_AT_STAKE = 0.1  # in one row, as a share of that in all but the few largest
 
 
@@ -40,12 +41,12 @@ def _fall_short(u: Floats, predicted: Floats, farthest: Flags) -> Flags:
     The trend may truly level off. So rows are not bad if most of the farthest fall short, or if
     two or more are level with the rows that have the next highest predictions.
     """
-    errors, others = predicted - u, ~farthest
-    most = _MARGIN * np.quantile(errors[others], 1 - _RAREST)
+    errors = predicted - u
+    most = _MARGIN * np.quantile(errors[~farthest], 1 - _RAREST)
     found = farthest & (predicted > np.median(u)) & (errors > most)
     if not 0 < 2 * found.sum() <= farthest.sum():
         return np.zeros_like(found)
-    next_highest = u[others][np.argsort(predicted[others])[-farthest.sum() :]]
+    next_highest = u[~found][np.argsort(predicted[~found])[-MOST_OUTLIERS:]]
     is_level = found & (u >= np.quantile(next_highest, 0.25))
     return found & ~is_level if is_level.sum() > 1 else found
 
@@ -53,8 +54,8 @@ def _fall_short(u: Floats, predicted: Floats, farthest: Flags) -> Flags:
 def robust_shares(quantiles: Floats, u: Floats, weights: Floats) -> Floats:
     """Each row's share in weighing c candidates, from their ``QUANTILES`` [c, n, q].
 
-    A row that is a bad leverage point for them all has none, and no row has most of what is at
-    stake, which is how far apart they are.
+    A row that is a bad leverage point for them all has none. No row has much of what is at stake,
+    which is how far apart they are, unless its target is a record.
     """
     medians = quantiles[..., QUANTILES.index(0.5)]
     nearest = np.clip(u, medians.min(axis=0), medians.max(axis=0))
@@ -62,5 +63,6 @@ def robust_shares(quantiles: Floats, u: Floats, weights: Floats) -> Floats:
     at_stake = weights * np.ptp(np.sinh(quantiles), axis=0).mean(axis=1)
     most = _MOST_AT_STAKE * np.sort(at_stake)[:-MOST_OUTLIERS].sum()
     if most and len(u) >= _FEWEST_ROWS:
-        weights = weights * (most / np.maximum(at_stake, most))
+        low, high = np.quantile(u, [_RECORD, 1 - _RECORD])
+        weights = weights * np.where((u < low) | (u > high), 1, most / np.maximum(at_stake, most))
     return weights / weights.sum()

@@ -22,6 +22,7 @@ _LOCATION_LEAF, _OTHER_LEAF = 5, 10
 _FOLDS = 3
 # A residual of more than this many typical ones counts as if it were no larger, as in Huber's loss.
 _OUTLYING = 8
+_FEW = 5
 _GROSS = 10  # one of this many times that counts for less and less
 # Well past a column's range, the target grows no faster than this power of it.
 _MOST_ELASTICITY = 1.5
@@ -243,6 +244,6 @@ def _predict(estimator: Any, view: Float32s) -> Floats:
 
 
 def _typical(errors: Floats) -> float:
-    """Their mean size, but for the largest hundredth. It is never zero."""
-    sizes = abs(errors)
-    return max(float(np.minimum(sizes, np.quantile(sizes, 0.99, method="lower")).mean()), 1e-15)
+    """Their mean size, but for the largest hundredth, or the largest few. It is never zero."""
+    sizes, level = abs(errors), np.clip(1 - _FEW / len(errors), 0.9, 0.99)
+    return max(float(np.minimum(sizes, np.quantile(sizes, level, method="lower")).mean()), 1e-15)

@@ -9,7 +9,7 @@ from sklearn.base import RegressorMixin
 
 from tailwise.core.arrays import Floats
 from tailwise.core.quantiles import PROBABILITIES
-from tailwise.extremes import Learner, Monotone, Progress, RoutedEstimator, Tails
+from tailwise.extremes import Learner, Monotone, Progress, RoutedEstimator, Tails, TrainingRows
 
 from ._evidence import gather_evidence
 from ._methods import RegressionMethods
@@ -130,7 +130,9 @@ class TailRegressor(RegressionMethods, RegressorMixin, RoutedEstimator):
         self.evidence_["importance"] = self._importance(training)
         return self
 
-    def _encode_target(self, y: NDArray[Any]) -> tuple[QuantileObjective, Floats]:
-        self._scale, warnings = learn_scale(values := as_numbers(y, len(y)))
+    def _encode_target(
+        self, y: NDArray[Any], rows: TrainingRows
+    ) -> tuple[QuantileObjective, Floats]:
+        self._scale, warnings = learn_scale(values := as_numbers(y, len(y)), rows.outliers.records)
         self.warnings_ += warnings
         return QuantileObjective(self._scale), self._scale.encode(values)

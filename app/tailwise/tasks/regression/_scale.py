@@ -21,8 +21,9 @@ _TIES = 0.02
 # The largest value is a cap if the counts of the last two values foretell this many at the next.
 _FORETOLD, _SHARE_AT_CAP = 10, 0.002
 _FULL_SHARES = (1, 100)
-# Rows past a floor or a cap are strays if they are no more than this share of those at it.
-_STRAY_SHARE = 0.05
+# Rows past a floor or a cap are strays if they are no more than this share of those at it. Among
+# few distinct values, as of a rating, a rare last one is no stray unless it is under zero.
+_STRAY_SHARE, _FEWEST_DISTINCT = 0.2, 20
 # Even an exponential law falls below this share of its least value just once in ten samples.
 _BELOW_LEAST = 0.1
 _JITTER_SEED = 2**40 + 1  # one that the user's table will not have been drawn from
@@ -52,9 +53,15 @@ class Scale(Stored):
         return self
 
     @classmethod
-    def of(cls, y: Floats) -> Self:
-        """Learn from targets that take two values or more. A few stray ones have no say."""
-        y = _within_bounds(without_outliers(np.clip(y, -HUGE, HUGE)))
+    def of(cls, y: Floats, records: Integers | None = None) -> Self:
+        """Learn from targets that take two values or more.
+
+        A few stray ones set no cap, floor or unit, unless they are among the rows of ``records``.
+        """
+        given = np.clip(y, -HUGE, HUGE)
+        y = _within_bounds(without_outliers(given))
+        if records is not None:
+            y[records] = given[records]
         values, counts = np.unique(y, return_counts=True)
         has_floor = counts[0] >= max(_FEWEST_AT_A_POINT, _SHARE_AT_FLOOR * len(y))
         j = 0 if has_floor else counts.argmax()
@@ -68,7 +75,7 @@ class Scale(Stored):
         sizes = abs(y - (point_mass or 0))
         return cls(
             unit=np.clip(np.median(sizes[sizes > 0]) / 4, 1 / HUGE, HUGE) if sizes.any() else 1,
-            lowest=values[0] if has_floor else _lower_bound(values[0], bool(whole)),
+            lowest=values[0] if has_floor else _lower_bound(given.min(), bool(whole)),
             highest=_upper_bound(values, counts, bool(whole)),
             point_mass=point_mass,
             whole=bool(whole),
@@ -138,7 +145,8 @@ def _within_bounds(y: Floats) -> Floats:
         middle = np.argmax(2 * beyond <= len(y))
         j = middle + counts[middle:].argmax()
         inside = len(y) - beyond[j] - counts[j]
-        if beyond[j] <= min(MOST_OUTLIERS, _STRAY_SHARE * min(counts[j], inside)):
+        most = min(MOST_OUTLIERS, _STRAY_SHARE * counts[j], inside * _STRAY_SHARE**2)
+        if beyond[j] <= most and (j >= _FEWEST_DISTINCT or (sign < 0 and values[j] == 0)):
             y = sign * np.minimum(sign * y, values[j])
     return y
 

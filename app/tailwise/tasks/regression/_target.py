@@ -6,7 +6,7 @@ import numpy as np
 
 from tailwise.contract.errors import InvalidInputError, counted, listed
 from tailwise.contract.estimator_input import masked_as_nan
-from tailwise.core.arrays import Floats
+from tailwise.core.arrays import Floats, Integers
 from tailwise.core.laws import HUGE
 
 from ._scale import Scale
@@ -33,15 +33,15 @@ def as_numbers(y: Any, n: int) -> Floats:
     return values
 
 
-def learn_scale(y: Floats) -> tuple[Scale, list[str]]:
-    """The scale of a training target, and warnings. A constant target is refused."""
+def learn_scale(y: Floats, records: Integers | None = None) -> tuple[Scale, list[str]]:
+    """The result of ``Scale.of``, and warnings. A constant target is refused."""
     if y.min() == y.max():
         raise InvalidInputError(
             f"The target is constant: it is {y[0]:g} in {counted(len(y), 'sample')}, so there is "
             "nothing to learn; add rows with other values.",
             "constant_target",
         )
-    scale, warnings = Scale.of(y), []
+    scale, warnings = Scale.of(y, records), []
     if not ((y > y.min()) & (y < y.max())).any():
         warnings.append(
             'The target takes only two values. If they are classes, task="binary" or '
@@ -52,7 +52,10 @@ def learn_scale(y: Floats) -> tuple[Scale, list[str]]:
             f"The target looks capped at {scale.highest:g}, since its values pile up at or just "
             "under that. No quantile will be above it."
         )
-    if len(beyond := y[(y < scale.lowest) | (y > scale.highest)]) and abs(y).max() <= HUGE:
+    if (
+        len(beyond := np.unique(y[(y < scale.lowest) | (y > scale.highest)]))
+        and abs(y).max() <= HUGE
+    ):
         warnings.append(
             "A few values of the target lie past a bound that all the others keep to, and count "
             f"as lying at it: {listed(beyond.tolist(), show='{:.10g}'.format)}."

@@ -60,6 +60,10 @@ class Regression(Task):
     def card_fields(self) -> dict[str, Any]:
         return {"classes": None, "positive": None, "cutoff": None}
 
+    def knows(self, value: float) -> bool:
+        least, most = self.scale.decode(np.array(self.unconditional)[[0, -1]])
+        return bool(least <= value <= most or np.isclose(value, [least, most]).any())
+
     def read(self, column: TargetColumn, options: dict[str, Any]) -> Target:
         return _read(column)
 
