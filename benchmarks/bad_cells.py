@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score, mean_pinball_loss
 
 from benchmarks import _tables
-from benchmarks._real import record_split
+from benchmarks._real import design_tables, record_split
 from benchmarks._report import run, show
 from tailwise import TailClassifier, TailDetector, TailRegressor
 
@@ -99,7 +99,7 @@ def judge(title, tables, measure, targets):
 
 
 def classes(targets, folder):
-    tables = {n: _tables.design_table(folder, n) for n in _tables.SHUFFLED + _tables.ORDERED}
+    tables = design_tables(folder)
     tables |= {name: _tables.independent_table(name) for name in _tables.INDEPENDENT}
     judge("two classes", tables, brier, targets)
     tables = {name: _tables.independent_classes(name) for name in _tables.CLASSES_INDEPENDENT}

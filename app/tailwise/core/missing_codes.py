@@ -64,7 +64,7 @@ def _is_conventional(value: float) -> bool:
 
 def _digits(value: float) -> str:
     """All those of a whole number, and of another as many as a float32 keeps."""
-    return f"{value:.0f}" if value % 1 == 0 and abs(value) < 1e15 else f"{value:.7g}"
+    return f"{value:.0f}" if _is_whole(value) else f"{value:.7g}"
 
 
 def _stand_apart(distinct: Floats, counts: Integers, n: int) -> bool:
@@ -100,4 +100,8 @@ def _count_suspects(distinct: Floats, is_repeated: Flags) -> int:
 
 
 def _as_written(codes: list[float]) -> list[float]:
-    return [int(code) if code % 1 == 0 and abs(code) < 1e15 else code for code in codes]
+    return [int(code) if _is_whole(code) else code for code in codes]
+
+
+def _is_whole(value: float) -> bool:
+    return value % 1 == 0 and abs(value) < 1e15

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from tailwise.contract.errors import listed, shown
 
-from .arrays import Integers
+from .arrays import Floats, Integers
 
 _MOST_CELLS, _MOST_ROWS = 10, 3
 
@@ -37,6 +37,11 @@ class Origin(NamedTuple):
     def take(self, which: Integers) -> Self:
         """That of the rows at these positions."""
         return self._replace(rows=which if self.rows is None else self.rows[which])
+
+    def columns(self, X: Floats, y: Floats | None = None) -> list[tuple[str, Floats]]:
+        """The measurements in X, and then any target, each with its name."""
+        inputs = [(name, X[:, j]) for j, name in self.numbers.items()]
+        return inputs if y is None else [*inputs, (self.target, y)]
 
     def name_rows(self, rows: Sequence[int]) -> str:
         """Where the first few are."""

@@ -50,10 +50,7 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     _objective: ClassVar[type[Objective]]
     _default_side: ClassVar[Side | None] = None  # or else that of each column's tail
     _digest_bytes = 2**20
-    # X was encoded from a table. Its caller then finds the copies, makes the digest and ranks the
-    # columns, since a category may be several columns of X, or one with held-out values.
-    _is_encoded = False
-    _origin: Origin | None = None  # that table's
+    _origin: Origin | None = None  # of the table that X was encoded from, if any
     _has_numeric_target = False
 
     k: float | str | None
@@ -71,6 +68,15 @@ class RadialEstimator(RadialMethods, BaseEstimator):
     _column_labels: list[Any] | None = None
     inferred_: dict[str, Any] | None = None
     _digest: Digest | None = None
+
+    @property
+    def _is_encoded(self) -> bool:
+        """Whether X was encoded from a table.
+
+        The caller then finds the copies and the codes, makes the digest and ranks the columns,
+        since a category may be several columns of X, or one with held-out values.
+        """
+        return self._origin is not None
 
     def _encode_target(self, y: NDArray[Any], rows: TrainingRows) -> tuple[Objective, NDArray[Any]]:
         """Check and learn the rows' targets. Returns the objective, and y as it wants them."""
@@ -124,10 +130,13 @@ class RadialEstimator(RadialMethods, BaseEstimator):
         self.inferred_ = {}
         target = _inputs.numeric_target(ys[0]) if ys else None
         codes, ordered = self._dependence(Observations([*table.T], target, categories), codes)
-        outliers = self._find_outliers(table, target, names, categories, kept)
-        self.warnings_ += outliers.warnings(are_replaced=is_auto)
+        numbers = {j: str(name) for j, name in enumerate(names) if j not in categories}
+        origin = (self._origin or Origin(numbers)).take(kept)
         if not self._is_encoded:
+            self.warnings_ += _warnings.about_codes(origin.columns(table, target))
             self._digest = Digest.of(table.T, self._digest_bytes)
+        outliers = Outliers.of(table, target, self._has_numeric_target, origin)
+        self.warnings_ += outliers.warnings(are_replaced=is_auto)
         rows = TrainingRows(
             X=outliers.replaced(table) if is_auto else table,
             outliers=outliers,
@@ -142,19 +151,6 @@ class RadialEstimator(RadialMethods, BaseEstimator):
             monotone=_inputs.check_monotone(self.monotone, names),
         )
         return rows, ys
-
-    def _find_outliers(
-        self, X: Floats, y: Floats | None, names: list[str], categories: list[int], rows: Integers
-    ) -> Outliers:
-        """In these ``rows`` of the user's table. It warns of codes for missing."""
-        numbers = {j: str(name) for j, name in enumerate(names) if j not in categories}
-        origin = (self._origin or Origin(numbers)).take(rows)
-        outliers = Outliers.of(X, y, self._has_numeric_target, origin)
-        if not self._is_encoded:
-            columns = [(name, X[:, j]) for j, name in numbers.items()]
-            columns += [] if y is None else [(origin.target, y)]
-            self.warnings_ += _warnings.about_codes(columns)
-        return outliers
 
     def _dependence(
         self, observed: Observations, groups: Integers | None

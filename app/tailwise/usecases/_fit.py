@@ -96,7 +96,7 @@ def fit(
     by_column = {"tails": schema.feature_tails, "monotone": rows.monotone}
     method |= {k: v for k, v in by_column.items() if k not in foreign_options(options.task)}
     estimator = task.estimator(**method, n_jobs=context.threads)
-    estimator._is_encoded, estimator._origin = True, rows.origin
+    estimator._origin = rows.origin
 
     def progress(share: float, stage: str) -> None:
         context.report(_READING_SHARE + _FITTING_SHARE * share, stage)

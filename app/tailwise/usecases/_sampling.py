@@ -48,7 +48,7 @@ def arrangement_of(
             stated[option] = name or ""
         else:
             _fits_column(model, table, option, effect, warnings)
-    name = table.names[target.j] if target.table is table else None
+    name = target.name if target.table is table else None
     columns = ColumnOptions(na=options.na, target=name, **stated)
     arranged = arrange(Plan(table, columns, earlier=model.card["options"]), rows, observed, ordered)
     warnings += arranged.warnings

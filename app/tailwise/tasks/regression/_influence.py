@@ -81,6 +81,6 @@ def _farthest(X: Floats, y: Floats, row: int, origin: Origin) -> Cell:
         sizes = abs(values - np.nanmedian(values))
         return float(sizes[row] / (np.nanquantile(sizes, 0.95) or np.inf))
 
-    columns = [(origin.target, y), *((name, X[:, j]) for j, name in origin.numbers.items())]
+    columns = [(origin.target, y), *origin.columns(X)]
     name, values = max(columns, key=lambda column: distance(column[1]))
     return Cell(row, name, float(values[row]))

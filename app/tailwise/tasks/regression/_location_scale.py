@@ -22,8 +22,8 @@ _LOCATION_LEAF, _OTHER_LEAF = 5, 10
 _FOLDS = 3
 # A residual of more than this many typical ones counts as if it were no larger, as in Huber's loss.
 _OUTLYING = 8
-_FEW = 5
-_GROSS = 10  # one of this many times that counts for less and less
+_GROSS = 10  # a residual of this many times that limit counts for less and less
+_FEW = 5  # so many residuals may be outliers even in a short table
 # Well past a column's range, the target grows no faster than this power of it.
 _MOST_ELASTICITY = 1.5
 # The target's own tail may be as heavy as this ξ, at which it has no mean.

@@ -93,7 +93,7 @@ def coverage(
         found.append(
             {
                 "quantiles": level,
-                "expected": float(f"{1 - level:.12g}"),
+                "expected": _complement(level),
                 **with_intervals({"exceeded": exceeded}),
                 "reached": reached[0],
                 "holds": _holds(1 - level, exceeded, reached),
@@ -105,10 +105,18 @@ def coverage(
 
 
 def checked(quantiles: Sequence[float], scale: Scale) -> list[float]:
-    """Those that a verdict checks, highest first. For a signed target, that one has a mirror."""
-    highest = max(quantiles)
-    mirrors = [float(f"{1 - highest:.12g}")] if scale.lowest < 0 and highest > 0.5 else []
+    """Those that a verdict checks, highest first."""
+    mirrors = [_complement(max(quantiles))] if is_two_sided(quantiles, scale) else []
     return sorted({*quantiles, *mirrors}, reverse=True)
+
+
+def is_two_sided(quantiles: Sequence[float], scale: Scale) -> bool:
+    """Whether a verdict checks the mirror of the highest quantile too, as for a signed target."""
+    return scale.lowest < 0 and max(quantiles) > 0.5
+
+
+def _complement(level: float) -> float:
+    return float(f"{1 - level:.12g}")
 
 
 def _holds(expected: float, exceeded: Any, reached: Any) -> bool:

@@ -119,8 +119,6 @@ class TailRegressor(RegressionMethods, RegressorMixin, RoutedEstimator):
         self
         """
         training, held_out, trial = self._fit_routed(X, y, sample_weight, groups, columns, progress)
-        if training.monotone is not None:
-            self._scale = self._scale.model_copy(update={"is_truncated": True})
         weights = training.sample.weights
         self._unconditional = empirical_quantiles(training.y, weights, PROBABILITIES)
         target = self._scale, self._unconditional
@@ -133,6 +131,7 @@ class TailRegressor(RegressionMethods, RegressorMixin, RoutedEstimator):
     def _encode_target(
         self, y: NDArray[Any], rows: TrainingRows
     ) -> tuple[QuantileObjective, Floats]:
-        self._scale, warnings = learn_scale(values := as_numbers(y, len(y)), rows.outliers.records)
+        scale, warnings = learn_scale(values := as_numbers(y, len(y)), rows.outliers.records)
+        self._scale = scale.model_copy(update={"is_truncated": rows.monotone is not None})
         self.warnings_ += warnings
         return QuantileObjective(self._scale), self._scale.encode(values)

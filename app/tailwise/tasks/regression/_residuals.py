@@ -31,16 +31,20 @@ def residual_quantiles(residuals: Floats, weights: Floats, most_xi: float) -> Fl
             share = weights[outer].sum() / weights.sum()
             xi, sigma = _fit_robustly(values[outer] - start, weights[outer], most_xi)
             rare = survival < share
-            excess = sigma / xi * np.expm1(xi * np.log(share / survival[rare]))
-            found[rare] = sign * (start + excess)
+            found[rare] = sign * (start + _excess_at(share / survival[rare], xi, sigma))
     return np.sort(np.clip(found, -LARGEST, LARGEST))
+
+
+def _excess_at(period: Floats | float, xi: float, sigma: float) -> Floats:
+    """The excess that a generalised Pareto law passes once in this many draws."""
+    return sigma / xi * np.expm1(xi * np.log(period))
 
 
 def _fit_robustly(excess: Floats, weights: Floats, most_xi: float) -> tuple[float, float]:
     """As ``_fit_pareto``, but no excess counts as larger than the fitted law allows."""
     for _ in range(_MOST_REFITS):
         xi, sigma = _fit_pareto(excess, weights, most_xi)
-        largest = sigma / xi * np.expm1(xi * np.log(len(excess) / _IMPROBABLE))
+        largest = _excess_at(len(excess) / _IMPROBABLE, xi, sigma)
         if excess.max() <= largest:
             break
         excess = np.minimum(excess, largest)

@@ -6,7 +6,7 @@ from tailwise.contract.errors import figure
 
 from .. import _sentences
 from .._sentences import percent
-from ._overall import LOSS, checked, is_far_above
+from ._overall import LOSS, checked, is_far_above, is_two_sided
 from ._scale import Scale
 
 Figures = dict[str, Any]
@@ -36,7 +36,7 @@ def about_coverage(overall: Figures, extreme: Figures, scale: Scale) -> list[str
     places = {"of all rows": overall, "of the extreme rows": extreme}
     places = {rows: part for rows, part in places.items() if not _sentences.few_rows(part["n"])}
     highest, *others = checked(overall["quantiles"], scale)
-    ends = [highest, others.pop()] if scale.lowest < 0 and highest > 0.5 else [highest]
+    ends = [highest, others.pop()] if is_two_sided(overall["quantiles"], scale) else [highest]
     failures = [text for level in others if (text := _failure(level, places))]
     return [
         *(_failure(level, places) or _no_failure(level, places) for level in ends),

@@ -7,10 +7,11 @@ const TONES = { gain: "green", no_gain: "blue", loss: "red" };
 const NO_EVIDENCE = "This model comes with no evidence.";
 
 export function verdictPanel(card) {
-  const { outcome, verdict, overall, risk, extrapolation, monotone } = card.evidence;
+  const { outcome, verdict, risk, extrapolation, monotone } = card.evidence;
+  const overall = card.evidence.without_outliers ?? card.evidence.overall;
   const [headline, ...rest] = reworded(verdict ?? NO_EVIDENCE).split(/(?<=\.) /);
   const trial = /\bin a trial\b/.test(verdict) ? null : extrapolation;
-  const tone = (card.evidence.without_outliers ?? overall)?.has_skill === false ? "red" : TONES[outcome];
+  const tone = overall?.has_skill === false ? "red" : TONES[outcome];
   return el(
     `section.card.verdict.${tone ?? "grey"}`,
     { "aria-label": "Verdict" },
