@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks._report import Targets, table
-from tailwise.contract.settings import MIB
+from tailwise.system.settings import MIB
 from tests.engines import ONE_THREAD, Dask
 from tests.serving import clean_environment
 

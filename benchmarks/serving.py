@@ -31,7 +31,7 @@ from benchmarks._release import fit_release
 from benchmarks._report import Targets, table
 from benchmarks._wrk import Load, wrk
 from tailwise import TailClassifier, save, simulate_logistic
-from tailwise.contract.payload import as_payload
+from tailwise.inputs.payload import as_payload
 from tests.serving import Server, eventually, free_port
 
 ROOT = Path(__file__).parents[1]

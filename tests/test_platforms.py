@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tailwise.contract.settings import Settings
+from tailwise.system.settings import Settings
 from tests.serving import clean_environment, unprivileged
 
 ON_WINDOWS = """

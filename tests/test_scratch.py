@@ -2,11 +2,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from tailwise.contract.scratch import scratch, sweep_scratch
+from tailwise.system.scratch import scratch, sweep_scratch
 
 HOLD = """
 import sys, pathlib
-from tailwise.contract.scratch import scratch
+from tailwise.system.scratch import scratch
 with scratch(pathlib.Path(sys.argv[1])) as path:
     path.write_text("half")
     print(path, flush=True)

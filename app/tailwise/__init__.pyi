@@ -9,7 +9,7 @@ from .contract.errors import (
     TooLargeError as TooLargeError,
     UnavailableError as UnavailableError,
 )
-from .extremes import RankTransformer as RankTransformer, simulate_logistic as simulate_logistic
+from .fitting import RankTransformer as RankTransformer, simulate_logistic as simulate_logistic
 from .losses import (
     MarginClassifier as MarginClassifier,
     loss_ratio as loss_ratio,

@@ -1,7 +1,7 @@
 """Where to find the classes that a release's pickles name by modules that have since gone.
 
 If such a class moves, delete its old module and add a line here. A new attribute needs a default on
-the class, since old pickles lack it; ``contract/stored.py`` does that for a schema's or a task's.
+the class, since old pickles lack it; ``core/stored.py`` does that for a schema's or a task's.
 """
 
 import sys
@@ -20,7 +20,9 @@ MOVED = {
     "_replies:RegionRisk": "contract.risk:RegionRisk",
     "extremes._angular": "tasks.binary._angular",
     "extremes._blend": "core.blend",
-    "extremes._candidates": "extremes._scaled_logistic",
+    "extremes._candidates": "fitting._scaled_logistic",
+    "extremes._scaled_logistic": "fitting._scaled_logistic",
+    "extremes._rank_transformer": "fitting._rank_transformer",
     "extremes._geometry": "core.geometry",
     "extremes._laws": "core.laws",
     "extremes._learners:Fitted": "tasks.binary._objective:ClassProbability",

@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from tailwise import TailClassifier, TailDetector, TailRegressor
 from tailwise.core.dependence import Observations
 from tailwise.core.folds import renumbered, stretches
-from tailwise.extremes import Sample
+from tailwise.fitting import Sample
 from tests.tables.helpers import fit
 
 

@@ -9,7 +9,7 @@ import pytest
 import tailwise
 from tailwise.cli import main
 from tailwise.contract import options as _options
-from tailwise.contract.settings import Settings
+from tailwise.system.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "models" / "README.md"])

@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tailwise.contract.settings import Settings
+from tailwise.system.settings import Settings
 from tailwise.usecases import Store
 from tests.engines import postgres, s3, shared  # noqa: F401
 

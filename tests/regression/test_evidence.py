@@ -10,7 +10,7 @@ from sklearn.metrics import mean_pinball_loss
 from tailwise import InvalidInputError, TailClassifier, TailRegressor, evaluate
 from tailwise.contract.regression import QuantileFigures, QuantileRegion, RegressionEvidence
 from tailwise.core.quantiles import PROBABILITIES
-from tailwise.extremes import describe_target
+from tailwise.fitting import describe_target
 from tailwise.tasks.regression._forest import QuantileForest
 from tests.regression.tables import claims, columns, draw
 from tests.serving import QUICK

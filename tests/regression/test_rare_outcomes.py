@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from tailwise import TailRegressor, evaluate, load, save
-from tailwise.extremes import describe_target
+from tailwise.fitting import describe_target
 
 
 def draw(n, seed=0):

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 
 from tailwise import TailClassifier, save
 from tailwise.contract.outputs import OUTPUTS
-from tailwise.contract.settings import Settings
 from tailwise.service._lanes import Lanes, Parsed
+from tailwise.system.settings import Settings
 from tailwise.usecases import Submission
 from tests.serving import QUICK, fit_body, sample
 from tests.tables.helpers import as_arrow

@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.preprocessing import TargetEncoder
 
-from tailwise.contract.payload import as_payload
 from tailwise.contract.table_options import ColumnOptions, ReadOptions
+from tailwise.inputs.payload import as_payload
 from tailwise.tables import Schema, prepare
 from tailwise.tables.columns._effects import credible_effects
 from tailwise.tasks import Binary

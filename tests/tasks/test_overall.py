@@ -10,7 +10,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from tailwise.contract.overall import Overall
-from tailwise.extremes import Sample
+from tailwise.fitting import Sample
 from tailwise.tasks.binary._overall import overall
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 
 from tailwise import simulate_logistic
-from tailwise.extremes import Candidate, Objective, RoutedEstimator, least_squares_weights
+from tailwise.fitting import Candidate, Objective, RoutedEstimator, least_squares_weights
 
 
 def moments(y):

@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics
 
 from tailwise import InvalidInputError, TailClassifier, evaluate, load, save, simulate_logistic
-from tailwise.extremes import Sample
+from tailwise.fitting import Sample
 from tailwise.tasks.classes import _verdict
 from tests.serving import QUICK
 

@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
-from tailwise.contract.errors import InvalidInputError, listed, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed, shown
 from tailwise.tables import MAX_LEVELS, NO_VALUE, code_of
 
 from ._pretrained import Categories, Pretrained, unsupported

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.frames import declared_categories, is_pandas
+from tailwise.inputs.frames import declared_categories, is_pandas
 from tailwise.tables import NO_VALUE, code_of
 
 from ._matching import Columns, match

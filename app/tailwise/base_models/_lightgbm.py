@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.errors import shown
-from tailwise.contract.scratch import scratch
+from tailwise.contract.messages import shown
 from tailwise.core.arrays import Floats, Integers
 from tailwise.runtime import Feature
+from tailwise.system.scratch import scratch
 
 from ._pretrained import Categories, Pretrained, damaged, unsupported
 from ._thresholds import last_below

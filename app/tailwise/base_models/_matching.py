@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tailwise.contract.errors import InvalidInputError, counted, listed, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted, listed, shown
 from tailwise.tables import fold_name, positions_by_name
 
 from ._categories import Counts, about_unnamed_codes, check_categories, find_owners

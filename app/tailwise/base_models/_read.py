@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from tailwise.contract.base_model import FORMATS, as_model_file, own_positive
 from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.inputs.base_model import FORMATS, as_model_file, own_positive
 
 from ._pretrained import CODE, Pretrained, damaged
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.base_model import FORMATS, own_positive, unwrapped
-from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted
 from tailwise.core.arrays import Floats, Integers
-from tailwise.extremes import is_fitted
+from tailwise.fitting import is_fitted
+from tailwise.inputs.base_model import FORMATS, own_positive, unwrapped
 from tailwise.runtime import ExactTrees, Feature, Nodes, Split, Tree, trees_of
 
 from ._pretrained import CODE, Pretrained, unsupported

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.base_model import FORMATS
-from tailwise.contract.errors import InvalidInputError, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import shown
+from tailwise.inputs.base_model import FORMATS
 from tailwise.runtime import MAX_COLUMNS, Feature
 
 from ._pretrained import CODE, Categories, Pretrained, damaged, unsupported

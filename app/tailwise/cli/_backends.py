@@ -32,7 +32,7 @@ def open_backend() -> Client | Local:
 
 def context_for(backend: Client | Local, report: usecases.Report) -> usecases.Context:
     """For work in this process: the backend's models, and none of a server's limits."""
-    from tailwise.contract.settings import load_settings
+    from tailwise.system.settings import load_settings
     from tailwise.tables import Limits
     from tailwise.tasks import Model
 
@@ -56,7 +56,7 @@ class Local:
 
     @cached_property
     def store(self) -> usecases.Store:
-        from tailwise.contract.settings import load_settings
+        from tailwise.system.settings import load_settings
 
         return usecases.Store(load_settings(store=self._location))
 

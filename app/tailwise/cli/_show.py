@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tailwise.contract.errors import listed
+from tailwise.contract.messages import listed
 
 from ._figures import figures_of
 from ._text import Result, cell, printable, records_table, say, table

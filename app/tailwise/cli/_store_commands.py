@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from tailwise import usecases
-from tailwise.contract.waiting import WAIT_SECONDS, next_pause, progress_bar
+from tailwise.system.waiting import WAIT_SECONDS, next_pause, progress_bar
 
 from . import _show
 from ._backends import open_backend
@@ -143,7 +143,7 @@ def copy_store(ctx: click.Context, source: Path) -> None:
     The target is the empty store that TAILWISE_DATABASE_URL and TAILWISE_STORE (or --store) name.
     Stop the server that uses SOURCE first. A copy that was interrupted can be run again.
     """
-    from tailwise.contract.settings import load_settings
+    from tailwise.system.settings import load_settings
 
     if ctx.meta.get("url"):
         raise click.UsageError("The target is a store, not a server; leave --url out.")

@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from tailwise.contract.base_model import as_model_file, own_positive
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.frames import is_pandas
 from tailwise.contract.outputs import Prediction, with_index
 from tailwise.contract.replies import AnyEvaluation, Card, Inspection, Job, LossRatio, MarginPath
-from tailwise.contract.waiting import WAIT_SECONDS, card_of
+from tailwise.inputs.base_model import as_model_file, own_positive
+from tailwise.inputs.frames import is_pandas
+from tailwise.system.waiting import WAIT_SECONDS, card_of
 
 from . import _job_calls
 from ._flow import Call, Flow

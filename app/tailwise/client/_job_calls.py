@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from tailwise.contract.replies import Job, JobList
-from tailwise.contract.waiting import WAIT_SECONDS, next_pause, progress_bar
+from tailwise.system.waiting import WAIT_SECONDS, next_pause, progress_bar
 
 from ._flow import Call, Flow
 from ._requests import parsed, segment

@@ -13,8 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.contract.options import MODEL_NAME
-from tailwise.contract.payload import as_payload, as_plain
 from tailwise.contract.replies import Reply
+from tailwise.inputs.payload import as_payload, as_plain
 
 from ._flow import Call, Flow
 

@@ -1,1 +1,1 @@
-"""What the server, the SDK and the command line share: options, replies and errors. Internal."""
+"""Options, replies, messages and errors, for the server, the SDK and the library. Internal."""

@@ -1,4 +1,4 @@
-"""The errors of the library, the service and the SDK, and pieces of their messages.
+"""The errors of the library, the service and the SDK.
 
 TailwiseError           500  anything not listed below
 ├── InvalidInputError   422  the table, an option or a file is at fault; also a ValueError
@@ -9,9 +9,8 @@ TailwiseError           500  anything not listed below
 └── UnavailableError    503  overloaded (429), down or out of reach: try again later
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 
@@ -108,25 +107,3 @@ def refusing(code: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise InvalidInputError(str(error), code) from error
-
-
-def shown(value: object) -> str:
-    """A user's value, quoted and cut short."""
-    text = repr(value)
-    return text if len(text) <= 60 else f"{text[:57]}..."
-
-
-def listed(values: Collection[object], most: int = 10, show: Callable[[Any], str] = shown) -> str:
-    """The first few values, and how many more there are."""
-    text = ", ".join(map(show, islice(values, most)))
-    return text if len(values) <= most else f"{text} and {len(values) - most:,} more"
-
-
-def figure(value: Any) -> str:
-    """Three digits of a loss or a value, or all those of its whole part."""
-    return f"{value:,.0f}" if 99.95 <= abs(value) < 1e15 else f"{value:#.3g}"
-
-
-def counted(n: int, noun: str) -> str:
-    """A count with its noun: "1 row", "2 rows"."""
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"

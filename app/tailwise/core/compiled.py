@@ -11,7 +11,7 @@ from typing import Any
 
 import numba
 
-from tailwise.contract.scratch import scratch
+from tailwise.system.scratch import scratch
 
 
 def reads(dtype: str, ndim: int = 1) -> Any:

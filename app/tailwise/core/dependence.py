@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tailwise.contract.errors import counted
+from tailwise.contract.messages import counted
 
 from .arrays import Floats, Integers
 from .copies import originals

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
-from tailwise.contract.errors import listed, shown
+from tailwise.contract.messages import listed, shown
 
 from .arrays import Floats, Integers
 

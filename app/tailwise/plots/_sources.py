@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted
 
 Fields = Mapping[str, Any]
 

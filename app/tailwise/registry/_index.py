@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tailwise.contract.errors import NotFoundError, listed
+from tailwise.contract.errors import NotFoundError
+from tailwise.contract.messages import listed
 from tailwise.contract.options import MODEL_NAME
 
 from ._tables import models, versions

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.blend import Blend
-from tailwise.extremes import RadialEstimator, is_whole_model
+from tailwise.fitting import RadialEstimator, is_whole_model
 from tailwise.losses import MarginClassifier
 
 from ._predictor import Predictor

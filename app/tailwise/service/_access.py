@@ -7,7 +7,7 @@ from functools import lru_cache
 from urllib.parse import urlsplit
 
 from tailwise.contract.errors import AuthError
-from tailwise.contract.settings import Settings
+from tailwise.system.settings import Settings
 
 Headers = dict[bytes, bytes]
 

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 import tailwise
 from tailwise.contract.errors import InvalidInputError, TailwiseError
-from tailwise.contract.settings import load_settings
+from tailwise.system.settings import load_settings
 
 from . import _page, _store_routes, _table_routes
 from ._answers import error_response, respond_json

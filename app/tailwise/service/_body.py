@@ -15,9 +15,9 @@ from starlette.types import Scope
 from tailwise.contract.errors import TooLargeError
 from tailwise.contract.option_text import from_text
 from tailwise.contract.options import FitOptions
-from tailwise.contract.scratch import holding_on_disk, scratch
-from tailwise.contract.settings import MIB, Settings
 from tailwise.contract.table_options import Options, ReadOptions
+from tailwise.system.scratch import holding_on_disk, scratch
+from tailwise.system.settings import MIB, Settings
 from tailwise.usecases import Submission
 
 from ._form import Fields, checked_form_options, form_options, read_form

@@ -22,8 +22,8 @@ from typing import Generic, TypeVar
 from starlette.types import Receive
 
 from tailwise.contract.errors import UnavailableError
-from tailwise.contract.settings import MIB, Settings
 from tailwise.core.shapley import count_coalitions
+from tailwise.system.settings import MIB, Settings
 from tailwise.tables import Source, unpacked_size
 from tailwise.usecases import Catalog, Context, Submission, Worker, limits_of
 

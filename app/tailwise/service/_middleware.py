@@ -15,7 +15,7 @@ from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tailwise.contract.errors import TailwiseError, UnavailableError
-from tailwise.contract.settings import Settings
+from tailwise.system.settings import Settings
 
 from ._access import Access
 from ._answers import error_response

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 from fastapi import FastAPI
 from pydantic import BaseModel, Field, TypeAdapter
 
-from tailwise.contract.base_model import FORMATS
 from tailwise.contract.options import FitOptions
 from tailwise.contract.replies import Problem
+from tailwise.inputs.base_model import FORMATS
 
 from ._media import JSON
 

@@ -4,7 +4,7 @@ import re
 
 from starlette.types import Scope
 
-from tailwise.contract.settings import PATH_PREFIX
+from tailwise.system.settings import PATH_PREFIX
 
 _SOUND_PREFIX = re.compile(PATH_PREFIX)
 

@@ -13,8 +13,8 @@ import uvicorn
 
 from tailwise import usecases
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.scratch import scratch
-from tailwise.contract.settings import load_settings
+from tailwise.system.scratch import scratch
+from tailwise.system.settings import load_settings
 
 from ._logs import log_config
 

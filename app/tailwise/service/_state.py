@@ -11,9 +11,9 @@ import pyarrow
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tailwise.contract.settings import Settings
 from tailwise.contract.table_options import Options
 from tailwise.runtime import warm_up
+from tailwise.system.settings import Settings
 from tailwise.usecases import Catalog, Runner, Store, Submission
 
 from ._answers import Answer

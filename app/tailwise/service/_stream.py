@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable
 from starlette.types import Message, Receive, Scope
 
 from tailwise.contract.errors import InvalidInputError, TooLargeError
-from tailwise.contract.settings import MIB, Settings
+from tailwise.system.settings import MIB, Settings
 from tailwise.tables import text_codec
 
 _SLOWEST_BYTES_PER_SECOND = 1024

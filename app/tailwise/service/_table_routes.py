@@ -16,7 +16,7 @@ from tailwise.contract.errors import TailwiseError, UnavailableError
 from tailwise.contract.outputs import Prediction
 from tailwise.contract.replies import AnyEvaluation
 from tailwise.contract.table_options import Options
-from tailwise.contract.waiting import card_of, next_pause
+from tailwise.system.waiting import card_of, next_pause
 from tailwise.usecases import Submission
 
 from ._answers import json_answer, parse_fit, parse_loss_ratio, parse_prediction, respond_made

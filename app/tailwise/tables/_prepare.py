@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.origin import Origin
 

@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from tailwise.contract.errors import InvalidInputError, counted, listed
-from tailwise.contract.stored import Stored
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted, listed
 from tailwise.contract.table_options import LabelOptions, Marker, ReadOptions, Side
 from tailwise.core.laws import HUGE
 from tailwise.core.shapley import Baseline
+from tailwise.core.stored import Stored
 
 from ._arrays import Floats
 from ._limits import Limits

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError, listed, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed, shown
 
 from ._arrays import Cells, Integers, is_text, to_floats, to_mask, without
 from ._limits import Limits

@@ -4,9 +4,9 @@ A scorer turns n rows into outputs [n, m], and only the task knows what they mea
 one for each class, the quantiles of ``core/quantiles.py``, or a score. Shared code calls these
 three classes, and never tests a task's name.
 
-* ``extremes.Objective``: the learners and candidates, how to fit one, the loss for one row, and the
+* ``fitting.Objective``: the learners and candidates, how to fit one, the loss for one row, and the
   blend with the least loss. The folds, weights, choice of k, intervals and trial use it.
-* ``extremes.RoutedEstimator``: how y is checked and encoded, the predicting methods, and
+* ``fitting.RoutedEstimator``: how y is checked and encoded, the predicting methods, and
   ``evidence_``. With no target there is no objective, and ``RadialEstimator`` takes its place.
 * ``Task``: how a table's target is read and stored, the outputs, the number that reasons add up to,
   and the figures for ``/evaluate``. It must not import scikit-learn until a fit.

@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import foreign_options
-from tailwise.contract.payload import as_plain
 from tailwise.core.arrays import Flags
-from tailwise.extremes import (
+from tailwise.fitting import (
     ExtrapolationTrial,
     HeldOut,
     Learner,
@@ -22,6 +21,7 @@ from tailwise.extremes import (
     Training,
     TrainingRows,
 )
+from tailwise.inputs.payload import as_plain
 from tailwise.runtime import margin_learners
 
 from .binary import _cutoff, _evidence as binary_evidence

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tailwise.core.arrays import Floats, Integers
-from tailwise.extremes import (
+from tailwise.fitting import (
     FEW_OF_A_CLASS,
     FEW_ROWS,
     Difference,

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import EvaluateOptions, parse, require_own_options
-from tailwise.contract.payload import as_plain
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.origin import Origin
 from tailwise.core.overlap import training_rows
-from tailwise.extremes import Sample, check_groups, check_weights, is_whole_model
+from tailwise.fitting import Sample, check_groups, check_weights, is_whole_model
+from tailwise.inputs.payload import as_plain
 
 from ._loaded import LoadedModel
 from ._model import require_one_target

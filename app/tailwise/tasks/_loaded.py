@@ -3,13 +3,13 @@
 import warnings
 from typing import Any
 
-from tailwise.contract.payload import as_payload
 from tailwise.contract.table_options import ReadOptions
 from tailwise.core.arrays import Floats
 from tailwise.core.geometry import Geometry
 from tailwise.core.methods import RadialMethods
 from tailwise.core.overlap import Digest
 from tailwise.core.shapley import Baseline
+from tailwise.inputs.payload import as_payload
 from tailwise.tables import Limits, read_table
 
 from ._model import Model

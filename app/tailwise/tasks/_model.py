@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from tailwise.contract.errors import InvalidInputError, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import shown
 from tailwise.contract.options import require_own_options
 from tailwise.contract.replies import StoredCard
 from tailwise.contract.table_options import Options

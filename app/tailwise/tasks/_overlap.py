@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tailwise.contract.errors import counted
+from tailwise.contract.messages import counted
 from tailwise.core.arrays import Flags
 
 _NEGLIGIBLE = 0.01  # so small a share of training rows hardly moves one version's figures

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
-from tailwise.contract.errors import figure
-from tailwise.extremes import COMPARISONS, FEW_ROWS, Difference
+from tailwise.contract.messages import figure, percent
+from tailwise.fitting import COMPARISONS, FEW_ROWS, Difference
 
 ONE_CLUSTER = "all their weight lies in one row, group or stretch of time"
 UNTESTED = "The model was not tested while fitting; evaluate it on new rows before you use it."
@@ -111,8 +109,3 @@ def about_forest(evidence: Any, key: str) -> list[str]:
     ]
     parts[1:] = [part.replace("an ordinary forest", "one") for part in parts[1:]]
     return [f"It {', and '.join(parts)}."] if parts else []
-
-
-def percent(share: float) -> str:
-    """A share, to two digits."""
-    return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import TASK_NAMES
-from tailwise.contract.stored import Stored
 from tailwise.contract.table_options import ColumnOptions, Side
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.origin import Origin
+from tailwise.core.stored import Stored
 from tailwise.tables import Target, TargetColumn, key_of
 
 if TYPE_CHECKING:
-    from tailwise.extremes import Sample
+    from tailwise.fitting import Sample
 
 
 class Answers(NamedTuple):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tailwise.tables import Limits
 
 if TYPE_CHECKING:
-    from tailwise.contract.settings import Settings
+    from tailwise.system.settings import Settings
     from tailwise.tasks import Model
 
 Find = Callable[[str, int | None], "Model"]

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tailwise.contract.errors import counted, shown
+from tailwise.contract.messages import counted, shown
 from tailwise.core.arrays import Floats, Integers
 from tailwise.runtime import Scores
 from tailwise.tasks import Model

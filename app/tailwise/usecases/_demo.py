@@ -24,7 +24,7 @@ def ensure_demo(store: Store) -> None:
 
 
 def _fit_demo(context: Context) -> Fitted:
-    from tailwise.extremes import simulate_logistic
+    from tailwise.fitting import simulate_logistic
 
     X, y = simulate_logistic(_ROWS, d=4)
     return fit(

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tailwise import extremes
-from tailwise.contract.errors import InvalidInputError, shown
+from tailwise import fitting
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import shown
 from tailwise.contract.options import EvaluateOptions
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.dependence import Observations
@@ -52,7 +53,7 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
     arranged = arrangement_of(model, column, table, options, rows, observed, about_rows)
     scored = np.flatnonzero(rows)[arranged.order]
     weights = None if weights is None else weights[scored]
-    sample = extremes.Sample.of(len(scored), weights, arranged.groups, arranged.ordered)
+    sample = fitting.Sample.of(len(scored), weights, arranged.groups, arranged.ordered)
 
     def answer(version: Model, X: Floats) -> tuple[Answers, RowCounts]:
         scores = version.predictor.score(X, plain=True, threads=context.threads)

@@ -9,8 +9,8 @@ import pyarrow
 
 from tailwise import base_models, runtime
 from tailwise.contract.options import BASE_OPTIONS, FitOptions, MethodOptions, foreign_options
-from tailwise.contract.scratch import scratch
 from tailwise.core.overlap import Digest
+from tailwise.system.scratch import scratch
 from tailwise.tables import Source, prepare, read_table
 from tailwise.tasks import task_named, to_model
 

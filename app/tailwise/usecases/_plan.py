@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, NotFoundError
 from tailwise.contract.options import FitOptions, foreign_options, parse, require_own_options
-from tailwise.contract.scratch import holding_on_disk
-from tailwise.contract.settings import Settings
+from tailwise.system.scratch import holding_on_disk
+from tailwise.system.settings import Settings
 from tailwise.tables import Limits, Source, load_rows, read_table, save_rows
 
 from ._context import Context

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tailwise.contract.errors import shown
+from tailwise.contract.messages import shown
 from tailwise.contract.options import EvaluateOptions
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Flags, Floats

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 from tailwise import registry
 from tailwise.contract.errors import ConflictError, InvalidInputError, NotFoundError
 from tailwise.contract.options import ModelName, parse
-from tailwise.contract.scratch import holding_on_disk
-from tailwise.contract.settings import Settings
 from tailwise.registry import Database, Entry, JobQueue, Ledger, Versions, open_files
+from tailwise.system.scratch import holding_on_disk
+from tailwise.system.settings import Settings
 
 if TYPE_CHECKING:
     from tailwise.tasks import Model

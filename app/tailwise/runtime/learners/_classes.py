@@ -73,7 +73,7 @@ class Softmax(StoredLearner):
         """As ``ClassTrees.of``."""
         from sklearn.linear_model import LogisticRegression
 
-        from tailwise.extremes import ScaledLogistic
+        from tailwise.fitting import ScaledLogistic
 
         if type(learner) not in (LogisticRegression, ScaledLogistic):
             return None

@@ -32,7 +32,7 @@ class Linear(StoredLearner):
     def export(cls, learner: Any) -> Self | None:
         from sklearn.linear_model import LogisticRegression
 
-        from tailwise.extremes import ScaledLogistic
+        from tailwise.fitting import ScaledLogistic
         from tailwise.losses import MarginClassifier
 
         if type(learner) not in (MarginClassifier, LogisticRegression, ScaledLogistic):

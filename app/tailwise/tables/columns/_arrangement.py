@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tailwise.contract.errors import InvalidInputError, counted, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted, shown
 from tailwise.core.dependence import ABOUT_NEIGHBOURS, Observations, about_copies
 from tailwise.core.folds import renumbered
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tailwise.contract.errors import InvalidInputError, listed
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed
 from tailwise.core.missing_codes import missing_codes, suspected_codes
 
 from .._arrays import Floats

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field, model_validator
 
-from tailwise.contract.errors import listed, shown
-from tailwise.contract.stored import Stored
+from tailwise.contract.messages import listed, shown
 from tailwise.contract.table_options import Label, Marker, Side
+from tailwise.core.stored import Stored
 
 from .._arrays import Cells, Floats, Mask, is_number, matches, to_floats, to_mask, without
 from .._table import Table

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailwise.contract.errors import InvalidInputError, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import shown
 from tailwise.contract.table_options import Label, Marker
 
 from .._arrays import Cells, Integers, Mask, is_text, to_floats

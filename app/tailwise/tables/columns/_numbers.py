@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailwise.contract.errors import shown
+from tailwise.contract.messages import shown
 from tailwise.contract.table_options import Marker
 
 from .. import _arrays

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tailwise.contract.errors import InvalidInputError, listed, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed, shown
 from tailwise.contract.table_options import ColumnOptions, Marker, Side
 from tailwise.core.sides import choose_side
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted
 from tailwise.contract.table_options import Marker, ReadOptions
 
 from .._arrays import Cells, Floats, Integers, Mask, to_floats, without

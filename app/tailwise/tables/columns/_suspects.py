@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from tailwise.contract.errors import listed
+from tailwise.contract.messages import listed
 from tailwise.core.missing_codes import suspected_codes
 
 from .._arrays import Floats, Integers

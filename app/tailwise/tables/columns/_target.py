@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError, counted, listed
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted, listed
 from tailwise.contract.table_options import ColumnOptions, Label, Marker, ReadOptions, Side
 from tailwise.core.missing_codes import suspected_codes
 

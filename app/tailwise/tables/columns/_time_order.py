@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from tailwise.contract.errors import InvalidInputError, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import shown
 from tailwise.core.copies import row_hashes
 from tailwise.core.dependence import Observations
 

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailwise.contract.errors import InvalidInputError, TailwiseError, listed
-from tailwise.contract.payload import NUMBERED
+from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.contract.messages import listed
 from tailwise.contract.table_options import ReadOptions
+from tailwise.inputs.payload import NUMBERED
 
 from .._arrays import Cells, chunks, from_numpy, from_values, is_number, to_floats
 from .._limits import Limits

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError, counted, listed
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted, listed
 from tailwise.contract.table_options import LabelOptions, ReadOptions
 
 from .._arrays import chunks

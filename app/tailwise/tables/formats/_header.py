@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from tailwise.contract.errors import InvalidInputError, counted, listed
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted, listed
 from tailwise.contract.table_options import ReadOptions
 
 from .._table import fold, fold_name

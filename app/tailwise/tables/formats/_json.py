@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 import jiter
 
-from tailwise.contract.errors import InvalidInputError, listed
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed
 from tailwise.contract.options import parse
 from tailwise.contract.table_options import ReadOptions
 

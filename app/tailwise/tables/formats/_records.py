@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted
 
 from .._arrays import Cells, Integers, from_numpy, from_strings
 from ._header import MAX_TITLE_LINES, filled_width, has_values

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tailwise.contract.errors import InvalidInputError, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import shown
 
 from ..columns._kinds import names_rows
 from ._header import Row

@@ -9,7 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError, counted, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted, shown
 from tailwise.contract.table_options import ReadOptions
 
 from .._arrays import Cells, from_values

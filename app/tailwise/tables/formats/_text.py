@@ -11,7 +11,8 @@ from typing import BinaryIO
 
 import webencodings
 
-from tailwise.contract.errors import InvalidInputError, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import shown
 
 from .._limits import Limits
 

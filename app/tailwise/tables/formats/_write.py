@@ -15,7 +15,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.scratch import scratch
+from tailwise.system.scratch import scratch
 
 from .._arrays import Cells, from_numpy, from_strings, from_values, is_text, matches
 from .._verbatim import Verbatim

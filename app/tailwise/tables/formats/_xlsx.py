@@ -9,7 +9,8 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from tailwise.contract.errors import InvalidInputError, TailwiseError, counted, listed, shown
+from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.contract.messages import counted, listed, shown
 from tailwise.contract.table_options import ReadOptions
 
 from .._arrays import from_values

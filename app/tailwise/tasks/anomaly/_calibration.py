@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.stored import Stored
 from tailwise.core.arrays import Floats
+from tailwise.core.stored import Stored
 
 _MOST_STEPS = 600
 _FEW_ALARMS = 5

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tailwise.contract.anomaly import ColumnGroup
-from tailwise.extremes import TrainingRows
+from tailwise.fitting import TrainingRows
 
 # A column is large in a row if its rank is at least this share of the row's largest.
 _LEAST_SHARE = 0.1

@@ -8,10 +8,11 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
-from tailwise.contract.errors import InvalidInputError, counted
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted
 from tailwise.contract.options import FALSE_ALARM_RATE
 from tailwise.core.blend import Member
-from tailwise.extremes import (
+from tailwise.fitting import (
     HeldOut,
     Progress,
     RadialEstimator,

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from tailwise.contract.messages import percent
 from tailwise.core.arrays import Flags
-from tailwise.extremes import FEW_OF_A_CLASS, Sample
+from tailwise.fitting import FEW_OF_A_CLASS, Sample
 
 from .._comparisons import with_intervals
-from .._sentences import percent
 from ..classes._alarms import alarm_figures, precision_values, ranking_figures
 from ..classes._brier import count_rarer
 

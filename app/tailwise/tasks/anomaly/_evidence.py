@@ -3,10 +3,9 @@
 from typing import Any
 
 from tailwise.contract.anomaly import ColumnGroup
-from tailwise.contract.errors import figure, listed, shown
-from tailwise.extremes import TrainingRows, describe_tails
+from tailwise.contract.messages import figure, listed, percent, shown
+from tailwise.fitting import TrainingRows, describe_tails
 
-from .._sentences import percent
 from ._calibration import Calibration
 from ._column_groups import column_groups
 

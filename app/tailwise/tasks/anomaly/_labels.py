@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tailwise.contract.errors import InvalidInputError, listed, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed, shown
 from tailwise.tables import key_of
 
 _NORMAL = {"0", "no", "normal", "benign", "inlier"}

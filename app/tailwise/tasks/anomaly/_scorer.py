@@ -6,7 +6,7 @@ import numpy as np
 
 from tailwise.core.arrays import Float32s, Floats, Integers
 from tailwise.core.geometry import CLIP
-from tailwise.extremes import TrainingRows
+from tailwise.fitting import TrainingRows
 from tailwise.runtime import AnomalyScore, Distance
 
 from ._mahalanobis import Logarithms, fit_mahalanobis

@@ -6,7 +6,7 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from tailwise.extremes import Learner, Tails
+from tailwise.fitting import Learner, Tails
 
 from ._base import BinaryEstimator
 from ._evidence import gather_evidence

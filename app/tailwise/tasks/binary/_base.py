@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.arrays import Flags
-from tailwise.extremes import Objective, RadialEstimator, TrainingRows
+from tailwise.fitting import Objective, RadialEstimator, TrainingRows
 
 from ..classes._labels import distinct_labels
 from ..classes._methods import ClassMethods

@@ -8,12 +8,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from tailwise import base_models
-from tailwise.contract.errors import InvalidInputError, listed, shown
-from tailwise.contract.frames import is_pandas
-from tailwise.contract.payload import as_plain
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed, shown
 from tailwise.core.arrays import Floats
 from tailwise.core.blend import Member
-from tailwise.extremes import RoutedEstimator, Training, check_table, column_names
+from tailwise.fitting import RoutedEstimator, Training, check_table, column_names
+from tailwise.inputs.frames import is_pandas
+from tailwise.inputs.payload import as_plain
 from tailwise.tables import key_of
 
 from ..classes._methods import probability_of

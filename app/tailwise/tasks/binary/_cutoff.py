@@ -10,7 +10,7 @@ import numpy as np
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import require_one_cutoff
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import Predictions, Training, effective_size
+from tailwise.fitting import Predictions, Training, effective_size
 
 from ..classes._methods import probability_of
 from ._overall import weight_above

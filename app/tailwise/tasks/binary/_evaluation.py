@@ -7,7 +7,7 @@ from scipy.special import logit
 
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.outliers import Outliers
-from tailwise.extremes import FEW_OF_A_CLASS, Sample
+from tailwise.fitting import FEW_OF_A_CLASS, Sample
 
 from .._task import Answers
 from ..classes import _verdict

@@ -5,16 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tailwise import extremes
+from tailwise import fitting
 from tailwise.contract.evidence import Evidence, RadiusDependence, rounded
 from tailwise.core.arrays import Floats
-from tailwise.extremes import (
-    FEW_OF_A_CLASS,
-    FEW_ROWS,
-    ExtrapolationTrial,
-    HeldOut,
-    Training,
-)
+from tailwise.fitting import FEW_OF_A_CLASS, FEW_ROWS, ExtrapolationTrial, HeldOut, Training
 
 from .._comparisons import held_out_sample, of_fit
 from ..classes import _verdict
@@ -63,7 +57,7 @@ def gather_evidence(
         )
     else:
         evidence["verdict"] = _verdict.about_fit(evidence, about_tail)
-    tails, shown = extremes.describe_tails(training, model.threshold_)
+    tails, shown = fitting.describe_tails(training, model.threshold_)
     tails["directions"]["positive"] = training.y[shown].tolist()
     return {**evidence, **tails, "radius_dependence": _radius_dependence(training)}
 

@@ -13,7 +13,7 @@ from sklearn.frozen import FrozenEstimator
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
-from tailwise.extremes import least_squares_weights, weight_arguments
+from tailwise.fitting import least_squares_weights, weight_arguments
 from tailwise.runtime import Neighbours
 
 from ..classes._objective import BrierObjective, about_all_neighbours

@@ -6,7 +6,7 @@ import numpy as np
 
 from tailwise.contract.evidence import rounded
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import FEW_OF_A_CLASS, Estimate, Sample, has_skill
+from tailwise.fitting import FEW_OF_A_CLASS, Estimate, Sample, has_skill
 
 from .._comparisons import with_intervals
 from ..classes._alarms import alarm_figures, ranking_figures

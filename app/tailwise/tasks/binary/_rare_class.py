@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tailwise.contract.errors import counted
+from tailwise.contract.messages import counted
 from tailwise.core.arrays import Flags
 
 ENOUGH = 10

@@ -1,8 +1,8 @@
 """Whether a base model's loss on the table is too good to be true."""
 
-from tailwise.contract.errors import figure
+from tailwise.contract.messages import figure
 from tailwise.core.arrays import Floats
-from tailwise.extremes import Predictions, Sample, Training, held_out_forest
+from tailwise.fitting import Predictions, Sample, Training, held_out_forest
 
 from ..classes._brier import forest_squares
 from ..classes._methods import probability_of

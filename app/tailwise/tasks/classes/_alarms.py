@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import FEW_OF_A_CLASS, Estimate, Sample
+from tailwise.fitting import FEW_OF_A_CLASS, Estimate, Sample
 
 from .._comparisons import with_intervals
 from ._brier import count_rarer

@@ -12,7 +12,7 @@ import math
 import numpy as np
 from sklearn import ensemble
 
-from tailwise.extremes import Candidate, ScaledLogistic
+from tailwise.fitting import Candidate, ScaledLogistic
 
 TREES = 64
 # A tree draws half of the rows, within these bounds. On a long table the plain forest also thins

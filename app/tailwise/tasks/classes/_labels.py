@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import type_of_target
 
 from tailwise.contract.errors import InvalidInputError, refusing
-from tailwise.contract.estimator_input import masked_as_nan
 from tailwise.core.arrays import Flags
+from tailwise.inputs.frames import masked_as_nan
 
 
 def distinct_labels(y: NDArray[Any]) -> NDArray[Any]:

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from tailwise.core.arrays import Flags
 from tailwise.core.blend import Scorer
-from tailwise.extremes import Objective
+from tailwise.fitting import Objective
 from tailwise.losses import MarginClassifier
 from tailwise.runtime import Neighbours
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.risk import TailRisk
 from tailwise.core.arrays import Flags, Floats, Integers
-from tailwise.extremes import FEW_ROWS, Sample
+from tailwise.fitting import FEW_ROWS, Sample
 
 from .._comparisons import of_versions
 from .._task import Answers

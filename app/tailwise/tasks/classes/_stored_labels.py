@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tailwise.contract.errors import InvalidInputError, listed
-from tailwise.contract.payload import as_plain
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed
 from tailwise.contract.table_options import Label
+from tailwise.inputs.payload import as_plain
 from tailwise.tables import TargetColumn, key_of
 
 FOR_A_NUMBER = ' To predict a number, set task="regression".'

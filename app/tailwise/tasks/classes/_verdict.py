@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from tailwise.contract.errors import counted, figure, listed
 from tailwise.contract.evidence import Evidence
+from tailwise.contract.messages import counted, figure, listed
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import FEW_OF_A_CLASS, Difference, HeldOut, Sample, Training
+from tailwise.fitting import FEW_OF_A_CLASS, Difference, HeldOut, Sample, Training
 
 from .. import _sentences
 from .._comparisons import beside_forest, held_out_sample

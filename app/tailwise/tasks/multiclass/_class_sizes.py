@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tailwise.contract.errors import InvalidInputError, counted, listed, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted, listed, shown
 from tailwise.contract.options import MAX_CLASSES
 from tailwise.core.arrays import Flags
 

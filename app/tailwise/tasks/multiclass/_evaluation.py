@@ -6,7 +6,7 @@ import numpy as np
 
 from tailwise.core.arrays import Flags
 from tailwise.core.outliers import Outliers
-from tailwise.extremes import Sample
+from tailwise.fitting import Sample
 
 from ..classes import _verdict
 from ..classes._risk import beside_version, risk_curve

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tailwise.extremes import ExtrapolationTrial, HeldOut, Training, describe_tails
+from tailwise.fitting import ExtrapolationTrial, HeldOut, Training, describe_tails
 
 from .._comparisons import held_out_sample, of_fit
 from ..classes import _verdict

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import FEW_OF_A_CLASS, Estimate, Sample, has_skill
+from tailwise.fitting import FEW_OF_A_CLASS, Estimate, Sample, has_skill
 
 from .._comparisons import with_intervals
 from ..classes._brier import count_rarer, is_wrong, squared_errors, worst_score

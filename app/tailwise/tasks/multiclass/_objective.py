@@ -13,7 +13,7 @@ from sklearn.utils import get_tags
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
-from tailwise.extremes import Candidate, least_squares_weights, weight_arguments
+from tailwise.fitting import Candidate, least_squares_weights, weight_arguments
 from tailwise.runtime import ClassNeighbours, ClassTrees, OneVsRest, Softmax
 
 from ..binary._objective import BinaryObjective

@@ -5,11 +5,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from tailwise.contract.errors import InvalidInputError, listed
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed
 from tailwise.contract.options import MAX_CLASSES
-from tailwise.contract.payload import as_plain
 from tailwise.contract.table_options import ColumnOptions, Label
 from tailwise.core.arrays import Floats
+from tailwise.inputs.payload import as_plain
 from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of
 
 from .._task import Answers, Task

@@ -8,7 +8,7 @@ from tailwise.contract.options import QUANTILES
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.laws import HUGE
 from tailwise.core.outliers import Outliers
-from tailwise.extremes import Sample, describe_target
+from tailwise.fitting import Sample, describe_target
 
 from .. import _sentences
 from .._comparisons import of_versions

@@ -6,13 +6,7 @@ import numpy as np
 
 from tailwise.contract.options import QUANTILES
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import (
-    ExtrapolationTrial,
-    HeldOut,
-    Training,
-    describe_tails,
-    describe_target,
-)
+from tailwise.fitting import ExtrapolationTrial, HeldOut, Training, describe_tails, describe_target
 
 from .. import _sentences
 from .._comparisons import held_out_sample, of_fit

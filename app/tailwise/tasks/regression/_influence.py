@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tailwise.contract.errors import counted
+from tailwise.contract.messages import counted
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.origin import Cell, Origin
 from tailwise.core.outliers import MOST_OUTLIERS, Outliers

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
-from tailwise.extremes import CrossFitted, ScaledLogistic, weight_arguments
+from tailwise.fitting import CrossFitted, ScaledLogistic, weight_arguments
 from tailwise.runtime import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, Trees, scale_factor
 
 from ._additive import Design, Fitted, limit_slopes, stretch, stretch_slope

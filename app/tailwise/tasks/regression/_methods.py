@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tailwise.contract.errors import InvalidInputError, listed, refusing
+from tailwise.contract.errors import InvalidInputError, refusing
+from tailwise.contract.messages import listed
 from tailwise.contract.options import QUANTILES
 from tailwise.core.arrays import Floats
 from tailwise.core.methods import RadialMethods

@@ -13,7 +13,7 @@ from tailwise.contract.options import QUANTILES
 from tailwise.core.arrays import Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
 from tailwise.core.quantiles import quantiles_at
-from tailwise.extremes import Candidate, Objective, effective_size
+from tailwise.fitting import Candidate, Objective, effective_size
 
 from ._forest import QuantileForest
 from ._leverage import robust_shares

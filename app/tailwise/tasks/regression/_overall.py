@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tailwise.core.arrays import Flags, Floats
-from tailwise.extremes import FEW_ROWS, Difference, Estimate, Sample, has_skill
+from tailwise.fitting import FEW_ROWS, Difference, Estimate, Sample, has_skill
 
 from .._comparisons import with_intervals
 from ._scale import Scale

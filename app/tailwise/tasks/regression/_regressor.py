@@ -9,7 +9,7 @@ from sklearn.base import RegressorMixin
 
 from tailwise.core.arrays import Floats
 from tailwise.core.quantiles import PROBABILITIES
-from tailwise.extremes import Learner, Monotone, Progress, RoutedEstimator, Tails, TrainingRows
+from tailwise.fitting import Learner, Monotone, Progress, RoutedEstimator, Tails, TrainingRows
 
 from ._evidence import gather_evidence
 from ._methods import RegressionMethods

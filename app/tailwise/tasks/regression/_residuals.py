@@ -4,7 +4,7 @@ import numpy as np
 
 from tailwise.core.arrays import Floats
 from tailwise.core.quantiles import PROBABILITIES
-from tailwise.extremes import tail_depth
+from tailwise.fitting import tail_depth
 from tailwise.runtime import LARGEST
 
 # ξ / σ, for excesses in units of their median.

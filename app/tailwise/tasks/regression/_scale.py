@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from tailwise.contract.stored import Stored
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.laws import HUGE
 from tailwise.core.outliers import MOST_OUTLIERS, without_outliers
 from tailwise.core.quantiles import PROBABILITIES, quantiles_at, survival_at
+from tailwise.core.stored import Stored
 
 # The least value is a point mass if this many rows have it, and this share. Zero needs a larger
 # share if it is not the least, and any other value a larger one still.

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.errors import InvalidInputError, counted, listed
-from tailwise.contract.estimator_input import masked_as_nan
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import counted, listed
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.laws import HUGE
+from tailwise.inputs.frames import masked_as_nan
 
 from ._scale import Scale
 

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from tailwise.contract.errors import figure
+from tailwise.contract.messages import figure, percent
 
 from .. import _sentences
-from .._sentences import percent
 from ._overall import LOSS, checked, is_far_above, is_two_sided
 from ._scale import Scale
 

@@ -8,7 +8,7 @@ from typing import Any
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import PredictOptions
 from tailwise.contract.outputs import flat_columns
-from tailwise.contract.scratch import sweep_scratch
+from tailwise.system.scratch import sweep_scratch
 from tailwise.tables import Source, TableWriter, iter_tables
 from tailwise.tasks import Model
 

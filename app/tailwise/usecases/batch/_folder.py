@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.contract.options import PredictOptions, parse
-from tailwise.contract.scratch import SCRATCH_PATTERN, scratch, sweep_scratch
+from tailwise.system.scratch import SCRATCH_PATTERN, scratch, sweep_scratch
 from tailwise.tables import Limits, TableWriter
 from tailwise.tasks import Model
 

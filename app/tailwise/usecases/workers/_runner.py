@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import partial
 
 from tailwise.contract.errors import ConflictError, TailwiseError, UnavailableError
-from tailwise.contract.scratch import scratch, sweep_scratch
 from tailwise.registry import Claim, OutageError
+from tailwise.system.scratch import scratch, sweep_scratch
 
 from .._catalog import Catalog
 from .._fit import fit_job

@@ -26,7 +26,7 @@ from tailwise.contract.errors import (
     TooLargeError,
     UnavailableError,
 )
-from tailwise.contract.settings import MIB, Settings
+from tailwise.system.settings import MIB, Settings
 
 from .._context import Context, Find, Report, ignore_progress, limits_of
 

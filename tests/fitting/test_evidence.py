@@ -8,8 +8,8 @@ from statsmodels.api import WLS
 from statsmodels.stats.proportion import proportion_confint
 
 from tailwise import TailClassifier, simulate_logistic
-from tailwise.extremes._intervals import Sample
-from tailwise.extremes._stacking import Stack
+from tailwise.fitting._intervals import Sample
+from tailwise.fitting._stacking import Stack
 from tailwise.tasks.binary._objective import BinaryObjective
 from tests.shared_data import DATA, needs_data
 

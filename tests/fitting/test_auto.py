@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 
 from tailwise import TailClassifier, simulate_logistic
-from tailwise.extremes import ScaledLogistic, _auto
+from tailwise.fitting import ScaledLogistic, _auto
 from tailwise.tasks.binary._objective import BinaryObjective
 
 X, y = simulate_logistic(600)

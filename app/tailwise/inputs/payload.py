@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
+
 from .frames import is_pandas, require_collected
 
 # Marks Arrow data from a frame whose columns are 0, 1, 2…, which is an array in all but name.

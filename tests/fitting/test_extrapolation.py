@@ -9,7 +9,7 @@ from sklearn.metrics import brier_score_loss
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
 from tailwise import TailClassifier, simulate_logistic
-from tests.extremes.rivers import rivers
+from tests.fitting.rivers import rivers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

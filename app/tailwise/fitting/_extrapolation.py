@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tailwise.contract.errors import figure
 from tailwise.contract.evidence import Outcome
+from tailwise.contract.messages import figure
 from tailwise.core.arrays import Floats, Integers
 
 from ._intervals import FEW_OF_A_CLASS, FEW_ROWS, Estimate

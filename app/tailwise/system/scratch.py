@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from .errors import UnavailableError
+from tailwise.contract.errors import UnavailableError
 
 SCRATCH_PATTERN = f".tailwise-{'[0-9a-f]' * 16}.part"
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .errors import ConflictError, UnavailableError, error_for
+from tailwise.contract.errors import ConflictError, UnavailableError, error_for
 
 WAIT_SECONDS = 7200.0
 _LONGEST_POLL_SECONDS = 0.5

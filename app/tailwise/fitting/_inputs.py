@@ -10,10 +10,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from tailwise.contract.errors import InvalidInputError, refusing
-from tailwise.contract.estimator_input import estimator_input, masked_as_nan, require_labelled
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.folds import renumbered
 from tailwise.core.margins import NONE, SIDES
+from tailwise.inputs.frames import estimator_input, masked_as_nan, require_labelled
 
 Tails = str | Sequence[str] | Mapping[Any, str] | None
 Monotone = Sequence[int] | Mapping[Any, int] | None

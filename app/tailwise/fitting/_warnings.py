@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tailwise.contract.errors import listed
+from tailwise.contract.messages import listed
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.margins import BOTH, LOWER, UPPER, Margins

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from .errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
 
 MIB = 2**20
 GIB = 2**30

@@ -8,8 +8,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from tailwise import TailClassifier
 from tailwise.core import imputer as _imputer
 from tailwise.core.imputer import Imputer
-from tailwise.extremes._gaps import informative_gaps
-from tests.extremes.rivers import rivers
+from tailwise.fitting._gaps import informative_gaps
+from tests.fitting.rivers import rivers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 NONE = np.empty(0, np.int64)

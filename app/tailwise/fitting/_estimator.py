@@ -15,7 +15,6 @@ from sklearn.utils import Tags
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.evidence import Importance
-from tailwise.contract.frames import declared_categories
 from tailwise.contract.table_options import Side
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.blend import Blend, blend_outputs, routed_outputs
@@ -28,6 +27,7 @@ from tailwise.core.overlap import Digest
 from tailwise.core.ramps import Ramps
 from tailwise.core.shapley import Baseline
 from tailwise.core.sides import choose_side
+from tailwise.inputs.frames import declared_categories
 
 from . import _inputs, _warnings
 from ._algorithm_1 import fit_algorithm_1, fit_angular, hold_out_algorithm_1

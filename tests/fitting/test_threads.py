@@ -4,7 +4,7 @@ from sklearn.dummy import DummyClassifier
 from threadpoolctl import ThreadpoolController
 
 from tailwise import TailClassifier, simulate_logistic
-from tailwise.extremes import _threads
+from tailwise.fitting import _threads
 
 X, y = simulate_logistic(200)
 seen = []

@@ -5,7 +5,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from tailwise import InvalidInputError, TailClassifier, load, save, simulate_logistic
-from tailwise.extremes._scaled_logistic import ScaledLogistic
+from tailwise.fitting._scaled_logistic import ScaledLogistic
 from tests.shared_data import DATA, needs_data
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -7,7 +7,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError
+
 from .payload import as_plain
 
 FORMATS = "a LightGBM text model, or an XGBoost JSON or UBJSON file"

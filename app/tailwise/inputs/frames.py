@@ -1,4 +1,4 @@
-"""What a data frame or a masked array knows, and would lose on its way to a plain matrix."""
+"""What a data frame or a masked array knows, found without importing any frame's library."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,8 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from .errors import InvalidInputError, listed, shown
-from .frames import is_pandas, require_collected
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import listed, shown
+
+
+def is_pandas(table: Any) -> bool:
+    """Whether it is a pandas data frame."""
+    return hasattr(table, "iloc") and hasattr(table, "columns")
+
+
+def require_collected(table: Any) -> None:
+    """Refuse a query that has not been run."""
+    if type(table).__name__ == "LazyFrame":
+        raise InvalidInputError(
+            "A LazyFrame has no rows yet; call its collect() first.", "invalid_table"
+        )
+
+
+def declared_categories(X: Any) -> list[int]:
+    """The positions of a frame's columns that have a category type."""
+    kinds = getattr(X, "dtypes", ()) if hasattr(X, "columns") else ()
+    return [j for j, kind in enumerate(kinds) if str(kind).lower().startswith(("categor", "enum"))]
 
 
 @contextmanager
