@@ -5,22 +5,22 @@ from .contract.errors import (
     ConflictError as ConflictError,
     InvalidInputError as InvalidInputError,
     NotFoundError as NotFoundError,
+    NoticeWarning as NoticeWarning,
     TailwiseError as TailwiseError,
     TooLargeError as TooLargeError,
     UnavailableError as UnavailableError,
 )
+from .estimators._angular import AngularClassifier as AngularClassifier
+from .estimators._classifier import TailClassifier as TailClassifier
+from .estimators._detector import TailDetector as TailDetector
+from .estimators._evaluate import evaluate as evaluate, tail_risk as tail_risk
+from .estimators._regressor import TailRegressor as TailRegressor
+from .estimators._saving import load as load, save as save
 from .fitting import RankTransformer as RankTransformer, simulate_logistic as simulate_logistic
 from .losses import (
     MarginClassifier as MarginClassifier,
     loss_ratio as loss_ratio,
     margin_path as margin_path,
 )
-from .tasks import load as load, save as save
-from .tasks._classifier import TailClassifier as TailClassifier
-from .tasks._evaluate import evaluate as evaluate
-from .tasks.anomaly._detector import TailDetector as TailDetector
-from .tasks.binary._angular import AngularClassifier as AngularClassifier
-from .tasks.classes._risk import tail_risk as tail_risk
-from .tasks.regression._regressor import TailRegressor as TailRegressor
 
 __version__: str

@@ -9,9 +9,9 @@ import tailwise
 from tailwise import client, losses, plots
 from tailwise.client._clients import AsyncJobs, AsyncModels, Jobs, Models
 from tailwise.contract.risk import TailRisk
-from tailwise.tasks.anomaly._loaded import LoadedDetector
-from tailwise.tasks.classes._loaded import LoadedClassifier
-from tailwise.tasks.regression._loaded import LoadedRegressor
+from tailwise.estimators._anomaly_methods import LoadedDetector
+from tailwise.estimators._class_methods import LoadedClassifier
+from tailwise.estimators._regression_methods import LoadedRegressor
 
 EXPORTED = [getattr(m, name) for m in (tailwise, client, losses, plots) for name in m.__all__]
 CLASSES = {

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from tailwise import TailClassifier, simulate_logistic
 from tailwise.fitting import ScaledLogistic, _auto
-from tailwise.tasks.binary._objective import BinaryObjective
+from tailwise.tasks.classification._objective import BinaryObjective
 
 X, y = simulate_logistic(600)
 NEW, _ = simulate_logistic(500, seed=1)

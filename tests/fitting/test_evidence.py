@@ -10,7 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 from tailwise import TailClassifier, simulate_logistic
 from tailwise.fitting._intervals import Sample
 from tailwise.fitting._stacking import Stack
-from tailwise.tasks.binary._objective import BinaryObjective
+from tailwise.tasks.classification._objective import BinaryObjective
 from tests.shared_data import DATA, needs_data
 
 X, y = simulate_logistic(400)

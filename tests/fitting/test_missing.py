@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from tailwise import TailClassifier
 from tailwise.core import imputer as _imputer
 from tailwise.core.imputer import Imputer
-from tailwise.fitting._gaps import informative_gaps
+from tailwise.fitting._training_rows import informative_gaps
 from tests.fitting.rivers import rivers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.neighbors import KNeighborsClassifier
 
 from tailwise import AngularClassifier, InvalidInputError, simulate_logistic, tail_risk
-from tailwise.tasks.classes._risk import risk_curve
+from tailwise.tasks.classification._risk import risk_curve
 
 
 def test_the_curve_by_hand():

@@ -7,7 +7,7 @@ import numpy as np
 
 from tailwise import TailClassifier, TailRegressor, simulate_logistic
 from tailwise.runtime import write_model
-from tailwise.tasks.classes import _candidates
+from tailwise.tasks.classification import _candidates
 from tailwise.tasks.regression import _location_scale
 
 FOREST = {"name": "forest", "n_estimators": 8}

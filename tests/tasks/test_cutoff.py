@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 from tailwise import InvalidInputError, TailClassifier, load, save, simulate_logistic
-from tailwise.tasks.binary._cutoff import at_false_alarm_rate, least_cost
+from tailwise.tasks.classification._cutoff import at_false_alarm_rate, least_cost
 from tests.serving import QUICK
 
 X, y = simulate_logistic(1500, dependence=(0.3, 0.6))

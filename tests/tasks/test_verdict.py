@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from tailwise import InvalidInputError, TailClassifier, evaluate, load, save, simulate_logistic
 from tailwise.fitting import Sample
-from tailwise.tasks.classes import _verdict
+from tailwise.tasks.classification import _verdict
 from tests.serving import QUICK
 
 X, y = simulate_logistic(1500)

@@ -5,7 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import listed, shown
+from tailwise.contract.messages import (
+    Notice,
+    listed,
+    notice,
+    shown,
+)
 from tailwise.tables import MAX_LEVELS, NO_VALUE, code_of
 
 from ._pretrained import Categories, Pretrained, unsupported
@@ -48,7 +53,7 @@ def find_owners(
     )
 
 
-def check_categories(own: Categories, column: str, counts: Counts) -> Iterator[str]:
+def check_categories(own: Categories, column: str, counts: Counts) -> Iterator[Notice]:
     """Refuse categories that a table cannot give the model, and warn of those that it lacks."""
     keys = Counter(map(code_of, own.names))
     if lost := [name for name in own.names if keys[code_of(name)] > 1 or code_of(name) in NO_VALUE]:
@@ -69,13 +74,14 @@ def check_categories(own: Categories, column: str, counts: Counts) -> Iterator[s
             "unknown_category",
         )
     if unknown := counts.keys() - keys.keys():
-        yield (
+        text = (
             f"The base model does not know some categories of {shown(column)}, and takes them as "
             f"missing: {listed(sorted(unknown), 5)}."
         )
+        yield notice("base_unknown_categories", text, [column])
 
 
-def about_unnamed_codes(columns: list[str], not_codes: list[str]) -> list[str]:
+def about_unnamed_codes(columns: list[str], not_codes: list[str]) -> list[Notice]:
     """For columns whose categories the model knows by code alone, of which some hold no codes."""
     cure = "send their codes from 0 up, as .cat.codes gave them, with an empty cell for missing"
     if not_codes:
@@ -84,11 +90,11 @@ def about_unnamed_codes(columns: list[str], not_codes: list[str]) -> list[str]:
             f"XGBoost's before 3.1 do not; {cure}.",
             "unknown_category",
         )
-    warning = (
+    text = (
         f"The base model's file does not name the categories of {listed(columns)}, so their "
         f"values are taken as codes. If it was trained on a data frame's categories, {cure}."
     )
-    return [warning] if columns else []
+    return [notice("base_unnamed_categories", text, columns)] if columns else []
 
 
 def _lead(own: Categories, low: float, high: float, counts: Counts) -> float:

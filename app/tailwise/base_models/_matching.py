@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted, listed, shown
+from tailwise.contract.messages import Notice, counted, listed, notice, shown
 from tailwise.tables import fold_name, positions_by_name
 
 from ._categories import Counts, about_unnamed_codes, check_categories, find_owners
@@ -30,16 +30,16 @@ class Columns(NamedTuple):
 def match(base: Pretrained, table: Columns) -> Match:
     """Find each input, or refuse the table."""
     if base.names and (table.is_named or set(base.names) <= set(table.names)):
-        found, warnings = _by_name(base.names, table.names), list[str]()
+        found, notices = _by_name(base.names, table.names), list[Notice]()
     else:
-        found, warnings = _by_position(base, table)
+        found, notices = _by_position(base, table)
     if not table.counts:
-        return Match(found, {}, warnings)
+        return Match(found, {}, notices)
     counts, names, categories = cache(table.counts), [table.names[j] for j in found], {}
     declared = [i for i, j in enumerate(found) if j in table.declared]
     owners = find_owners(base, lambda i: counts(found[i]), declared)
     for own, i in zip(base.categories, owners, strict=True):
-        warnings += check_categories(own, names[i], counts(found[i]))
+        notices += check_categories(own, names[i], counts(found[i]))
         categories[found[i]] = own.names
     if base.hides_categories:
         unnamed = sorted(base.categorical)
@@ -47,8 +47,8 @@ def match(base: Pretrained, table: Columns) -> Match:
         others = [
             i for i in unnamed if i in declared or (base.names and "0" not in counts(found[i]))
         ]
-        warnings += about_unnamed_codes([names[i] for i in unnamed], [names[i] for i in others])
-    return Match(found, categories, warnings)
+        notices += about_unnamed_codes([names[i] for i in unnamed], [names[i] for i in others])
+    return Match(found, categories, notices)
 
 
 def _by_name(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
@@ -80,7 +80,7 @@ def _by_name(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     return [found[name][0] for name in wanted]
 
 
-def _by_position(base: Pretrained, table: Columns) -> tuple[list[int], list[str]]:
+def _by_position(base: Pretrained, table: Columns) -> tuple[list[int], list[Notice]]:
     found, width = table.free(), len(base.scorer.inputs)
     names = [table.names[j] for j in found]
     cause = "The table's columns have no names" if base.names else "The base model names no columns"
@@ -93,4 +93,5 @@ def _by_position(base: Pretrained, table: Columns) -> tuple[list[int], list[str]
         )
     if not (base.names or table.is_named):
         return found, []
-    return found, [f"{cause}, so they were matched by position: {listed(base.names or names)}."]
+    text = f"{cause}, so they were matched by position: {listed(base.names or names)}."
+    return found, [notice("unnamed_columns", text, names, ["features"])]

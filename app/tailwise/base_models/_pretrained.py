@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import Notice
 
 CODE = "invalid_base_model"
 
@@ -33,7 +34,6 @@ class Pretrained:
     ``names`` are those of its inputs, if it has any. ``categorical`` are the inputs that it splits
     as categories. If it ``hides_categories``, those may have had names that it does not record.
     ``positive`` is the label whose probability it gives, if it records that.
-    Once it ``is_placed``, the scorer's inputs are columns of the X that a fit is given.
     """
 
     library: str
@@ -43,17 +43,16 @@ class Pretrained:
     categories: Sequence[Categories] = ()
     hides_categories: bool = False
     positive: Any = None
-    warnings: Sequence[str] = ()
-    is_placed: bool = False
+    notices: Sequence[Notice] = ()
 
     def placed(
-        self, columns: Sequence[int], warnings: Sequence[str], dtypes: Sequence[Any] = ()
+        self, columns: Sequence[int], notices: Sequence[Notice], dtypes: Sequence[Any] = ()
     ) -> Self:
-        """The same, taking its inputs from these columns of X. A frame also has ``dtypes``."""
+        """The same, taking its inputs from these columns of X. A frame gave them ``dtypes``."""
         scorer = replace(self.scorer, inputs=np.array(columns, np.int64))
         if dtypes and hasattr(scorer, "dtypes"):
-            scorer = replace(scorer, dtypes=[dtypes[j] for j in columns])
-        return replace(self, scorer=scorer, warnings=[*self.warnings, *warnings], is_placed=True)
+            scorer = replace(scorer, dtypes=dtypes)
+        return replace(self, scorer=scorer, notices=[*self.notices, *notices])
 
 
 class Match(NamedTuple):
@@ -61,7 +60,7 @@ class Match(NamedTuple):
 
     columns: list[int]
     categories: dict[int, list[str]]
-    warnings: list[str]
+    notices: list[Notice]
 
 
 def damaged(reason: str) -> InvalidInputError:

@@ -26,8 +26,6 @@ _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 
 def open_base_model(model: Any) -> Pretrained:
     """Take a path, a file's bytes, an open file, or a fitted model."""
-    if isinstance(model, Pretrained):
-        return model
     if (content := as_model_file(model)) is not None:
         return replace(read_base_model(content), positive=own_positive(model))
     from ._scikit_learn import read_classifier

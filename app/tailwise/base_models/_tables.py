@@ -1,4 +1,4 @@
-"""A base model beside a user's table, and the one that a stored version holds."""
+"""A base model beside a user's table or array, and the one that a stored version holds."""
 
 from dataclasses import replace
 
@@ -27,6 +27,11 @@ def match_table(
         j: BaseInput(found.categories.get(j, []), i in base.categorical)
         for i, j in enumerate(found.columns)
     }
+
+
+def match_array(base: Pretrained, names: list[str], is_named: bool) -> Match:
+    """Where its inputs are in an array. As in the libraries, that holds any category's codes."""
+    return match(base, Columns(names, is_named, lambda: [*range(len(names))], (), None))
 
 
 def of_stored(predictor: Predictor, schema: Schema, library: str) -> Pretrained:

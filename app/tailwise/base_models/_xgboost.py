@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import shown
+from tailwise.contract.messages import Notice, notice, shown
 from tailwise.inputs.base_model import FORMATS
 from tailwise.runtime import MAX_COLUMNS, Feature
 
@@ -55,7 +55,7 @@ def read_xgboost(content: bytes) -> Pretrained:
     missing = json.loads(attributes.get("scikit_learn", "{}")).get("missing")
     feature = cache(partial(_feature, math.nan if missing is None else float(missing)))
     rules = Rules(feature, last_rounding_below, last_rounding_below, is_single=True)
-    n_trees, warnings = _trees_to_use(attributes.get("best_iteration"), forest)
+    n_trees, notices = _trees_to_use(attributes.get("best_iteration"), forest)
     return Pretrained(
         "XGBoost",
         convert(model, rules, width, n_trees),
@@ -63,7 +63,7 @@ def read_xgboost(content: bytes) -> Pretrained:
         categorical={j for j, kind in enumerate(kinds) if kind == "c"},
         categories=[*_categories(encoder["enc"])] if encoder else [],
         hides_categories=not encoder,
-        warnings=warnings,
+        notices=notices,
     )
 
 
@@ -92,16 +92,17 @@ def _feature(missing: float, index: int) -> Feature:
     return Feature(index, float(last_rounding_below(marker)), float(last_rounding_to(marker)))
 
 
-def _trees_to_use(best_iteration: str | None, forest: dict[str, Any]) -> tuple[int, list[str]]:
+def _trees_to_use(best_iteration: str | None, forest: dict[str, Any]) -> tuple[int, list[Notice]]:
     """``predict_proba`` stops at the best iteration, although the file holds the later ones."""
     n_trees = len(forest["trees"])
     per_round = int(forest["gbtree_model_param"].get("num_parallel_tree", 1))
     if best_iteration is None or (n_used := (int(best_iteration) + 1) * per_round) >= n_trees:
         return n_trees, []
-    return n_used, [
+    text = (
         f"The base model stopped early, so its first {n_used:,} trees of {n_trees:,} are used, as "
         "by XGBClassifier.predict_proba. Booster.predict would use them all."
-    ]
+    )
+    return n_used, [notice("base_stopped_early", text)]
 
 
 def _categories(columns: list[dict[str, Any]]) -> Iterator[Categories]:

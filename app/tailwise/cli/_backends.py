@@ -32,9 +32,9 @@ def open_backend() -> Client | Local:
 
 def context_for(backend: Client | Local, report: usecases.Report) -> usecases.Context:
     """For work in this process: the backend's models, and none of a server's limits."""
+    from tailwise.model import Model
     from tailwise.system.settings import load_settings
     from tailwise.tables import Limits
-    from tailwise.tasks import Model
 
     def find(name: str, version: int | None) -> Model:
         if isinstance(backend, Local):

@@ -12,11 +12,12 @@ from tailwise.contract.outputs import Prediction, with_index
 from tailwise.contract.replies import AnyEvaluation, Card, Inspection, Job, LossRatio, MarginPath
 from tailwise.inputs.base_model import as_model_file, own_positive
 from tailwise.inputs.frames import is_pandas
+from tailwise.inputs.payload import as_options
 from tailwise.system.waiting import WAIT_SECONDS, card_of
 
 from . import _job_calls
 from ._flow import Call, Flow
-from ._requests import json_body, parsed, send_table, without_none
+from ._requests import json_body, parsed, send_table
 
 
 def fit(
@@ -56,26 +57,10 @@ def _file_of(base_model: Any) -> bytes:
 
 
 def predict(
-    table: Any,
-    *,
-    model: str | None = None,
-    version: int | None = None,
-    cutoff: float | None = None,
-    false_alarm_rate: float | None = None,
-    quantiles: Any = None,
-    levels: Any = None,
-    explain: bool | None = None,
-    reasons: bool | None = None,
-    **options: Any,
+    table: Any, *, model: str | None = None, version: int | None = None, **options: Any
 ) -> Flow[Prediction]:
     """Predict each row, and say whether it is extreme."""
-    options |= {
-        "model": model,
-        "version": version,
-        "cutoff": cutoff,
-        "false_alarm_rate": false_alarm_rate,
-    }
-    options |= {"explain": explain, "reasons": reasons, "quantiles": quantiles, "levels": levels}
+    options |= {"model": model, "version": version}
     index = table.index if is_pandas(table) else None
     reply = yield from send_table("/predict", table, options | {"format": "json"}, Prediction)
     return with_index(reply, index)
@@ -118,7 +103,7 @@ def loss_ratio(
     """Trace ℓ(at)/ℓ(t) for a named loss, for your own as ``values`` at ``t``, or for a model's."""
     margins = [t] if isinstance(t, int | float) else t
     options = {"loss": loss, "a": a, "t": margins, "df": df, "values": values}
-    body = json_body(without_none(options | {"model": model, "version": version}))
+    body = json_body(as_options(options | {"model": model, "version": version}))
     return parsed(LossRatio, (yield Call("POST", "/loss-ratio", body)))
 
 

@@ -6,9 +6,10 @@ import zipfile
 from pathlib import Path
 
 from tailwise.contract.replies import Card, ModelColumns, ModelDetail, ModelList, ModelSummary
+from tailwise.inputs.payload import as_options
 
 from ._flow import Call, Flow
-from ._requests import foreign_reply, json_body, opened, parsed, segment, without_none
+from ._requests import foreign_reply, json_body, opened, parsed, segment
 
 
 def list_models() -> Flow[list[ModelSummary]]:
@@ -41,7 +42,7 @@ def upload(
     if not isinstance(file, bytes):
         with opened(file) as source:
             file = source.read()
-    arguments = {"content": file, "params": without_none({"promote": promote})}
+    arguments = {"content": file, "params": as_options({"promote": promote})}
     call = Call("POST", f"{_path(name)}/versions", arguments, repeatable=False)
     return parsed(Card, (yield call))
 

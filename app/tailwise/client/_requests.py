@@ -14,13 +14,11 @@ from pydantic import TypeAdapter, ValidationError
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.contract.options import MODEL_NAME
 from tailwise.contract.replies import Reply
-from tailwise.inputs.payload import as_payload, as_plain
+from tailwise.inputs.payload import as_options, as_payload, as_plain
 
 from ._flow import Call, Flow
 
 R = TypeVar("R", bound=Reply)
-
-_LISTS = ("features", "ignore", "categorical", "keep", "na")  # one value will do for a list of it
 
 
 def send_table(
@@ -32,10 +30,7 @@ def send_table(
     **headers: str,
 ) -> Flow[R]:
     """Post rows as JSON, or else a file as it is, in a form with its options and any base model."""
-    payload, stated = as_payload(table), without_none(options)
-    for name in _LISTS:
-        if isinstance(stated.get(name), str | int | float):
-            stated[name] = [stated[name]]
+    payload, stated = as_payload(table), as_options(options)
     with ExitStack() as stack:
         if isinstance(payload, list) and base_model is None:
             arguments = json_body({"rows": payload, **stated})
@@ -52,11 +47,6 @@ def send_table(
 def json_body(content: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of a request with a JSON body."""
     return {"content": _json(content), "headers": {"content-type": "application/json"}}
-
-
-def without_none(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that were given; the server supplies the defaults."""
-    return {name: as_plain(value) for name, value in options.items() if value is not None}
 
 
 def segment(value: object) -> str:

@@ -9,7 +9,7 @@ from pydantic_core import core_schema
 
 
 class Reply(BaseModel):
-    """Fields read as attributes or as keys. Those of a newer server are kept."""
+    """Fields read as attributes or as keys. Fields that are not declared are kept."""
 
     model_config = ConfigDict(
         extra="allow",

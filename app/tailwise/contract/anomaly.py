@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from ._reply import Reply
 from .evidence import CommonEvidence
+from .messages import Finding, Notice
 from .overall import Alarms, Interval
 
 
@@ -62,8 +63,10 @@ class AnomalyEvaluation(Reply):
     version: int
     n_rows: int = Field(description="The labelled rows that were scored.")
     verdict: str
+    findings: list[Finding]
     false_alarm_rate: float = Field(description="The rate that was asked for.")
     overall: Detection
     regions: dict[str, Detection]
     against: DetectionComparison | None
     warnings: list[str]
+    notices: list[Notice]

@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .messages import Notice
+
 
 class TailwiseError(Exception):
     """An error of the library, the service or the SDK.
@@ -78,6 +80,23 @@ class UnavailableError(TailwiseError):
 
     status = 503
     code = "unavailable"
+
+
+class NoticeWarning(UserWarning):
+    """A notice about rows to predict, or about a fit, raised as one of Python's warnings.
+
+    Parameters
+    ----------
+    notice : dict
+        Its ``code``, ``text``, ``columns`` and ``options``.
+    """
+
+    def __init__(self, notice: Notice) -> None:
+        super().__init__(notice["text"])
+        self.notice = notice
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.notice,)
 
 
 _BY_STATUS: dict[int, type[TailwiseError]] = {

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from ._reply import dict_of
+from .messages import Finding
 from .overall import Interval as Interval, Overall
 from .risk import Outcome as Outcome, TailRisk
 
@@ -50,6 +51,7 @@ class Extrapolation(ForestComparison):
     """A trial that trains on the smaller rows, and scores the largest beside a forest."""
 
     verdict: str
+    findings: list[Finding]
     n_train: int
 
 
@@ -67,6 +69,7 @@ class Monotone(MonotoneCost):
     """Their cost on all rows, and on the largest."""
 
     verdict: str
+    findings: list[Finding]
     extreme: MonotoneCost
 
 
@@ -126,6 +129,7 @@ class RadiusDependence(TypedDict):
 
     depends: bool | None
     verdict: str
+    findings: list[Finding]
     radius: list[float]
     n: list[int]
     share: list[float | None]
@@ -136,6 +140,7 @@ class CommonEvidence(TypedDict, total=False):
     """What every task's evidence has."""
 
     verdict: str
+    findings: list[Finding]
     outcome: Outcome
     importance: Importance | None
     n_tail_columns: int

@@ -5,17 +5,17 @@ A reply's ``warnings`` are the texts of its ``notices``, and a ``verdict`` is th
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 
+from typing_extensions import TypedDict
+
 # The parts of a card that have a verdict or warnings of their own.
-_JUDGED = ("evidence", "extrapolation", "monotone", "radius_dependence", "risk")
+_PARTS = ("evidence", "extrapolation", "monotone", "radius_dependence", "risk")
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(TypedDict):
     """Something that was repaired, assumed or found doubtful.
 
     ``columns`` are those that the notice is about, and ``options`` those that would change it.
@@ -23,16 +23,11 @@ class Notice:
 
     code: str
     text: str
-    columns: tuple[str, ...]
-    options: tuple[str, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The fields as plain JSON values."""
-        return vars(self) | {"columns": [*self.columns], "options": [*self.options]}
+    columns: list[str]
+    options: list[str]
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(TypedDict):
     """One conclusion of a verdict, in one sentence that starts with its subject."""
 
     topic: str
@@ -43,35 +38,47 @@ class Finding:
 def notice(
     code: str, text: str, columns: Iterable[object] = (), options: Iterable[str] = ()
 ) -> Notice:
-    """A notice, from any iterables of names."""
-    return Notice(code, text, tuple(dict.fromkeys(map(str, columns))), tuple(options))
+    """A notice that names each of its columns once."""
+    names = [*dict.fromkeys(map(str, columns))]
+    return {"code": code, "text": text, "columns": names, "options": [*options]}
+
+
+def finding(topic: str, outcome: str, text: str) -> Finding:
+    """A finding, whose text starts with a capital even if its subject is "version 2"."""
+    return {"topic": topic, "outcome": outcome, "text": text[:1].upper() + text[1:]}
 
 
 def notice_fields(notices: Iterable[Notice]) -> dict[str, Any]:
     """The ``warnings`` and ``notices`` of a reply. A notice that repeats is given once."""
-    distinct = dict.fromkeys(notices)
-    return {"warnings": [n.text for n in distinct], "notices": [n.to_dict() for n in distinct]}
+    by_text = {each["text"]: each for each in notices}
+    return {"warnings": [*by_text], "notices": [*by_text.values()]}
 
 
 def verdict_fields(*findings: Finding) -> dict[str, Any]:
     """The ``verdict`` and ``findings`` of a reply."""
-    return {
-        "verdict": " ".join(finding.text for finding in findings),
-        "findings": [dict(vars(finding)) for finding in findings],
-    }
+    return {"verdict": " ".join(each["text"] for each in findings), "findings": [*findings]}
 
 
 def with_stored_texts(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored card or summary, in which any text that has no code gets the code "stored"."""
-    fields = {
-        k: with_stored_texts(v) if k in _JUDGED and isinstance(v, dict) else v
-        for k, v in stored.items()
-    }
+    """A card or a part of one, in which a text that was stored with no code has the code "stored".
+
+    Nothing checks the evidence of an uploaded card, so its findings may be malformed too.
+    """
+    parts = (name for name in _PARTS if isinstance(stored.get(name), dict))
+    fields = {**stored, **{name: with_stored_texts(stored[name]) for name in parts}}
     if "notices" not in fields and isinstance(texts := fields.get("warnings"), list):
-        fields["notices"] = [notice("stored", text).to_dict() for text in texts]
-    if "findings" not in fields and isinstance(text := fields.get("verdict"), str):
-        fields |= verdict_fields(*[Finding("stored", "stored", text)] if text else [])
+        fields["notices"] = [notice("stored", text) for text in texts]
+    if isinstance(text := fields.get("verdict"), str) and not _are_findings(fields.get("findings")):
+        fields["findings"] = [Finding(topic="stored", outcome="stored", text=text)] if text else []
     return fields
+
+
+def _are_findings(value: Any) -> bool:
+    keys = Finding.__annotations__
+    return isinstance(value, list) and all(
+        isinstance(each, dict) and all(isinstance(each.get(key), str) for key in keys)
+        for each in value
+    )
 
 
 def shown(value: object) -> str:

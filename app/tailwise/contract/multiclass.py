@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ._reply import Reply, dict_of
 from .evidence import BrierEvidence
+from .messages import Finding
 from .overall import Interval
 from .risk import RegionRisk, TailRisk, VersionRisk
 from .table_options import Label
@@ -75,6 +76,7 @@ class MulticlassEvaluation(Reply, TailRisk):
     version: int
     n_rows: int = Field(description="The labelled rows that were scored.")
     verdict: str
+    findings: list[Finding]
     classes: list[Label]
     overall: ClassOverall
     regions: dict[str, ClassRegion]

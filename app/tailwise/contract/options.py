@@ -9,18 +9,24 @@ from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, ValidationE
 
 from .errors import InvalidInputError
 from .table_options import (
+    ANOMALY,
+    BINARY,
     NUMERIC,
+    REGRESSION,
+    SUPERVISED,
     ColumnOptions,
     Count,
     Few,
     Label,
     LabelOptions,
+    OfTasks,
     Options,
     PerRow,
     Positive,
     ReadOptions,
     Real,
     T,
+    TaskName,
 )
 
 MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
@@ -28,28 +34,10 @@ MODEL_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 Version = Annotated[int, Field(ge=1, lt=2**31), NUMERIC]
 Probability = Annotated[float, Field(ge=0, le=1), NUMERIC]
 Format = Literal["json", "csv", "arrow"]
-TaskName = Literal["binary", "regression", "multiclass", "anomaly"]
 TASK_NAMES = get_args(TaskName)
 MAX_CLASSES = 32
 CUTOFF_OPTIONS = ("cutoff", "miss_cost", "false_alarm_rate")
 BASE_OPTIONS = ("base_model", "base_positive")  # the first is a file, which a card only names
-_SUPERVISED = ("target", "labels", "extreme", "bulk")
-# The options that not every task takes: in a fit, and when a model predicts or is evaluated.
-Stage = Literal["fit", "use"]
-TASK_OPTIONS: dict[Stage, dict[str, tuple[str, ...]]] = {
-    "fit": {
-        "binary": (*_SUPERVISED, "monotone", "positive", *CUTOFF_OPTIONS, *BASE_OPTIONS),
-        "regression": (*_SUPERVISED, "monotone"),
-        "multiclass": _SUPERVISED,
-        "anomaly": ("false_alarm_rate",),
-    },
-    "use": {
-        "binary": ("cutoff",),
-        "regression": ("quantiles", "levels"),
-        "multiclass": (),
-        "anomaly": ("false_alarm_rate", "positive"),
-    },
-}
 FALSE_ALARM_RATE = 0.01
 QUANTILES = (0.5, 0.9, 0.99)
 LossName = Literal["exponential", "logistic", "hinge", "probit", "cauchy", "student_t"]
@@ -150,6 +138,13 @@ _Numbers = Annotated[
     list[T], Field(min_length=1, max_length=1000, fail_fast=True), BeforeValidator(_as_list)
 ]
 
+_Quantiles = Annotated[_Numbers[_Rate], BeforeValidator(_split_at_commas)]
+_LabelList = Annotated[
+    PerRow[Label | None] | None,
+    BeforeValidator(_nan_as_null),
+    Field(description="One label for each row, in place of `target`."),
+]
+
 
 class _Task(Options):
     task: TaskName = Field(
@@ -159,9 +154,7 @@ class _Task(Options):
 
 
 class _Labels(Options):
-    labels: Annotated[PerRow[Label | None] | None, BeforeValidator(_nan_as_null)] = Field(
-        None, description="One label for each row, in place of `target`."
-    )
+    labels: _LabelList = None
 
 
 class _Promote(Options):
@@ -178,13 +171,13 @@ class ModelName(Options):
 
 class _Version(ModelName):
     version: Version | None = Field(None, description="Which version; the live one by default.")
-    cutoff: Probability | None = Field(
+    cutoff: Annotated[Probability | None, BINARY] = Field(
         None, description="Predict the positive class above this; the card's by default."
     )
-    quantiles: Annotated[_Numbers[_Rate], BeforeValidator(_split_at_commas)] | None = Field(
+    quantiles: Annotated[_Quantiles | None, REGRESSION] = Field(
         None, description="For regression: probabilities; 0.5, 0.9 and 0.99 by default."
     )
-    false_alarm_rate: _Rate | None = Field(
+    false_alarm_rate: Annotated[_Rate | None, ANOMALY] = Field(
         None, description="For anomalies: the share of normal rows to flag; the card's by default."
     )
 
@@ -197,9 +190,13 @@ class MethodOptions(Options):
     )
     k: K | None = Field(None, description="How many rows are extreme: a count, a share or `cv`.")
     norm: Literal["l1", "l2", "max"] = Field("l1", description="The norm that gives the radius.")
-    extreme: Learner | None = Field(None, description="The learner for extreme rows.")
-    bulk: Learner | None = Field(None, description="The learner for the other rows.")
-    base_positive: Label | None = Field(
+    extreme: Annotated[Learner | None, SUPERVISED] = Field(
+        None, description="The learner for extreme rows."
+    )
+    bulk: Annotated[Learner | None, SUPERVISED] = Field(
+        None, description="The learner for the other rows."
+    )
+    base_positive: Annotated[Label | None, BINARY] = Field(
         None, description="The label whose probability the base model gives."
     )
     seed: Annotated[int, Field(ge=0, lt=2**32), NUMERIC] = Field(
@@ -208,11 +205,13 @@ class MethodOptions(Options):
     ordered: bool | None = Field(
         None, description="Whether the rows' order in time matters; by default the table tells."
     )
-    cutoff: Probability = Field(0.5, description="Predict the positive class above this.")
-    miss_cost: _AboveZero | None = Field(
+    cutoff: Annotated[Probability, BINARY] = Field(
+        0.5, description="Predict the positive class above this."
+    )
+    miss_cost: Annotated[_AboveZero | None, BINARY] = Field(
         None, description="Choose the cutoff, given that a miss costs this many false alarms."
     )
-    false_alarm_rate: _Rate | None = Field(
+    false_alarm_rate: Annotated[_Rate | None, OfTasks(("binary", "anomaly"))] = Field(
         None, description="The share of negative, or normal, rows that may raise an alarm."
     )
 
@@ -220,6 +219,7 @@ class MethodOptions(Options):
 class FitOptions(_Task, _Promote, ColumnOptions, MethodOptions, _Labels, ModelName):
     """Options of ``POST /fit``."""
 
+    labels: Annotated[_LabelList, SUPERVISED] = None
     wait: bool = Field(True, description="Answer with the card, or at once with a job.")
     like: Version | Literal["live"] | None = Field(
         None, description="A version, or `live`, whose options to reuse."
@@ -229,7 +229,7 @@ class FitOptions(_Task, _Promote, ColumnOptions, MethodOptions, _Labels, ModelNa
 class PredictOptions(ReadOptions, _Version):
     """Options of ``POST /predict``."""
 
-    levels: _Numbers[Real] | None = Field(
+    levels: Annotated[_Numbers[Real] | None, REGRESSION] = Field(
         None, description="For regression: values, to get the probability of exceeding each."
     )
     explain: bool = Field(False, description="Add each row's angle and its rarest column.")
@@ -240,14 +240,15 @@ class PredictOptions(ReadOptions, _Version):
     )
 
     def count_numbers(self) -> int:
-        """How many quantiles and levels it asks of each row."""
-        return len(self.quantiles or ()) + len(self.levels or ())
+        """How many numbers the lists of a task's options, such as `quantiles`, ask of each row."""
+        stated = (getattr(self, k) for k in self.model_fields_set if k in task_options(type(self)))
+        return sum(len(value) for value in stated if isinstance(value, list))
 
 
 class EvaluateOptions(LabelOptions, _Labels, _Version):
     """Options of ``POST /evaluate``."""
 
-    positive: Positive | None = Field(
+    positive: Annotated[Positive | None, ANOMALY] = Field(
         None, description="For anomalies: the label, or labels, that mark one."
     )
     against: Version | Literal["live"] | None = Field(
@@ -350,19 +351,32 @@ def parse(kind: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
 
 
 @cache
-def foreign_options(task: str, stage: Stage = "fit") -> dict[str, str]:
+def task_options(kind: type[Options]) -> dict[str, tuple[str, ...]]:
+    """The options that not every task takes, each with the tasks that do."""
+    found: dict[str, tuple[str, ...]] = {
+        name: mark.names
+        for name, field in kind.model_fields.items()
+        for mark in field.metadata
+        if isinstance(mark, OfTasks)
+    }
+    # A base model is a file, so it has no field.
+    return found | ({"base_model": found["base_positive"]} if "base_positive" in found else {})
+
+
+@cache
+def foreign_options(task: str, kind: type[Options] = FitOptions) -> dict[str, str]:
     """The options that this task does not take, each with the first task that does."""
-    by_task = TASK_OPTIONS[stage]
-    owners = {name: other for other in reversed(by_task) for name in by_task[other]}
-    return {name: other for name, other in owners.items() if name not in by_task[task]}
+    return {name: tasks[0] for name, tasks in task_options(kind).items() if task not in tasks}
 
 
-def require_own_options(task: str, given: Collection[str], stage: Stage = "fit") -> None:
+def require_own_options(
+    task: str, given: Collection[str], kind: type[Options] = FitOptions
+) -> None:
     """Refuse an option of another task."""
-    for name, other in foreign_options(task, stage).items():
+    for name, other in foreign_options(task, kind).items():
         if name in given:
             cure = f'leave it out, or fit with task="{other}"'
-            if name in TASK_OPTIONS["fit"][task]:
+            if task in task_options(FitOptions).get(name, ()):
                 cure = "it takes that in /fit alone"
             elif name == "target":
                 cure = "it learns from no labels, so name their column in `ignore`"

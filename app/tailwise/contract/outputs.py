@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field, PrivateAttr
 
 from ._reply import Reply
+from .messages import Notice
 from .table_options import Label
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Prediction(Reply):
     version: int
     positive: Label | None = Field(None, description="The class that `probability` refers to.")
     warnings: list[str]
+    notices: list[Notice]
     prediction: Annotated[list[Label], Output()] = Field(
         description="The class, the median, or whether the row is an anomaly."
     )
@@ -104,7 +106,7 @@ class Prediction(Reply):
             if is_large and len(set(map(type, values))) > 1:  # pandas would round them to floats
                 kept[name] = pandas.array(values, object)
         columns = flat_columns(dict(self) | {"keep": kept})
-        index = self._source.index if self.__pydantic_private__ else None  # as in an older pickle
+        index = self._source.index
         if index is not None:  # a name that a kept column has too would be ambiguous
             index = index.set_names([None if name in columns else name for name in index.names])
         return pandas.DataFrame(columns, index)

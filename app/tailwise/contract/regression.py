@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from ._reply import Reply, dict_of
 from .evidence import CommonEvidence, TailShape
+from .messages import Finding, Notice
 from .overall import Interval
 from .risk import Outcome
 
@@ -103,6 +104,7 @@ class RegressionEvaluation(Reply):
     version: int
     n_rows: int = Field(description="The rows with a target that were scored.")
     verdict: str
+    findings: list[Finding]
     overall: QuantileFigures
     without_outliers: QuantileFigures | None = Field(
         None, description="The same without any rows that hold an outlier or are much of the loss."
@@ -111,3 +113,4 @@ class RegressionEvaluation(Reply):
     target_tail: Annotated[dict[str, Any], dict_of(TargetTail)] | None
     against: QuantileComparison | None
     warnings: list[str]
+    notices: list[Notice]

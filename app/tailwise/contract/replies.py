@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from ._reply import Reply as Reply, dict_of
 from .anomaly import AnomalyEvaluation, AnomalyEvidence
 from .evidence import Evidence
+from .messages import Finding, Notice
 from .multiclass import MulticlassEvaluation, MulticlassEvidence
 from .options import MAX_CLASSES
 from .regression import RegressionEvaluation, RegressionEvidence
@@ -61,6 +62,7 @@ class StoredCard(Reply):
         None, description="The part of `options` that the fit chose, because nobody stated it."
     )
     warnings: list[str]
+    notices: list[Notice]
     evidence: Annotated[Evidence, dict_of(_AnyEvidence)] = Field(description="What the fit found.")
     fingerprint: str | None = Field(description="SHA-256 of the training numbers and labels.")
     libraries: dict[str, str]
@@ -83,6 +85,7 @@ class VersionSummary(Reply):
     n_rows: int
     k: int
     verdict: str
+    findings: list[Finding]
 
 
 class ModelSummary(Reply):
@@ -161,6 +164,7 @@ class Inspection(Reply):
     n_rows: int
     columns: list[ColumnReport]
     warnings: list[str]
+    notices: list[Notice]
 
 
 class LossRatio(Reply):
@@ -178,6 +182,7 @@ class LossRatio(Reply):
     vanishes_at: float | None = Field(description="The margin T at which the loss reaches zero.")
     estimated: bool = Field(description="Whether the tail was judged from values.")
     verdict: str
+    findings: list[Finding]
 
 
 class Hyperplane(Reply):
@@ -217,4 +222,6 @@ class MarginPath(Reply):
     alpha_rows: list[int] = Field(description="The rows that each `alpha` refers to.")
     path: list[PathPoint]
     verdict: str
+    findings: list[Finding]
     warnings: list[str]
+    notices: list[Notice]

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, GetPydanticSchema
 
 from ._reply import Reply, dict_of
+from .messages import Finding, Notice, with_stored_texts
 from .overall import Overall
 
 Outcome = Literal["gain", "no_gain", "loss", "too_few", "untested"]
@@ -63,8 +64,8 @@ class TailRisk(_Curve):
         At 95%: Wilson's for errors, Student's for the rest, and paired for the gain.
     regions
         The same for all "extreme" and all "bulk" rows, with misses and false alarms.
-    warnings
-        Says if the extreme rows are few.
+    warnings, notices
+        Whether the extreme rows are few, in words and as data.
     """
 
     plain_error: list[float | None]
@@ -73,6 +74,7 @@ class TailRisk(_Curve):
     plain_brier_interval: list[Bounds | None]
     regions: dict[str, Annotated[Any, dict_of(RegionRisk)]]
     warnings: list[str]
+    notices: list[Notice]
 
     def to_dict(self) -> dict[str, Any]:
         """Give the fields by name.
@@ -83,6 +85,9 @@ class TailRisk(_Curve):
             Plain JSON values.
         """
         return asdict(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(with_stored_texts(state))
 
 
 class Paired(Reply):
@@ -101,16 +106,16 @@ class VersionRisk(Reply, _Curve):
 
     version: int
     regions: dict[str, dict[str, Any]]
-    paired: dict[str, Paired] | None = Field(
-        None, description="On `all` rows, and on those that either version calls `extreme`."
+    paired: dict[str, Paired] = Field(
+        description="On `all` rows, and on those that either version calls `extreme`."
     )
-    better: int | None = Field(None, description="The better version; null if neither clearly is.")
+    better: int | None = Field(description="The better version; null if neither clearly is.")
 
 
 class Comparison(VersionRisk):
     """Another version on the same rows. ``gain`` is the Brier score that ours saves."""
 
-    overall: Overall | None = None
+    overall: Overall
 
 
 class Evaluation(Reply, TailRisk):
@@ -120,7 +125,8 @@ class Evaluation(Reply, TailRisk):
     version: int
     cutoff: float
     n_rows: int = Field(description="The labelled rows that were scored.")
-    verdict: str | None = Field(None, description="The conclusion, in a sentence or two.")
-    overall: Overall | None = None
+    verdict: str
+    findings: list[Finding]
+    overall: Overall
     regions: dict[str, RegionRisk]
     against: Comparison | None

@@ -1,5 +1,6 @@
 """Options that say how to read a table and what its columns mean."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -39,6 +40,7 @@ ByColumn = Annotated[dict[str, T], Field(max_length=MOST_ENTRIES)]
 
 Label = bool | int | float | str
 Positive = Label | Annotated[Few[Label], Field(min_length=1)]
+TaskName = Literal["binary", "regression", "multiclass", "anomaly"]
 Side = Literal["upper", "lower", "both", "none"]
 Sign = Annotated[Literal[1, -1], NUMERIC]
 Marker = str | int | float
@@ -46,6 +48,19 @@ _GivenMarker = Annotated[Marker, AfterValidator(_storable), NUMERIC]
 _MarkersByColumn = Annotated[
     ByColumn[Few[_GivenMarker] | _GivenMarker], AfterValidator(_few_markers)
 ]
+
+
+@dataclass(frozen=True)
+class OfTasks:
+    """Marks an option that only the tasks of these names take."""
+
+    names: tuple[TaskName, ...]
+
+
+BINARY = OfTasks(("binary",))
+REGRESSION = OfTasks(("regression",))
+ANOMALY = OfTasks(("anomaly",))
+SUPERVISED = OfTasks(("binary", "regression", "multiclass"))
 
 
 class Options(BaseModel):
@@ -96,7 +111,10 @@ class LabelOptions(ReadOptions):
 class ColumnOptions(LabelOptions):
     """What each column means to a fit."""
 
-    positive: Positive | None = Field(
+    target: Annotated[str | None, SUPERVISED] = Field(
+        None, description="The column that holds the labels."
+    )
+    positive: Annotated[Positive | None, BINARY] = Field(
         None,
         description="The class, or classes, to give the probability of; else 1, yes or the rarer.",
     )
@@ -109,7 +127,7 @@ class ColumnOptions(LabelOptions):
         None,
         description="Which side is extreme, for all columns or each; by default the values tell.",
     )
-    monotone: ByColumn[Sign] | None = Field(
+    monotone: Annotated[ByColumn[Sign] | None, OfTasks(("binary", "regression"))] = Field(
         None, description="1 for a column whose growth must never lower the output; -1, raise it."
     )
     weights: str | PerRow[float] | None = Field(

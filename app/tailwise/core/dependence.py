@@ -5,16 +5,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tailwise.contract.messages import counted
+from tailwise.contract.messages import Notice, counted, notice
 
 from .arrays import Floats, Integers
 from .copies import originals
 from .folds import renumbered
 from .neighbours import centred_ranks, neighbours_depend
 
-ABOUT_NEIGHBOURS = (
+ABOUT_NEIGHBOURS = notice(
+    "inferred_order",
     "Neighbouring rows depend on each other, so they are held out in stretches, as if in time "
-    "order; if the order does not matter, set ordered=false."
+    "order; if the order does not matter, set ordered=false.",
+    options=["ordered"],
 )
 
 
@@ -58,15 +60,15 @@ class Observations(NamedTuple):
         return float(np.mean([(r[1:] * r[:-1])[is_pair].mean() / (r.var() or 1) for r in each]))
 
 
-def about_copies(groups: Integers | None, joined: Integers | None, cure: str) -> list[str]:
-    """A warning, if ``group_copies`` has moved any rows out of their ``groups``."""
+def about_copies(groups: Integers | None, joined: Integers | None) -> list[Notice]:
+    """A notice, if ``group_copies`` has moved any rows out of their ``groups``."""
     if joined is None:
         return []
     groups = np.arange(len(joined)) if groups is None else groups
     first = np.unique(joined, return_index=True)[1]
     n_moved = int(np.count_nonzero(groups != groups[first][joined]))
-    warning = (
+    text = (
         f"Found {counted(n_moved, 'row')} to be copies of others, so they are held out with their "
-        f"originals; if they are alike by chance, {cure}."
+        'originals; if they are alike by chance, set groups="".'
     )
-    return [warning] if n_moved else []
+    return [notice("copied_rows", text, options=["groups"])] if n_moved else []

@@ -13,6 +13,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from tailwise.contract.messages import Notice, notice
+
 from .arrays import Flags, Floats, Integers
 from .origin import Cell, Origin
 
@@ -60,7 +62,7 @@ class Outliers(NamedTuple):
 
     @property
     def rows(self) -> Integers:
-        """The row of each."""
+        """The row of each cell."""
         return np.array([cell.row for cell in self.cells], np.int64)
 
     def replaced(self, X: Floats) -> Floats:
@@ -70,14 +72,15 @@ class Outliers(NamedTuple):
             X[rows, j] = ordinary
         return X
 
-    def warnings(self, are_replaced: bool = False) -> list[str]:
-        """One that names them, if there are any."""
+    def notices(self, are_replaced: bool = False) -> list[Notice]:
+        """A notice that names the cells, if there are any."""
         if not self.cells:
             return []
         named = self.origin.name_cells(self.cells)
         effect = " The fit takes such an input as its column's 5th or 95th percentile."
         effect = effect if are_replaced and self.replacements else ""
-        return [f"Check the values that lie far beyond their column's tail: {named}.{effect}"]
+        text = f"Check the values that lie far beyond their column's tail: {named}.{effect}"
+        return [notice("outliers", text, (cell.column for cell in self.cells))]
 
 
 def without_outliers(values: Floats) -> Floats:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,11 +31,6 @@ class Baseline(NamedTuple):
     values: dict[str, Any]
     row: Floats
     owners: Integers
-
-    @classmethod
-    def of_numbers(cls, names: list[str], row: Floats) -> Self:
-        """For a matrix, whose every number is a column."""
-        return cls(dict(zip(names, row.tolist(), strict=True)), row, np.arange(len(row)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,8 +26,8 @@ def fit_angular(training: Training, k: Any, learner: BaseEstimator) -> Regions:
     # With no radius, no row is larger than another.
     top = training.largest[:k] if len(training.geometry.margins.columns) else training.largest
     member = training.fit(learner, view, top)
-    warnings = [*training.objective.about_extreme_model(member.scorer, training.y[top])]
-    return Regions(k, (member,), None, (), HeldOut(k_curve=curve), warnings)
+    notices = [*training.objective.about_extreme_model(member.scorer, training.y[top])]
+    return Regions(k, (member,), None, (), HeldOut(k_curve=curve), notices)
 
 
 def fit_algorithm_1(

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tailwise.contract.evidence import Outcome
-from tailwise.contract.messages import figure
 from tailwise.core.arrays import Floats, Integers
 
 from ._intervals import FEW_OF_A_CLASS, FEW_ROWS, Estimate
@@ -26,23 +25,18 @@ _TRAINED = 2_000, 3_000
 _ENOUGH_OF_A_CLASS, _MOST_TRAINED = 50, 10_000
 _MOST_SCORED = 5_000
 
-COMPARISONS = {
-    "gain": "beats",
-    "no_gain": "does not clearly differ from",
-    "loss": "does worse than",
-}
-
 
 class ExtrapolationTrial(NamedTuple):
     """The losses on ``n`` of the largest rows, after training on ``n_train`` smaller ones.
 
-    ``scored`` has those n rows, the outputs for them, and the forest's.
+    ``scored`` has those n rows, the outputs for them, and the forest's. A trial that was not run
+    has the ``obstacle`` instead, as a clause.
     """
 
     outcome: Outcome
-    verdict: str
     n_train: int
     n: int
+    obstacle: str | None = None
     loss: Estimate = (None, None)
     forest_loss: Estimate = (None, None)
     gain: Estimate = (None, None)
@@ -54,30 +48,19 @@ def try_extrapolation(training: Training, refit: Refit) -> ExtrapolationTrial:
     objective, (train, test) = training.objective, _split(training)
     counts = len(train), len(test)
     if not len(training.geometry.margins.columns):
-        verdict = "Extrapolation was not tried, since no column is in the radius."
-        return ExtrapolationTrial("untested", verdict, *counts)
-    if reason := _shortage(training, train, test):
-        verdict = f"There are too few rows to try extrapolation: {reason}."
-        return ExtrapolationTrial("too_few", verdict, *counts)
+        return ExtrapolationTrial("untested", *counts, "no column is in the radius")
+    if shortage := _shortage(training, train, test):
+        return ExtrapolationTrial("too_few", *counts, shortage)
     try:
         ours = refit(train, test)
-    except Exception as error:  # the user's learner may fit no rows but the whole table's
-        verdict = f"Extrapolation could not be tried on {len(train):,} smaller rows. {error}"
-        return ExtrapolationTrial("untested", verdict, *counts)
+    except ValueError as error:  # the user's learner may fit no rows but the whole table's
+        obstacle = f"the fit to {len(train):,} smaller rows failed ({str(error).rstrip('.')})"
+        return ExtrapolationTrial("untested", *counts, obstacle)
 
     forest = objective.ordinary_forest(training.seed)
     theirs = training.predict(training.fit(forest, "raw", train, is_free=True), test)
     outcome, _, loss, forest_loss, gain = training.compare(ours, theirs, test)
-    verdict = (
-        f"On rows larger than it trains on, this method {COMPARISONS[outcome]} an ordinary "
-        f"forest: from {len(train):,} smaller rows, its {objective.loss_name} on {len(test):,} of "
-        f"the largest is {figure(loss[0])} against the forest's {figure(forest_loss[0])}."
-    )
-    if training.base:
-        verdict += " The base model has no part in this trial, since it cannot be refitted."
-    return ExtrapolationTrial(
-        outcome, verdict, *counts, loss, forest_loss, gain, (test, ours, theirs)
-    )
+    return ExtrapolationTrial(outcome, *counts, None, loss, forest_loss, gain, (test, ours, theirs))
 
 
 def _split(training: Training) -> tuple[Integers, Integers]:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, clone
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -39,11 +39,6 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
         raise InvalidInputError(
             f"{option}={value!r} is unknown; choose one of {', '.join(choices)}.", "invalid_option"
         )
-
-
-def loses_its_fit(learner: Any) -> bool:
-    """Whether it is a fitted estimator whose clone is not, as that of a frozen one is."""
-    return isinstance(learner, BaseEstimator) and is_fitted(learner) > is_fitted(clone(learner))
 
 
 def is_fitted(estimator: Any) -> bool:
@@ -84,7 +79,7 @@ def check_tails(
         sides[:] = SIDES[tails]
     sides[list(categories)] = NONE
     if not (tails is None or isinstance(tails, str)):
-        for j, side in _by_position("tails", tails, names, "one side, a dict, or a side"):
+        for j, side in by_position("tails", tails, names, "one side, a dict, or a side"):
             check_choice("tails", side, SIDES)
             sides[j] = SIDES[side]
     for j in np.flatnonzero(sides == _UNSET).tolist():
@@ -96,7 +91,7 @@ def check_monotone(monotone: Monotone, names: list[str]) -> Integers | None:
     """Each column's sign, or None if no column has one."""
     signs = np.zeros(len(names), np.int64)
     given = {} if monotone is None else monotone
-    for j, sign in _by_position("monotone", given, names, "a dict, or a sign"):
+    for j, sign in by_position("monotone", given, names, "a dict, or a sign"):
         if isinstance(sign, bool) or np.ndim(sign) or sign not in (-1, 0, 1):
             raise InvalidInputError(
                 f"monotone gives {sign!r} for the column {names[j]!r}; give 1 if the output must "
@@ -107,9 +102,7 @@ def check_monotone(monotone: Monotone, names: list[str]) -> Integers | None:
     return signs if signs.any() else None
 
 
-def _by_position(
-    option: str, given: Any, names: list[str], forms: str
-) -> Iterator[tuple[int, Any]]:
+def by_position(option: str, given: Any, names: list[str], forms: str) -> Iterator[tuple[int, Any]]:
     """The entries of a dict by column name or position, or of a sequence with one for each."""
     if not isinstance(given, Mapping):
         if not isinstance(given, Collection) or len(given) != len(names):
@@ -166,16 +159,4 @@ def check_groups(groups: ArrayLike, n: int) -> Integers:
             f"There are {values.size} group values for {n} rows; give one for each row.",
             "invalid_groups",
         )
-    return renumbered(_sortable(values))
-
-
-def numeric_target(y: NDArray[Any]) -> Floats:
-    """Numbers as they are, and other labels as their places among the distinct ones."""
-    try:
-        return y.astype(np.float64)
-    except (TypeError, ValueError):
-        return np.unique(_sortable(y), return_inverse=True)[1].astype(np.float64)
-
-
-def _sortable(values: NDArray[Any]) -> NDArray[Any]:
-    return values.astype(str) if values.dtype == object else values
+    return renumbered(values.astype(str) if values.dtype == object else values)

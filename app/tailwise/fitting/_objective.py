@@ -12,6 +12,9 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import (
+    Notice,
+)
 from tailwise.core.arrays import Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
 
@@ -112,8 +115,8 @@ class Objective(ABC):
         """The loss of the best constant answer, beside which a difference may be negligible."""
         return 0.0
 
-    def about_extreme_model(self, scorer: Scorer, y: Any) -> Iterable[str]:
-        """Warnings, if Algorithm 1's training rows left it little to learn."""
+    def about_extreme_model(self, scorer: Scorer, y: Any) -> Iterable[Notice]:
+        """Notices, if Algorithm 1's training rows left it little to learn."""
         return ()
 
     @classmethod

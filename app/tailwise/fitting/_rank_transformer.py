@@ -12,8 +12,8 @@ from tailwise.core.geometry import has_tail
 from tailwise.core.margins import NONE, Margins
 
 from ._inputs import Tails, check_choice, check_table, check_tails, column_names
+from ._notices import about_columns
 from ._pareto import continue_ranks, fit_tails
-from ._warnings import about_columns
 
 
 class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -81,7 +81,8 @@ class RankTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             columns = self.margins_.columns[[tail.slot for tail in tails]]
             np.fmin.at(self.tail_index_, columns, [1 / tail.xi for tail in tails])
         self.in_radius_ = has_tail(table) & (sides != NONE)
-        self.warnings_ = list(about_columns(self.margins_, sides, self.in_radius_, names))
+        notices = about_columns(self.margins_, sides, self.in_radius_, names)
+        self.warnings_ = [each["text"] for each in notices]
         return self
 
     def transform(self, X: ArrayLike) -> Floats:

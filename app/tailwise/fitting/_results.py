@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tailwise.contract.messages import (
+    Notice,
+)
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Blend
 from tailwise.core.ramps import Ramps
 
+from ._extrapolation import ExtrapolationTrial
 from ._intervals import Estimate
 from ._objective import Candidate
 
@@ -51,14 +55,18 @@ class HeldOut(NamedTuple):
     candidates: Sequence[tuple[Candidate, Estimate, float, float]] = ()
     forest: ForestOutputs | None = None
     unconstrained: Predictions | None = None
+    trial: ExtrapolationTrial | None = None
 
 
 class Regions(NamedTuple):
-    """The two regions' models. The k-th largest training radius parts them."""
+    """The two regions' models. The k-th largest training radius parts them.
+
+    Where ``bulk`` is empty, ``extreme`` answers for every row.
+    """
 
     k: int
     extreme: Blend
     ramps: Ramps | None
     bulk: Blend
     held_out: HeldOut
-    warnings: Sequence[str] = ()
+    notices: Sequence[Notice] = ()

@@ -1,6 +1,6 @@
 """Training rows with their targets, and fitting a learner to some of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +27,12 @@ class Training(TrainingRows):
     y: NDArray[Any]
     n_jobs: int | None
     base: Member | None = None  # a bulk model that is fitted already, on other rows
+
+    @classmethod
+    def of(cls, rows: TrainingRows, objective: Objective, y: Any, n_jobs: int | None) -> Self:
+        """The rows with their targets."""
+        own = {field.name: getattr(rows, field.name) for field in fields(rows)}
+        return cls(**own, objective=objective, y=y, n_jobs=n_jobs)
 
     def subset(self, rows: Integers) -> Self:
         """Some of the rows, as a table of their own.

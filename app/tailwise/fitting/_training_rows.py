@@ -16,9 +16,12 @@ from tailwise.core.margins import Margins
 from tailwise.core.outliers import Outliers
 from tailwise.core.views import VIEWS
 
-from ._gaps import informative_gaps
 from ._intervals import Sample
 from ._pareto import ParetoTail, continue_ranks, fit_tails
+
+# A column needs this many independent gaps. They must also cover this share of the rows, or go
+# with the label by this many standard errors. An indicator for any other would only add noise.
+_FEWEST_GAPS, _COMMON_SHARE, _STANDARD_ERRORS = 10, 0.1, 3.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,7 +48,7 @@ class TrainingRows:
         if not self.is_auto:
             return self._empirical
         margins = self.margins or continue_ranks(self._empirical.margins, self.tails)
-        indicated = informative_gaps(self.X, self._outcomes(), self.groups, self.ordered)
+        indicated = _informative_gaps(self.X, self._outcomes(), self.groups, self.ordered)
         imputer = Imputer.fit(self.X, indicated, self.monotone)
         return replace(self._empirical, margins=margins, imputer=imputer, monotone=self.monotone)
 
@@ -70,6 +73,14 @@ class TrainingRows:
     def is_exchangeable(self) -> bool:
         """Whether any row is as good as another: none has a weight, a group or a place in time."""
         return self.weights is None and self.groups is None and not self.ordered
+
+    def extreme_share(self, k: int) -> float:
+        """The share of the rows whose radius is strictly above the k-th largest."""
+        return float(np.mean(self.rows.radius > self.threshold(k)))
+
+    def final_geometry(self, k: int) -> Geometry:
+        """That of the fitted model, in which one value far past its range makes a row extreme."""
+        return self.geometry.with_floor(2 * self.threshold(k))
 
     def some_rows(self, most: int, among: Flags | None = None) -> Integers:
         """The indices of all rows or all ``among``, or of ``most`` drawn at random, ascending."""
@@ -113,3 +124,27 @@ class TrainingRows:
     def _outcomes(self) -> NDArray[Any]:
         """What a missing value may be evidence of."""
         return np.zeros(len(self.X))
+
+
+def _informative_gaps(X: Floats, y: Flags, groups: Integers | None, ordered: bool) -> Integers:
+    """The columns of X [n, d] in which a missing value may say something about y [n] or [n, m].
+
+    One outage in ordered rows is one gap however long it lasts, and so are the gaps of one group.
+    """
+    missing, targets = np.isnan(X), y.reshape(len(y), -1).T
+    columns = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
+    found = [
+        any(_is_informative(missing[:, j], t, groups, ordered) for t in targets) for j in columns
+    ]
+    return columns[np.array(found, np.bool_)]
+
+
+def _is_informative(missing: Flags, y: Flags, groups: Integers | None, ordered: bool) -> bool:
+    rows = np.flatnonzero(missing)
+    units, codes = np.unique(rows if groups is None else groups[rows], return_inverse=True)
+    clusters = units - np.arange(len(units)) if ordered else units  # equal along a run
+    excess = np.bincount(np.unique(clusters, return_inverse=True)[1][codes], y[rows] - y.mean())
+    # With a rare class, a few rows that lack it would seem to have no variance.
+    variance = max(excess @ excess, len(rows) * y.var())
+    stands_out = excess.sum() ** 2 > _STANDARD_ERRORS**2 * variance
+    return bool(len(excess) >= _FEWEST_GAPS and (missing.mean() >= _COMMON_SHARE or stands_out))

@@ -16,18 +16,24 @@ def is_pandas(table: Any) -> bool:
     return hasattr(table, "iloc") and hasattr(table, "columns")
 
 
+def is_frame(table: Any) -> bool:
+    """Whether it is a data frame of pandas, Polars or Arrow."""
+    return is_pandas(table) or (hasattr(table, "__arrow_c_stream__") and hasattr(table, "columns"))
+
+
+def is_matrix_frame(table: Any) -> bool:
+    """Whether it is a pandas frame of plain numbers with no text for a name, as an array is."""
+    if not is_pandas(table) or any(isinstance(label, str) for label in table.columns):
+        return False
+    return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in table.dtypes)
+
+
 def require_collected(table: Any) -> None:
     """Refuse a query that has not been run."""
     if type(table).__name__ == "LazyFrame":
         raise InvalidInputError(
             "A LazyFrame has no rows yet; call its collect() first.", "invalid_table"
         )
-
-
-def declared_categories(X: Any) -> list[int]:
-    """The positions of a frame's columns that have a category type."""
-    kinds = getattr(X, "dtypes", ()) if hasattr(X, "columns") else ()
-    return [j for j, kind in enumerate(kinds) if str(kind).lower().startswith(("categor", "enum"))]
 
 
 @contextmanager
@@ -49,8 +55,8 @@ def estimator_input(estimator: Any, X: Any, reset: bool) -> Iterator[Any]:
     except ValueError as error:
         if found := _first_text(X):
             raise ValueError(
-                f"Column {shown(found[0])} holds text, such as {shown(found[1])}, and an estimator "
-                "takes numbers; encode the column, or leave it out."
+                f"Column {shown(found[0])} holds text, such as {shown(found[1])}, and this "
+                f"{type(estimator).__name__} takes numbers; encode the column, or leave it out."
             ) from error
         raise
 

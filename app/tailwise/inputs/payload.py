@@ -14,6 +14,7 @@ from .frames import is_pandas, require_collected
 
 # Marks Arrow data from a frame whose columns are 0, 1, 2…, which is an array in all but name.
 NUMBERED = b"tailwise:numbered"
+_LISTS = ("features", "ignore", "categorical", "keep", "na")
 
 
 def as_payload(table: Any) -> list[Any] | bytes | Path:
@@ -34,6 +35,13 @@ def as_payload(table: Any) -> list[Any] | bytes | Path:
         raise InvalidInputError(
             f"This {type(table).__name__} cannot be read as a table: {error}", "invalid_table"
         ) from error
+
+
+def as_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given, as plain values. One name or marker will do for a list of it."""
+    stated = {name: as_plain(value) for name, value in options.items() if value is not None}
+    single = (name for name in _LISTS if isinstance(stated.get(name), str | int | float))
+    return stated | {name: [stated[name]] for name in single}
 
 
 def _from_container(table: Any) -> list[Any] | bytes:

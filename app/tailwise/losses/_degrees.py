@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import CubicSpline
 
+from tailwise.contract.messages import finding, verdict_fields
+
 from ._loss import Logistic, StudentT
 from ._minimise import minimise
 from ._problem import Problem
@@ -32,23 +34,24 @@ class DegreesEstimate(NamedTuple):
         """Return plain JSON values, with None for an unbounded end, and the finding in words."""
         low, high = self.interval
         # Akaike's criterion charges 1 for the extra parameter.
-        preferred: str | None = "student_t" if self.gain > 1 else "logistic"
-        fit = f"Student's t fits {'better' if self.gain > 1 else 'no better'} than the logistic"
-        if self.interval == _UNBOUNDED:
-            preferred = None
-            verdict = f"These rows do not settle the tail index; the fit uses df = {self.df:.3g}."
+        preferred, how = ("student_t", "better") if self.gain > 1 else ("logistic", "no better")
+        fit = finding("best_loss", preferred, f"Student's t fits {how} than the logistic.")
+        is_settled = self.interval != _UNBOUNDED
+        if not is_settled:
+            text = f"These rows do not settle the tail index; the fit uses df = {self.df:.3g}."
+            findings = [finding("loss_tail", "unclear", text)]
         elif high == math.inf:
-            verdict = f"The tail may be light: its index is above {low:.3g} (95%). {fit}."
+            text = f"The tail may be light: its index is above {low:.3g} (95%)."
+            findings = [finding("loss_tail", "unclear", text), fit]
         else:
-            verdict = (
-                f"The tail index is about {self.df:.3g} (95%: {low:.3g} to {high:.3g}). {fit}."
-            )
+            text = f"The tail index is about {self.df:.3g} (95%: {low:.3g} to {high:.3g})."
+            findings = [finding("loss_tail", "heavy", text), fit]
         return {
             "df": self.df,
             "interval": [low, json_number(high)],
             "logistic_gain": json_number(self.gain),
-            "preferred": preferred,
-            "verdict": verdict,
+            "preferred": preferred if is_settled else None,
+            **verdict_fields(*findings),
         }
 
 

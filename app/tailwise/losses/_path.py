@@ -7,6 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import (
+    Finding,
+    Notice,
+    finding,
+    notice,
+    notice_fields,
+    verdict_fields,
+)
 
 from ._loss import Hinge, Loss, get_loss
 from ._max_margin import Separator, give_up, max_margin
@@ -78,13 +86,14 @@ def margin_path(
     path: tuple[PathPoint, ...]
     if separator is None:
         widest, path, listed = None, (), np.arange(0)
-        verdict = (
+        text = (
             f"No hyperplane{'' if intercept else ' through the origin'} separates the two "
             "classes, so there is no margin to maximise and no path toward it."
         )
+        findings = [finding("separability", "not_separable", text)]
     else:
         widest, path, listed = _trace(problem, loss, separator, lambdas)
-        verdict = _verdict(loss, widest, path)
+        findings = _findings(loss, widest, path)
     return MarginPath(
         loss=loss.name,
         df=loss.df,
@@ -94,13 +103,14 @@ def margin_path(
         max_margin=widest,
         path=path,
         alpha_rows=listed,
-        verdict=verdict,
-        warnings=[
-            f"The fit did not settle at λ = {point.lambda_:g}; its direction is approximate."
-            for point in path
-            if not point.converged
-        ],
+        **verdict_fields(*findings),
+        **notice_fields(_about_unsettled(point) for point in path if not point.converged),
     )
+
+
+def _about_unsettled(point: PathPoint) -> Notice:
+    text = f"The fit did not settle at λ = {point.lambda_:g}; its direction is approximate."
+    return notice("not_converged", text, options=["lambdas"])
 
 
 def _trace(
@@ -177,20 +187,22 @@ def _angle(u: Floats, v: Floats) -> float:
     return math.degrees(2 * math.atan2(np.linalg.norm(u - v), np.linalg.norm(u + v)))
 
 
-def _verdict(loss: Loss, widest: MaxMargin, path: tuple[PathPoint, ...]) -> str:
+def _findings(loss: Loss, widest: MaxMargin, path: tuple[PathPoint, ...]) -> list[Finding]:
     last = min(path, key=lambda point: point.lambda_)
     if loss.tail_index is None:
-        theory = "is light-tailed, so it tends to the widest margin as λ → 0"
+        tail, theory = "light", "is light-tailed, so it tends to the widest margin as λ → 0"
     else:
-        theory = "is fat-tailed, so it need not tend to the widest margin as λ → 0"
+        tail, theory = "heavy", "is fat-tailed, so it need not tend to the widest margin as λ → 0"
     if math.isnan(last.angle):
-        finding = "the penalty still holds every coefficient at zero"
+        outcome, place = "zero", "has every coefficient held at zero by the penalty"
     else:
-        finding = (
-            f"it is {last.angle:.3g}° from that direction, with a margin of {last.margin:.4g} "
+        outcome = "measured"
+        place = (
+            f"is {last.angle:.3g}° from that direction, with a margin of {last.margin:.4g} "
             f"against {widest.margin:.4g}"
         )
-    return (
-        f"The classes are separable. The {loss.name} loss {theory}: "
-        f"at λ = {last.lambda_:g} {finding}."
-    )
+    return [
+        finding("separability", "separable", "The classes are separable."),
+        finding("loss_tail", tail, f"The {loss.name} loss {theory}."),
+        finding("path", outcome, f"The solution at λ = {last.lambda_:g} {place}."),
+    ]

@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tailwise.contract.messages import (
+    Finding,
+    Notice,
+)
+
 from ._values import Floats, Indices, Result
 
 
@@ -55,10 +60,10 @@ class MarginPath(Result):
         One point for each λ, in the order given.
     alpha_rows
         The rows that each ``alpha`` refers to: all of them, or the 1,000 nearest the hyperplane.
-    verdict
-        The finding in plain words.
-    warnings
-        Names any λ at which the fit did not settle.
+    verdict, findings
+        The conclusions in plain words, and as data.
+    warnings, notices
+        Any λ at which the fit did not settle, in words and as data.
     """
 
     loss: str
@@ -70,4 +75,6 @@ class MarginPath(Result):
     path: tuple[PathPoint, ...]
     alpha_rows: Indices
     verdict: str
+    findings: list[Finding]
     warnings: list[str]
+    notices: list[Notice]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import Finding, finding, verdict_fields
 
 from ._custom import Function, as_function, evaluate
 from ._loss import Loss
@@ -35,8 +36,8 @@ class LossRatio(Result):
         The margin T at which the loss reaches zero, if it does.
     estimated
         Whether the tail was judged from values, and not known in closed form.
-    verdict
-        The same in one sentence.
+    verdict, findings
+        The same in one sentence, and as data.
     """
 
     loss: str
@@ -51,6 +52,7 @@ class LossRatio(Result):
     vanishes_at: float | None
     estimated: bool
     verdict: str
+    findings: list[Finding]
 
 
 @np.errstate(all="ignore")
@@ -144,16 +146,17 @@ def _trace(
         margin_maximising=tail.margin_maximising,
         vanishes_at=tail.vanishes_at,
         estimated=name in ("custom", "tabulated"),
-        verdict=_verdict(name, tail),
+        **verdict_fields(_finding(name, tail)),
     )
 
 
-def _verdict(name: str, tail: LossTail) -> str:
+def _finding(name: str, tail: LossTail) -> Finding:
     if tail.margin_maximising is None:
-        return f"The values of this loss are inconclusive: {tail.reason}."
-    if tail.margin_maximising:
-        return f"The {name} loss is light-tailed and maximises the margin: {tail.reason}."
-    return (
-        f"The {name} loss is fat-tailed, with tail index {tail.tail_index:.3g}, "
-        f"and does not maximise the margin: {tail.reason}."
-    )
+        outcome, claim = "unclear", "The values of this loss are inconclusive"
+    elif tail.margin_maximising:
+        outcome, claim = "light", f"The {name} loss is light-tailed and maximises the margin"
+    else:
+        index = f"with tail index {tail.tail_index:.3g}"
+        outcome = "heavy"
+        claim = f"The {name} loss is fat-tailed, {index}, and does not maximise the margin"
+    return finding("loss_tail", outcome, f"{claim}: {tail.reason}.")

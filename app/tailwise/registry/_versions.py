@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from tailwise.contract.errors import ConflictError
+from tailwise.contract.messages import with_stored_texts
 
 from ._database import Database, timestamp
 from ._errors import UnreadableError
@@ -70,6 +71,7 @@ class Versions:
         file = f"versions/{model}-{uuid.uuid4().hex}.tailwise"
         summary = {name: card[name] for name in ("method", "n_rows", "k")}
         summary["verdict"] = str(card["evidence"].get("verdict", ""))
+        summary["findings"] = card["evidence"].get("findings")
         row = {"file": file, "sha256": hashlib.sha256(content).hexdigest(), "summary": summary}
         with self._ledger.adding(file, io.BytesIO(content)) as connection:
             if must_exist and not _exists(connection, model):
@@ -108,7 +110,7 @@ class Versions:
         with self._database.connect() as connection:
             row = find_row(connection, query, model, version)
         identity = {"model": model, "version": row.version, "created_at": timestamp(row.created_at)}
-        return identity | row.card
+        return identity | with_stored_texts(row.card)
 
     def summaries(self) -> list[dict[str, Any]]:
         """Every model's live version and its versions in brief, in order of name."""
@@ -168,7 +170,8 @@ def _summaries(connection: sa.Connection, where: Any) -> list[dict[str, Any]]:
     for row in connection.execute(query.order_by(versions.c.model, versions.c.version)):
         model = found.setdefault(row.model, {"name": row.model, "live": row.live, "versions": []})
         model["versions"].append(
-            {"version": row.version, "created_at": timestamp(row.created_at)} | row.summary
+            {"version": row.version, "created_at": timestamp(row.created_at)}
+            | with_stored_texts(row.summary)
         )
     return [found[name] for name in sorted(found)]  # whatever the database's collation
 

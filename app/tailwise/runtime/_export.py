@@ -1,34 +1,26 @@
-"""From a fitted estimator to plain arrays."""
+"""From scikit-learn's fitted learners to plain arrays."""
 
+from dataclasses import replace
 from typing import Any, get_args
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.blend import Blend
-from tailwise.fitting import RadialEstimator, is_whole_model
 from tailwise.losses import MarginClassifier
 
 from ._predictor import Predictor
 from .learners import AnyLearner, OneVsRest
 
 
-def export(estimator: RadialEstimator) -> Predictor:
-    """The fitted model as plain arrays, whose outputs agree with its own to 1e-6."""
-    if not (is_whole_model(estimator) and estimator.__sklearn_is_fitted__()):
-        raise InvalidInputError(
-            "Only a fitted TailClassifier, TailRegressor or TailDetector can be saved, and "
-            f"this {type(estimator).__name__} is not one; fit one, with any learners of yours as "
-            "extreme and bulk.",
-            "not_exportable",
-        )
-    blends = estimator.extreme_, estimator.bulk_
+def export(predictor: Predictor) -> Predictor:
+    """The same model as plain arrays, whose outputs agree with its own to 1e-6."""
+    blends = predictor.extreme, predictor.bulk
     losses = {region: (m.loss, m.df_) for region, m in margin_learners(*blends).items()}
     try:
-        # A scorer that serves both regions is stored once.
-        stored = {s: _stored(s) for s in dict.fromkeys(m.scorer for b in blends for m in b)}
+        stored = {scorer: _stored(scorer) for scorer in predictor.scorers}
         extreme, bulk = (tuple(m._replace(scorer=stored[m.scorer]) for m in b) for b in blends)
-        geometry, threshold = estimator.geometry_, estimator.threshold_
-        share, ramps, digest = estimator.extreme_share_, estimator.ramps_, estimator._digest
-        return Predictor(geometry, threshold, extreme, bulk, share, losses, ramps, digest)
+        return replace(
+            predictor, extreme=extreme, bulk=bulk, losses=predictor.losses | losses
+        ).checked()
     except ValueError as error:
         raise InvalidInputError(
             f"The model cannot be exported: {error}. Choose another learner or a smaller one, "

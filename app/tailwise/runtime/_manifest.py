@@ -57,7 +57,7 @@ class PredictorEntry(_Entry):
             parts[region] = tuple(
                 Member(m.weight, m.view, scorers[m.scorer]) for m in parts[region]
             )
-        return Predictor(**parts)
+        return Predictor(**parts).checked()
 
 
 def describe(predictor: Predictor) -> dict[str, Any]:

@@ -1,10 +1,10 @@
-"""A fitted model that scores rows from plain arrays."""
+"""A fitted model that scores rows of numbers."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -40,9 +40,9 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """A routed model with no scikit-learn in it: immutable, picklable and safe across threads.
+    """A routed model: immutable, picklable and safe across threads.
 
-    It checks itself as it is built, and raises ValueError if a kernel could go astray in it.
+    An estimator's has scikit-learn's learners for scorers, and a model file's has only arrays.
     ``expected_share`` is the share of training rows that were extreme. ``losses`` gives the loss
     and its degrees of freedom for each region whose learner is a margin classifier. Any
     ``ramps`` vary the weights of ``extreme`` with the radius. The ``digest`` recognises its
@@ -58,7 +58,8 @@ class Predictor:
     ramps: Ramps | None = None
     digest: Digest | None = None
 
-    def __post_init__(self) -> None:
+    def checked(self) -> Self:
+        """The same, if its scorers are arrays. Raises ValueError if a kernel could go astray."""
         check_geometry(self.geometry)
         require(0 <= self.threshold < np.inf, "the threshold is not a radius")
         require(0 <= self.expected_share <= 1, "the extreme share is not between 0 and 1")
@@ -68,6 +69,7 @@ class Predictor:
             check_ramps(self.ramps, len(self.extreme))
         if self.digest is not None:
             check_digest(self.digest)
+        return self
 
     @property
     def n_features(self) -> int:
@@ -124,7 +126,7 @@ class Predictor:
 
         scores: list[Any] = [
             None if part is None else np.empty((len(X), *part.shape[1:]), part.dtype)
-            for part in self._score_block(X[:0], explain, plain)
+            for part in self._score_block(X[:1], explain, plain)
         ]
 
         def fill(start: int) -> None:

@@ -23,8 +23,9 @@ from tailwise.contract.options import (
     parse,
 )
 from tailwise.contract.outputs import flat_columns
+from tailwise.model import RowCounts
 from tailwise.tables import Source, encode_table
-from tailwise.usecases import Context, RowCounts, Submission
+from tailwise.usecases import Context, Submission
 
 from ._lanes import Parsed
 from ._media import JSON, MEDIA_TYPES, accepted_format

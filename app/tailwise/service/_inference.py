@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.option_text import from_text
-from tailwise.contract.options import PredictOptions, parse
+from tailwise.contract.options import PredictOptions, parse, task_options
 from tailwise.contract.outputs import OUTPUTS, Output, outputs_in
+from tailwise.model import Model
 from tailwise.tables import Coded, as_unicode, parse_json
-from tailwise.tasks import Model
 from tailwise.usecases import Context, Submission, predict, predict_numbers
 
 from ._answers import Answer, to_json
@@ -26,7 +26,6 @@ _DTYPES = {
     **{f"UINT{8 * size}": f"<u{size}" for size in (1, 2, 4, 8)},
     **{f"FP{8 * size}": f"<f{size}" for size in (2, 4, 8)},
 }
-_TASK_PARAMETERS = ("cutoff", "quantiles", "levels", "false_alarm_rate")
 _DATATYPES = {"b": "BOOL", "i": "INT64", "f": "FP64"}
 
 
@@ -80,7 +79,7 @@ def parse_inference(
         name: name in needed if needed else bool(request.parameter(name, default))
         for name, default in (("explain", True), ("reasons", False))
     }
-    stated = {name: request.parameter(name) for name in _TASK_PARAMETERS}
+    stated = {name: request.parameter(name) for name in task_options(PredictOptions)}
     # Some clients send no lists, but a list may be written as text.
     texts = [(name, value) for name, value in stated.items() if isinstance(value, str)]
     options = parse(PredictOptions, stated | from_text(PredictOptions, texts) | switches)

@@ -1,6 +1,6 @@
 from ._inspect import inspect as inspect
 from ._limits import Limits as Limits
-from ._prepare import prepare as prepare
+from ._prepare import TrainingTable as TrainingTable, prepare as prepare
 from ._schema import Schema as Schema
 from ._table import Table as Table, fold_name as fold_name, positions_by_name as positions_by_name
 from .columns._arrangement import Arrangement as Arrangement, arrange as arrange
@@ -8,8 +8,12 @@ from .columns._codes import without_codes as without_codes
 from .columns._levels import MAX_LEVELS as MAX_LEVELS, code_of as code_of, key_of as key_of
 from .columns._missing import NO_NUMBER as NO_NUMBER, NO_VALUE as NO_VALUE
 from .columns._plan import BaseInput as BaseInput, Plan as Plan
-from .columns._sampling import read_weights as read_weights
-from .columns._target import Target as Target, TargetColumn as TargetColumn
+from .columns._sampling import (
+    about_unlabelled as about_unlabelled,
+    about_weightless as about_weightless,
+    read_weights as read_weights,
+)
+from .columns._target import TableTask as TableTask, Target as Target, TargetColumn as TargetColumn
 from .columns._totals import without_totals as without_totals
 from .formats._json import (
     as_unicode as as_unicode,
@@ -17,6 +21,7 @@ from .formats._json import (
     parse_json as parse_json,
     rows_and_options as rows_and_options,
 )
+from .formats._objects import read_object as read_object
 from .formats._read import (
     Source as Source,
     iter_tables as iter_tables,

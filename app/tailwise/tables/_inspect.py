@@ -1,11 +1,13 @@
 """Each column's type, and how a fit would use it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import Notice, notice, notice_fields
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.origin import Origin
 from tailwise.core.outliers import Outliers
@@ -26,13 +28,15 @@ from .columns._totals import without_totals
 _N_VALUES = 5
 
 
-def inspect(table: Table, options: ColumnOptions, kind: TableTask[Any]) -> dict[str, Any]:
-    """A report on every column. What would stop a fit is reported, not raised."""
+def inspect(
+    table: Table, options: ColumnOptions, kind: TableTask[Any], problems: Sequence[Notice] = ()
+) -> dict[str, Any]:
+    """A report on every column. What would stop a fit is reported, after any other ``problems``."""
     table = without_totals(table, options)
     plan = Plan(table, options, task=kind)
     column = find_target(table, options.target, None, options, is_needed=False)
     column, _, about_codes = read_codes(plan, column)
-    warnings = [*table.warnings, *about_codes]
+    notices = [*problems, *table.notices, *about_codes]
     columns, inputs, target = [], {}, None
     for j, name in enumerate(table.names):
         contents = _contents(plan, j)
@@ -43,44 +47,43 @@ def inspect(table: Table, options: ColumnOptions, kind: TableTask[Any]) -> dict[
                 has_tail = use.column.tail != "none" and contents["n_distinct"] > 2
                 role = "radius" if has_tail else "bulk"
                 inputs[j] = use.column
-            warnings += use.warnings
+            notices += use.notices
             if role == "target":
                 _, target = kind.learn(column, options)
-                warnings += [*target.warnings, *target.doubts]
+                notices += [*target.notices, *target.fit_notices]
         except InvalidInputError as error:
             role, reason = "target" if plan.roles.get(j) == "target" else "error", error.message
-            warnings.append(reason)
+            notices.append(notice(error.code, error.message, [name]))
         columns.append({"name": name, "use": role, "reason": reason, **contents})
-    warnings += _about_features(plan, inputs, target, column.name)
-    return {"n_rows": table.n_rows, "columns": columns, "warnings": list(dict.fromkeys(warnings))}
+    notices += _about_features(plan, inputs, target, column.name)
+    return {"n_rows": table.n_rows, "columns": columns} | notice_fields(notices)
 
 
 def _about_features(
     plan: Plan, inputs: dict[int, Column], target: Target | None, target_name: str
-) -> list[str]:
+) -> list[Notice]:
     """What a fit would say of the features, and of the rows' order and groups."""
     rows = target.labelled if target else np.ones(plan.table.n_rows, np.bool_)
     suspects = Suspects(target.for_means()[rows] if target else None)
+    y = target.y[rows].astype(np.float64) if target else None
     problems, values = [], {}
     for j, column in inputs.items():
         try:
             values[j] = column.read(plan.table, j, [], [])[rows]
             suspects.check(column, values[j])
         except InvalidInputError as error:
-            problems.append(error.message)
+            problems.append(notice(error.code, error.message, [column.name]))
     if values and (target or not plan.has_target):
         try:
-            found = arrange(plan, rows, observe(inputs, values, target), None)
-            problems += [*found.warnings, *found.notes]
+            problems += arrange(plan, rows, observe(inputs, values, y), None).notices
         except InvalidInputError as error:
-            problems.append(error.message)
+            problems.append(notice(error.code, error.message))
     numbers = [j for j in values if inputs[j].kind == "number"]
     names = dict(enumerate(inputs[j].name for j in numbers))
     origin = Origin(names, target_name, plan.table.place, np.flatnonzero(rows))
     X = np.reshape([values[j] for j in numbers], (len(numbers), rows.sum())).T
-    y = target.y[rows].astype(np.float64) if target else None
     outliers = Outliers.of(X, y, bool(target and target.y.dtype == np.float64), origin)
-    return [*problems, *suspects.warnings(), *outliers.warnings(are_replaced=True)]
+    return [*problems, *suspects.notices(), *outliers.notices(are_replaced=True)]
 
 
 def _contents(plan: Plan, j: int) -> dict[str, Any]:

@@ -1,51 +1,52 @@
 """A labelled table as the numbers that a fit takes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted
+from tailwise.contract.messages import Notice
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.origin import Origin
 
-from ._arrays import Floats
+from ._arrays import Floats, Integers
 from ._schema import Schema
 from ._table import Table, empty_rows
-from .columns._arrangement import Arrangement, arrange, observe
+from .columns._arrangement import arrange, observe
 from .columns._codes import read_codes
 from .columns._column import Column
 from .columns._effects import Outcomes, learn_effects
 from .columns._plan import BaseInput, Plan
-from .columns._sampling import read_weights
+from .columns._sampling import about_unlabelled, read_weights
 from .columns._suspects import Suspects
 from .columns._target import T, TableTask, find_target
 from .columns._totals import without_totals
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainingTable:
     """The labelled rows, in any time order. X has NaN for missing; y is as the task encodes it.
 
-    ``warnings`` say how the table was read, and ``doubts`` which features may mislead a fit.
+    ``served`` has the columns of X as the fitted model encodes them, with no fold held out.
     """
 
     schema: Schema
     X: Floats
     y: Any
     weights: Floats | None
-    arrangement: Arrangement
+    groups: Integers | None
+    ordered: bool
     origin: Origin
     inferred: dict[str, Any]  # the options that the table decided
-    served: list[Floats]  # the columns of X as the fitted model encodes them, with no fold held out
+    served: list[Floats]
     monotone: list[int]  # the sign of each column of X, or 0
-    warnings: list[str]
-    doubts: list[str]
-    n_unlabelled: int
-    skipped_lines: list[int]
-    last_features: dict[int, int]  # for each column in use, the last column of X that it gives
+    notices: list[Notice]
+    n_unlabelled: int = 0
+    skipped_lines: Sequence[int] = ()
+    # For each column of the table that is in use, the last column of X that it gives.
+    last_features: dict[int, int] = field(default_factory=dict)
 
 
 def prepare(
@@ -61,7 +62,7 @@ def prepare(
 ) -> tuple[T, TrainingTable]:
     """Decide what each column means, and encode the rows that have a label.
 
-    The warnings include the table's own. ``ordered`` and ``seed`` are those of the fit.
+    The notices include the table's own. ``ordered`` and ``seed`` are those of the fit.
     ``base_inputs`` are the columns that a base model takes. The rest are as for ``Plan``.
     """
     if labels is not None and options.target is not None:
@@ -73,32 +74,31 @@ def prepare(
     task, target = kind.learn(column._replace(earlier=plan.earlier.get("classes", ())), options)
     uses = {j: plan.use(j) for j in plan.order}
     inputs = {j: use.column for j, use in uses.items() if use.column}
-    warnings = [*table.warnings, *(w for use in uses.values() for w in use.warnings)]
+    notices = [*table.notices, *(w for use in uses.values() for w in use.notices)]
     if not inputs:
+        reasons = [each["text"] for each in notices[:5]]
         raise InvalidInputError(
-            " ".join(["No column is left to fit on; add a column of numbers.", *warnings[:5]]),
+            " ".join(["No column is left to fit on; add a column of numbers.", *reasons]),
             "no_features",
         )
     rows = target.labelled
     empty = np.arange(0) if table.lines is None else empty_rows(table.columns)
     rows[empty] &= labels is not None
     n_unlabelled = int((~rows).sum() - (~rows[empty]).sum())
-    warnings += [*about_codes, *target.warnings]
-    if n_unlabelled:
-        warnings.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
-    weights = read_weights(table, options.weights, options, rows)
+    notices += [*about_codes, *target.notices, *about_unlabelled(n_unlabelled)]
+
+    weights, rows = read_weights(table, options.weights, options, rows, notices)
     table.limits.check_shape(int(rows.sum()), sum(len(c.feature_names) for c in inputs.values()))
     values = {j: each.read(table, j, [], [])[rows] for j, each in inputs.items()}
-    observed = observe(inputs, values, target if kind.needs_target else None)
+    observed = observe(inputs, values, target.y[rows] if kind.needs_target else None)
     arranged = arrange(plan, rows, observed, ordered)
     del observed
     order = arranged.order
     values = {j: each[order] for j, each in values.items()}
-    y, weights = target.y[rows][order], None if weights is None else weights[order]
-    means = target.for_means()[rows][order]
-    outcomes = Outcomes(means, weights, arranged.groups, arranged.ordered, seed)
-    X, learnt, served, doubts = _encode(inputs, values, outcomes)
-    warnings += arranged.warnings
+    kept = np.flatnonzero(rows)[order]
+    weights = None if weights is None else weights[kept]
+    outcomes = Outcomes(target.for_means()[kept], weights, arranged.groups, arranged.ordered, seed)
+    X, learnt, served, about_features = _encode(inputs, values, outcomes)
     chosen = {"tails": plan.chosen_sides, "na": codes}
     inferred = arranged.inferred | {option: found for option, found in chosen.items() if found}
 
@@ -111,17 +111,29 @@ def prepare(
         target_na=list(column.markers),
     )
     signs = [plan.monotone.get(j, 0) for j, column in inputs.items() for _ in column.feature_names]
-    origin = Origin(schema.number_features, column.name, table.place, np.flatnonzero(rows)[order])
-    facts = weights, arranged, origin, inferred, served, signs, warnings, doubts, n_unlabelled
     ends = np.cumsum([len(column.feature_names) for column in learnt]) - 1
-    last_features = dict(zip(inputs, ends.tolist(), strict=True))
-    return task, TrainingTable(schema, X, y, *facts, table.skipped_lines, last_features)
+    return task, TrainingTable(
+        schema=schema,
+        X=X,
+        y=target.y[kept],
+        weights=weights,
+        groups=arranged.groups,
+        ordered=arranged.ordered,
+        origin=Origin(schema.number_features, column.name, table.place, kept),
+        inferred=inferred,
+        served=served,
+        monotone=signs,
+        notices=[*notices, *arranged.notices, *about_features],
+        n_unlabelled=n_unlabelled,
+        skipped_lines=table.skipped_lines,
+        last_features=dict(zip(inputs, ends.tolist(), strict=True)),
+    )
 
 
 def _encode(
     inputs: dict[int, Column], values: dict[int, Floats], outcomes: Outcomes
-) -> tuple[Floats, list[Column], list[Floats], list[str]]:
-    """X, the columns with what they learnt from the target, X as served, and warnings."""
+) -> tuple[Floats, list[Column], list[Floats], list[Notice]]:
+    """X, the columns with what they learnt from the target, X as served, and notices."""
     X = np.empty((len(outcomes.y), sum(len(column.feature_names) for column in inputs.values())))
     end, learnt, held_out, suspects = 0, [], {}, Suspects(outcomes.y)
     for j, column in inputs.items():
@@ -135,4 +147,4 @@ def _encode(
     served = [column.copy() if k in held_out else column for k, column in enumerate(X.T)]
     for feature, effects in held_out.items():
         X[:, feature] = effects
-    return X, learnt, served, suspects.warnings()
+    return X, learnt, served, suspects.notices()

@@ -17,7 +17,7 @@ _NUMBERS = {float, int}
 
 
 class RowPacker:
-    """Encodes rows that need no repair, warning or error. For any others it returns None."""
+    """Encodes rows that need no repair, notice or error. For any others it returns None."""
 
     def __init__(self, inputs: list[Column]) -> None:
         self.inputs = inputs

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted, listed
+from tailwise.contract.messages import Notice, counted, listed, notice
 from tailwise.contract.table_options import LabelOptions, Marker, ReadOptions, Side
 from tailwise.core.laws import HUGE
 from tailwise.core.shapley import Baseline
@@ -97,29 +97,31 @@ class Schema(Stored):
         widths = [len(column.feature_names) for column in self.inputs]
         return Baseline(values, row[0], np.repeat(np.arange(len(widths)), widths))
 
-    def encode(self, table: Table, options: ReadOptions) -> tuple[Floats, list[str]]:
-        """X, with one row for each of the table's, and warnings that include the table's own."""
-        warnings = list(table.warnings)
-        positions = self._positions(table, warnings)
+    def encode(self, table: Table, options: ReadOptions) -> tuple[Floats, list[Notice]]:
+        """X, with one row for each of the table's, and notices that include the table's own."""
+        notices = list(table.notices)
+        positions = self._positions(table, notices)
         markers = markers_by_column(table, options)
         table.limits.check_bytes(8 * table.n_rows * len(self.feature_names))
         X, start = np.empty((table.n_rows, len(self.feature_names))), 0
         for column, j in zip(self.inputs, positions, strict=True):
-            start = column.fill(X, start, column.read(table, j, markers[j], warnings))
+            start = column.fill(X, start, column.read(table, j, markers[j], notices))
         if table.lines is not None:
             if len(empty := empty_rows(table.columns)):
-                warnings.append(
+                text = (
                     f"The table has {counted(len(empty), 'empty row')}, from "
                     f"{table.place(empty[0])} on; each is scored as all missing."
                 )
+                notices.append(notice("empty_rows", text))
             if ends_with_totals(X[:, k] for k in self.number_features):
                 place = table.place(table.n_rows - 1)
-                warnings.append(f"The last row, {place}, seems to hold column totals.")
-        return X, warnings
+                text = f"The last row, {place}, seems to hold column totals."
+                notices.append(notice("totals_row", text))
+        return X, notices
 
     def encode_rows(
         self, rows: list[Any], options: ReadOptions, limits: Limits
-    ) -> tuple[Floats, list[str]]:
+    ) -> tuple[Floats, list[Notice]]:
         """As ``encode(read(...))``, but quick where the rows are clean."""
         if rows and type(rows[0]) in (list, dict) and not options.na:
             limits.check_shape(len(rows), len(rows[0]))
@@ -146,19 +148,17 @@ class Schema(Stored):
     def _packer(self) -> RowPacker:
         return RowPacker(self.inputs)
 
-    def _positions(self, table: Table, warnings: list[str]) -> list[int]:
+    def _positions(self, table: Table, notices: list[Notice]) -> list[int]:
         """Where each input is in the table."""
         if numbered := self._by_number(table):
             if table.named:
-                warnings.append(
-                    "The model's columns have no names, so they were matched by number."
-                )
+                notices.append(_about_unnamed("number"))
             return numbered
         if not table.named:
             return self._by_position(table)
         found = [table.look_up(name) for name in self.columns]
         if not self.named and set(found) == {None} and len(table.names) == len(self.columns):
-            warnings.append("The model's columns have no names, so they were matched by position.")
+            notices.append(_about_unnamed("position"))
             return self._by_position(table)
         # Of the model's "T" and "t", only one may take the table's "t".
         owners = {j: name for name, j in zip(self.columns, found, strict=True) if j is not None}
@@ -195,3 +195,8 @@ class Schema(Stored):
             f"{listed(self.columns)}. Send those in that order, or name yours with `columns`.",
             "wrong_width",
         )
+
+
+def _about_unnamed(how: str) -> Notice:
+    text = f"The model's columns have no names, so they were matched by {how}."
+    return notice("unnamed_columns", text)

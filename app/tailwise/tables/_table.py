@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import listed, shown
+from tailwise.contract.messages import Notice, listed, shown
 
-from ._arrays import Cells, Integers, is_text, to_floats, to_mask, without
+from ._arrays import Cells, Integers, from_values, is_text, to_floats, to_mask, without
 from ._limits import Limits
 from ._notation import Notation
 from ._verbatim import Verbatim
@@ -53,7 +53,7 @@ class Fault(NamedTuple):
 
 @dataclass
 class Table:
-    """Rows from any format. ``n_rows``, ``warnings`` and ``keep`` are for other packages."""
+    """Rows from any format. ``n_rows``, ``notices`` and ``keep`` are for other packages."""
 
     names: list[str]
     columns: list[Cells]
@@ -69,7 +69,7 @@ class Table:
     index_columns: Sequence[str] = ()
     declared_categories: Collection[int] = ()
     skipped_lines: list[int] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     decimals: dict[int, Cells] = field(default_factory=dict)  # as they were before becoming floats
     values: Callable[[int], Sequence[Any]] | None = None  # of a column whose cells may mix types
     faults: dict[int, Fault] = field(default_factory=dict)  # raised only on use
@@ -85,6 +85,13 @@ class Table:
             columns=[cells.slice(0, n_rows) for cells in self.columns],
             lines=None if self.lines is None else self.lines[:n_rows],
         )
+
+    def with_column(self, name: str, values: Sequence[Any]) -> Self:
+        """The same with one more column, whose name gains underscores until no other has it."""
+        while self._answering(name):
+            name += "_"
+        cells = from_values(values)
+        return replace(self, names=[*self.names, name], columns=[*self.columns, cells])
 
     def one_each(self, values: list[T]) -> list[T]:
         """A list that came with the table, less the entry for any row of totals."""

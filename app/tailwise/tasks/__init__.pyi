@@ -1,5 +1,14 @@
-from ._model import Model as Model, require_one_target as require_one_target
-from ._overlap import Overlap as Overlap
-from ._saving import load as load, save as save, to_model as to_model
-from ._task import Answers as Answers, Task as Task, task_named as task_named
-from .binary._task import Binary as Binary
+from ._by_name import task_named as task_named
+from ._task import Answers as Answers, Fit as Fit, LabelledRows as LabelledRows, Task as Task
+from .anomaly._task import Anomaly as Anomaly
+from .classification._binary import Binary as Binary
+from .classification._labels import (
+    read_classes as read_classes,
+    require_few_classes as require_few_classes,
+)
+from .classification._multiclass import Multiclass as Multiclass
+from .classification._objective import BrierObjective as BrierObjective
+from .classification._positive import infer_positive as infer_positive
+from .classification._risk import risk_curve as risk_curve
+from .regression._objective import QuantileObjective as QuantileObjective
+from .regression._task import Regression as Regression

@@ -4,6 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from tailwise.contract.messages import (
+    Finding,
+    verdict_fields,
+)
 from tailwise.core.arrays import Floats, Integers
 from tailwise.fitting import (
     FEW_OF_A_CLASS,
@@ -18,7 +22,7 @@ from tailwise.fitting import (
     Training,
 )
 
-from . import _sentences
+from . import _findings
 
 # Held-out rows are scored by other fits than the final one, each of which learnt from the other
 # folds' labels. So a figure varies by more than its rows alone would show.
@@ -39,7 +43,7 @@ def with_intervals(estimates: dict[str, Estimate]) -> dict[str, Any]:
     }
 
 
-def of_fit(training: Training, held_out: HeldOut, trial: ExtrapolationTrial | None) -> Any:
+def of_fit(training: Training, held_out: HeldOut) -> Any:
     """The evidence's ``monotone``, ``extrapolation``, ``candidates`` and ``k_curve``."""
     key, ours, free = training.objective.loss_key, held_out.predictions, held_out.unconstrained
     candidates = [
@@ -50,7 +54,7 @@ def of_fit(training: Training, held_out: HeldOut, trial: ExtrapolationTrial | No
     ]
     return {
         "monotone": _monotone(training, ours, free) if ours and free else None,
-        "extrapolation": trial and _extrapolation(trial, key),
+        "extrapolation": held_out.trial and _extrapolation(training, held_out.trial),
         "candidates": candidates,
         "k_curve": held_out.k_curve and _k_curve(held_out.k_curve, key),
     }
@@ -64,14 +68,13 @@ def beside_forest(found: Difference, key: str) -> dict[str, Any]:
 
 def of_versions(
     versions: list[int], everywhere: Difference, extreme: Difference, key: str, loss: str
-) -> tuple[dict[str, Any], str]:
+) -> tuple[dict[str, Any], Finding]:
     """The second version beside the first, and a conclusion that is the same from either side."""
-    names = [f"version {version}" for version in versions]
-    better, conclusion = _sentences.about_versions(names, everywhere, extreme, loss)
+    better, conclusion = _findings.about_versions(versions, everywhere, extreme, loss)
     return {
         "version": versions[1],
         "paired": {"all": _paired(everywhere, key), "extreme": _paired(extreme, key)},
-        "better": None if better is None else versions[better],
+        "better": better,
     }, conclusion
 
 
@@ -80,9 +83,11 @@ def _paired(found: Difference, key: str) -> dict[str, Any]:
     return {"outcome": found.outcome, "n": found.n} | losses | with_intervals({"gain": found.gain})
 
 
-def _extrapolation(trial: ExtrapolationTrial, key: str) -> dict[str, Any]:
+def _extrapolation(training: Training, trial: ExtrapolationTrial) -> dict[str, Any]:
     found = Difference(trial.outcome, trial.n, trial.loss, trial.forest_loss, trial.gain)
-    return beside_forest(found, key) | {"verdict": trial.verdict, "n_train": trial.n_train}
+    conclusion = _findings.about_trial(trial, training.objective.loss_name, bool(training.base))
+    figures = beside_forest(found, training.objective.loss_key) | {"n_train": trial.n_train}
+    return figures | verdict_fields(conclusion)
 
 
 def _k_curve(curve: LossByK, key: str) -> dict[str, Any]:
@@ -98,8 +103,8 @@ def _monotone(training: Training, ours: Predictions, free: Predictions) -> dict[
         for part in (ours.uniform[own], ours.extreme[own])
     )
     key, loss = training.objective.loss_key, training.objective.loss_name
-    verdict = _sentences.about_monotone(everywhere, extreme, loss)
-    return {"verdict": verdict, **_cost(everywhere, key), "extreme": _cost(extreme, key)}
+    verdict = verdict_fields(*_findings.about_monotone(everywhere, extreme, loss))
+    return {**verdict, **_cost(everywhere, key), "extreme": _cost(extreme, key)}
 
 
 def _compare(training: Training, outputs: Floats, baseline: Floats, rows: Integers) -> Difference:

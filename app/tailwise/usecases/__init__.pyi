@@ -1,4 +1,3 @@
-from ._base_model import check_base_model as check_base_model
 from ._catalog import Catalog as Catalog
 from ._context import (
     Context as Context,
@@ -6,7 +5,6 @@ from ._context import (
     ignore_progress as ignore_progress,
     limits_of as limits_of,
 )
-from ._counts import RowCounts as RowCounts
 from ._demo import ensure_demo as ensure_demo
 from ._diagnose import (
     card_in as card_in,
@@ -15,7 +13,7 @@ from ._diagnose import (
     margin_path as margin_path,
 )
 from ._evaluate import evaluate as evaluate
-from ._fit import fit_here as fit_here
+from ._fit import check_base_model as check_base_model, fit_here as fit_here
 from ._plan import check_learners as check_learners, plan_fit as plan_fit, spool as spool
 from ._predict import Scored as Scored, predict as predict, predict_numbers as predict_numbers
 from ._store import Store as Store, copy_store as copy_store

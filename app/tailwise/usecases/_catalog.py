@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tailwise.contract.errors import NotFoundError, TailwiseError
+from tailwise.model import Model
 from tailwise.registry import Entry, Index
-from tailwise.tasks import Model
 
 from ._store import Store
 from .workers._worker import fault_fields

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from tailwise.tables import Limits
 
 if TYPE_CHECKING:
+    from tailwise.model import Model
     from tailwise.system.settings import Settings
-    from tailwise.tasks import Model
 
 Find = Callable[[str, int | None], "Model"]
 Report = Callable[[float, str], None]

@@ -6,6 +6,10 @@ import numpy as np
 
 from tailwise import losses, tables, tasks
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import (
+    notice,
+    notice_fields,
+)
 from tailwise.contract.options import (
     InspectOptions,
     LossRatioOptions,
@@ -14,6 +18,7 @@ from tailwise.contract.options import (
     require_own_options,
 )
 from tailwise.contract.table_options import ColumnOptions
+from tailwise.model import Model
 from tailwise.tasks import Binary
 
 from ._context import Context
@@ -24,17 +29,17 @@ def inspect(submission: Submission, context: Context) -> dict[str, Any]:
     """Each column's type, and how a fit would use it."""
     data, options = submission.read(InspectOptions)
     table = tables.read_table(data, options, context.limits)
-    report = tables.inspect(table, options, tasks.task_named(options.task))
+    problems = []
     try:
         require_own_options(options.task, options.model_dump(exclude_none=True))
     except InvalidInputError as error:  # like all that would stop a fit, it is only reported
-        report["warnings"].insert(0, error.message)
-    return report
+        problems.append(notice(error.code, error.message))
+    return tables.inspect(table, options, tasks.task_named(options.task), problems)
 
 
 def card_in(upload: Submission, context: Context) -> dict[str, Any]:
     """Check an uploaded model file, and give its card."""
-    return tasks.Model.from_bytes(upload.content(), context.limits.max_unpacked_bytes).card
+    return Model.from_bytes(upload.content(), context.limits.max_unpacked_bytes).card
 
 
 def loss_ratio(stated: dict[str, Any], context: Context) -> dict[str, Any]:
@@ -82,5 +87,5 @@ def margin_path(submission: Submission, context: Context) -> dict[str, Any]:
     return path | {
         "columns": names,
         "classes": [task.negative, task.positive],
-        "warnings": [*training.warnings, *path["warnings"]],
+        **notice_fields([*training.notices, *path["notices"]]),
     }

@@ -1,23 +1,21 @@
 """Fitting: train on a table, and make the model file."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow
 
-from tailwise import base_models, runtime
-from tailwise.contract.options import BASE_OPTIONS, FitOptions, MethodOptions, foreign_options
-from tailwise.core.overlap import Digest
+from tailwise import base_models
+from tailwise.contract.options import FitOptions
+from tailwise.model import Model, recorded
 from tailwise.system.scratch import scratch
-from tailwise.tables import Source, prepare, read_table
-from tailwise.tasks import task_named, to_model
+from tailwise.tables import Source, read_table
+from tailwise.tasks import task_named
 
-from ._base_model import check_base_model, opened
 from ._context import Context
-from ._fingerprint import fingerprint
-from ._like import displaced, inherit, recorded
+from ._like import columns_without_role, inherit
 from ._plan import FitPlan, plan_fit, spool
 from ._store import Store
 from ._submission import Submission
@@ -45,7 +43,7 @@ def fit_here(store: Store, sent: Submission, scheduler: str | None, context: Con
             from .workers._cluster import open_cluster
 
             stack.enter_context(stack.enter_context(open_cluster(scheduler)).as_joblib_backend())
-            context = context._replace(threads=max(2, context.threads))  # one would stay here
+            context = context._replace(threads=max(2, context.threads))  # 1 would run here
         content, card = fit(data, stated, base, plan.inherited, context, plan.earlier)
     return store.models.add(plan.model, content, card, plan.promote, must_exist=existed)
 
@@ -64,55 +62,38 @@ def fit(
     earlier: dict[str, Any] | None = None,
 ) -> Fitted:
     """Train with the stated options, over those of `like` and what ``earlier`` fits settled."""
+    # These bring scikit-learn, which a process that only queues fits does not need.
+    from tailwise.fitting import Method
+    from tailwise.model import fit_model, read_training
+
     context.report(0.0, "reading the table")
-    options, warnings = inherit(inherited, stated)
-    base = None if base_file is None else opened(base_file, inherited)
+    options, about_like = inherit(inherited, stated)
+    base = None if base_file is None else _opened(base_file, inherited)
     table = read_table(data, options, context.limits)
-    if not options.features and (others := displaced(inherited, options, table)):
+    if not options.features and (others := columns_without_role(inherited, options, table)):
         options.ignore = [*(options.ignore or []), *others]
-    match, inputs = base_models.match_table(base, table, options) if base else (None, None)
-    task, rows = prepare(
-        table,
-        options,
-        options.labels,
-        task_named(options.task),
-        options.ordered,
-        options.seed,
-        inputs,
-        earlier,
-        chooses_sides=options.method == "auto",
-    )
+    method = Method.of(options, base=base, n_jobs=context.threads)
+    task, rows, method = read_training(table, options, task_named(options.task), method, earlier)
     del data, table
     pyarrow.default_memory_pool().release_unused()
-
-    schema, arranged, inferred = rows.schema, rows.arrangement, rows.inferred
-    if options.positive is None and (positive := task.card_fields()["positive"]) is not None:
-        inferred = inferred | {"positive": positive}
-    used = recorded(options, inferred)
-    method = {name: used[name] for name in MethodOptions.model_fields if name in used}
-    if base and match:
-        columns = [rows.last_features[j] for j in match.columns]
-        method["base_model"] = base.placed(columns, match.warnings)
-    by_column = {"tails": schema.feature_tails, "monotone": rows.monotone}
-    method |= {k: v for k, v in by_column.items() if k not in foreign_options(options.task)}
-    estimator = task.estimator(**method, n_jobs=context.threads)
-    estimator._origin = rows.origin
 
     def progress(share: float, stage: str) -> None:
         context.report(_READING_SHARE + _FITTING_SHARE * share, stage)
 
-    arrays = rows.X, rows.y, rows.weights, arranged.groups
-    estimator.fit(*arrays, columns=schema.feature_names, progress=progress)
+    rows = replace(rows, notices=[*about_like, *rows.notices])
+    model = fit_model(task, rows, method, recorded(options), progress, as_arrays=True)
     progress(1.0, "writing the model")
-    used |= {name: value for name, value in estimator.options_.items() if name in BASE_OPTIONS}
-    estimator.inferred_ = inferred
-    estimator._digest = Digest.of(rows.served, estimator._digest_bytes)
-    model = to_model(estimator, runtime.export(estimator), schema, task.fitted(estimator), used)
-    model.card["warnings"][:0] = [*warnings, *rows.warnings, *arranged.notes, *rows.doubts]
-    model.card.update(n_unlabelled=rows.n_unlabelled, skipped_lines=rows.skipped_lines)
-    model.card["fingerprint"] = fingerprint(rows.X, rows.y)
-    geometry = model.predictor.geometry
-    X = np.clip(rows.X, *geometry.limits, out=rows.X)  # an outlier would decide the importance
-    extreme = geometry.place(X).radius > model.predictor.threshold
-    model.card["evidence"]["importance"] = model.explainer().importance(X, extreme)
     return model.to_bytes(), model.card
+
+
+def check_base_model(file: bytes | Path, context: Context) -> None:
+    """Refuse a file that a fit could not use, before it waits in the queue."""
+    base_models.open_base_model(file)
+
+
+def _opened(content: bytes, inherited: dict[str, Any]) -> base_models.Pretrained:
+    """From the file that was sent, or else from the model file of the version in `like`."""
+    if "base_model" not in inherited:
+        return base_models.read_base_model(content)
+    model = Model.from_bytes(content)
+    return base_models.of_stored(model.predictor, model.schema, str(inherited["base_model"]))

@@ -1,9 +1,13 @@
-"""The options that a card records, and how `like` reuses them."""
+"""How `like` reuses the options that a card records."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import (
+    Notice,
+    notice,
+)
 from tailwise.contract.options import (
     BASE_OPTIONS,
     CUTOFF_OPTIONS,
@@ -14,12 +18,8 @@ from tailwise.contract.options import (
     require_one_cutoff,
     require_own_options,
 )
-from tailwise.contract.table_options import ColumnOptions, LabelOptions
 from tailwise.tables import Table
 
-# How one file was saved says nothing of the next.
-_REUSED = {"target", "na", *MethodOptions.model_fields}
-_REUSED |= ColumnOptions.model_fields.keys() - LabelOptions.model_fields.keys()
 # Stating the first option sets aside the others, if `like` brought them.
 _REPLACES: dict[str, tuple[str, ...]] = {
     "labels": ("target",),
@@ -43,34 +43,6 @@ _NEAREST = {
 }
 
 
-def recorded(options: FitOptions, inferred: dict[str, Any]) -> dict[str, Any]:
-    """A card's ``options``: those that were stated, and those that the fit ``inferred``."""
-    names = _REUSED - {"weights"} if isinstance(options.weights, list) else _REUSED
-    names = names - foreign_options(options.task).keys()
-    found = options.model_dump(mode="json", include=names, exclude_none=True)
-    if options.miss_cost or options.false_alarm_rate:
-        found.pop("cutoff", None)
-    for region in ("extreme", "bulk"):
-        if len(found.get(region, ())) == 1:
-            found[region] = found[region]["name"]
-    sides = {"tails": found.get("tails", {}) | inferred["tails"]} if "tails" in inferred else {}
-    return found | inferred | sides | ({"na": found["na"]} if "na" in found else {})
-
-
-def stated_in(card: dict[str, Any]) -> dict[str, Any]:
-    """The options of a card that its fit did not infer."""
-    options, inferred = card["options"], card.get("inferred")
-    if inferred is None:  # such a card has ordered=false where nobody stated it
-        inferred = {} if options.get("ordered") else {"ordered": False}
-    stated = {name: value for name, value in options.items() if name not in inferred}
-    if "na" in inferred and options["na"] != inferred["na"]:
-        stated["na"] = options["na"]
-    if "tails" in inferred and isinstance(options.get("tails"), dict):
-        sides = {k: side for k, side in options["tails"].items() if k not in inferred["tails"]}
-        stated |= {"tails": sides} if sides else {}
-    return stated
-
-
 def settled_by(like: dict[str, Any], live: dict[str, Any], task: str) -> dict[str, Any]:
     """What a fit keeps, wherever its table allows, from the cards of `like` and the live version.
 
@@ -90,31 +62,32 @@ def still_inherited(inherited: dict[str, Any], given: Iterable[str]) -> dict[str
     return {name: value for name, value in inherited.items() if name not in replaced}
 
 
-def inherit(inherited: dict[str, Any], stated: dict[str, Any]) -> tuple[FitOptions, list[str]]:
-    """The stated options over the inherited ones, and warnings of what could not be reused."""
+def inherit(inherited: dict[str, Any], stated: dict[str, Any]) -> tuple[FitOptions, list[Notice]]:
+    """The stated options over the inherited ones, and notices of what could not be reused."""
     given = [name for name, value in stated.items() if value is not None]
     require_one_cutoff([name for name in CUTOFF_OPTIONS if name in given])
-    kept, warnings = still_inherited(inherited, given), []
+    kept, notices = still_inherited(inherited, given), []
     kept = {name: value for name, value in kept.items() if name not in {*stated, "base_model"}}
     for region in ("extreme", "bulk"):
         if region in kept:
             kept[region], lost = _nearest_learner(kept[region])
             if lost:
-                warnings.append(
+                text = (
                     f"The {region} learner of the version in `like` was set up in Python, and this "
                     f"fit uses {kept[region]} without {', '.join(lost)}; set `{region}` to choose."
                 )
+                notices.append(notice("learner_simplified", text, options=[region]))
     task = parse(FitOptions, {"task": (kept | stated).get("task", "binary")}).task
     require_own_options(task, given)
     kept = {name: value for name, value in kept.items() if name not in foreign_options(task)}
     options = parse(FitOptions, kept | stated)
     if options.ordered is False and "time" not in given:
         options.time = None
-    return options, warnings
+    return options, notices
 
 
-def displaced(inherited: dict[str, Any], options: FitOptions, table: Table) -> list[str]:
-    """Columns that lost their part since the version in `like`, and must not become features."""
+def columns_without_role(inherited: dict[str, Any], options: FitOptions, table: Table) -> list[str]:
+    """The columns that had a role in `like` and have none now. They must not become features."""
     parts = ("target", "weights", "groups", "time")
     before = [inherited[part] for part in parts if inherited.get(part)]
     now = [getattr(options, part) for part in parts]

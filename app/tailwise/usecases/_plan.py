@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, NotFoundError
 from tailwise.contract.options import FitOptions, foreign_options, parse, require_own_options
+from tailwise.model import stated_in
 from tailwise.system.scratch import holding_on_disk
 from tailwise.system.settings import Settings
 from tailwise.tables import Limits, Source, load_rows, read_table, save_rows
 
 from ._context import Context
-from ._like import inherit, settled_by, stated_in, still_inherited
+from ._like import inherit, settled_by, still_inherited
 from ._store import Store
 from ._submission import Submission
 

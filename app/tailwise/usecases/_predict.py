@@ -4,13 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tailwise.contract.messages import (
+    Notice,
+    notice_fields,
+)
 from tailwise.contract.options import PredictOptions
 from tailwise.core.arrays import Floats
+from tailwise.model import Model, RowCounts
 from tailwise.tables import Coded, Source
-from tailwise.tasks import Model
 
 from ._context import Context
-from ._counts import RowCounts
 
 _REGIONS = ("bulk", "extreme")
 
@@ -20,7 +23,7 @@ class Scored(NamedTuple):
 
     reply: dict[str, Any]
     counts: RowCounts
-    other_warnings: list[str]  # those that the counts do not give
+    other_notices: list[Notice]  # those that the counts do not give
 
 
 def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
@@ -28,29 +31,29 @@ def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
     model = context.find(options.model, options.version)
     kept, schema = {}, model.schema
     if isinstance(data, list) and not options.keep:
-        X, warnings = schema.encode_rows(data, options, context.limits)
+        X, notices = schema.encode_rows(data, options, context.limits)
     else:
         table = schema.read(data, options, context.limits)
         kept = table.keep(options.keep or [])
-        X, warnings = schema.encode(table, options)
+        X, notices = schema.encode(table, options)
     if options.reasons:
         context.limits.check_reasons(len(X), len(schema.columns))
     context.limits.check_answers(len(X), options.count_numbers())
-    fields, counts = predict_numbers(model, X, options, context.threads)
-    warnings = [*warnings, *fields.pop("warnings", ())]
-    notes = [*warnings, *counts.warnings(model)]
-    reply = {"model": model.name, "version": model.version, "warnings": notes, **fields}
+    fields, counts, about_options = predict_numbers(model, X, options, context.threads)
+    notices = [*notices, *about_options]
+    messages = notice_fields([*notices, *counts.notices(model)])
+    reply = {"model": model.name, "version": model.version, **messages, **fields}
     if kept:
         reply["keep"] = kept
-    return Scored(reply, counts, warnings)
+    return Scored(reply, counts, notices)
 
 
 def predict_numbers(
     model: Model, X: Floats, options: PredictOptions, threads: int = 1
-) -> tuple[dict[str, Any], RowCounts]:
+) -> tuple[dict[str, Any], RowCounts, list[Notice]]:
     """The task's fields, and those that every task has."""
     scores = model.predictor.score(X, explain=options.explain, threads=threads)
-    fields = model.task.predict(scores.outputs, model.with_defaults(options))
+    fields, notices = model.task.predict(scores.outputs, model.with_defaults(options))
     fields["region"], fields["radius"] = Coded(_REGIONS, scores.extreme), scores.radius
     if scores.angle is not None and scores.driver is not None:
         fields |= {
@@ -62,4 +65,4 @@ def predict_numbers(
         }
     if options.reasons:
         fields |= model.explainer(threads).reasons(X).to_dict()
-    return fields, RowCounts.of(model, X, scores)
+    return fields, RowCounts.of(model, X, scores), notices

@@ -19,7 +19,7 @@ from tailwise.system.scratch import holding_on_disk
 from tailwise.system.settings import Settings
 
 if TYPE_CHECKING:
-    from tailwise.tasks import Model
+    from tailwise.model import Model
 
     from ._context import Report
 
@@ -99,7 +99,7 @@ class StoredModels:
 
     def upload(self, name: str, content: bytes, *, promote: bool | None = None) -> dict[str, Any]:
         """Check a model file, and store it as the next version."""
-        from tailwise.tasks import Model
+        from tailwise.model import Model
 
         return self.add(name, content, Model.from_bytes(content).card, promote)
 
@@ -125,7 +125,7 @@ class StoredModels:
         return self.load(self._versions.find(name, version))
 
     def load(self, entry: Entry) -> Model:
-        from tailwise.tasks import Model
+        from tailwise.model import Model
 
         try:
             return Model.from_bytes(self._versions.read(entry), None, entry.model, entry.version)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted, shown
+from tailwise.contract.messages import Notice, counted, notice, shown
 from tailwise.core.dependence import ABOUT_NEIGHBOURS, Observations, about_copies
 from tailwise.core.folds import renumbered
 
@@ -13,42 +13,30 @@ from .._arrays import Floats, Integers, Mask
 from ._column import Column
 from ._plan import Plan
 from ._sampling import group_codes
-from ._target import Target
 from ._time_order import find_time, time_order, times_of
 
 # An id gives the groups if this share of the rows repeat one, and it is worth this many equal ones.
 _REPEATED, _FEWEST_GROUPS = 0.01, 9
 _PLACEHOLDER, _PLACEHOLDER_SHARE = 30, 0.1
-_NOTES = {
-    "time": "Took {} for the time, so later rows test what earlier ones taught; if the order does "
-    "not matter, set ordered=false.",
-    "groups": "Rows that share a value of {} are held out together, so the figures are those for a "
-    'new value; to do without, set groups="".',
-}
 
 
 class Arrangement(NamedTuple):
     """The rows' ``order``, and their ``groups`` in that order.
 
-    ``inferred`` has the unset ones of the options `time`, `groups` and `ordered`, and ``notes``
-    say in words what was inferred.
+    ``inferred`` has the unset ones of the options `time`, `groups` and `ordered`.
     """
 
     order: Integers
     groups: Integers | None
     ordered: bool
     inferred: dict[str, Any]
-    notes: list[str]
-    warnings: list[str]
+    notices: list[Notice]
 
 
-def observe(
-    inputs: dict[int, Column], values: dict[int, Floats], target: Target | None
-) -> Observations:
-    """From the values that some input columns have in the labelled rows."""
+def observe(inputs: dict[int, Column], values: dict[int, Floats], y: Any) -> Observations:
+    """From the values that some input columns have in some rows, and any target of those rows."""
     categories = [k for k, j in enumerate(values) if inputs[j].kind == "category"]
-    y = None if target is None else target.y[target.labelled].astype(np.float64)
-    return Observations([*values.values()], y, categories)
+    return Observations([*values.values()], None if y is None else y.astype(np.float64), categories)
 
 
 def arrange(plan: Plan, rows: Mask, observed: Observations, ordered: bool | None) -> Arrangement:
@@ -60,7 +48,7 @@ def arrange(plan: Plan, rows: Mask, observed: Observations, ordered: bool | None
             "give only one of them.",
             "invalid_option",
         )
-    warnings, order, codes = [], np.arange(rows.sum()), None
+    notices, order, codes = [], np.arange(rows.sum()), None
     is_ordered = bool(plan.earlier.get("ordered") if ordered is None else ordered)
     dated = (time, times_of(plan, time, rows, is_stated=True)) if time else None
     if time is None and ordered is not False:
@@ -69,10 +57,11 @@ def arrange(plan: Plan, rows: Mask, observed: Observations, ordered: bool | None
         time, times = dated
         order = time_order(times, observed)
         if n_undated := int(np.isnan(times).sum()):
-            warnings.append(
+            text = (
                 f"Column {shown(time)} has no time in {counted(n_undated, 'row')}; such rows count "
                 "as the earliest."
             )
+            notices.append(notice("missing_times", text, [time]))
     if groups is None:
         groups = plan.earlier_column("groups") or _find_groups(plan, rows, observed, bool(time))
     if groups:
@@ -83,18 +72,35 @@ def arrange(plan: Plan, rows: Mask, observed: Observations, ordered: bool | None
     inferred: dict[str, Any] = {
         k: v for k, v in found.items() if v and not getattr(plan.options, k)
     }
-    notes = [_NOTES[option].format(shown(name)) for option, name in inferred.items()]
+    notices += [_about_time(time)] if time and "time" in inferred else []
+    notices += [_about_groups(groups)] if groups and "groups" in inferred else []
     if groups != "":
         joined = observed.group_copies(codes)
-        notes += about_copies(codes, joined, 'set groups=""')
+        notices += about_copies(codes, joined)
         codes = joined
     if ordered is None and not (time or is_ordered) and observed.neighbours_depend(codes):
         is_ordered = True
-        notes.append(ABOUT_NEIGHBOURS)
+        notices.append(ABOUT_NEIGHBOURS)
     is_ordered |= bool(time)
     inferred |= {"ordered": is_ordered} if ordered is None else {}
     codes = None if codes is None else renumbered(codes[order])
-    return Arrangement(order, codes, is_ordered, inferred, notes, warnings)
+    return Arrangement(order, codes, is_ordered, inferred, notices)
+
+
+def _about_time(column: str) -> Notice:
+    text = (
+        f"Took {shown(column)} for the time, so later rows test what earlier ones taught; if the "
+        "order does not matter, set ordered=false."
+    )
+    return notice("inferred_time", text, [column], ["time", "ordered"])
+
+
+def _about_groups(column: str) -> Notice:
+    text = (
+        f"Rows that share a value of {shown(column)} are held out together, so the figures are "
+        'those for a new value; to do without, set groups="".'
+    )
+    return notice("inferred_groups", text, [column], ["groups"])
 
 
 def _without_placeholder(codes: Integers) -> Integers:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import listed
+from tailwise.contract.messages import Notice, listed, notice
 from tailwise.core.missing_codes import missing_codes, suspected_codes
 
 from .._arrays import Floats
@@ -23,11 +23,11 @@ _MOST_NAMED = 20
 
 
 class Codes(NamedTuple):
-    """The target with its own among its markers, those of each column by name, and any warning."""
+    """The target with its own among its markers, those of each column by name, and any notice."""
 
     target: TargetColumn
     by_column: dict[str, list[float]]
-    warnings: list[str]
+    notices: list[Notice]
 
 
 def read_codes(plan: Plan, target: TargetColumn) -> Codes:
@@ -58,16 +58,16 @@ def read_codes(plan: Plan, target: TargetColumn) -> Codes:
 
 def without_codes(
     target: TargetColumn, is_known: Callable[[float], bool], stated: Sequence[object]
-) -> tuple[TargetColumn, list[str]]:
-    """The target of rows to evaluate on, unless a ``stated`` `na` settles it; and warnings.
+) -> tuple[TargetColumn, list[Notice]]:
+    """The target of rows to evaluate on, unless a ``stated`` `na` settles it; and notices.
 
     A value that ``is_known`` to the model as a real one is no code.
     """
     if any(_is_settled(target, na) for na in stated):
         return target, []
     codes = [code for code in _codes_of([target])[0] if not is_known(code)]
-    warnings = _about_codes({target.name: codes} if codes else {})
-    return target._replace(markers=[*target.markers, *codes]), warnings
+    notices = _about_codes({target.name: codes} if codes else {})
+    return target._replace(markers=[*target.markers, *codes]), notices
 
 
 def _is_settled(column: TargetColumn, na: object) -> bool:
@@ -106,12 +106,13 @@ def _may_be_own(code: float) -> bool:
     return code <= -9 and code % 1 == 0 and code != -100  # which is a total loss, in percent
 
 
-def _about_codes(found: dict[str, list[float]]) -> list[str]:
+def _about_codes(found: dict[str, list[float]]) -> list[Notice]:
     if not found:
         return []
     values = list(dict.fromkeys(code for codes in found.values() for code in codes))
     option = json.dumps([] if "labels" in found else {next(iter(found)): []}, ensure_ascii=False)
-    return [
+    text = (
         f"Read {listed(values)} as missing in {listed(found, _MOST_NAMED)}, since such a code lies "
         f"far from the other values. If it is real, set na={option}."
-    ]
+    )
+    return [notice("missing_codes", text, found, ["na"])]

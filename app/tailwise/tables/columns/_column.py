@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field, model_validator
 
-from tailwise.contract.messages import listed, shown
+from tailwise.contract.messages import Notice, listed, notice, shown
 from tailwise.contract.table_options import Label, Marker, Side
 from tailwise.core.stored import Stored
 
@@ -95,21 +95,21 @@ class Column(Stored):
         is_code_alone = not (indicators or self.effects)
         return [*names, f"{self.name} (code)"] if self.codes and not is_code_alone else names
 
-    def read(self, table: Table, j: int, na: Sequence[Marker], warnings: list[str]) -> Floats:
+    def read(self, table: Table, j: int, na: Sequence[Marker], notices: list[Notice]) -> Floats:
         """Column j as numbers. For a category, these are positions, with -1 for any other value."""
         markers = [*self.na, *na]
         if self.kind == "category":
-            return self._read_positions(table, j, markers, warnings)
+            return self._read_positions(table, j, markers, notices)
         if self.kind == "date":
             return _read_days(table, j, markers)
-        if self.kind == "flag" and not is_number(table.cells(j)):
+        if self._holds_flags(table, j, markers):
             values = _read_flags(table, j, markers)
         else:
             values = read_numbers(table, j, markers)
-        warnings += about_thousands(table, j)
+        notices += about_thousands(table, j)
         if (unit := table.notation.units.get(j, self.unit)) != self.unit:
             row = int(np.nan_to_num(abs(values), nan=-1).argmax())  # a bare zero has no unit
-            warnings.append(self._about_unit(table, j, unit, row))
+            notices.append(self._about_unit(table, j, unit, row))
         if self.largest_fraction < np.inf and (large := abs(values) > self.largest_fraction).any():
             self._require_percent_sign(table, j, large)
         return values
@@ -149,6 +149,17 @@ class Column(Stored):
         whole = int(medians[0].clip(-_MOST_DAYS, _MOST_DAYS))
         return bool(whole) if self.kind == "flag" else str(np.datetime64(whole, "D")), whole
 
+    def _holds_flags(self, table: Table, j: int, markers: list[Marker]) -> bool:
+        """A model of an array took booleans as 0 and 1, so such a column of numbers takes both."""
+        if is_number(table.cells(j)):
+            return False
+        if self.kind == "flag":
+            return True
+        if self.largest not in (None, 0, 1) or self.unit:
+            return False
+        text = tidied(table.cells(j).cast(pa.string()))
+        return bool((matches(text, "true|false") | is_missing(text, markers)).all())
+
     @property
     def _identify(self) -> Callable[[Label], str]:
         return code_of if self.keeps_zeros else key_of
@@ -173,7 +184,7 @@ class Column(Stored):
         return {key: k for k, key in enumerate(keys) if counts[key] == 1} | self.positions
 
     def _read_positions(
-        self, table: Table, j: int, markers: list[Marker], warnings: list[str]
+        self, table: Table, j: int, markers: list[Marker], notices: list[Notice]
     ) -> Floats:
         levels = read_levels(table.written(j), markers, self._identify)
         is_by_value = self.keeps_zeros and is_number(table.cells(j))
@@ -186,10 +197,11 @@ class Column(Stored):
         if unseen:
             is_cut = self.marks_others or len(self.positions) in (MAX_CATEGORIES, MAX_LEVELS)
             rare = " or rare" if is_cut else ""
-            warnings.append(
+            text = (
                 f"Column {shown(self.name)} has categories that were unseen{rare} in training, "
                 f"and count as none of the known ones: {listed(unseen, 5)}."
             )
+            notices.append(notice("unseen_categories", text, [self.name]))
         positions = [known.get(key, -1) for key in levels.keys]
         return np.array([*positions, -1], np.float64)[levels.codes]
 
@@ -202,8 +214,8 @@ class Column(Stored):
             )
             raise table.fault(int(bare.argmax()), j, problem)
 
-    def _about_unit(self, table: Table, j: int, unit: str, row: int) -> str:
-        """A warning for a unit that training did not state, or the error for any other."""
+    def _about_unit(self, table: Table, j: int, unit: str, row: int) -> Notice:
+        """A notice for a unit that training did not state, or the error for any other."""
         if self.unit:
             problem = f"is not in {shown(self.unit)}, as the training rows were; convert it"
             raise table.fault(row, j, problem)
@@ -215,13 +227,13 @@ class Column(Stored):
                 "write it as they were written, with no percent sign"
             )
             raise table.fault(row, j, problem)
-        return f"{about_unit(self.name, unit)} The training rows stated no unit."
+        return about_unit(self.name, unit, " The training rows stated no unit.")
 
 
-def about_unit(name: str, unit: str) -> str:
+def about_unit(name: str, unit: str, remark: str = "") -> Notice:
     """How a column with a unit was read."""
     how = "percentages, so 12% is 0.12" if unit == "%" else f"numbers, in {shown(unit)}"
-    return f"Read the column {shown(name)} as {how}."
+    return notice("unit", f"Read the column {shown(name)} as {how}.{remark}", [name])
 
 
 def _read_flags(table: Table, j: int, markers: list[Marker]) -> Floats:

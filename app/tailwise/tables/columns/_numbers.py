@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailwise.contract.messages import shown
+from tailwise.contract.messages import Notice, notice, shown
 from tailwise.contract.table_options import Marker
 
 from .. import _arrays
@@ -62,14 +62,15 @@ def read_numbers(table: Table, j: int, markers: Sequence[Marker]) -> Floats:
     return values
 
 
-def about_thousands(table: Table, j: int) -> list[str]:
-    """A warning, if a cell of a column that has been read was settled by other rows alone."""
+def about_thousands(table: Table, j: int) -> list[Notice]:
+    """A notice, if a cell of a column that has been read was settled by other rows alone."""
     if (cell := table.notation.thousands.get(j)) is None:
         return []
-    return [
+    text = (
         f"In column {shown(table.names[j])}, read the mark in {shown(cell)} as separating "
         "thousands, as it does in other rows; `decimal` states the file's decimal mark."
-    ]
+    )
+    return [notice("thousands_mark", text, [table.names[j]], ["decimal"])]
 
 
 def parse_plain(text: Cells, notation: Notation) -> Cells | None:

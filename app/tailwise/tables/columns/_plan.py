@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import listed, shown
+from tailwise.contract.messages import Notice, listed, notice, shown
 from tailwise.contract.table_options import ColumnOptions, Marker, Side
 from tailwise.core.sides import choose_side
 
@@ -38,7 +38,7 @@ class Use:
     role: str  # feature, target, weights, groups, time, ignored or left out
     column: Column | None = None
     reason: str | None = None
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
 
 class BaseInput(NamedTuple):
@@ -132,17 +132,19 @@ class Plan:
             is_forced = kind in _REASONS or (has_tail and self._has_codes(j, kind))
             use = self._feature(j, read_as := self._forced(j, kind) if is_forced else kind)
             if (kind, read_as) == ("date", "category"):
-                use.warnings.append(
+                text = (
                     f"Read the dates in {shown(name)} as categories; to count them in days, write "
                     "them as 2024-01-31."
                 )
+                use.notices.append(notice("dates_as_categories", text, [name]))
             return use
         if kind not in _REASONS and not is_index:
             return self._feature(j, kind)
         reason = _REASONS.get(kind, "it is an index or has no name")
         cure = "" if kind in ("empty", "other") else "; name it in `features` to use it"
-        warning = f"Left out the column {shown(name)}, because {reason}{cure}."
-        return Use("left out", None, reason, [] if is_index and kind == "empty" else [warning])
+        text = f"Left out the column {shown(name)}, because {reason}{cure}."
+        left_out = notice("column_left_out", text, [name], ["features"] if cure else [])
+        return Use("left out", None, reason, [] if is_index and kind == "empty" else [left_out])
 
     def kind(self, j: int) -> Kind:
         """What column j holds."""
@@ -199,7 +201,7 @@ class Plan:
             use = self._feature(j, "category")
             column = use.column or Column.of_codes(self.table.names[j], codes)  # if it is empty
             fields = column.model_dump() | {"codes": codes, "na": self.markers[j]}
-            return Use("feature", Column(**fields), None, use.warnings if use.column else [])
+            return Use("feature", Column(**fields), None, use.notices if use.column else [])
         if (kind := self.kind(j)) != "flag":
             kind = self._forced(j, kind)
         if kind not in ("number", "flag"):
@@ -208,7 +210,8 @@ class Plan:
                 "encode it as it was for training.",
                 "invalid_column",
             )
-        return self._feature(j, kind, has_tail=not (is_categorical or j in self.categorical))
+        is_declared = j in self.categorical or j in self.table.declared_categories
+        return self._feature(j, kind, has_tail=not (is_categorical or is_declared))
 
     def _feature(self, j: int, kind: Kind, has_tail: bool = True) -> Use:
         name, markers = self.table.names[j], self.markers[j]
@@ -223,9 +226,9 @@ class Plan:
             return self._category(j, markers)
         fields = {"name": name, "kind": kind, "tail": "none" if kind == "flag" else tail}
         unit = self.table.notation.units.get(j, "")
-        warnings = about_thousands(self.table, j) + ([about_unit(name, unit)] if unit else [])
+        notices = about_thousands(self.table, j) + ([about_unit(name, unit)] if unit else [])
         column = Column.model_validate(fields | {"na": markers, "unit": unit})
-        return Use("feature", column, None, warnings)
+        return Use("feature", column, None, notices)
 
     def _side(self, j: int) -> Side:
         """That of a column of numbers which `tails` does not name."""
@@ -266,26 +269,29 @@ class Plan:
         require_few_levels(self.table, j, "categories", max(MAX_LEVELS, self.table.n_rows // 2))
         levels = read_levels(self.table.written(j), markers, code_of)
         if not levels.keys:
-            warning = f"Left out the empty column {shown(name)}."
-            return Use("left out", None, "it is empty", [warning])
-        warnings = []
+            text = f"Left out the empty column {shown(name)}."
+            return Use("left out", None, "it is empty", [notice("column_left_out", text, [name])])
+        notices = []
         if levels.respelled:
-            warnings.append(
+            text = (
                 f"In column {shown(name)}, matched {listed(levels.respelled, 5)} to other "
                 "categories regardless of letter case."
             )
+            notices.append(notice("respelled_categories", text, [name]))
         is_guessed = levels.spellings[0].isdecimal() and j not in self.table.declared_categories
         if is_guessed and j not in self.base_inputs and self._has_codes(j, "category"):
-            warnings.append(
+            text = (
                 f"Read the column {shown(name)} as categories, since its numbers look like codes; "
                 "if they are amounts, name it in `tails`."
             )
+            notices.append(notice("numbers_as_categories", text, [name], ["tails"]))
         most = MAX_LEVELS if self.has_target else MAX_CATEGORIES
         if len(levels.keys) > most:
-            warnings.append(
+            text = (
                 f"Column {shown(name)} has {len(levels.keys):,} categories; the commonest "
                 f"{most:,} are told apart, and the rest count as one."
             )
+            notices.append(notice("many_categories", text, [name]))
         n_common = self._count_indicated(levels.counts)
         common = sorted(zip(levels.keys[:n_common], levels.spellings, strict=False))
         encoded = levels.spellings[n_common:MAX_LEVELS] if self.has_target else []
@@ -299,7 +305,7 @@ class Plan:
             commonest=levels.spellings[0],
             marks_others=not self.has_target,
         )
-        return Use("feature", column, None, warnings)
+        return Use("feature", column, None, notices)
 
     def _count_indicated(self, counts: list[int]) -> int:
         """How many of a category's values, the commonest first, get an indicator each.

@@ -1,4 +1,4 @@
-"""How much each row counts, and which rows belong together."""
+"""Which rows count and by how much, and which rows belong together."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted
+from tailwise.contract.messages import (
+    Notice,
+    counted,
+    notice,
+)
 from tailwise.contract.table_options import Marker, ReadOptions
 
 from .._arrays import Cells, Floats, Integers, Mask, to_floats, without
@@ -17,11 +21,15 @@ from ._numbers import is_missing, read_numbers, tidied
 
 
 def read_weights(
-    table: Table, given: str | list[float] | None, options: ReadOptions, rows: Mask
-) -> Floats | None:
-    """The weights of some rows, from a column or a list."""
+    table: Table,
+    given: str | list[float] | None,
+    options: ReadOptions,
+    rows: Mask,
+    notices: list[Notice],
+) -> tuple[Floats | None, Mask]:
+    """Any weight of each row, from a column or a list; and those of the ``rows`` that have some."""
     if given is None:
-        return None
+        return None, rows.copy()
     if isinstance(given, str):
         j = table.find(given, "weights")
         weights = read_numbers(table, j, markers_by_column(table, options)[j])
@@ -41,7 +49,18 @@ def read_weights(
         )
     if not weights[rows].any():
         raise InvalidInputError("Every weight is 0; give some rows more.", "invalid_weights")
-    return weights[rows]
+    notices += about_weightless(int(np.sum(weights[rows] == 0)))
+    return weights, rows & (weights > 0)
+
+
+def about_weightless(n: int) -> list[Notice]:
+    """A notice, if any rows were left out for their weight of zero."""
+    return [notice("zero_weights", f"Left out {counted(n, 'row')} of weight zero.")] if n else []
+
+
+def about_unlabelled(n: int) -> list[Notice]:
+    """A notice, if any rows were left out for having no target."""
+    return [notice("unlabelled_rows", f"Left out {counted(n, 'row')} with no label.")] if n else []
 
 
 def group_codes(cells: Cells, markers: Sequence[Marker]) -> Integers:

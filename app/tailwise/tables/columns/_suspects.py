@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from tailwise.contract.messages import listed
+from tailwise.contract.messages import Notice, listed, notice
 from tailwise.core.missing_codes import suspected_codes
 
 from .._arrays import Floats, Integers
@@ -35,27 +35,29 @@ class Suspects:
             if _gives_away(_binned(sample) if column.kind != "category" else sample, self._targets):
                 self._leaks.append(column.name)
 
-    def warnings(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         """One for each kind, whose advice covers all the columns."""
         found = [about_missing_codes(self._codes)] if self._codes else []
         if self._leaks:
-            found.append(
+            text = (
                 f"A column all but gives away the label by itself: {listed(self._leaks)}. If it "
                 "is known only after the outcome, the scores are too good to be true (leakage); "
                 "name it in `ignore`."
             )
+            found.append(notice("leakage", text, self._leaks, ["ignore"]))
         return found
 
 
-def about_missing_codes(codes: dict[str, list[float]]) -> str:
-    """A warning, from each column's ``suspected_codes``."""
+def about_missing_codes(codes: dict[str, list[float]]) -> Notice:
+    """A notice, from each column's ``suspected_codes``."""
     values = list(dict.fromkeys(code for each in codes.values() for code in each))
     option = json.dumps(values if len(codes) > _MOST_NAMED else codes, ensure_ascii=False)
-    return (
+    text = (
         f"A much repeated value lies far from the others in {listed(codes, _MOST_NAMED)}, "
         f"and looks like a code for missing: {listed(values)}. If it is one, list it in "
         f"`na`: na={option}"
     )
+    return notice("suspected_codes", text, codes, ["na"])
 
 
 def _balanced_rows(targets: Floats) -> Integers:

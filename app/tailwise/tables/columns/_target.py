@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted, listed
+from tailwise.contract.messages import Notice, counted, listed, notice
 from tailwise.contract.table_options import ColumnOptions, Label, Marker, ReadOptions, Side
 from tailwise.core.missing_codes import suspected_codes
 
@@ -28,16 +28,16 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?", re.ASCII)
 
 
 class Target(NamedTuple):
-    """Each row's target as its task encodes it, which rows have one, and warnings.
+    """Each row's target as its task encodes it, which rows have one, and notices.
 
-    ``doubts`` are the warnings that the task's estimator will give, for an inspection to foresee.
+    ``fit_notices`` are those that the task's fit will give, for an inspection to foresee.
     ``transformed`` is y in a form whose means say something, [n] or [n, m], if its own do not.
     """
 
     y: Any
     labelled: Mask
-    warnings: list[str]
-    doubts: Sequence[str] = ()
+    notices: list[Notice]
+    fit_notices: Sequence[Notice] = ()
     transformed: Floats | None = None
 
     def for_means(self) -> Floats:
@@ -64,37 +64,39 @@ class TargetColumn(NamedTuple):
     def levels(self) -> Levels:
         return read_levels(self.table.written(self.j), self.markers)
 
-    def numbers(self) -> tuple[Floats, list[str]]:
-        """The values, with NaN where there is none, and warnings."""
+    def numbers(self) -> tuple[Floats, list[Notice]]:
+        """The values, with NaN where there is none, and notices."""
         table, j = self.table, self.j
         values, name = read_numbers(table, j, self.markers), self.name
-        warnings = about_thousands(table, j)
+        notices = about_thousands(table, j)
         if unit := table.notation.units.get(j):
-            warnings.append(about_unit(name, unit))
+            notices.append(about_unit(name, unit))
         if codes := suspected_codes(values):
-            warnings.append(about_missing_codes({name: codes}))
-        return values, warnings
+            notices.append(about_missing_codes({name: codes}))
+        return values, notices
 
-    def classes(self, kept: Sequence[Label]) -> tuple[dict[str, Any], Levels, list[str]]:
-        """Each class by its key, the commonest first, and warnings. ``kept`` are surely classes."""
+    def classes(self, kept: Sequence[Label]) -> tuple[dict[str, Any], Levels, list[Notice]]:
+        """Each class by its key, the commonest first, and notices. ``kept`` are surely classes."""
         require_few_levels(self.table, self.j, "classes")
-        levels, warnings = self.levels(), []
+        levels, notices = self.levels(), []
         spelled = dict(zip(levels.keys, levels.spellings, strict=True))
         if absent := [] if self.verbatim else _absent(levels.keys, kept):
-            warnings.append(
+            text = (
                 f"Read {listed([spelled[key] for key in absent])} as no label; if it is a class, "
                 f'set na={{"{self.name}": []}}.'
             )
+            notices.append(notice("label_as_missing", text, [self.name], ["na"]))
         if respelled := levels.respelled:
-            warnings.append(
+            text = (
                 f"Matched the labels {listed(respelled)} regardless of letter case and trailing "
                 "zeros; if they are classes of their own, rename them."
             )
+            notices.append(notice("respelled_labels", text, [self.name]))
         spelled = {key: spelling for key, spelling in spelled.items() if key not in absent}
         return (
             dict(zip(spelled, _typed(self.table, self.j, spelled), strict=True)),
             levels,
-            warnings,
+            notices,
         )
 
 

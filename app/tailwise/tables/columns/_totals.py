@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import notice
 from tailwise.contract.table_options import ColumnOptions, ReadOptions
 
 from .._arrays import Floats, is_number, is_text, matches
@@ -20,8 +21,8 @@ def without_totals(table: Table, options: ReadOptions) -> Table:
     if table.lines is None or not ends_with_totals(_numeric_columns(table, options)):
         return table
     rest = table.head(table.n_rows - 1)
-    note = f"Left out {table.place(rest.n_rows)}, which holds column totals."
-    rest.warnings, rest.had_totals = [*table.warnings, note], True
+    note = notice("totals_row", f"Left out {table.place(rest.n_rows)}, which holds column totals.")
+    rest.notices, rest.had_totals = [*table.notices, note], True
     return rest
 
 

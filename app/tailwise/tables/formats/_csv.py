@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted, listed
+from tailwise.contract.messages import counted, listed, notice
 from tailwise.contract.table_options import LabelOptions, ReadOptions
 
 from .._arrays import chunks
@@ -40,7 +40,7 @@ def csv_parts(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Ite
             lines=records.lines,
             header_rows=layout.header_rows,
             skipped_lines=records.skipped_lines,
-            warnings=records.warnings if held else layout.warnings + records.warnings,
+            notices=records.notices if held else layout.notices + records.notices,
         )
         n_rows += part.n_rows
         limits.check_shape(n_rows, len(layout.names))
@@ -57,9 +57,8 @@ def read_csv(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Tabl
     """The whole file, as text."""
     table = _joined(list(csv_parts(texts, options, limits)))
     if lines := table.skipped_lines:
-        table.warnings.append(
-            f"Skipped {counted(len(lines), 'line')} of the wrong length: {listed(lines)}."
-        )
+        text = f"Skipped {counted(len(lines), 'line')} of the wrong length: {listed(lines)}."
+        table.notices.append(notice("skipped_lines", text, options=["bad_rows"]))
     return table
 
 
@@ -78,7 +77,8 @@ def _without_empty_end(table: Table) -> Table:
         raise no_rows()
     if n_empty:
         table = table.head(n_rows)
-        table.warnings.append(f"Skipped {counted(n_empty, 'empty row')} at the end of the table.")
+        text = f"Skipped {counted(n_empty, 'empty row')} at the end of the table."
+        table.notices.append(notice("empty_rows", text))
     return table
 
 
@@ -93,5 +93,5 @@ def _joined(parts: list[Table]) -> Table:
         ],
         lines=np.concatenate([t.lines for t in parts if t.lines is not None]),
         skipped_lines=[line for t in parts for line in t.skipped_lines],
-        warnings=[warning for t in parts for warning in t.warnings],
+        notices=[each for t in parts for each in t.notices],
     )

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted, listed
+from tailwise.contract.messages import Notice, counted, listed, notice
 from tailwise.contract.table_options import ReadOptions
 
 from .._table import fold, fold_name
@@ -37,7 +37,7 @@ class Header(NamedTuple):
     cells: list[str]
     height: int
     most_height: int
-    warnings: list[str]
+    notices: list[Notice]
 
 
 def read_header(rows: Sequence[Row], options: ReadOptions) -> Header:
@@ -48,7 +48,8 @@ def read_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     else:
         height = options.header_rows or _dated_height(rows) or _height(rows, options)
         cells = _names(_padded(rows[:height])) if rows[1:height] else list(rows[0])
-    note = f"Read {height} rows as the header; `header_rows` sets how many."
+    text = f"Read {height} rows as the header; `header_rows` sets how many."
+    note = notice("header_rows", text, options=["header_rows"])
     most = height + len(_wordy(rows[height:]))
     return Header(cells, height, most, [note] if height > 1 and not options.header_rows else [])
 
@@ -70,8 +71,9 @@ def is_title(cells: Row) -> bool:
     return sum(bool(cell.strip()) for cell in cells) <= 1 and not heads_index
 
 
-def title_warning(n_lines: int) -> str:
-    return f"Skipped {counted(n_lines, 'line')} above the header; `skip_rows` sets how many."
+def about_title(n_lines: int) -> Notice:
+    text = f"Skipped {counted(n_lines, 'line')} above the header; `skip_rows` sets how many."
+    return notice("title_rows", text, options=["skip_rows"])
 
 
 def repeats(cells: Row, names: Row) -> bool:

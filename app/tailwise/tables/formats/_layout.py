@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, takewhile, tee
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import shown
+from tailwise.contract.messages import Notice, shown
 from tailwise.contract.table_options import ReadOptions
 
 from .._table import no_rows
@@ -33,7 +33,7 @@ class Layout:
     delimiter: str
     widths: tuple[int, int]  # the cells on the first row and on the header, empty last ones too
     first_line: int
-    warnings: list[str]
+    notices: list[Notice]
     header_rows: tuple[int, int] = (0, 0)  # as a Table's
     has_row_names: bool = False
     comment: tuple[str, ...] = ()  # a line of the wrong length that starts so is not a row
@@ -80,7 +80,7 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
     if first is None:
         raise no_rows()
     at = _table_start(lines, n_notes, delimiters, options) if n_notes < len(lines) else first
-    warnings = [_header.title_warning(at)] if at > first else []
+    notices = [_header.about_title(at)] if at > first else []
     cells, delimiter = _split(lines[at:], delimiters, len(options.columns or []))
     if options.skip_rows is None and not (options.columns or options.header_rows):
         _require_header(cells, at + 1)
@@ -99,8 +99,8 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
     has_row_names = options.row_names
     if has_row_names is None and width == len(names) and not options.columns:
         first_row = next((line for line in lines[start:] if line.strip()), "")
-        has_row_names, doubts = find_row_names(names, below, first_row, delimiter)
-        warnings += doubts
+        has_row_names, about_row_names = find_row_names(names, below, first_row, delimiter)
+        notices += about_row_names
     if has_row_names:
         names, width = _header.column_names(["", *named]), width + 1
     is_padded = below and _header.filled_width(below[0]) <= len(names) <= len(below[0])
@@ -109,7 +109,7 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
         delimiter,
         widths=(len(below[0]) if is_padded else width, width),
         first_line=above + start + 1,
-        warnings=warnings + header.warnings,
+        notices=notices + header.notices,
         header_rows=(header.height, header.most_height),
         has_row_names=bool(has_row_names),
         comment=comment,

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted
+from tailwise.contract.messages import Notice, counted, notice
 
 from .._arrays import Cells, Integers, from_numpy, from_strings
 from ._header import MAX_TITLE_LINES, filled_width, has_values
@@ -28,7 +28,7 @@ class Records:
     columns: list[Cells]
     lines: Integers
     skipped_lines: list[int] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
 
 def split_records(blocks: Iterator[str], layout: Layout, skip_bad: bool) -> Iterator[Records]:
@@ -126,12 +126,15 @@ def _split_any(text: str, line: int, layout: Layout, skip_bad: bool) -> tuple[Re
     if layout.missing:
         rows = [["" if cell in layout.missing else cell for cell in cells] for cells in rows]
     columns = [from_strings([cells[j] for cells in rows]) for j in range(width)]
-    warnings = [
-        f"A quoted cell on line {start} runs over lines that look like rows of their own, and "
-        "makes them one row; if the quote is a stray, remove it."
+    notices = [
+        notice(
+            "stray_quote",
+            f"A quoted cell on line {start} runs over lines that look like rows of their own, and "
+            "makes them one row; if the quote is a stray, remove it.",
+        )
         for start in merged[:1]
     ]
-    return Records(columns, np.array(lines, np.int64), skipped, warnings), "".join(source[done:])
+    return Records(columns, np.array(lines, np.int64), skipped, notices), "".join(source[done:])
 
 
 def _are_rows(lines: list[str], layout: Layout) -> bool:

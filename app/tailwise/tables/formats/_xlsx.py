@@ -10,7 +10,7 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tailwise.contract.errors import InvalidInputError, TailwiseError
-from tailwise.contract.messages import counted, listed, shown
+from tailwise.contract.messages import Notice, counted, listed, notice, shown
 from tailwise.contract.table_options import ReadOptions
 
 from .._arrays import from_values
@@ -29,14 +29,14 @@ _NONSENSE = (LookupError, ValueError, OverflowError, RuntimeError)
 def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
     """The sheet that ``options.sheet`` names, or else the first visible one with a table."""
     try:
-        grid, warnings = _load(file, options.sheet, limits)
+        grid, notices = _load(file, options.sheet, limits)
     except TailwiseError:
         raise
     except (*_DAMAGE, *_NONSENSE) as error:
         raise damaged("xlsx", error) from None
     while grid and not any(cell != "" for cell in grid[-1]):
         grid.pop()
-    header, top = _find_header(grid, options, warnings)
+    header, top = _find_header(grid, options, notices)
     names = header.cells
     if top >= len(grid):
         raise no_rows()
@@ -59,12 +59,12 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
         Notation(options.decimal, usual_mark(texts, default=None)),
         lines=np.arange(top + 1, len(grid) + 1),
         header_rows=(header.height, header.most_height),
-        warnings=warnings + header.warnings,
+        notices=notices + header.notices,
         values=columns.__getitem__,
     )
 
 
-def _load(file: BinaryIO, wanted: str | None, limits: Limits) -> tuple[Grid, list[str]]:
+def _load(file: BinaryIO, wanted: str | None, limits: Limits) -> tuple[Grid, list[Notice]]:
     archive = ZipFile(file)
     if "xl/workbook.xml" not in archive.namelist():
         raise wrong_format("a zip archive that is not an xlsx workbook")
@@ -80,16 +80,14 @@ def _load(file: BinaryIO, wanted: str | None, limits: Limits) -> tuple[Grid, lis
     sheet, grid, ranges = first = next(grids)
     if not _holds_table(grid):  # a cover page
         sheet, grid, ranges = next((found for found in grids if _holds_table(found[1])), first)
-    warnings = []
+    notices = []
     if others := [name for name in sheets if name != sheet]:
-        warnings.append(
-            f"Read the sheet {shown(sheet)}, not {listed(others)}; `sheet` chooses another."
-        )
+        text = f"Read the sheet {shown(sheet)}, not {listed(others)}; `sheet` chooses another."
+        notices.append(notice("other_sheets", text, options=["sheet"]))
     if n_merged := fill_merged(grid, ranges):
-        warnings.append(
-            f"Gave every cell of {counted(n_merged, 'merged range')} the range's value."
-        )
-    return grid, warnings
+        text = f"Gave every cell of {counted(n_merged, 'merged range')} the range's value."
+        notices.append(notice("merged_cells", text))
+    return grid, notices
 
 
 def _cells(
@@ -144,7 +142,7 @@ def _restore(grid: Grid, failed: dict[tuple[int, int], str]) -> None:
 
 
 def _find_header(
-    grid: Grid, options: ReadOptions, warnings: list[str]
+    grid: Grid, options: ReadOptions, notices: list[Notice]
 ) -> tuple[_header.Header, int]:
     """The header, and the index of the first row below it."""
     skip = options.skip_rows or 0
@@ -161,7 +159,7 @@ def _find_header(
         at = next(starts, first)
         if _header.is_data(rows[at]) and not options.header_rows:
             raise _header.no_header(rows[at], at + 1)
-        warnings += [_header.title_warning(at)] if at > first else []
+        notices += [_header.about_title(at)] if at > first else []
     places = [i for i in rows if i >= at]
     header = _header.read_header([rows[i] for i in places], options)
     return header, places[: header.height][-1] + 1 if header.height else at

@@ -2,13 +2,15 @@
 
 import math
 from functools import cached_property
-from numbers import Real
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import (
+    Notice,
+    notice,
+)
 from tailwise.core.arrays import Floats
 from tailwise.core.stored import Stored
 
@@ -67,25 +69,17 @@ class Calibration(Stored):
             return float(steps[-1] + self.mean_excess * math.log(p_values[-1] / rate))
         return float(steps[np.argmax(p_values[1:] <= rate)])
 
-    def about_rate(self, rate: float) -> list[str]:
-        """A warning, if too few held-out rows lie above its threshold."""
+    def about_rate(self, rate: float) -> list[Notice]:
+        """A notice, if too few held-out rows lie above its threshold."""
         if self.n * rate >= _FEW_ALARMS:
             return []
         how = "extrapolated" if rate < self.p_values[-1] else "rough"
-        return [
+        text = (
             f"The threshold for false_alarm_rate={rate:g} is {how}: the held-out rows count for "
             f"{self.n:,.0f}, and it takes about {_FEW_ALARMS / rate:,.6g}."
-        ]
+        )
+        return [notice("rough_threshold", text, options=["false_alarm_rate"])]
 
     @cached_property
     def _steps(self) -> tuple[Floats, Floats]:
         return np.array(self.scores), np.array([1.0, *self.p_values])
-
-
-def check_rate(rate: Any) -> float:
-    """An estimator's ``false_alarm_rate``."""
-    if not (isinstance(rate, Real) and 0 < float(rate) < 1):
-        raise InvalidInputError(
-            f"false_alarm_rate={rate!r} is not a rate above 0 and below 1.", "invalid_option"
-        )
-    return float(rate)

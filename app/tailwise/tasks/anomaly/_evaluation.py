@@ -4,41 +4,52 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.messages import percent
+from tailwise.contract.messages import (
+    Finding,
+    finding,
+    percent,
+)
 from tailwise.core.arrays import Flags
 from tailwise.fitting import FEW_OF_A_CLASS, Sample
 
+from .. import _findings
 from .._comparisons import with_intervals
-from ..classes._alarms import alarm_figures, precision_values, ranking_figures
-from ..classes._brier import count_rarer
+from .._task import Answers, Judgement
+from ..classification._alarms import alarm_figures, precision_values, ranking_figures
+from ..classification._brier import count_rarer
 
 Figures = dict[str, Any]
 
 # The threshold comes from a sample too, so a rate within this factor of the wanted one holds.
 _TOLERANCE = 1.5
 _NEGLIGIBLE = 0.005  # a difference in average precision
+_RANKS = {
+    "gain": "above normal rows",
+    "no_gain": "no better than chance",
+    "loss": "below normal rows, so check which label marks them",
+}
 
 
-def evaluation(y: Flags, sample: Sample, ours: Any, other: Any) -> Figures:
-    """The fields of ``AnomalyEvaluation`` that depend on the task, from two ``Answers``."""
+def judge_detector(y: Flags, sample: Sample, ours: Answers, other: Answers | None) -> Judgement:
+    """The fields of ``AnomalyEvaluation`` that depend on the task."""
     whole, rate = _figures(y, sample, ours), ours.options["false_alarm_rate"]
-    sentences, against = [_about_ranking(whole), *_about_alarms(whole, rate)], None
+    subject = "The detector" if other is None else f"Version {ours.version}"
+    findings, against = [_about_ranking(whole, subject), *_about_alarms(whole, subject, rate)], None
     if other is not None:
-        against, conclusion = _against(y, sample, ours, other)
-        sentences = [conclusion, f"For version {ours.version}:", *sentences]
+        against, comparison = _against(y, sample, ours, other)
+        findings.insert(0, comparison)
     regions = {"extreme": ours.extreme, "bulk": ~ours.extreme}
-    return {
+    figures = {
         "task": "anomaly",
-        "verdict": " ".join(sentences),
         "false_alarm_rate": rate,
         "overall": whole,
         "regions": {name: _figures(y, sample, ours, rows) for name, rows in regions.items()},
         "against": against,
-        "warnings": ours.task.calibration.about_rate(rate),
     }
+    return Judgement(figures, findings, ours.task.calibration.about_rate(rate))
 
 
-def _figures(y: Flags, sample: Sample, answers: Any, rows: Any = slice(None)) -> Figures:
+def _figures(y: Flags, sample: Sample, answers: Answers, rows: Any = slice(None)) -> Figures:
     y, sample, scores = y[rows], sample.take(rows), answers.outputs[rows, 0]
     alarm = scores > answers.task.calibration.threshold(answers.options["false_alarm_rate"])
     return {
@@ -50,53 +61,53 @@ def _figures(y: Flags, sample: Sample, answers: Any, rows: Any = slice(None)) ->
     }
 
 
-def _about_ranking(whole: Figures) -> str:
+def _about_ranking(whole: Figures, subject: str) -> Finding:
     n, n_anomalies = whole["n"], whole["n_positive"]
     if not whole["roc_auc_interval"]:
-        return (
-            f"There are too few rows to tell how well it ranks: {n_anomalies:,} of the {n:,} are "
-            f"anomalies, and it takes {FEW_OF_A_CLASS} independent rows of each kind."
+        text = (
+            f"{subject} has too few rows to tell how well it ranks: {n_anomalies:,} of the {n:,} "
+            f"are anomalies, and it takes {FEW_OF_A_CLASS} independent rows of each kind."
         )
+        return finding("ranking", "too_few", text)
     low, high = whole["roc_auc_interval"]
-    how = "above normal rows" if low > 0.5 else "no better than chance"
-    if high < 0.5:
-        how = "below normal rows, so check which label marks them"
-    return (
-        f"It ranks anomalies {how}: on {n:,} rows its ROC AUC is {whole['roc_auc']:.2f}, and its "
-        f"average precision {whole['average_precision']:.2f} against {whole['base_rate']:.2g} by "
-        "chance."
+    outcome = "gain" if low > 0.5 else "loss" if high < 0.5 else "no_gain"
+    text = (
+        f"{subject} ranks anomalies {_RANKS[outcome]}: on {n:,} rows its ROC AUC is "
+        f"{whole['roc_auc']:.2f}, and its average precision {whole['average_precision']:.2f} "
+        f"against {whole['base_rate']:.2g} by chance."
     )
+    return finding("ranking", outcome, text)
 
 
-def _about_alarms(whole: Figures, rate: float) -> list[str]:
+def _about_alarms(whole: Figures, subject: str, rate: float) -> list[Finding]:
     kinds = {"recall": "the anomalies", "false_alarm_rate": "the normal rows"}
     shares = [f"{percent(whole[k])} of {rows}" for k, rows in kinds.items() if whole[k] is not None]
-    sentences = [f"At false_alarm_rate={rate:g} it flags {' and '.join(shares)}."]
-    if (whole["false_alarm_rate_interval"] or [0])[0] > _TOLERANCE * rate:
-        sentences.append(
-            "That is too many false alarms: refit on recent rows, with `ordered` or `groups` if "
-            "they depend on each other."
-        )
-    return sentences
+    flags = f"{subject} flags {' and '.join(shares)} at false_alarm_rate={rate:g}."
+    if not (interval := whole["false_alarm_rate_interval"]):
+        return [finding("false_alarms", "unclear", flags)]
+    if interval[0] <= _TOLERANCE * rate:
+        return [finding("false_alarms", "holds", flags)]
+    advice = (
+        f"{subject} raises too many false alarms: refit on recent rows, with `ordered` or `groups` "
+        "if they depend on each other."
+    )
+    return [finding("false_alarms", "fails", flags), finding("advice", "refit", advice)]
 
 
-def _against(y: Flags, sample: Sample, ours: Any, other: Any) -> tuple[Figures, str]:
+def _against(y: Flags, sample: Sample, ours: Answers, other: Answers) -> tuple[Figures, Finding]:
     """The other version's figures, and a conclusion that is the same from either side."""
-    gain, interval, better = None, None, None
-    pair = f"version {ours.version} or version {other.version}"
-    conclusion = f"There are too few rows to tell whether {pair} is better."
+    gain, interval, better, versions = None, None, None, [ours.version, other.version]
+    conclusion = _findings.about_untold_versions(versions)
     if count_rarer(y) >= FEW_OF_A_CLASS:
         first, second = (precision_values(y, each.outputs[:, 0], sample) for each in (ours, other))
         gain, interval = sample.mean(first - second, -1.0, 1.0)
     if gain is not None and interval:
-        conclusion = f"Neither {pair.replace(' or ', ' nor ')} is clearly better"
         if abs(gain) > _NEGLIGIBLE and np.prod(interval) > 0:
-            better, worse = (ours.version, other.version)[:: 1 if gain > 0 else -1]
-            conclusion = f"Version {better} is better than version {worse}"
-        conclusion += (
-            f": version {ours.version} has an average precision of {sample.average(first):.3f} "
-            f"against {sample.average(second):.3f}."
-        )
+            better = ours.version if gain > 0 else other.version
+        own, theirs = sample.average(first), sample.average(second)
+        score = f"an average precision of {own:.3f} against {theirs:.3f}"
+        claim = _findings.name_better(versions, better)
+        conclusion = _findings.about_better(versions, better, claim, score)
     about = {"version": other.version, "false_alarm_rate": other.options["false_alarm_rate"]}
     figures = {"overall": _figures(y, sample, other)} | with_intervals({"gain": (gain, interval)})
     return about | figures | {"better": better}, conclusion

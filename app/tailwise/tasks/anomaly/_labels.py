@@ -4,15 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import listed, shown
+from tailwise.contract.messages import (
+    Notice,
+    listed,
+    notice,
+    shown,
+)
 from tailwise.tables import key_of
 
 _NORMAL = {"0", "no", "normal", "benign", "inlier"}
 _ANOMALOUS = {"1", "yes", "anomaly", "anomalous", "outlier"}
 
 
-def anomalous_keys(labels: Mapping[str, Any], positive: Any) -> tuple[set[str], list[str]]:
-    """From the labels by their keys to the keys of anomalies, and warnings.
+def anomalous_keys(labels: Mapping[str, Any], positive: Any) -> tuple[set[str], list[Notice]]:
+    """From the labels by their keys to the keys of anomalies, and notices.
 
     Without ``positive``, only plain words and 0 and 1 are read. -1 and 1 are not: scikit-learn
     marks an anomaly with the first, and many tables do so with the second.
@@ -31,7 +36,8 @@ def anomalous_keys(labels: Mapping[str, Any], positive: Any) -> tuple[set[str], 
         return others, []
     if "normal" in labels:
         named = listed([label for key, label in labels.items() if key in others])
-        return others, [f"These labels count as anomalies: {named}. Set `positive` to choose."]
+        text = f"These labels count as anomalies: {named}. Set `positive` to choose."
+        return others, [notice("anomaly_labels", text, options=["positive"])]
     raise InvalidInputError(
         f"The labels are {found}; set `positive` to those that mark an anomaly.", "ambiguous_label"
     )

@@ -4,11 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from tailwise.contract.messages import (
+    Finding,
+    Notice,
+    verdict_fields,
+)
 from tailwise.contract.options import QUANTILES
 from tailwise.core.arrays import Flags, Floats
-from tailwise.fitting import ExtrapolationTrial, HeldOut, Training, describe_tails, describe_target
+from tailwise.fitting import (
+    Regions,
+    Training,
+    describe_tails,
+    describe_target,
+)
 
-from .. import _sentences
+from .. import _findings
 from .._comparisons import held_out_sample, of_fit
 from . import _verdict
 from ._evaluation import by_region
@@ -18,44 +28,41 @@ from ._scale import Scale
 
 
 def gather_evidence(
-    training: Training,
-    held_out: HeldOut,
-    trial: ExtrapolationTrial,
-    scale: Scale,
-    unconditional: Floats,
-    threshold: float,
-) -> tuple[Any, list[str]]:
-    """A fitted model's ``evidence_``, but for its ``importance``; and warnings."""
-    y = scale.decode(training.y)
+    training: Training, regions: Regions, scale: Scale, unconditional: Floats
+) -> tuple[dict[str, Any], list[Notice]]:
+    """A fitted model's evidence, but for its ``importance``; and notices."""
+    y, held_out = scale.decode(training.y), regions.held_out
     evidence: dict[str, Any] = dict.fromkeys(["overall", "without_outliers", "regions"])
     evidence["target_tail"] = describe_target(y, training.sample.clusters)
-    evidence |= of_fit(training, held_out, trial)
+    evidence |= of_fit(training, held_out)
     evidence["extrapolation"] |= {"coverage": None, "forest_coverage": None}
-    if trial.scored:
+    if (trial := held_out.trial) and trial.scored:
         scored, *outputs = trial.scored
         rows = Outcomes(y[scored], training.sample.take(scored), QUANTILES)
         for name, each in zip(("coverage", "forest_coverage"), outputs, strict=True):
             evidence["extrapolation"][name] = coverage(rows, scale, each, unconditional)
-    evidence |= describe_tails(training, threshold)[0]
+    evidence |= describe_tails(training, training.threshold(regions.k))[0]
     if not held_out.predictions:
-        return {"verdict": _sentences.UNTESTED, "outcome": "untested", **evidence}, []
+        return verdict_fields(_findings.UNTESTED) | {"outcome": "untested"} | evidence, []
 
     scored, routed, plain, extreme, uniform = held_out.predictions
     rows = Outcomes(y[scored], held_out_sample(training, scored), QUANTILES)
 
-    def judge(kept: Flags) -> tuple[dict[str, Any], str, str]:
+    def judge(kept: Flags) -> tuple[dict[str, Any], Finding, Finding]:
         own = uniform & kept
-        regions = {"extreme": extreme & kept, "bulk": own & ~extreme}
-        found, outcome, about_tail = by_region(rows, regions, scale, routed, plain, unconditional)
+        places = {"extreme": extreme & kept, "bulk": own & ~extreme}
+        found, about_tail = by_region(rows, places, scale, routed, plain, unconditional)
         overall = figures(rows.take(own), scale, routed[own], unconditional)
         skill = _verdict.about_skill(overall, "held-out rows")
-        return {"outcome": outcome, "overall": overall, "regions": found}, skill, about_tail
+        fields = {"outcome": about_tail["outcome"], "overall": overall, "regions": found}
+        return fields, skill, about_tail
 
     found, skill, about_tail = judge(np.ones(len(scored), np.bool_))
     evidence |= found
+    about_skill = [skill]
     if few := Influential.of(training.X, y, training.outliers, scored, rows, [(scale, routed)]):
         found, without, about_tail = judge(few.kept)
         evidence |= {"outcome": found["outcome"], "without_outliers": found["overall"]}
-        skill = few.both_ways(without, skill)
-    verdict = _verdict.about_fit(evidence | found, scale, skill, about_tail)
-    return {"verdict": verdict, **evidence}, few.warnings if few else []
+        about_skill = few.both_ways(without, skill)
+    findings = _verdict.fit_findings(evidence | found, scale, about_tail)
+    return verdict_fields(*about_skill, *findings) | evidence, few.notices if few else []

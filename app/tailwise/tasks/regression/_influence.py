@@ -4,7 +4,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tailwise.contract.messages import counted
+from tailwise.contract.messages import (
+    Finding,
+    Notice,
+    counted,
+    finding,
+    notice,
+)
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.origin import Cell, Origin
 from tailwise.core.outliers import MOST_OUTLIERS, Outliers
@@ -22,7 +28,7 @@ class Influential(NamedTuple):
 
     kept: Flags
     names: str
-    warnings: list[str]
+    notices: list[Notice]
 
     @classmethod
     def of(
@@ -48,17 +54,24 @@ class Influential(NamedTuple):
         if not (rows := [*scored[is_outlier].tolist(), *costly]):
             return None
         cells = [_farthest(X, y, row, origin) for row in costly]
-        warning = (
+        text = (
             f"Much of the {LOSS} lies in {counted(len(cells), 'row')}; check "
             f"{origin.name_cells(cells)}."
         )
-        return cls(~np.isin(scored, rows), origin.name_rows(rows), [warning] if cells else [])
+        notices = [notice("costly_rows", text, (cell.column for cell in cells))] if cells else []
+        return cls(~np.isin(scored, rows), origin.name_rows(rows), notices)
 
-    def both_ways(self, without: str, with_them: str) -> str:
-        """A conclusion from the other rows, and then the same from all."""
+    def both_ways(self, without: Finding, with_them: Finding) -> list[Finding]:
+        """A finding from the other rows, which rows those leave out, and the same from all."""
         those = "that row" if np.count_nonzero(~self.kept) == 1 else "those rows"
-        without, with_them = (text[0].lower() + text[1:] for text in (without, with_them))
-        return f"Without {self.names}, {without} With {those}, {with_them}"
+        left_out = f"The verdict leaves out {self.names}, since {those} could decide it."
+        claim, colon, figures = with_them["text"].removesuffix(".").partition(":")
+        text = f"{claim} with {those} included{colon}{figures}."
+        return [
+            without,
+            finding("outliers", "left_out", left_out),
+            finding("with_outliers", with_them["outcome"], text),
+        ]
 
 
 def _costliest(losses: Floats) -> Integers:

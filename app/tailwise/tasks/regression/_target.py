@@ -1,64 +1,80 @@
-"""The checks of a numeric target, which the estimator and the table's reader share."""
+"""What a numeric target's training values allow, and notices of what they do not."""
 
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted, listed
+from tailwise.contract.messages import (
+    Notice,
+    counted,
+    listed,
+    notice,
+)
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.laws import HUGE
-from tailwise.inputs.frames import masked_as_nan
 
 from ._scale import Scale
 
-
-def as_numbers(y: Any, n: int) -> Floats:
-    """A user's n targets, each a finite number."""
-    if np.asarray(y).dtype.kind in "mM":
-        raise InvalidInputError(
-            "The target holds dates or durations; convert it to numbers in a unit of your choice.",
-            "invalid_labels",
-        )
-    try:
-        values = np.asarray(masked_as_nan(y), np.float64)
-    except (TypeError, ValueError) as error:
-        raise InvalidInputError(
-            f"The target is not numeric ({error}); for classes, use TailClassifier.",
-            "invalid_labels",
-        ) from error
-    if values.shape != (n,) or not np.isfinite(values).all():
-        raise InvalidInputError(
-            f"The target must have one finite number for each of the {n:,} rows.", "invalid_labels"
-        )
-    return values
+# A quantile is far beyond the data if fewer training rows than this are expected past it.
+_FEWEST_BEYOND = 0.1
 
 
-def learn_scale(y: Floats, records: Integers | None = None) -> tuple[Scale, list[str]]:
-    """The result of ``Scale.of``, and warnings. A constant target is refused."""
+def learn_scale(y: Floats, records: Integers | None = None) -> tuple[Scale, list[Notice]]:
+    """The result of ``Scale.of``, and notices. A constant target is refused."""
     if y.min() == y.max():
         raise InvalidInputError(
             f"The target is constant: it is {y[0]:g} in {counted(len(y), 'sample')}, so there is "
             "nothing to learn; add rows with other values.",
             "constant_target",
         )
-    scale, warnings = Scale.of(y, records), []
+    scale = Scale.of(y, records)
+    return scale, [*_about_values(y, scale)]
+
+
+def _about_values(y: Floats, scale: Scale) -> Iterator[Notice]:
     if not ((y > y.min()) & (y < y.max())).any():
-        warnings.append(
+        text = (
             'The target takes only two values. If they are classes, task="binary" or '
             "TailClassifier gives a better probability."
         )
+        yield notice("two_valued_target", text, options=["task"])
     elif scale.highest not in (0, HUGE):
-        warnings.append(
+        text = (
             f"The target looks capped at {scale.highest:g}, since its values pile up at or just "
             "under that. No quantile will be above it."
         )
-    if (
-        len(beyond := np.unique(y[(y < scale.lowest) | (y > scale.highest)]))
-        and abs(y).max() <= HUGE
-    ):
-        warnings.append(
+        yield notice("capped_target", text)
+    beyond = np.unique(y[(y < scale.lowest) | (y > scale.highest)]).tolist()
+    if beyond and abs(y).max() <= HUGE:
+        text = (
             "A few values of the target lie past a bound that all the others keep to, and count "
-            f"as lying at it: {listed(beyond.tolist(), show='{:.10g}'.format)}."
+            f"as lying at it: {listed(beyond, show='{:.10g}'.format)}."
         )
-    return scale, warnings
+        yield notice("target_past_bound", text)
+
+
+def about_rare_quantiles(quantiles: Sequence[float], n_rows: int) -> list[Notice]:
+    """A notice, if any is far rarer than the training rows can show."""
+    if not (rare := [q for q in quantiles if min(q, 1 - q) * n_rows < _FEWEST_BEYOND]):
+        return []
+    text = (
+        f"Some quantiles are far rarer than 1 in the {n_rows:,} training rows: {listed(rare)}. "
+        "They rest on the fitted tail alone, and may be wrong by a large factor."
+    )
+    return [notice("rare_quantiles", text, options=["quantiles"])]
+
+
+def about_rare_levels(scale: Scale, levels: Any, exceedance: Floats, n_rows: int) -> list[Notice]:
+    """The same, if a level that can be exceeded has such a probability in any row."""
+    is_rare = exceedance.min(axis=0, initial=1) * n_rows < _FEWEST_BEYOND
+    if not (rare := [float(x) for x in compress(levels, is_rare) if x < scale.highest]):
+        return []
+    text = (
+        f"For some rows, exceeding {listed(rare, show='{:.10g}'.format)} is far rarer than 1 in "
+        f"the {n_rows:,} training rows. Such probabilities rest on the fitted tail alone, and may "
+        "be wrong by a large factor."
+    )
+    return [notice("rare_levels", text, options=["levels"])]

@@ -1,11 +1,16 @@
 """Reading numbers from a table, and answering with their quantiles."""
 
-from typing import Annotated, Any, ClassVar, Self
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import (
+    Notice,
+)
 from tailwise.contract.options import QUANTILES
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Floats
@@ -14,10 +19,12 @@ from tailwise.core.quantiles import PROBABILITIES
 from tailwise.runtime import LARGEST
 from tailwise.tables import Target, TargetColumn
 
-from .._task import Answers, Task
-from ._methods import about_rare_levels, about_rare_quantiles
+from .._task import Answers, Fit, Judgement, LabelledRows, Task
 from ._scale import Scale
-from ._target import as_numbers, learn_scale
+from ._target import about_rare_levels, about_rare_quantiles, learn_scale
+
+if TYPE_CHECKING:
+    from tailwise.fitting import Method, Progress, TrainingRows
 
 _M = len(PROBABILITIES)
 
@@ -25,7 +32,9 @@ _M = len(PROBABILITIES)
 class Regression(Task):
     """``unconditional`` has the training target's own quantiles, as a predictor would give them."""
 
+    name: ClassVar = "regression"
     n_outputs: ClassVar = _M
+    is_numeric: ClassVar = True
 
     scale: Scale
     unconditional: list[Annotated[float, Field(ge=-LARGEST, le=LARGEST)]] = Field(
@@ -34,31 +43,26 @@ class Regression(Task):
 
     @classmethod
     def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
-        y, labelled, warnings, *_ = _read(column)
-        scale, doubts = learn_scale(y[labelled])
-        target = Target(y, labelled, warnings, doubts, scale.transform(without_outliers(y)))
-        return cls(scale=scale, unconditional=[0.0] * _M), target  # until it is ``fitted``
+        y, labelled, notices, *_ = _read(column)
+        scale, about_values = learn_scale(y[labelled])
+        means = scale.transform(without_outliers(y))
+        return cls.unfitted(), Target(y, labelled, notices, about_values, means)
 
-    def estimator(self, **options: Any) -> Any:
-        from ._regressor import TailRegressor
+    def fit(self, rows: TrainingRows, y: Any, method: Method, progress: Progress) -> Fit:
+        from tailwise.fitting import Training, fit_routed
 
-        return TailRegressor(**options)
+        from ._evidence import gather_evidence
+        from ._objective import QuantileObjective
+        from ._residuals import empirical_quantiles
 
-    @classmethod
-    def of_estimator(cls, estimator: Any) -> tuple[Self, dict[str, Any]]:
-        return cls(scale=estimator._scale, unconditional=estimator._unconditional.tolist()), {}
-
-    @classmethod
-    def to_evaluate(
-        cls, model: Any, y: Any, n: int, stated: dict[str, Any]
-    ) -> tuple[Self, Any, dict[str, Any]]:
-        return cls.of_estimator(model)[0], as_numbers(y, n), {"n_rows": model.n_rows_}
-
-    def fitted(self, estimator: Any) -> Self:
-        return self.of_estimator(estimator)[0]
-
-    def card_fields(self) -> dict[str, Any]:
-        return {"classes": None, "positive": None, "cutoff": None}
+        scale, about_values = learn_scale(y, rows.outliers.records)
+        scale = scale.model_copy(update={"is_truncated": rows.monotone is not None})
+        training = Training.of(rows, QuantileObjective(scale), scale.encode(y), method.n_jobs)
+        regions = fit_routed(training, method, progress)
+        unconditional = empirical_quantiles(training.y, training.sample.weights, PROBABILITIES)
+        evidence, about_rows = gather_evidence(training, regions, scale, unconditional)
+        fitted = Regression(scale=scale, unconditional=unconditional.tolist())
+        return Fit(fitted, training, regions, evidence, [*about_values, *about_rows])
 
     def knows(self, value: float) -> bool:
         least, most = self.scale.decode(np.array(self.unconditional)[[0, -1]])
@@ -67,45 +71,38 @@ class Regression(Task):
     def read(self, column: TargetColumn, options: dict[str, Any]) -> Target:
         return _read(column)
 
-    def predict(self, outputs: Floats, options: dict[str, Any]) -> dict[str, Any]:
-        quantiles = options.get("quantiles", QUANTILES)
+    def predict(
+        self, outputs: Floats, options: dict[str, Any]
+    ) -> tuple[dict[str, Any], list[Notice]]:
+        quantiles, n_trained = options.get("quantiles", QUANTILES), options["n_rows"]
         values = self.scale.quantiles(outputs, (0.5, *quantiles))
-        fields: dict[str, Any] = {
+        fields = {
             "prediction": values[:, 0].copy(),
             "quantiles": quantiles,
             "quantile_values": values[:, 1:].copy(),
-            "warnings": about_rare_quantiles(quantiles, options["n_rows"]),
         }
+        notices = about_rare_quantiles(quantiles, n_trained)
         if levels := options.get("levels"):
             exceedance = self.scale.exceedance(outputs, levels)
             fields |= {"levels": levels, "exceedance": exceedance}
-            fields["warnings"] += about_rare_levels(
-                self.scale, levels, exceedance, options["n_rows"]
-            )
-        return fields
+            notices += about_rare_levels(self.scale, levels, exceedance, n_trained)
+        return fields, notices
 
     def explained(self, outputs: Floats) -> Floats:
         return self.scale.median(outputs)
 
-    def evaluate(self, y: Any, sample: Any, ours: Answers, other: Answers | None) -> dict[str, Any]:
-        from ._evaluation import evaluation
+    def evaluate(self, rows: LabelledRows, ours: Answers, other: Answers | None) -> Judgement:
+        from ._evaluation import judge_quantiles
 
-        found = evaluation(y, sample, ours, other)
-        rare = about_rare_quantiles(found["overall"]["quantiles"], ours.options["n_rows"])
-        return found | {"warnings": [*rare, *found["warnings"]]}
+        return judge_quantiles(rows, ours, other)
 
     def summary(self) -> str:
         return "predicts a number"
 
-    def loaded(self, model: Any) -> Any:
-        from ._loaded import LoadedRegressor
-
-        return LoadedRegressor(model)
-
 
 def _read(column: TargetColumn) -> Target:
     try:
-        y, warnings = column.numbers()
+        y, notices = column.numbers()
     except InvalidInputError as error:
         if error.code != "bad_cell":
             raise
@@ -116,4 +113,4 @@ def _read(column: TargetColumn) -> Target:
         raise InvalidInputError(error.message + cure, error.code) from None
     if (missing := np.isnan(y)).all():
         raise InvalidInputError("No row has a target; give some a number.", "missing_labels")
-    return Target(y, ~missing, warnings)
+    return Target(y, ~missing, notices)

@@ -1,10 +1,15 @@
-"""Conclusions about predicted quantiles, in sentences."""
+"""The findings about predicted quantiles."""
 
 from typing import Any
 
-from tailwise.contract.messages import figure, percent
+from tailwise.contract.messages import (
+    Finding,
+    figure,
+    finding,
+    percent,
+)
 
-from .. import _sentences
+from .. import _findings
 from ._overall import LOSS, checked, is_far_above, is_two_sided
 from ._scale import Scale
 
@@ -14,56 +19,59 @@ _FEWEST_EXPECTED = 3  # rows past a quantile, for its holding to mean anything
 _DOUBTFUL = 1.5  # odds that are off by this factor, though not surely, leave a quantile unclear
 
 
-def about_skill(overall: Figures, rows: str, subject: str = "The model") -> str:
-    """Whether it beats the training target's own quantiles, on rows so described."""
+def about_skill(overall: Figures, rows: str, subject: str = "The model") -> Finding:
+    """Whether the model beats the training target's own quantiles, on rows so described."""
     n, skill, interval = overall["n"], overall["skill"], overall["skill_interval"]
     if overall["has_skill"] is None:
-        why = _sentences.few_rows(n) or _sentences.ONE_CLUSTER
+        why = _findings.few_rows(n) or _findings.ONE_CLUSTER
         if interval:
             why = f"its skill of {skill:.2f} could be as low as {interval[0]:.2f}"
         elif overall["baseline_pinball"] == 0:
             why = "the target is the same in all of them"
-        return f"There are too few {rows} to tell whether {subject.lower()} has skill: {why}."
+        return _findings.about_unknown_skill(rows, subject, why)
     score = f"{LOSS} is {figure(overall['pinball'])}"
-    return _sentences.about_skill(overall, rows, subject, score, "the unconditional quantiles")
+    return _findings.about_skill(overall, rows, subject, score, "the unconditional quantiles")
 
 
-def about_coverage(overall: Figures, extreme: Figures, scale: Scale) -> list[str]:
+def about_coverage(overall: Figures, extreme: Figures, scale: Scale) -> list[Finding]:
     """Whether the highest quantile holds, and a signed target's lowest; and one that fails."""
-    if _sentences.few_rows(overall["n"]):
+    if _findings.few_rows(overall["n"]):
         return []
     places = {"of all rows": overall, "of the extreme rows": extreme}
-    places = {rows: part for rows, part in places.items() if not _sentences.few_rows(part["n"])}
+    places = {rows: part for rows, part in places.items() if not _findings.few_rows(part["n"])}
     highest, *others = checked(overall["quantiles"], scale)
     ends = [highest, others.pop()] if is_two_sided(overall["quantiles"], scale) else [highest]
-    failures = [text for level in others if (text := _failure(level, places))]
+    failures = [found for level in others if (found := _failure(level, places))]
     return [
         *(_failure(level, places) or _no_failure(level, places) for level in ends),
         *failures[:1],
     ]
 
 
-def _failure(level: float, places: dict[str, Figures]) -> str | None:
+def _failure(level: float, places: dict[str, Figures]) -> Finding | None:
     failed = {rows: part for rows, part in places.items() if not _at(level, part, "holds")}
-    return f"Its {level} quantile does not hold: {_passed(level, failed)}." if failed else None
+    return _coverage(level, "fails", f"does not hold: {_passed(level, failed)}") if failed else None
 
 
-def _no_failure(level: float, places: dict[str, Figures]) -> str:
+def _no_failure(level: float, places: dict[str, Figures]) -> Finding:
     (rows, overall), *parts = places.items()
     expected, (past, reached) = min(level, 1 - level), _shares(level, overall)
     if overall["n"] * expected < _FEWEST_EXPECTED:
-        return f"There are too few rows to check its {level} quantile, so it is unclear."
+        return _coverage(level, "unclear", "is unclear, since there are too few rows to check it")
     if is_far_above(past, expected, _DOUBTFUL) or is_far_above(expected, reached, _DOUBTFUL):
         passed = _passed(level, {rows: overall})
-        return f"Its {level} quantile is unclear: {passed}, but the rows are too few to tell."
+        claim = f"is unclear: {passed}, but the rows are too few to tell"
+        return _coverage(level, "unclear", claim)
     tied = reached - past
     ties = f"; another {percent(tied)} of rows equal it" if tied > expected / 4 else ""
+    outcome, claim = "holds", "holds"
     if any(is_far_above(_shares(level, part)[0], expected, _DOUBTFUL) for _, part in parts):
-        return (
-            f"Its {level} quantile holds overall, and is unclear on the extreme rows, which are "
-            f"too few to tell: {_passed(level, places)}{ties}."
-        )
-    return f"Its {level} quantile holds: {_passed(level, places)}{ties}."
+        outcome, claim = "unclear", "holds overall, and is unclear on the few extreme rows"
+    return _coverage(level, outcome, f"{claim}: {_passed(level, places)}{ties}")
+
+
+def _coverage(level: float, outcome: str, claim: str) -> Finding:
+    return finding("coverage", outcome, f"The {level} quantile {claim}.")
 
 
 def _passed(level: float, places: dict[str, Figures]) -> str:
@@ -84,27 +92,30 @@ def _at(level: float, figures: Figures, name: str) -> Any:
     return coverage[name][coverage["quantiles"].index(level)]
 
 
-def about_fit(evidence: Any, scale: Scale, skill: str, about_tail: str) -> str:
-    """The skill, the coverage, the trial, the extreme model's part, and what to do next."""
-    overall = evidence["overall"]
-    coverage = about_coverage(overall, evidence["regions"]["extreme"], scale)
-    forest = _sentences.about_forest(evidence, "pinball") if overall["has_skill"] else []
-    return " ".join([skill, *coverage, *forest, about_tail, _advice(evidence, scale)])
-
-
-def _advice(evidence: Any, scale: Scale) -> str:
+def fit_findings(evidence: Any, scale: Scale, about_tail: Finding) -> list[Finding]:
+    """What follows the skill: the coverage, the trial, the extreme model's part, and what to do."""
     overall, trial = evidence["overall"], evidence["extrapolation"]
-    if overall["has_skill"] is None:
-        return "Add rows, or groups of them, before you use it."
+    coverage = about_coverage(overall, evidence["regions"]["extreme"], scale)
     if not overall["has_skill"]:
-        return "Its columns add little: check the target, or add columns that bear on it."
-    parts = overall, evidence["regions"]["extreme"]
-    levels = checked(overall["quantiles"], scale)
+        text = "The model's columns add little: check the target, or add columns that bear on it."
+        is_unknown = overall["has_skill"] is None
+        advice = _findings.ADD_ROWS if is_unknown else finding("advice", "add_columns", text)
+        return [*coverage, about_tail, advice]
+
+    findings = [*coverage, about_tail, *_findings.compared_in_trial(evidence)]
+    parts, levels = (overall, evidence["regions"]["extreme"]), checked(overall["quantiles"], scale)
     if not all(_at(q, part, "holds") for part in parts if part["coverage"] for q in levels):
-        return "Check its quantiles on new rows; if the target drifts, refit on recent ones."
-    places = {"of the rows in the trial": trial} if trial["coverage"] else {}
-    failures = [text for level in levels if (text := _failure(level, places))]
-    if failures or trial["outcome"] == "loss":
-        advice = "Check its answers for rows past the training range, and refit as they arrive."
-        return " ".join([*failures[:1], advice])
-    return "Evaluate it on new rows, and then use it."
+        text = (
+            "The quantiles need checking on new rows; if the target drifts, refit on recent ones."
+        )
+        return [*findings, finding("advice", "check_quantiles", text)]
+    failed = [level for level in levels if trial["coverage"] and not _at(level, trial, "holds")]
+    findings += [_about_trial_coverage(level, trial) for level in failed[:1]]
+    is_sound = not failed and trial["outcome"] != "loss"
+    return [*findings, _findings.USE if is_sound else _findings.WATCH_RECORDS]
+
+
+def _about_trial_coverage(level: float, trial: Figures) -> Finding:
+    passed = _passed(level, {"of the rows there": trial})
+    text = f"The trial's model misses its {level} quantile past its training range: {passed}."
+    return finding("extrapolation_coverage", "fails", text)

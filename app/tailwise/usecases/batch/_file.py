@@ -6,30 +6,30 @@ from pathlib import Path
 from typing import Any
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import Notice, notice_fields
 from tailwise.contract.options import PredictOptions
 from tailwise.contract.outputs import flat_columns
+from tailwise.model import Model, RowCounts
 from tailwise.system.scratch import sweep_scratch
 from tailwise.tables import Source, TableWriter, iter_tables
-from tailwise.tasks import Model
 
 from .._context import Context
-from .._counts import RowCounts
 from .._predict import predict
 from .._submission import Submission
 
-_MOST_WARNINGS = 20
+_MOST_NOTICES = 20
 
 
 @dataclass
 class Totals:
-    """The rows scored so far, and the reader's first few distinct warnings."""
+    """The rows scored so far, and the reader's first few distinct notices."""
 
     counts: RowCounts | None = None
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
-    def add(self, counts: RowCounts | None, warnings: Iterable[str]) -> None:
+    def add(self, counts: RowCounts | None, notices: Iterable[Notice]) -> None:
         self.counts = counts.plus(self.counts) if counts else self.counts
-        self.warnings = [*dict.fromkeys([*self.warnings, *warnings])][:_MOST_WARNINGS]
+        self.notices = notice_fields([*self.notices, *notices])["notices"][:_MOST_NOTICES]
 
     def summary(self, model: Model, output: Path) -> dict[str, Any]:
         """What ``tailwise score`` reports."""
@@ -40,7 +40,7 @@ class Totals:
             "output": str(output),
             "n_rows": self.counts.rows,
             "n_extreme": self.counts.extreme,
-            "warnings": [*self.warnings, *self.counts.warnings(model)],
+            **notice_fields([*self.notices, *self.counts.notices(model)]),
         }
 
 
@@ -62,7 +62,7 @@ def write_scores(data: Source, output: Path, options: PredictOptions, context: C
     totals = Totals()
     with TableWriter(output) as writer:
         for piece in pieces:
-            reply, counts, warnings = predict(piece, options, context)
+            reply, counts, notices = predict(piece, options, context)
             writer.write(flat_columns(reply))
-            totals.add(counts, warnings)
+            totals.add(counts, notices)
     return totals

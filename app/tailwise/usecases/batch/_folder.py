@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, TailwiseError
+from tailwise.contract.messages import notice
 from tailwise.contract.options import PredictOptions, parse
+from tailwise.model import Model
 from tailwise.system.scratch import SCRATCH_PATTERN, scratch, sweep_scratch
 from tailwise.tables import Limits, TableWriter
-from tailwise.tasks import Model
 
 from .._context import Context, Report, ignore_progress
 from ._file import Totals, write_scores
@@ -52,7 +53,8 @@ def score_folder(
     # The largest start first, so that no worker is left with a long one at the end.
     parts = sorted(_parts(folder, Path(), passed_over), key=lambda part: -part.size)
     totals = Totals()
-    totals.add(None, (f"Left out {name}, since its name starts with `_`." for name in passed_over))
+    texts = (f"Left out {name}, since its name starts with `_`." for name in passed_over)
+    totals.add(None, (notice("file_left_out", text) for text in texts))
 
     with _drafting(output, folder) as draft:
         for parent in {part.scores.parent for part in parts}:
@@ -63,7 +65,8 @@ def score_folder(
         with _scoring(batch, parts, context.report, scheduler) as outcomes:
             for part in parts:
                 found = _next_outcome(outcomes, folder / part.name)
-                totals.add(found.counts, (f"{part.name}: {text}" for text in found.warnings))
+                named = (n | {"text": f"{part.name}: {n['text']}"} for n in found.notices)
+                totals.add(found.counts, named)
                 empty += [] if found.counts else [part]
         if not totals.counts:
             raise InvalidInputError(f"No file in {folder} has any rows to score.", "no_rows")
@@ -157,7 +160,11 @@ def _score(batch: _Batch, part: _Part, report: Report = ignore_progress) -> Tota
     try:
         return write_scores(source, output, batch.options, context)
     except TailwiseError as error:
-        return Totals(warnings=["It has no rows."]) if error.code == "no_rows" else error
+        return (
+            Totals(notices=[notice("no_rows", "The file has no rows.")])
+            if error.code == "no_rows"
+            else error
+        )
     except OSError as error:
         return InvalidInputError(f"Scoring it failed ({error.strerror or error}).", "file_error")
 

@@ -1,0 +1,87 @@
+"""The base of the two classifiers, whose task follows from the count of their classes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import type_of_target
+
+from tailwise.contract.errors import InvalidInputError, refusing
+from tailwise.contract.options import FitOptions
+from tailwise.contract.table_options import ColumnOptions
+from tailwise.inputs.payload import as_plain
+from tailwise.tables import Target, TargetColumn
+from tailwise.tasks import (
+    Binary,
+    BrierObjective,
+    Multiclass,
+    Task,
+    infer_positive,
+    read_classes,
+    require_few_classes,
+)
+
+from ._class_methods import ClassMethods
+from ._estimator import Estimator
+
+
+class _TwoOrMore:
+    """Reads a table's labels as two classes, or as several if there are more."""
+
+    default_side, needs_target = None, True
+
+    def learn(self, column: TargetColumn, options: ColumnOptions) -> tuple[Task, Target]:
+        stated = [] if isinstance(options.positive, list | None) else [options.positive]
+        classes, _, _ = read_classes(column, stated)
+        return (Binary if len(classes) == 2 else Multiclass).learn(column, options)
+
+
+class Classifier(ClassMethods, ClassifierMixin, Estimator):
+    """An array's labels are kept as they are, whatever their type."""
+
+    _kind, _objective = _TwoOrMore(), BrierObjective
+
+    def _learn_array(self, y: NDArray[Any], options: FitOptions) -> tuple[Task, NDArray[Any]]:
+        labels, codes, counts = _distinct(y)
+        classes, self._label_type = [*map(as_plain, labels)], y.dtype
+        if len(classes) > 2:
+            require_few_classes(len(classes))
+            return Multiclass.unfitted(classes=classes), codes
+
+        if (positive := options.positive) is None:
+            positive = infer_positive(dict(zip(classes, counts, strict=True)), options)
+        elif positive not in classes:
+            raise InvalidInputError(
+                f"positive={positive!r} is not a label; choose {classes[0]!r} or {classes[1]!r}.",
+                "unknown_class",
+            )
+        index = classes.index(positive)
+        return Binary.unfitted(classes=classes, positive=classes[index]), codes == index
+
+
+def _distinct(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The classes in sort order, of which there are at least two; each row's; and their counts."""
+    try:
+        classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    except TypeError as error:
+        raise InvalidInputError(
+            "The labels mix types, or some are missing; give every row a label of one type.",
+            "invalid_labels",
+        ) from error
+    if len(classes) == 1:
+        raise InvalidInputError(
+            f"The labels hold only one class, {classes.tolist()[0]!r}; add rows of another, or "
+            "use TailDetector to find the rows that are unlike these.",
+            "one_class",
+        )
+    if len(classes) > 2:
+        with refusing("invalid_labels"):
+            kind = type_of_target(classes, raise_unknown=True)
+        if kind == "continuous":
+            raise InvalidInputError(
+                f"The labels are continuous, with {len(classes):,} different values; use "
+                "TailRegressor, or give classes as whole numbers or text.",
+                "too_many_classes",
+            )
+    return classes, codes, counts

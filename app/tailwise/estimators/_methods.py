@@ -1,0 +1,165 @@
+"""The public methods that place and explain rows, for estimators and loaded models alike."""
+
+import warnings
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tailwise.contract.errors import NoticeWarning
+from tailwise.contract.messages import Notice
+from tailwise.contract.table_options import ReadOptions
+from tailwise.core.arrays import Floats
+from tailwise.core.geometry import Rows
+from tailwise.core.shapley import Reasons
+from tailwise.inputs.payload import as_plain
+from tailwise.model import Model, RowCounts
+from tailwise.tables import Table, read_object
+
+from ._released import upgraded_loaded
+
+
+class ModelMethods:
+    """All that was fitted is in ``_model``, so a new cutoff or false alarm rate goes there too."""
+
+    _model: Model
+    _has_bulk: ClassVar[bool] = True  # or else its answers are meant for extreme rows alone
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_model" in vars(self) and name == self._model.task.decision_option:
+            self._model = self._model.with_decision(as_plain(value))
+        super().__setattr__(name, value)
+
+    @property
+    def threshold_(self) -> float:
+        """The radius above which a row is extreme."""
+        return self._model.predictor.threshold
+
+    @property
+    def n_rows_(self) -> int:
+        """The count of training rows."""
+        return self._model.card["n_rows"]
+
+    def radius(self, X: Any) -> Floats:
+        """Measure how large each row is.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The norm of each row's ranks.
+        """
+        return self._place(X).radius
+
+    def angle(self, X: Any) -> Floats:
+        """Give each row's direction.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, t)
+            The ranks of the t columns in the radius, over that radius.
+        """
+        return self._place(X).angle
+
+    def region(self, X: Any) -> NDArray[np.str_]:
+        """Say which model answers for each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            "extreme" where the radius is strictly above ``threshold_``, else "bulk".
+        """
+        return np.where(self._place(X).radius > self.threshold_, "extreme", "bulk")
+
+    def reasons(self, X: Any) -> Reasons:
+        """Share out each row's answer among its columns, by their Shapley values.
+
+        They are exact for up to 10 columns, and otherwise sampled in a fixed way.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        Reasons
+            Its ``contributions`` [n, columns] and ``reference`` [n] add up to the probability of
+            the positive class (of the predicted one, among several), the median, or the score.
+        """
+        rows = self._place(X).X
+        with self._threads(rows):
+            return self._model.explainer().reasons(rows)
+
+    def _place(self, X: Any) -> Rows:
+        rows, notices = self._read(X)
+        raise_warnings(notices)
+        return self._model.predictor.geometry.place(rows)
+
+    def _answer(self, X: Any, plain: bool = False, **asked: Any) -> dict[str, Any]:
+        """The task's fields of the reply of ``/predict``, and its ``outputs``."""
+        rows, notices = self._read(X)
+        model = self._model
+        with self._threads(rows):
+            scores = model.predictor.score(rows, plain=plain)
+        outputs = scores.outputs if scores.plain_outputs is None else scores.plain_outputs
+        fields, about_options = model.task.predict(outputs, model.card | asked)
+        if self._takes_as_array(X):  # as in scikit-learn, which may predict for every fold
+            raise_warnings(each for each in about_options if each not in model.card["notices"])
+        else:
+            about_rows = RowCounts.of(model, rows, scores).notices(model)
+            raise_warnings([*notices, *about_options, *about_rows])
+        return fields | {"outputs": outputs}
+
+    def _read(self, X: Any, table: Table | None = None) -> tuple[Floats, list[Notice]]:
+        """X as numbers. The caller may have read it as a ``table`` already."""
+        options = ReadOptions()
+        return self._model.schema.encode(table or read_object(X, options), options)
+
+    def _takes_as_array(self, X: Any) -> bool:
+        """Whether X is taken as plain numbers, and not as a table with typed columns."""
+        return False
+
+    def _threads(self, X: Floats) -> AbstractContextManager[None]:
+        return nullcontext()
+
+
+class LoadedModel(ModelMethods):
+    """A model file in Python. A subclass adds the methods of its task."""
+
+    def __init__(self, model: Model) -> None:
+        if option := model.task.decision_option:
+            setattr(self, option, model.card[option])
+        self._model = model
+
+    @property
+    def card(self) -> dict[str, Any]:
+        """What the model file says of its model."""
+        return self._model.card
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgraded_loaded(state))
+
+
+def whole_model(holder: Any) -> Model | None:
+    """The model of a fitted estimator or a result of ``load``, if that is meant for every row."""
+    is_whole = isinstance(holder, ModelMethods) and holder._has_bulk
+    return vars(holder).get("_model") if is_whole else None
+
+
+def raise_warnings(notices: Iterable[Notice]) -> None:
+    """Warn at the line that called the public method, whose private helper calls this."""
+    for each in notices:
+        warnings.warn(NoticeWarning(each), stacklevel=4)

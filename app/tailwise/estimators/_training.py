@@ -1,0 +1,192 @@
+"""The arguments of ``fit`` as a training table.
+
+A data frame goes through the same column logic as a table that is sent to a server. An array is
+taken as it stands, and is checked as scikit-learn checks one.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from tailwise import base_models
+from tailwise.contract.errors import refusing
+from tailwise.contract.messages import Notice, listed, notice
+from tailwise.contract.options import FitOptions, parse
+from tailwise.contract.table_options import ReadOptions
+from tailwise.core.arrays import Floats, Integers
+from tailwise.core.dependence import ABOUT_NEIGHBOURS, Observations, about_copies
+from tailwise.core.missing_codes import missing_codes
+from tailwise.core.origin import Origin
+from tailwise.core.sides import choose_side
+from tailwise.fitting import (
+    Method,
+    by_position,
+    check_groups,
+    check_monotone,
+    check_table,
+    check_tails,
+    check_weights,
+    column_names,
+    side_names,
+)
+from tailwise.inputs.frames import is_frame, is_matrix_frame, is_pandas
+from tailwise.inputs.payload import as_plain
+from tailwise.model import read_training
+from tailwise.tables import Schema, TrainingTable, about_weightless, read_object
+from tailwise.tasks import Task
+
+from ._columns import with_row_values
+
+_COLUMN_OPTIONS = ("features", "ignore", "categorical", "na", "time")
+_MOST_NAMES = 8
+
+# The task, the rows, the method with any base model placed, and the options that name columns.
+Read = tuple[Task, TrainingTable, Method, dict[str, Any]]
+
+
+class Arguments(NamedTuple):
+    """Those of ``fit``. ``weights`` and ``groups`` may each be a column's name."""
+
+    X: Any
+    y: Any
+    weights: Any
+    groups: Any
+    columns: Sequence[str] | None = None
+
+
+def read_arguments(estimator: Any, given: Arguments, options: FitOptions, method: Method) -> Read:
+    """An array is read as a table too, if an option says something of its columns."""
+    names_columns = any(getattr(options, name) is not None for name in _COLUMN_OPTIONS) or any(
+        isinstance(value, str) and value for value in (given.weights, given.groups)
+    )
+    is_table = names_columns or (is_frame(given.X) and not is_matrix_frame(given.X))
+    return (_read_table if is_table else _read_array)(estimator, given, options, method)
+
+
+def _read_table(estimator: Any, given: Arguments, options: FitOptions, method: Method) -> Read:
+    X, kind = given.X, estimator._kind
+    columns = None if is_frame(X) or given.columns is None else [*given.columns]
+    table = read_object(X, ReadOptions(columns=columns))
+    with refusing("invalid_table"):
+        validate_data(estimator, X, skip_check_array=True)
+    by_name = _by_name(estimator, table.names[: estimator.n_features_in_])
+    checked = parse(FitOptions, by_name)
+
+    by_row = {"target": given.y} if kind.needs_target else {}
+    by_row |= {"weights": given.weights, "groups": given.groups}
+    table, roles = with_row_values(table, by_row)
+    options = options.model_copy(update=roles | {name: getattr(checked, name) for name in by_name})
+    dtypes = [*X.dtypes] if is_pandas(X) else []
+    task, training, method = read_training(table, options, kind, method, dtypes=dtypes)
+
+    # A series keeps its name through a logarithm or a shift, so the name is not the target's.
+    schema = training.schema.model_copy(update={"target": None})
+    named = {role: value for role, value in by_row.items() if isinstance(value, str)}
+    return task, replace(training, schema=schema), method, by_name | named
+
+
+def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: Method) -> Read:
+    kind = estimator._kind
+    if kind.needs_target:
+        X, y = check_table(estimator, given.X, given.y)
+    else:
+        X = check_table(estimator, given.X)
+        y = np.zeros(len(X), np.bool_)
+    n, is_grouped = len(X), not (given.groups is None or isinstance(given.groups, str))
+    weights = None if given.weights is None else check_weights(given.weights, n)
+    groups = check_groups(given.groups, n) if is_grouped else None
+    kept = np.arange(n) if weights is None else np.flatnonzero(weights)
+    if weights is not None and len(kept) < n:
+        X, y, weights = X[kept], y[kept], weights[kept]
+        groups = None if groups is None else check_groups(groups[kept], len(X))
+    task, target = estimator._learn_array(y, options)
+
+    names, is_named = _names(estimator, given.columns)
+    categories: list[int] = []
+    if base := method.base:
+        match = base_models.match_array(base, names, is_named)
+        method = replace(method, base=base.placed(match.columns, match.notices))
+        categories = [match.columns[i] for i in base.categorical]
+    origin = Origin({j: name for j, name in enumerate(names) if j not in categories}, rows=kept)
+
+    observed = Observations([*X.T], target.astype(float) if kind.needs_target else None, categories)
+    finds_copies = not isinstance(given.groups, str)
+    groups, ordered, notices = _dependence(observed, groups, finds_copies, options.ordered)
+    numbers = origin.columns(X, y.astype(float) if y.dtype.kind in "iuf" else None)
+    notices = [*about_weightless(n - len(kept)), *notices, *_about_codes(numbers)]
+
+    chosen = {}
+
+    def choose(j: int) -> str:
+        if not method.is_auto:
+            return "upper"
+        chosen[names[j]] = choose_side(names[j], X[:, j], kind.default_side)
+        return chosen[names[j]]
+
+    sides: Any = side_names(check_tails(estimator.tails, names, categories, choose))
+    signs = check_monotone(getattr(estimator, "monotone", None), names)
+    inferred = {"ordered": ordered} if options.ordered is None else {}
+    training = TrainingTable(
+        schema=Schema.numeric(dict(zip(names, sides, strict=True)), is_named),
+        X=X,
+        y=target,
+        weights=weights,
+        groups=groups,
+        ordered=ordered,
+        origin=origin,
+        inferred=inferred | ({"tails": chosen} if chosen else {}),
+        served=[*X.T],
+        monotone=[0] * len(names) if signs is None else signs.tolist(),
+        notices=notices,
+    )
+    stated = _by_name(estimator, names)
+    return task, training, method, stated | ({} if finds_copies else {"groups": ""})
+
+
+def _names(estimator: Any, columns: Sequence[str] | None) -> tuple[list[str], bool]:
+    """A name for each column, and whether those are the user's own."""
+    labels = estimator._column_labels
+    if columns is None and labels not in (None, [*range(estimator.n_features_in_)]):
+        columns = labels
+    names = [str(name) for name in column_names(estimator, columns)]
+    if len(set(names)) < len(names):
+        return column_names(estimator), False
+    return names, columns is not None
+
+
+def _by_name(estimator: Any, names: list[str]) -> dict[str, Any]:
+    """Any `tails` and `monotone` as ``/fit`` takes them, where Python may give positions."""
+    found: dict[str, Any] = {}
+    for option in ("tails", "monotone"):
+        if isinstance(given := getattr(estimator, option, None), str):
+            found[option] = given
+        elif given is not None:
+            entries = by_position(option, given, names, "a dict, or a value")
+            found[option] = {names[j]: as_plain(value) for j, value in entries if value != 0}
+    return {option: value for option, value in found.items() if value}
+
+
+def _dependence(
+    observed: Observations, groups: Integers | None, finds_copies: bool, ordered: bool | None
+) -> tuple[Integers | None, bool, list[Notice]]:
+    """The groups, and whether the rows are ordered: as given, or else as the rows show."""
+    joined = observed.group_copies(groups) if finds_copies else groups
+    notices = about_copies(groups, joined)
+    if ordered is None and observed.neighbours_depend(joined):
+        return joined, True, [*notices, ABOUT_NEIGHBOURS]
+    return joined, bool(ordered), notices
+
+
+def _about_codes(columns: Iterable[tuple[str, Floats]]) -> list[Notice]:
+    """Codes for missing in the named columns of an array, which has NaN for that."""
+    if not (found := [(name, code) for name, x in columns for code in missing_codes(x)]):
+        return []
+    codes = listed([f"{name} ({code})" for name, code in found], _MOST_NAMES, str)
+    text = (
+        f"Some values look like codes for missing: {codes}. If they are, put NaN in their place, "
+        "and leave out the rows that have no target."
+    )
+    return [notice("suspected_codes", text, (name for name, _ in found), ["na"])]

@@ -1,0 +1,9 @@
+from ._card import card_of as card_of, recorded as recorded, stated_in as stated_in
+from ._counts import RowCounts as RowCounts
+from ._evaluate import (
+    Encoded as Encoded,
+    evaluate as evaluate,
+    require_comparable as require_comparable,
+)
+from ._fit import fit_model as fit_model, read_training as read_training
+from ._model import Model as Model

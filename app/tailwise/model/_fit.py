@@ -1,0 +1,133 @@
+"""From a training table to a model with its card."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tailwise import base_models
+from tailwise.contract.evidence import Importance
+from tailwise.contract.messages import notice_fields
+from tailwise.contract.options import FitOptions
+from tailwise.core.arrays import Floats
+from tailwise.core.margins import SIDES
+from tailwise.core.outliers import Outliers
+from tailwise.core.overlap import Digest
+from tailwise.core.shapley import Explainer
+from tailwise.fitting import (
+    Method,
+    Progress,
+    TrainingRows,
+    about_training,
+    check_weights,
+    prediction_threads,
+    serial_blas,
+)
+from tailwise.runtime import Predictor, export
+from tailwise.tables import Schema, Table, TableTask, TrainingTable, prepare
+from tailwise.tasks import Fit, Task
+
+from ._card import card_of, fingerprint, with_inferred
+from ._model import Model
+
+
+def read_training(
+    table: Table,
+    options: FitOptions,
+    kind: TableTask[Task],
+    method: Method,
+    earlier: Mapping[str, Any] | None = None,
+    dtypes: Sequence[Any] = (),
+) -> tuple[Task, TrainingTable, Method]:
+    """The target, the rows as numbers, and the method with any base model placed on those.
+
+    ``earlier`` is what earlier versions have settled. ``dtypes`` are those of a pandas frame.
+    """
+    base = method.base
+    match, inputs = base_models.match_table(base, table, options) if base else (None, None)
+    arranging = options.ordered, options.seed, inputs, earlier
+    task, training = prepare(table, options, options.labels, kind, *arranging, method.is_auto)
+    if match:
+        features = [training.last_features[j] for j in match.columns]
+        own_types = [dtypes[j] for j in match.columns if j < len(dtypes)]
+        method = replace(method, base=base.placed(features, match.notices, own_types))
+    return task, training, method
+
+
+def fit_model(
+    task: Task,
+    table: TrainingTable,
+    method: Method,
+    stated: dict[str, Any],
+    progress: Progress,
+    as_arrays: bool = False,
+) -> Model:
+    """Fit, and make the card. ``stated`` are the options that were ``recorded``.
+
+    The model keeps scikit-learn's learners, unless it is wanted ``as_arrays``.
+    """
+    progress(0.0, "ranking the columns")
+    with serial_blas():
+        rows = _training_rows(task, table, method)
+        fit = task.fit(rows, table.y, method, progress)
+        predictor = _predictor(fit, Digest.of(table.served, task.digest_bytes))
+        predictor = export(predictor) if as_arrays else predictor
+        importance = _importance(fit, predictor, table.schema) if method.fit_bulk else None
+    progress(1.0, "fitted")
+
+    inferred, positive = table.inferred, fit.task.card_fields()["positive"]
+    if positive is not None and "positive" not in stated:
+        inferred = inferred | {"positive": positive}
+    about_outliers = rows.outliers.notices(are_replaced=method.is_auto)
+    about_fit = [*fit.notices, *about_training(fit.rows, fit.regions)]
+    card = card_of(
+        predictor,
+        table.schema,
+        fit.task,
+        fit.decision,
+        n_rows=len(table.X),
+        n_unlabelled=table.n_unlabelled,
+        skipped_lines=[*table.skipped_lines],
+        method=method.method,
+        k=int(fit.regions.k),
+        options=with_inferred(stated, inferred, task) | dict(fit.options),
+        inferred=inferred,
+        evidence=fit.evidence | {"importance": importance},
+        fingerprint=fingerprint(table.X, table.y),
+        **notice_fields([*table.notices, *about_outliers, *about_fit]),
+    )
+    return Model(predictor, table.schema, fit.task, card)
+
+
+def _training_rows(task: Task, table: TrainingTable, method: Method) -> TrainingRows:
+    X, y = table.X, table.y.astype(np.float64) if task.needs_target else None
+    outliers, signs = Outliers.of(X, y, task.is_numeric, table.origin), np.array(table.monotone)
+    return TrainingRows(
+        X=outliers.replaced(X) if method.is_auto else X,
+        outliers=outliers,
+        weights=None if table.weights is None else check_weights(table.weights, len(X)),
+        groups=table.groups,
+        names=table.schema.feature_names,
+        sides=np.array([SIDES[side] for side in table.schema.feature_tails]),
+        norm=method.norm,
+        is_auto=method.is_auto,
+        ordered=table.ordered,
+        seed=method.seed,
+        monotone=signs if signs.any() else None,
+    )
+
+
+def _predictor(fit: Fit, digest: Digest) -> Predictor:
+    rows, (k, extreme, ramps, bulk, *_) = fit.rows, fit.regions
+    geometry, threshold, share = rows.final_geometry(k), rows.threshold(k), rows.extreme_share(k)
+    return Predictor(geometry, threshold, extreme, bulk or extreme, share, {}, ramps, digest)
+
+
+def _importance(fit: Fit, predictor: Predictor, schema: Schema) -> Importance | None:
+    def score(X: Floats) -> Floats:
+        with prediction_threads(X.size):
+            return predictor.score(X).outputs
+
+    explainer = Explainer(schema.baseline(predictor.geometry.centre), score, fit.task.explained)
+    return explainer.importance(fit.rows.X, fit.rows.rows.radius > predictor.threshold)

@@ -1,1 +1,0 @@
-"""What the tasks of two classes and of more have in common."""
