@@ -135,8 +135,9 @@ def test_a_body_that_cannot_be_decoded(server, coding, content, status):
         ("text/csv, application/json", "csv"),
         ("*/*, TEXT/CSV; charset=utf-8", "csv"),
         ("application/json;q=0.2, text/*;q=0.3", "csv"),
-        ("application/json;q=0, */*", "csv"),
-        ("application/csv;q=much", "csv"),
+        ("text/csv;q=much", "json"),
+        ("application/json, text/csv", "json"),
+        ("*/*, application/vnd.apache.arrow.stream", "arrow"),
         ("application/json; q=0.9, application/vnd.apache.arrow.stream", "arrow"),
     ],
 )

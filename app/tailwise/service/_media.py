@@ -14,6 +14,12 @@ MEDIA_TYPES: dict[Format, str] = {
     "csv": "text/csv",
     "arrow": "application/vnd.apache.arrow.stream",
 }
+_FORMAT_OF_RANGE: dict[bytes, Format] = {
+    **{media_type.encode(): format for format, media_type in MEDIA_TYPES.items()},
+    b"*/*": "json",
+    b"application/*": "json",
+    b"text/*": "csv",
+}
 
 
 @lru_cache(maxsize=64)
@@ -26,28 +32,13 @@ def media_type_of(content_type: bytes) -> tuple[str, str | None]:
 
 @lru_cache(maxsize=64)
 def accepted_format(accept: bytes) -> Format:
-    """The format of most weight; among equals, one that is named, and then the first. Else JSON."""
-    ranges = [_weighed(part) for part in accept.lower().split(b",")]
+    """The format to which an ``Accept`` header gives the most weight, or else JSON.
 
-    def rank(format: Format) -> tuple[float, int, int]:
-        closeness, place, weight = max(
-            (_closeness(format, kind), -n, weight) for n, (kind, weight) in enumerate(ranges)
-        )
-        return (weight, closeness, place) if closeness and weight > 0 else (0, 0, 0)
-
-    return max(MEDIA_TYPES, key=rank)
-
-
-def _weighed(media_range: bytes) -> tuple[str, float]:
-    kind, parameters = parse_options_header(media_range)
-    weight = 1.0
-    with suppress(KeyError, ValueError):
-        weight = float(parameters[b"q"])
-    return kind.decode("latin-1"), weight
-
-
-def _closeness(format: Format, kind: str) -> int:
-    """How specifically a media range covers a format: 0 if not at all. Other spellings count."""
-    family = MEDIA_TYPES[format].partition("/")[0]
-    closeness = {"*/*": 1, f"{family}/*": 2, MEDIA_TYPES[format]: 4}
-    return closeness.get(kind, 3 if format in kind else 0)
+    Among equal weights a full type comes before a wildcard, and then the first listed wins.
+    """
+    choices: list[tuple[float, bool, Format]] = []
+    for kind, parameters in map(parse_options_header, accept.lower().split(b",")):
+        with suppress(ValueError):  # an entry whose weight is not a number is ignored
+            if kind in _FORMAT_OF_RANGE and (weight := float(parameters.get(b"q", 1))) > 0:
+                choices.append((weight, b"*" not in kind, _FORMAT_OF_RANGE[kind]))
+    return max(choices, key=lambda choice: choice[:2])[2] if choices else "json"
