@@ -26,7 +26,8 @@ from tailwise.usecases import ignore_progress
 from tests.engines import PASSWORD, environment, s3_environment
 from tests.serving import free_port
 
-CARD = {"method": "angular", "n_rows": 9, "k": 3, "evidence": {"verdict": "é\x00"}}
+EVIDENCE = {"verdict": "é\x00", "findings": [{"topic": "t", "outcome": "o", "text": "é\x00"}]}
+CARD = {"method": "angular", "n_rows": 9, "k": 3, "evidence": EVIDENCE}
 MIGRATE_ON_CUE = """
 import sys, alembic.command
 from tailwise.registry import Database

@@ -1,3 +1,7 @@
+from ._matching import (
+    match_array as match_array,
+    match_table as match_table,
+    of_stored as of_stored,
+)
 from ._pretrained import Pretrained as Pretrained, damaged as damaged
 from ._read import open_base_model as open_base_model, read_base_model as read_base_model
-from ._tables import match_array as match_array, match_table as match_table, of_stored as of_stored

@@ -1,4 +1,4 @@
-"""Which input of a base model each list of categories belongs to, and what a table makes of it."""
+"""Which input of a base model has each list of categories, and whether a table's values fit."""
 
 import math
 from collections import Counter
@@ -22,20 +22,26 @@ Counts = Mapping[str, int]
 def find_owners(
     base: Pretrained, counts: Callable[[int], Counts], declared: Collection[int]
 ) -> list[int]:
-    """The input of each list. The lists are in the order of their inputs.
+    """The input that each list of categories belongs to. The lists are in the order of the inputs.
 
-    LightGBM's file does not say, since it asks each frame which of its columns are ``declared``
-    categories. Failing that, a column's values must fit what the model saw at least as well when
-    taken as names as they do when taken as numbers.
+    LightGBM's file does not record the inputs, since LightGBM asks each frame which of its columns
+    are ``declared`` categories. If the table declares none that fit, a column's values must fit
+    what the model saw at least as well when taken as names as they do when taken as numbers.
     """
     lists = base.categories
     if all(len(own.inputs) == 1 for own in lists):
         return [next(iter(own.inputs)) for own in lists]
-    leads = [{i: _lead(own, *own.inputs[i], counts(i)) for i in own.inputs} for own in lists]
-    possible = [[i for i in own if own[i] >= 0] for own in leads]
+    advantages = [
+        {i: _advantage_as_codes(own, *own.inputs[i], counts(i)) for i in own.inputs}
+        for own in lists
+    ]
+    possible = [[i for i in own if own[i] >= 0] for own in advantages]
     for options in (
         [[i for i in own.inputs if i in declared and _knows_any(own, counts(i))] for own in lists],
-        [[i for i in own if own[i] > 0] or rest for own, rest in zip(leads, possible, strict=True)],
+        [
+            [i for i in own if own[i] > 0] or rest
+            for own, rest in zip(advantages, possible, strict=True)
+        ],
         [[i for i in own if i in base.categorical] for own in possible],
         possible,
     ):
@@ -43,10 +49,11 @@ def find_owners(
         latest = _earliest([-i for i in own] for own in reversed(options))
         if len(earliest) == len(lists) and earliest == [-i for i in reversed(latest)]:
             return earliest
-    doubtful = [own for own, found in zip(lists, possible, strict=True) if len(found) != 1] or lists
+    ambiguous = [own for own, found in zip(lists, possible, strict=True) if len(found) != 1]
+    names = (ambiguous or lists)[0].names
     raise InvalidInputError(
         "The base model does not say which column has the categories "
-        f"{listed(doubtful[0].names, 5)}, and the table does not settle that. Write them as it was "
+        f"{listed(names, 5)}, and the table does not settle that. Write them as it was "
         "trained on them, or send a data frame or a Parquet file in which the same columns have "
         "the category type.",
         "unknown_category",
@@ -82,7 +89,10 @@ def check_categories(own: Categories, column: str, counts: Counts) -> Iterator[N
 
 
 def about_unnamed_codes(columns: list[str], not_codes: list[str]) -> list[Notice]:
-    """For columns whose categories the model knows by code alone, of which some hold no codes."""
+    """A notice for the columns whose categories the model knows by code alone.
+
+    Raises an error if any of those columns hold values that are ``not_codes``.
+    """
     cure = "send their codes from 0 up, as .cat.codes gave them, with an empty cell for missing"
     if not_codes:
         raise InvalidInputError(
@@ -97,7 +107,7 @@ def about_unnamed_codes(columns: list[str], not_codes: list[str]) -> list[Notice
     return [notice("base_unnamed_categories", text, columns)] if columns else []
 
 
-def _lead(own: Categories, low: float, high: float, counts: Counts) -> float:
+def _advantage_as_codes(own: Categories, low: float, high: float, counts: Counts) -> float:
     """How many more rows lie in the range that the model saw as codes than as numbers."""
     codes = {code_of(name): code for code, name in enumerate(own.names)}
     as_codes = sum(n for key, n in counts.items() if low <= codes.get(key, math.nan) <= high)
@@ -117,7 +127,7 @@ def _knows_any(own: Categories, counts: Counts) -> bool:
 
 
 def _earliest(options: Iterable[Sequence[int]]) -> list[int]:
-    """The least ascending choice of one from each, as far as there is one."""
+    """One input from each list of options, ascending and as low as possible, until none fits."""
     chosen: list[int] = []
     for own in options:
         if not (later := [i for i in own if not chosen or i > chosen[-1]]):

@@ -1,4 +1,4 @@
-"""LightGBM's text model. Treelite parses it, but drops what is looked up here."""
+"""LightGBM's text model. Treelite parses the trees, and this module reads what Treelite drops."""
 
 import json
 import re
@@ -28,7 +28,7 @@ Fields = dict[str, str]
 
 
 def read_lightgbm(content: bytes) -> Pretrained:
-    """Raises the errors of ``_pretrained``, or else whatever a damaged field does."""
+    """Read a model. A damaged field may raise a built-in error, which the caller must report."""
     text = content.decode("utf-8-sig").replace("\r\n", "\n")
     body, end, footer = text.partition("\nend of trees")
     if not (end and footer.strip().endswith(("end of parameters", ":null", "]]", ":[]"))):
@@ -76,7 +76,7 @@ def _for_treelite(tree: Fields, width: int) -> Fields:
     """A tree whose indices are sound, since Treelite checks none.
 
     Treelite also loses the default side of a split at which zero is missing. So such a split is
-    given as one at which NaN is, on its column's index plus ``width``.
+    rewritten as one at which NaN is missing, on its column's index plus ``width``.
     """
     n = int(tree["num_leaves"])
     _numbers(tree, "leaf_value", n, np.float64)
@@ -119,7 +119,7 @@ def _code_cuts(codes: Integers) -> Floats:
 
 
 def _categories(footer: str, ranges: list[str]) -> Iterator[Categories]:
-    """The file lists the categories of a pandas frame in order, but not whose each list is."""
+    """A pandas frame's lists of categories. The file has them in order, but not their columns."""
     listed = re.search(r"^pandas_categorical:(.*)", footer, re.MULTILINE)
     seen = [_range(text) for text in ranges]
     for names in filter(None, (json.loads(listed[1]) if listed else None) or ()):
@@ -129,7 +129,11 @@ def _categories(footer: str, ranges: list[str]) -> Iterator[Categories]:
 
 
 def _range(info: str) -> tuple[float, float]:
-    """From "[least:most]", or a category's codes with -1 for missing, or "none" if it is unused."""
+    """The range of a column's training values, from its entry in ``feature_infos``.
+
+    The entry is "[least:most]", or a category's codes with -1 for missing, or "none" if the column
+    is unused.
+    """
     if info == "none":
         return -np.inf, np.inf
     values = [float(text) for text in info.strip("[]").split(":") if info[0] == "[" or text != "-1"]

@@ -2,21 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, counted, listed, notice, shown
-from tailwise.tables import fold_name, positions_by_name
+from tailwise.contract.table_options import ColumnOptions
+from tailwise.runtime import ExactTrees, Predictor
+from tailwise.tables import BaseInput, Plan, Schema, Table, fold_name, positions_by_name
 
 from ._categories import Counts, about_unnamed_codes, check_categories, find_owners
-from ._pretrained import Match, Pretrained
+from ._pretrained import Categories, Match, Pretrained, damaged
 
 
 class Columns(NamedTuple):
-    """A table's columns. A model with no names takes those that are ``free``, in order.
+    """A table's columns. A model with no names takes the ``free`` columns, in order.
 
-    Those that are ``declared`` have a category type. Without ``counts``, the table holds codes
+    The ``declared`` columns have a category type. Without ``counts``, the table holds codes
     wherever the model has categories.
     """
 
@@ -27,7 +30,47 @@ class Columns(NamedTuple):
     counts: Callable[[int], Counts] | None
 
 
-def match(base: Pretrained, table: Columns) -> Match:
+def match_table(
+    base: Pretrained, table: Table, options: ColumnOptions
+) -> tuple[Match, dict[int, BaseInput]]:
+    """Where a base model's inputs are in a table, and how a fit must read each of those columns."""
+    plan = Plan(table, options)
+
+    def free() -> list[int]:
+        found = [j for j in plan.order if not plan.role(j)]
+        is_all = len(found) <= len(base.scorer.inputs)
+        return found if is_all else [j for j in found if plan.use(j).column]
+
+    names = [*map(str, range(len(table.names)))] if table.numbered else table.names
+    found = _match(base, Columns(names, table.named, free, table.declared_categories, plan.counts))
+    return found, {
+        j: BaseInput(found.categories.get(j, []), i in base.categorical)
+        for i, j in enumerate(found.columns)
+    }
+
+
+def match_array(base: Pretrained, names: list[str], is_named: bool) -> Match:
+    """Where a base model's inputs are in an array, which holds categories as their codes."""
+    return _match(base, Columns(names, is_named, lambda: [*range(len(names))], (), None))
+
+
+def of_stored(predictor: Predictor, schema: Schema, library: str) -> Pretrained:
+    """The base model of a stored version, under the names of that version's columns."""
+    scorer = predictor.bulk[0].scorer
+    if not isinstance(scorer, ExactTrees):
+        raise damaged("the version in `like` names one, but does not hold it")
+    owners = [column for column in schema.inputs for _ in column.feature_names]
+    columns = [owners[j] for j in scorer.inputs]
+    return Pretrained(
+        library,
+        replace(scorer, is_reversed=False),
+        [column.name for column in columns] if schema.named else None,
+        categorical={i for i, column in enumerate(columns) if column.tail == "none"},
+        categories=[Categories.of_input(c.codes, i) for i, c in enumerate(columns) if c.codes],
+    )
+
+
+def _match(base: Pretrained, table: Columns) -> Match:
     """Find each input, or refuse the table."""
     if base.names and (table.is_named or set(base.names) <= set(table.names)):
         found, notices = _by_name(base.names, table.names), list[Notice]()
@@ -52,7 +95,11 @@ def match(base: Pretrained, table: Columns) -> Match:
 
 
 def _by_name(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """By the very name; else as LightGBM writes it, with "_" for " "; else regardless of case."""
+    """The position of each wanted name among ``names``.
+
+    A name is matched exactly; else as LightGBM writes it, with "_" for " "; else regardless of
+    case.
+    """
     spellings: list[Callable[[str], str]] = [
         str.strip,
         lambda name: name.replace(" ", "_"),

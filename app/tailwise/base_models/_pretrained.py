@@ -13,9 +13,9 @@ CODE = "invalid_base_model"
 
 
 class Categories(NamedTuple):
-    """The names of a column's categories, by their codes, and the inputs that it may be.
+    """The names of a column's categories, by their codes, and the inputs that the column may be.
 
-    Each of those has the range of the values that the model saw in it.
+    ``inputs`` gives, for each such input, the range of the values that the model saw there.
     """
 
     names: list[str]
@@ -23,17 +23,19 @@ class Categories(NamedTuple):
 
     @classmethod
     def of_input(cls, names: list[str], i: int) -> Self:
-        """Those of an input that is known."""
+        """The categories of a column that is known to be input ``i``."""
         return cls(names, {i: (0, len(names))})
 
 
 @dataclass(frozen=True, eq=False)
 class Pretrained:
-    """``scorer`` is a dataclass with ``inputs`` and ``is_reversed``, which takes the view "given".
+    """A base model as it was read.
 
-    ``names`` are those of its inputs, if it has any. ``categorical`` are the inputs that it splits
-    as categories. If it ``hides_categories``, those may have had names that it does not record.
-    ``positive`` is the label whose probability it gives, if it records that.
+    ``scorer`` is a dataclass with ``inputs`` and ``is_reversed``, which takes the view "given".
+    ``names`` are the names of the model's inputs, if it has any. ``categorical`` are the inputs
+    that the model splits as categories. With ``hides_categories``, those categories may have had
+    names that the file does not record. ``positive`` is the label whose probability the model
+    gives, if that is recorded.
     """
 
     library: str
@@ -48,7 +50,7 @@ class Pretrained:
     def placed(
         self, columns: Sequence[int], notices: Sequence[Notice], dtypes: Sequence[Any] = ()
     ) -> Self:
-        """The same, taking its inputs from these columns of X. A frame gave them ``dtypes``."""
+        """The model, with its inputs at these columns of X, which had ``dtypes`` in a frame."""
         scorer = replace(self.scorer, inputs=np.array(columns, np.int64))
         if dtypes and hasattr(scorer, "dtypes"):
             scorer = replace(scorer, dtypes=dtypes)

@@ -1,4 +1,4 @@
-"""A fitted scikit-learn classifier, which answers for itself until it is saved."""
+"""A fitted scikit-learn classifier, which makes its own predictions until the model is saved."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,9 +21,9 @@ from ._thresholds import last_rounding_to
 
 @dataclass(frozen=True, eq=False)
 class FittedClassifier:
-    """``inputs`` are the columns of the view that it takes, in its own order.
+    """``inputs`` are the columns of the view that the classifier takes, in its own order.
 
-    ``dtypes`` are those that they had in the data frame of the fit, if there was one.
+    ``dtypes`` are the types of those columns in the data frame of the fit, if there was one.
     """
 
     classifier: Any
@@ -48,7 +48,7 @@ class FittedClassifier:
         return np.array(found[:, [0 if self.is_reversed else 1]], np.float64)
 
     def as_arrays(self) -> ExactTrees:
-        """Its form in a model file. Raises ValueError if it has none."""
+        """The classifier as a model file stores it. Raises ValueError if it has no such form."""
         if not (found := trees_of(self.classifier)):
             raise ValueError(
                 f"its base model, a {type(self.classifier).__name__}, has no form as arrays. Of "
@@ -62,7 +62,7 @@ class FittedClassifier:
 
 
 def read_classifier(model: Any) -> Pretrained:
-    """A copy of it, which no later fit of the user's can change."""
+    """A base model with a copy of the classifier, which the user's later fits cannot change."""
     model = unwrapped(model)
     kind = type(model).__name__
     if not hasattr(model, "predict_proba"):
@@ -96,7 +96,7 @@ def _restored(column: Any, dtype: Any) -> Any:
 
 
 def _nodes(tree: Tree, rounds: bool) -> Nodes:
-    """A forest ``rounds`` each value to float32 before it compares, and boosting does not."""
+    """A tree's nodes. A forest ``rounds`` values to float32 to compare them; boosting does not."""
     cuts = last_rounding_to(tree.threshold) if rounds else tree.threshold
     parts = tree.is_leaf, tree.value, tree.feature, cuts, tree.missing_left, tree.left, tree.right
     return [

@@ -31,7 +31,7 @@ class Rules(NamedTuple):
 
 @contextmanager
 def parsing() -> Iterator[Any]:
-    """Treelite's loaders. Its errors lose their time, their place in its source and their trace."""
+    """Treelite's loaders. An error is reported without its time, source line and stack trace."""
     try:
         yield treelite.frontend
     except treelite.TreeliteError as error:

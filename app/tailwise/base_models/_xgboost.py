@@ -1,4 +1,4 @@
-"""XGBoost's JSON or UBJSON model. Treelite parses it, but drops what is looked up here."""
+"""XGBoost's JSON or UBJSON model. Treelite parses the trees, and this module reads the rest."""
 
 import json
 import math
@@ -24,7 +24,7 @@ _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*["}]')
 
 
 def read_xgboost(content: bytes) -> Pretrained:
-    """Raises the errors of ``_pretrained``, or else whatever a damaged field does."""
+    """Read a model. A damaged field may raise a built-in error, which the caller must report."""
     document = _decoded(content)
     if "learner" not in document:
         raise InvalidInputError(
@@ -76,7 +76,7 @@ def _decoded(content: bytes) -> Any:
 
 
 def _check(tree: dict[str, Any]) -> None:
-    """The indices that Treelite follows unchecked. A pruned node stays, as nobody's child."""
+    """Check the indices that Treelite follows unchecked. A pruned node remains, with no parent."""
     n, children = len(tree["left_children"]), [*tree["left_children"], *tree["right_children"]]
     children = [child for child in children if child != -1]
     require_tree(children, sorted(set(children) & set(range(1, n))))
@@ -106,7 +106,7 @@ def _trees_to_use(best_iteration: str | None, forest: dict[str, Any]) -> tuple[i
 
 
 def _categories(columns: list[dict[str, Any]]) -> Iterator[Categories]:
-    """Each column's are numbers, or else slices of one text."""
+    """Each column's categories, which XGBoost stores as numbers or as slices of one text."""
     for j, column in enumerate(columns):
         if "offsets" not in column:
             yield Categories.of_input([*map(str, column["values"])], j)

@@ -31,7 +31,7 @@ def open_backend() -> Client | Local:
 
 
 def context_for(backend: Client | Local, report: usecases.Report) -> usecases.Context:
-    """For work in this process: the backend's models, and none of a server's limits."""
+    """The context for work in this process: the backend's models, and none of a server's limits."""
     from tailwise.model import Model
     from tailwise.system.settings import load_settings
     from tailwise.tables import Limits
@@ -49,7 +49,7 @@ def context_for(backend: Client | Local, report: usecases.Report) -> usecases.Co
 
 
 class Local:
-    """It opens the store only for a command that needs one."""
+    """The SDK's verbs on the local store, which is opened only for a command that needs it."""
 
     def __init__(self, store: str | None) -> None:
         self._location = store

@@ -1,4 +1,4 @@
-"""Lines and tables on a terminal, in which users' text stays text."""
+"""Lines and tables on a terminal, with any control characters in users' text escaped."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ Result = dict[str, Any]
 
 
 def printable(text: str) -> str:
-    """Users' text, with anything that a terminal would obey spelt out."""
+    """The text, with the control characters that a terminal would obey escaped."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 

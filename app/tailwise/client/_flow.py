@@ -1,7 +1,7 @@
 """Calls written once, for the blocking client and the async one.
 
-A flow is a generator that does no I/O of its own. It yields a ``Call`` and is sent the response,
-or yields a number of seconds to wait. ``blocking`` or ``awaited`` makes it a method.
+A flow is a generator that does no I/O of its own. It yields a ``Call`` and is sent the response, or
+yields a number of seconds to wait. ``blocking`` or ``awaited`` turns a flow into a method.
 """
 
 import asyncio
@@ -38,7 +38,7 @@ Flow = Generator[Call | float, Any, T]
 
 
 class Resource:
-    """What has flows as methods."""
+    """The base of every class whose methods are flows."""
 
     def __init__(self, http: Any, retries: int) -> None:
         self._http = http
@@ -138,7 +138,7 @@ def _pause(call: Call, outcome: httpx.Response | Exception, attempt: int) -> flo
 
 
 def _asked_pause(headers: httpx.Headers) -> float:
-    """``Retry-After``, in seconds. A date counts from the server's own clock, if it tells that."""
+    """``Retry-After``, in seconds. A date is measured from the reply's ``Date``, if any."""
     asked = headers.get("retry-after", "")
     if asked.isdecimal():
         return float(asked)

@@ -17,7 +17,7 @@ def list_jobs() -> Flow[list[Job]]:
 
 
 def get(job: Job | str) -> Flow[Job]:
-    """The job as it stands now."""
+    """The job's current state."""
     return parsed(Job, (yield Call("GET", _path(job), {})))
 
 

@@ -62,7 +62,7 @@ def download(
 
 
 def delete(name: str, version: int | None = None, *, force: bool = False) -> Flow[None]:
-    """Delete a version that is not live, or a whole model: with a live version, by ``force``."""
+    """Delete a version that is not live, or a whole model, which needs ``force`` if one is live."""
     params = {"force": force} if version is None else {}
     response = yield Call("DELETE", _path(name, version), {"params": params}, repeatable=False)
     if response.status_code != 204:

@@ -50,7 +50,7 @@ def json_body(content: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def segment(value: object) -> str:
-    """A name or a number as one part of a path, which it cannot break out of."""
+    """A name or a number as one segment of a URL's path. Anything else is refused."""
     if not re.fullmatch(MODEL_NAME, str(value)):
         raise InvalidInputError(
             f"{value!r:.80} cannot name a model, a version or a job; a name is up to 64 letters, "
@@ -89,14 +89,14 @@ def foreign_reply(response: httpx.Response) -> TailwiseError:
 
 
 def _json(content: Any) -> bytes:
-    # Infinity travels as it is, for the server to name; as null it would pass for missing.
+    # Infinity is sent unchanged, so that the server names the cell. Null would mean missing.
     try:
-        return pydantic_core.to_json(content, inf_nan_mode="constants", fallback=_known)
+        return pydantic_core.to_json(content, inf_nan_mode="constants", fallback=_as_serialisable)
     except pydantic_core.PydanticSerializationError as error:
         raise InvalidInputError(f"The request cannot be sent: {error}", "invalid_table") from error
 
 
-def _known(value: Any) -> Any:
+def _as_serialisable(value: Any) -> Any:
     if type(value).__name__ == "NAType":  # pandas' missing value
         return None
     if (plain := as_plain(value)) is value:

@@ -25,7 +25,7 @@ def writes(dtype: str, ndim: int = 1) -> Any:
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A part of a kernel. It must share the kernel's file, since the cache watches only that."""
+    """Compile a helper into a kernel of the same file; numba's cache watches no other file."""
     return numba.njit(inline="always")(function)
 
 

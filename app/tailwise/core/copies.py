@@ -1,7 +1,7 @@
 """Which rows are copies of one record, as against rows that coincide by chance.
 
-A held-out row whose copy was trained on flatters a model. A row that coincides with a training row
-by chance does not, since new rows will coincide just as often.
+A held-out row whose copy was trained on makes a model look better than it is. A row that coincides
+with a training row by chance does not, since new rows will coincide just as often.
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,7 @@ _ONCE, _LARGEST_SHARE = 0.2, 0.06
 
 
 def row_hashes(columns: Iterable[NDArray[Any]]) -> Hashes:
-    """A 64-bit hash of each row. Model files store bits of it, so it must never change."""
+    """A 64-bit hash of each row. Model files depend on the hash, so it must never change."""
     hashes = np.zeros(1, np.uint64)
     for column in columns:
         values = np.where(np.isnan(column), np.nan, column.astype(np.float64) + 0.0)  # -0 is 0
@@ -47,10 +47,10 @@ def originals(columns: Sequence[Floats]) -> Integers | None:
     fewest = max(_FEWEST, _LEAST_SHARE * n)
     if n - len(first) < fewest:
         return None
-    twins, most_twins = _chance_twins([column[first] for column in columns], counts)
-    if not (_has_spike(counts) or _recur_too_often(counts, most_twins, fewest)):
+    n_equal, most_equal = _count_equal_by_chance([column[first] for column in columns], counts)
+    if not (_has_spike(counts) or _recur_too_often(counts, most_equal, fewest)):
         return None
-    is_copy = (twins < 1) & (counts > 1)
+    is_copy = (n_equal < 1) & (counts > 1)
     return np.where(is_copy[codes], first[codes], np.arange(n)) if is_copy.any() else None
 
 
@@ -64,17 +64,17 @@ def _has_spike(counts: Integers) -> bool:
     return bool((is_spike & (rows[2:-1] > _FEWEST_IN_SPIKE)).any())
 
 
-def _recur_too_often(counts: Integers, twins: Floats, fewest: float) -> bool:
-    """Whether the rows that should have under one twin each have twins far more often."""
-    counts, twins = counts[twins < 1], twins[twins < 1]
+def _recur_too_often(counts: Integers, n_equal: Floats, fewest: float) -> bool:
+    """Whether rare rows, with under one equal row expected by chance, recur far more often."""
+    counts, n_equal = counts[n_equal < 1], n_equal[n_equal < 1]
     if np.sum(counts - 1) < fewest or np.count_nonzero(counts > 1) < _FEWEST:
         return False
     found = np.average(counts > 1, weights=counts)
-    expected = np.average(-np.expm1(-twins), weights=counts)
+    expected = np.average(-np.expm1(-n_equal), weights=counts)
     return bool(found * (1 - expected) > _ODDS_RATIO * expected * (1 - found))
 
 
-def _chance_twins(columns: list[Floats], counts: Integers) -> tuple[Floats, Floats]:
+def _count_equal_by_chance(columns: list[Floats], counts: Integers) -> tuple[Floats, Floats]:
     """For each distinct row, which occurs ``counts`` times, how many rows would equal it by chance.
 
     A row's probability is a product over the columns, from that with the most values on. Each
@@ -84,7 +84,8 @@ def _chance_twins(columns: list[Floats], counts: Integers) -> tuple[Floats, Floa
     taking the square root of every factor but the first.
     """
     n_others, m = counts.sum() - 1, len(counts)
-    twins, earlier, n_alike = np.full(m, float(n_others)), np.zeros(m, np.int64), np.full(m, m - 1)
+    n_equal = np.full(m, float(n_others))
+    earlier, n_alike = np.zeros(m, np.int64), np.full(m, m - 1)
     in_finest, is_small = None, counts <= _LARGEST_SHARE * n_others
     for codes in sorted((renumbered(column) for column in columns), key=lambda c: -c.max()):
         earlier = renumbered(earlier * m + codes)
@@ -95,6 +96,6 @@ def _chance_twins(columns: list[Floats], counts: Integers) -> tuple[Floats, Floa
         overall = (
             rows[codes] - np.where(is_fine & is_small, np.maximum(counts - 1, 1), 1)
         ) / n_others
-        twins = twins * np.maximum(overall, n_alike / np.maximum(n_before, 1))
-        in_finest = twins if in_finest is None else in_finest
-    return twins, np.sqrt(twins * in_finest)
+        n_equal = n_equal * np.maximum(overall, n_alike / np.maximum(n_before, 1))
+        in_finest = n_equal if in_finest is None else in_finest
+    return n_equal, np.sqrt(n_equal * in_finest)

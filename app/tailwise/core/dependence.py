@@ -38,7 +38,7 @@ class Observations(NamedTuple):
         return self._replace(columns=[column[which] for column in self.columns], target=target)
 
     def group_copies(self, groups: Integers | None = None) -> Integers | None:
-        """The ``groups``, with each copy of a row in that row's. None if every row is alone.
+        """The ``groups``, with each copy of a row in that row's group. None if no row is grouped.
 
         Rows of a few categories can still be known for copies by an equal amount in the target.
         """

@@ -39,8 +39,9 @@ def assign_folds(units: Integers, n_folds: int, ordered: bool, seed: int | None)
 def stretches(groups: Integers, n_folds: int) -> Folds:
     """Folds that are stretches of time, from the groups of rows in time order.
 
-    A group that recurs over time cannot stay in one stretch. So in each stretch, every other group
-    that has earlier rows is scored, without them, and the rest lend theirs to the training.
+    A group that recurs over time cannot stay in one stretch. So in each stretch, half of the groups
+    that have earlier rows are scored, by a model that is trained without those rows. The other half
+    are not scored, and their earlier rows are used for training.
     """
     n = len(groups)
     if (np.diff(groups) >= 0).all():

@@ -143,7 +143,7 @@ class Geometry:
         return rows._replace(ranks=ranks, radius=self._radius(ranks))
 
     def with_floor(self, floor: float) -> Self:
-        """The same, except that a value far past the training range has at least this rank."""
+        """A copy in which a value far past the training range has at least this rank."""
         if self.margins.laws is None:
             return self
         laws = replace(self.margins.laws, floor=floor)

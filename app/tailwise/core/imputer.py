@@ -78,7 +78,7 @@ class Imputer:
 
 def _tabulate(column: Floats) -> Floats:
     """A column's quantiles on the grid, and the normal scores of their average ranks."""
-    from scipy.special import ndtr, ndtri  # here, since only a fit needs it
+    from scipy.special import ndtr, ndtri  # imported here, since only a fit needs SciPy
 
     values = np.sort(np.clip(column[~np.isnan(column)], -HUGE, HUGE))
     if not (n := len(values)):
@@ -114,8 +114,8 @@ def _precision(scores: Floats, block: int, shrinkage: float, signs: Integers) ->
 def _tree_precision(covariance: Floats) -> Floats:
     """The precision matrix of Chow and Liu's tree of the strongest positive correlations.
 
-    It has no positive entry off its diagonal. So whichever columns are missing, their estimates
-    never fall as another column grows.
+    The matrix has no positive entry off its diagonal. So whichever columns are missing, their
+    estimates never fall as another column grows.
     """
     from scipy.sparse.csgraph import minimum_spanning_tree
 

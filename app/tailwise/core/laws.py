@@ -9,7 +9,7 @@ from .arrays import Floats, Indices, Integers, Matrix
 from .compiled import kernel, reads, writes
 
 HUGE = 1e300
-# Its square, summed over any number of columns, is still finite.
+# The square of this rank, summed over any number of columns, is still finite.
 MAX_RANK = 1e100
 # A value is far out once it lies this many training ranges past the last training value.
 FAR = 9.0

@@ -13,11 +13,11 @@ _CONVENTIONAL = re.compile(
 )
 _MOST_CODES, _MOST_STRAYS = 3, 5  # at one end of a column
 _FEWEST_OTHERS = 10  # rows, for a code to lie far past them
-# A code is this many times the next value; and that many times as far from the median, if the
-# distinct values are too few to show a tail.
+# A code is at least _LEAST_RATIO times the next value. If the distinct values are too few to show a
+# tail, the code must also be _SURE_RATIO times as far from the median.
 _LEAST_RATIO, _SURE_RATIO = 2, 9
-# Or else its spacing is this many times the tail's mean, which 1 true record in 20 reaches. Each of
-# its first few repeats counts too.
+# With more values, the code's spacing must be _LEAST_SPACING times the tail's mean spacing, which 1
+# true maximum in 20 reaches. The spacing counts once for each of the code's first few rows.
 _LEAST_SPACING, _MOST_REPEATS, _DEPTHS = 3, 3, (5, 20)
 # Any other number is suspect if it fills this many rows, and this share of them.
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.005
@@ -36,7 +36,7 @@ def suspected_codes(values: Floats) -> list[float]:
     """Much repeated values that lie far from the others. They may be codes, or limits."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     is_repeated = counts >= max(_FEWEST_ROWS, _LEAST_SHARE * len(values))
-    is_repeated &= distinct != 0  # which is the commonest true value of an amount
+    is_repeated &= distinct != 0  # zero is the commonest true value of an amount
     with np.errstate(over="ignore"):
         high = _count_suspects(distinct, is_repeated)
         low = _count_suspects(-distinct[::-1], is_repeated[::-1])
@@ -46,7 +46,7 @@ def suspected_codes(values: Floats) -> list[float]:
 def _codes_at_end(
     sign: int, ordered: Floats, counts: Integers, known: Collection[float]
 ) -> list[float]:
-    """Those among the last of the distinct values. A few strays may lie past a repeated code."""
+    """The codes among the last distinct values. A few other values may lie past a repeated code."""
     for stop in range(len(ordered), max(2, len(ordered) - _MOST_STRAYS - 1), -1):
         if _FEWEST_ROWS * counts[stop:].sum() > counts[stop - 1]:
             continue
@@ -63,7 +63,7 @@ def _is_conventional(value: float) -> bool:
 
 
 def _digits(value: float) -> str:
-    """All those of a whole number, and of another as many as a float32 keeps."""
+    """All the digits of a whole number, and of any other number as many as a float32 keeps."""
     return f"{value:.0f}" if _is_whole(value) else f"{value:.7g}"
 
 
@@ -71,7 +71,7 @@ def _stand_apart(distinct: Floats, counts: Integers, n: int) -> bool:
     """Whether the last n of these ascending values are too far out to belong to the others."""
     code, others = distinct[-n], distinct[:-n]
     if code <= 0 or others[-1] <= 0:
-        return bool(code > 0)  # it is alone on its side of zero
+        return bool(code > 0)  # the code is alone on its side of zero
     are_prices = np.mean([_digits(value).endswith("9") for value in others[-10:]]) >= 0.5
     if are_prices or code / _LEAST_RATIO < others[-1] or counts[:-n].sum() < _FEWEST_OTHERS:
         return False

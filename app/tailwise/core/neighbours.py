@@ -45,7 +45,8 @@ def neighbours_depend(
         runs, length = _runs(keys, n)
         if _is_clock(target) or not _is_sorted(target, _RESTARTS_OF_TARGET, runs):
             return _is_dependent(target, _blocks(runs, length), _LEAST_CORRELATION)
-        # A few long runs of a class are either sorted batches or episodes, and the inputs tell.
+        # A few long runs of a class are either sorted batches or episodes, and only the inputs
+        # show which.
         if len(np.unique(target)) > _MOST_LEVELS:
             return False
         keys.append(target)
@@ -103,7 +104,7 @@ def _changes(values: Floats) -> Flags:
 
 
 def _is_dependent(values: Floats, blocks: Integers, correlation: float) -> bool:
-    """Whether the values are, or else their sizes, as in a market's calm and stormy spells."""
+    """Whether neighbouring values are correlated, or their sizes are, as in volatility clusters."""
     ranks, is_pair = centred_ranks(values), np.diff(blocks) == 0
     for series in (ranks, abs(ranks)):
         centred = series - (np.bincount(blocks, series) / np.bincount(blocks))[blocks]

@@ -35,7 +35,7 @@ class Origin(NamedTuple):
     rows: Integers | None = None
 
     def take(self, which: Integers) -> Self:
-        """That of the rows at these positions."""
+        """The origin of the rows at these positions."""
         return self._replace(rows=which if self.rows is None else self.rows[which])
 
     def columns(self, X: Floats, y: Floats | None = None) -> list[tuple[str, Floats]]:
@@ -44,11 +44,11 @@ class Origin(NamedTuple):
         return inputs if y is None else [*inputs, (self.target, y)]
 
     def name_rows(self, rows: Sequence[int]) -> str:
-        """Where the first few are."""
+        """Where the first few of these rows are in the user's table."""
         return listed(rows, _MOST_ROWS, self._name_row)
 
     def name_cells(self, cells: Sequence[Cell]) -> str:
-        """The value, the column and the row of the first few."""
+        """The value, the column and the row of the first few of these cells."""
         return listed(cells, _MOST_CELLS, self._name_cell)
 
     def _name_row(self, row: int) -> str:

@@ -18,7 +18,7 @@ from tailwise.contract.messages import Notice, notice
 from .arrays import Flags, Floats, Integers
 from .origin import Cell, Origin
 
-# On one side of a column, more are a part of its law. A short column has fewer still.
+# More far values than this on one side belong to the column's tail. A short column allows fewer.
 MOST_OUTLIERS = 10
 _DEPTHS = 20, 100  # a tenth of a column, within these bounds, shows its tail
 _LEVEL = 1e-4  # for one outlier; for k, it is divided by k²
@@ -40,10 +40,11 @@ class Outliers(NamedTuple):
 
     @classmethod
     def of(cls, X: Floats, y: Floats | None, is_numeric: bool, origin: Origin) -> Self:
-        """Those of X, and of any y that ``is_numeric``. Any other y holds the codes of classes.
+        """The outliers of X, and of y if it ``is_numeric``. Any other y holds the codes of classes.
 
-        A bad cell has nothing to do with the rest of its row. So far inputs are true if their
-        targets are unusual too, and a far target is true if an input of its row is a record.
+        A bad cell has nothing to do with the rest of its row. So a far input is taken as true if
+        its target is unusual too, and a far target is taken as true if its row has the least or the
+        greatest value of some input.
         """
         cells, replacements, records = [], {}, np.arange(0)
         if y is not None and is_numeric and len(rows := _find_outliers(y)[0]):
@@ -100,7 +101,7 @@ def _hold_records(X: Floats, rows: Integers) -> Flags:
 
 def _are_unusual(y: Floats, is_numeric: bool, rows: Integers) -> Flags:
     """Whether each of these rows has a class, or an end of y, that too many of them have."""
-    from scipy.special import bdtrc  # here, since a prediction never needs it
+    from scipy.special import bdtrc  # imported here, since a prediction never needs it
 
     found, median = np.zeros(len(rows), np.bool_), np.median(y)
     for value in y[rows]:

@@ -21,9 +21,9 @@ _STANDARD_ERRORS, _FEWEST_NEW = 4, 15
 class Digest:
     """A Bloom filter of the training rows, in which each row sets ``n_probes`` bits of ``words``.
 
-    It holds every training row. ``chance`` is the share of new rows that it holds too, because
-    they equal a training row or because other rows set their bits. Values count as float32, so a
-    row is still known when it has been saved with fewer digits.
+    The filter holds every training row. ``chance`` is the share of new rows that it holds too,
+    because they equal a training row or because other rows set their bits. Values count as float32,
+    so a row is still known when it has been saved with fewer digits.
     """
 
     words: Annotated[NDArray[np.uint32], stored("uint32")]
@@ -32,7 +32,10 @@ class Digest:
 
     @classmethod
     def of(cls, columns: Iterable[Floats], most_bytes: int) -> Self:
-        """It has 32 bits for each row, up to its bound. Copies are not equal by chance."""
+        """A digest of the rows, with 32 bits for each, up to ``most_bytes``.
+
+        Copies of one record do not count as rows that are equal by chance.
+        """
         hashes = _hashes(columns := [*columns])
         bits = np.zeros(32 * min(len(hashes), most_bytes // 4), np.bool_)
         n_probes = int(np.clip(math.log(2) * len(bits) / len(hashes), 1, MOST_PROBES))
@@ -83,7 +86,7 @@ def _tables(X: Floats, margins: Margins) -> Iterator[tuple[Floats, Floats, Count
 
 
 def _whole_tables(X: Floats, margins: Margins) -> Iterator[tuple[Floats, Floats, Counts, Counts]]:
-    """The same, for the columns whose rank tables have every training value."""
+    """As ``_tables``, but only the columns whose rank tables have every training value."""
     for values, knots, below, upto in _tables(X, margins):
         if len(knots) and np.array_equal(below[1:], upto[:-1]):
             yield values, knots, below, upto

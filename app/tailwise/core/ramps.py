@@ -13,7 +13,7 @@ Span = tuple[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Ramps:
-    """Weights for the m members of a blend, on either side of their own.
+    """Weights for the m members of a blend, below and above the radii where its own apply.
 
     Over the radii of ``inner_span`` the weights move from ``inner`` [m], which are the bulk
     model's, to the members' own; so the outputs are continuous at the threshold. Over

@@ -1,7 +1,8 @@
 """Shapley values of a row's columns, against one typical row, for any model.
 
 A *coalition* is a set of columns that keep the row's own values, while the rest take the typical
-row's. A column's contribution is the mean change in the model's answer as it joins one.
+row's. A column's contribution is the mean change in the model's answer as the column joins a
+coalition.
 """
 
 import math
@@ -69,7 +70,7 @@ class _Design(NamedTuple):
 
     coalitions: Flags  # [c, columns]
     before: Integers  # [columns, p]: a coalition that lacks the column
-    after: Integers  # [columns, p]: the same one, with it
+    after: Integers  # [columns, p]: the same coalition, with the column
     weights: Floats  # [columns, p], which sum to one for each column
 
 
@@ -85,7 +86,7 @@ class Explainer(NamedTuple):
     explained: Callable[[Floats], Floats]
 
     def reasons(self, X: Floats) -> Reasons:
-        """The reasons for the rows of X [n, d]. No row's depend on another row."""
+        """The reasons for the rows of X [n, d]. Each row is explained on its own."""
         values = self.baseline.values
         return Reasons(list(values), *self._contributions(X, _BUDGET, 0), dict(values))
 
@@ -151,9 +152,10 @@ def _every_coalition(d: int) -> _Design:
 def _random_orders(d: int, n_orders: int, seed: int) -> _Design:
     """The columns join one by one, in random orders and in the reverse of each.
 
-    The changes along one order add up to the whole. With its reverse, they are exact for a model
-    in which no more than two columns interact. Latin squares give each column each place equally
-    often, which takes away much of the error where many columns are large together.
+    The changes along one order add up to the whole. Averaged with those of the reverse order, the
+    changes are exact for a model in which no more than two columns interact. Latin squares give
+    each column each place equally often, which takes away much of the error where many columns are
+    large together.
     """
     random = np.random.RandomState(seed)  # whose stream, unlike a Generator's, never changes
     places = np.vstack([_latin_square(random, d, n_orders) for _ in range(max(1, n_orders // d))])

@@ -37,17 +37,20 @@ _HEAVY = 4.5
 
 
 def choose_side(name: str, values: Floats, side: Side | None = None) -> Side:
-    """None for ids, codes and calendar numbers. Else any ``side``, or that of the column's tail."""
+    """A column's extreme side: ``side`` if it is given, or else the side of the column's tail.
+
+    Ids, codes and calendar numbers have no extreme side.
+    """
     values = values[~np.isnan(values)]
     if len(values) < _FEWEST_VALUES:
         return side or "upper"
-    if (values == np.floor(values)).all() and _is_no_size(words_of(name), values):
+    if (values == np.floor(values)).all() and _is_code_or_calendar(words_of(name), values):
         return "none"
     return side or _longer_side(values)
 
 
-def _is_no_size(words: list[str], values: Floats) -> bool:
-    """Whether whole numbers say which or when, and not how much."""
+def _is_code_or_calendar(words: list[str], values: Floats) -> bool:
+    """Whether a column of whole numbers holds ids, codes or calendar numbers, and not amounts."""
     distinct = np.unique(values)
     if len(distinct) <= 2:
         return False  # such a column is never in the radius

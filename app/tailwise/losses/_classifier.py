@@ -26,10 +26,10 @@ from ._values import Floats, finite_array, number, two_classes
 class MarginClassifier(ClassifierMixin, BaseEstimator):
     """A two-class linear model that minimises mean ℓ(y·(βᵀx + b)) + alpha·‖β‖ₚᵖ.
 
-    This is objective (2) of Buet-Golfouse (2021), with an intercept b that is not penalised.
-    A fat-tailed loss lets go of rows that lie far on the wrong side. It is not convex, so the
-    fit starts from zero and from fits to the central 95%, 80% and 50% of each class, and keeps
-    the lowest objective. The result is deterministic.
+    This is objective (2) of Buet-Golfouse (2021), with an intercept b that is not penalised. A
+    fat-tailed loss gives little weight to rows that lie far on the wrong side. Such a loss is not
+    convex, so the fit starts from zero and from fits to the central 95%, 80% and 50% of each class,
+    and keeps the lowest objective. The result is deterministic.
 
     Parameters
     ----------

@@ -17,7 +17,7 @@ _GRID = np.exp2(np.arange(-2, 6.5, 0.5))
 # Half the 95% point of χ² with one degree of freedom.
 _DROP = 1.920729410347062
 # Noise shows only in the misclassified rows. With fewer than this many for each coefficient, a
-# small ν wins even on logistic noise, by steering the hyperplane around them one by one.
+# small ν wins even on logistic noise, by steering the hyperplane around those rows one by one.
 _ERRORS_NEEDED = 5
 _FALLBACK_DF = 4.0
 _UNBOUNDED = (0.0, math.inf)

@@ -149,7 +149,8 @@ def _shortest(q: Floats, r: Floats, free: NDArray[np.bool_]) -> tuple[Floats, Fl
     z = linalg.solve_triangular(r, np.ones(len(r)), trans="T", check_finite=False)
     intercept = 0.0
     if free.any():
-        # θ = b·e + Q(z − b·Qᵀe) meets the constraints for any b; this b leaves e nothing to pay.
+        # θ = b·e + Q(z − b·Qᵀe) meets the constraints for any b; with this b, Q(…) has no part
+        # along e.
         lean = q[free][0]
         intercept = (lean @ z) / (lean @ lean)
         z = z - intercept * lean

@@ -139,7 +139,7 @@ def _minimise_hinge(problem: Problem, max_iter: int) -> Solution:
         theta, n_iter = solution.theta, n_iter + solution.n_iter
         objective = problem.at(Hinge(), theta).objective
         gap = solution.objective - objective
-        # Once a stage has come this close, a later one that stalls has only met rounding.
+        # Once a stage has come this close, a later stage that stalls is limited only by rounding.
         close = close or (solution.converged and gap <= 1e-6 * objective)
         if gap <= 1e-10 * objective or objective == 0 or (close and not solution.converged):
             break

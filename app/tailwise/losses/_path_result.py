@@ -1,4 +1,4 @@
-"""What `margin_path` answers with."""
+"""The result types of `margin_path`."""
 
 from dataclasses import dataclass
 from typing import Any

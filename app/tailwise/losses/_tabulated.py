@@ -20,7 +20,7 @@ _NOISE = 0.1
 
 
 class LossTail(NamedTuple):
-    """What is known of a loss's tail; ``margin_maximising`` is None if that is too little."""
+    """What is known of a loss's tail; ``margin_maximising`` is None if too little is known."""
 
     margin_maximising: bool | None
     reason: str
@@ -121,7 +121,7 @@ class TabulatedLoss:
         )
 
     def _power_tail(self, index: float) -> LossTail:
-        """Accept an index on which the probes agree, unless it creeps on as log t grows.
+        """Accept an index on which the probes agree, unless the index still drifts as log t grows.
 
         The local index of 1/log t sinks to 0, and that of exp(−(log t)^1.5) grows for ever, both
         too slowly to show within two doublings. So this looks back over three spans of 4-fold t.

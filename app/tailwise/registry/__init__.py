@@ -2,7 +2,7 @@
 
 from ._copy import copy_registry as copy_registry
 from ._database import EMBEDDED_NAME as EMBEDDED_NAME, Database as Database
-from ._errors import OutageError as OutageError
+from ._failures import OutageError as OutageError
 from ._files import open_files as open_files
 from ._index import Entry as Entry, Index as Index
 from ._jobs import Claim as Claim, JobQueue as JobQueue

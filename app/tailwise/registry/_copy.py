@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from tailwise.contract.errors import ConflictError, UnavailableError
 
 from ._database import Database
-from ._errors import UnreadableError
+from ._failures import UnreadableError
 from ._files import Files
 from ._jobs import OPEN_STATUSES, table_key
 from ._tables import jobs, models, versions
@@ -25,7 +25,8 @@ def copy_registry(
 ) -> dict[str, int]:
     """Copy the files, then every row in one transaction. Returns the counts.
 
-    So an interrupted copy leaves the target empty, and the next keeps the files that arrived.
+    An interrupted copy therefore leaves the target's registry empty, and the next attempt keeps the
+    files that have already arrived.
     """
     (old, old_files), (new, new_files) = source, target
     with old.connect() as connection:
@@ -59,7 +60,7 @@ def copy_registry(
 
 
 def _read(connection: sa.Connection) -> Rows:
-    """Every row, parents first, in an order that owes nothing to the database's collation."""
+    """Every row, parents first, in an order that does not depend on the database's collation."""
     return {
         table: sorted(
             map(dict, connection.execute(table.select()).mappings()),

@@ -17,12 +17,12 @@ from tailwise.contract.errors import (
     UnavailableError,
 )
 
-from ._breaker import Breaker
-from ._sqlite import sqlite_engine
+from ._failures import Breaker
 from ._tables import REVISION, changes, jobs, models, versions
 
 EMBEDDED_NAME = "registry.db"
 
+_SQLITE_LOCK_SECONDS = 20
 _MIGRATION_LOCK = int.from_bytes(b"tailwise")
 _REFUSALS = (
     sa.exc.DataError,
@@ -96,9 +96,9 @@ class Database:
     def _migrate(self, url: str | sa.URL) -> None:
         from alembic import command, config, util
 
-        engine = _create_engine(url, patient=True)
+        engine = _create_engine(url, for_migration=True)
         with self._reporting(), engine.begin() as connection:
-            connection.detach()  # so that it closes, and does not wait in a pool
+            connection.detach()  # so that the connection closes, and is not kept in a pool
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
@@ -133,7 +133,7 @@ def _is_refusal(error: Exception) -> bool:
 
 
 def _strict_json(value: Any) -> str:
-    """What is not finite becomes null, as in a reply, since PostgreSQL takes nothing but JSON."""
+    """JSON with null for NaN and infinity, as in a reply, since PostgreSQL refuses those."""
     try:
         return json.dumps(value, allow_nan=False)
     except ValueError:
@@ -141,9 +141,10 @@ def _strict_json(value: Any) -> str:
 
 
 def _version_table(connection: sa.Connection) -> str:
-    """Where the revision is kept. Under Alembic's default name it may be another application's.
+    """The name of the table that holds the registry's revision.
 
-    A registry that was made with that name keeps it, so that its release can still open it.
+    A table with Alembic's default name may be another application's, so new registries use their
+    own. Some stored registries have the default name, and must keep opening.
     """
     own, has = "tailwise_version", sa.inspect(connection).has_table
     if not has(own) and all(has(table.name) for table in (changes, models, versions, jobs)):
@@ -157,12 +158,12 @@ def _revision(connection: sa.Connection) -> str | None:
     return connection.scalar(sa.text(f"SELECT version_num FROM {table}"))
 
 
-def _create_engine(address: str | sa.URL, *, patient: bool = False) -> sa.Engine:
-    """No error here quotes the address, which may hold a password."""
+def _create_engine(address: str | sa.URL, *, for_migration: bool = False) -> sa.Engine:
+    """An engine for the address. No error quotes the address, which may hold a password."""
     try:
         url = sa.make_url(address)
         if url.get_backend_name() == "sqlite":
-            return sqlite_engine(url, json_serializer=_strict_json)
+            return _sqlite_engine(url, json_serializer=_strict_json)
         if url.get_backend_name() not in ("postgres", "postgresql"):
             problem = "must start with postgresql:// or sqlite://"
         elif str(address).count("@") > 1:  # part of the password would be taken for the host
@@ -170,9 +171,28 @@ def _create_engine(address: str | sa.URL, *, patient: bool = False) -> sa.Engine
         else:
             from ._postgres import postgres_engine
 
-            return postgres_engine(url, patient=patient, json_serializer=_strict_json)
+            return postgres_engine(url, for_migration=for_migration, json_serializer=_strict_json)
     except (sa.exc.ArgumentError, ValueError):
         problem = "is not a URL such as postgresql://user:password@host/database"
     except ImportError:
         problem = "names PostgreSQL, which needs tailwise's `postgres` extra"
     raise InvalidInputError(f"TAILWISE_DATABASE_URL {problem}.", "invalid_setting")
+
+
+def _sqlite_engine(url: sa.URL, **options: Any) -> sa.Engine:
+    """An engine for SQLite. Only its first connection may create the file.
+
+    The engine has no pool, since a kept connection would go on reading a file that has been removed
+    or restored from a backup.
+    """
+    address, mode = Path(url.database or "").resolve().as_uri(), "rwc"
+
+    def connect() -> sqlite3.Connection:
+        nonlocal mode
+        connection = sqlite3.connect(f"{address}?mode={mode}", _SQLITE_LOCK_SECONDS, uri=True)
+        mode = "rw"
+        # EXTRA also syncs the folder, so a commit outlives a power cut.
+        connection.execute("PRAGMA synchronous=EXTRA")
+        return connection
+
+    return sa.create_engine("sqlite://", creator=connect, poolclass=sa.NullPool, **options)

@@ -12,7 +12,7 @@ from typing import BinaryIO, Protocol
 
 from tailwise.contract.errors import InvalidInputError, UnavailableError
 
-from ._errors import UnreadableError
+from ._failures import UnreadableError
 
 _FAULTS_OF_A_FILE = (errno.ENOENT, errno.EACCES, errno.EPERM, errno.EIO, errno.ELOOP)
 
@@ -35,7 +35,7 @@ def open_files(store: str) -> Files:
     """The files of a store: a folder, or a place in an S3 bucket."""
     if "://" not in store:
         return FolderFiles(Path(store))
-    if not re.fullmatch(r"s3://[\w.-]+(/[^?@]*)?", store):  # not quoted: it may hold a password
+    if not re.fullmatch(r"s3://[\w.-]+(/[^?@]*)?", store):  # never quoted: it may hold a password
         raise InvalidInputError(
             "The store must be a folder, or s3://BUCKET/PREFIX with its endpoint and "
             "credentials in the AWS_* variables.",
@@ -55,7 +55,7 @@ class FolderFiles:
 
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
-        # The root alone may be there with no store in it, as when a volume is not mounted.
+        # ``check`` looks for this folder, since the root exists even if its volume is not mounted.
         self._versions = self._root / "versions"
         with self._reporting():
             self._versions.mkdir(parents=True, exist_ok=True)
@@ -95,7 +95,7 @@ class FolderFiles:
                 raise UnreadableError(error.strerror) from error
 
     def delete(self, key: str) -> None:
-        self.check()  # or else a file that is only away with its folder would pass for deleted
+        self.check()  # or else a file on an unmounted volume would count as deleted
         with self._reporting():
             (self._root / key).unlink(missing_ok=True)
 

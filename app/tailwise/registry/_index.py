@@ -83,7 +83,7 @@ def find_row(connection: sa.Connection, query: Any, model: str, version: int | N
     if version is None:
         number: Any = live_version(model).scalar_subquery()
     else:
-        number = version if 0 < version < 2**31 else 0  # or else the database would refuse it
+        number = version if 0 < version < 2**31 else 0  # the database refuses larger numbers
     query = query.where(of_model(model), versions.c.version == number)
     if row := connection.execute(query).first():
         return row
@@ -102,12 +102,12 @@ def find_row(connection: sa.Connection, query: Any, model: str, version: int | N
 
 def live_version(model: str) -> Any:
     """A query for the number of a model's live version."""
-    return sa.select(models.c.live).where(models.c.name == _storable(model))
+    return sa.select(models.c.live).where(models.c.name == _searchable_name(model))
 
 
 def of_model(model: str) -> Any:
     """The condition that a version belongs to this model."""
-    return versions.c.model == _storable(model)
+    return versions.c.model == _searchable_name(model)
 
 
 def unknown_model(connection: sa.Connection, model: str) -> NotFoundError:
@@ -116,6 +116,6 @@ def unknown_model(connection: sa.Connection, model: str) -> NotFoundError:
     return NotFoundError(f"There is no model {model!r:.80}; {known}.", "unknown_model")
 
 
-def _storable(model: str) -> str:
-    """PostgreSQL refuses to compare with some text, which no model has for its name."""
+def _searchable_name(model: str) -> str:
+    """The name, or "" if no model can have it, since PostgreSQL refuses text such as a NUL."""
     return model if re.fullmatch(MODEL_NAME, model) else ""

@@ -1,7 +1,7 @@
 """The queue of fits.
 
 A runner claims a job and keeps its heartbeat fresh. When the heartbeat goes stale, another runner
-claims it under a higher attempt number. Only the latest attempt may finish, so a job yields at
+claims the job under a higher attempt number. Only the latest attempt may finish, so a job yields at
 most one version, whatever the runners' clocks say.
 """
 
@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from tailwise.contract.errors import ConflictError, NotFoundError, TailwiseError, UnavailableError
 
 from ._database import Database, timestamp
-from ._errors import UnreadableError
+from ._failures import UnreadableError
 from ._files import Files
 from ._ledger import Ledger
 from ._tables import jobs
@@ -58,7 +58,7 @@ class JobQueue:
                 return earlier
         job, now = uuid.uuid4().hex, time.time()
         with self._ledger.adding(table_key(job), table) as connection:
-            # Again, now that no other writer can come between the check and the insert.
+            # Check again, now that no other writer can come between the check and the insert.
             if earlier := _admit(connection, key, fingerprint, max_open):
                 self._ledger.mark_unreferenced(connection, table_key(job))
             else:
@@ -99,7 +99,7 @@ class JobQueue:
 
     def cancel(self, job: str) -> None:
         self.get(job)
-        self._abandon(job, (jobs.c.id == job) & _OPEN, "cancelled")
+        self._end_without_version(job, (jobs.c.id == job) & _OPEN, "cancelled")
         if (status := self.get(job)["status"]) != "cancelled":
             raise ConflictError(
                 f"The job {job} is already {status}, so it cannot be cancelled.", "job_finished"
@@ -118,7 +118,9 @@ class JobQueue:
         interruptions = row.interruptions + (row.status == "running")
         if interruptions >= _MAX_INTERRUPTIONS:
             message = f"The server died {interruptions} times during this fit; send it again."
-            self._abandon(row.id, unchanged, "failed", TailwiseError(message, "interrupted"))
+            self._end_without_version(
+                row.id, unchanged, "failed", TailwiseError(message, "interrupted")
+            )
         elif self._update(
             unchanged, attempt=row.attempt + 1, interruptions=interruptions, **_state("running")
         ):
@@ -140,19 +142,21 @@ class JobQueue:
 
     def beat(self, claim: Claim, progress: float, stage: str) -> bool:
         """Record progress. False means that the job was cancelled or taken over."""
-        return self._update(_held(claim), heartbeat=time.time(), progress=progress, stage=stage)
+        return self._update(
+            _is_claimed_by(claim), heartbeat=time.time(), progress=progress, stage=stage
+        )
 
     def release(self, claim: Claim) -> None:
         """Put a job back in the queue, for the next runner."""
-        self._update(_held(claim), **_state("queued"))
+        self._update(_is_claimed_by(claim), **_state("queued"))
 
     def fail(self, claim: Claim, error: TailwiseError) -> None:
-        self._abandon(claim.id, _held(claim), "failed", error)
+        self._end_without_version(claim.id, _is_claimed_by(claim), "failed", error)
 
     def finish(self, claim: Claim, connection: sa.Connection, version: int) -> None:
         """Mark a job done, inside the transaction that adds its version."""
         done = _state("done") | {"progress": 1.0, "version": version, "options": {}}
-        if not connection.execute(jobs.update().where(_held(claim)).values(done)).rowcount:
+        if not connection.execute(jobs.update().where(_is_claimed_by(claim)).values(done)).rowcount:
             raise ConflictError("The job was cancelled or taken over.", "job_lost")
         self._ledger.mark_unreferenced(connection, table_key(claim.id))
 
@@ -160,10 +164,10 @@ class JobQueue:
         """Delete the table of a job that is done."""
         self._ledger.discard(table_key(claim.id))
 
-    def _abandon(
+    def _end_without_version(
         self, job: str, where: Any, status: str, error: TailwiseError | None = None
     ) -> None:
-        ended = _abandoned(status, error)
+        ended = _ended_state(status, error)
         with self._database.connect() as connection:
             if connection.execute(jobs.update().where(where).values(ended)).rowcount:
                 self._ledger.mark_unreferenced(connection, table_key(job))
@@ -182,7 +186,7 @@ def table_key(job: str) -> str:
 def cancel_fits(connection: sa.Connection, model: str) -> list[str]:
     """Cancel the open jobs of a model that is being deleted. Gives the keys of their tables."""
     keys = []
-    ended = _abandoned("cancelled", deleted_meanwhile(model))
+    ended = _ended_state("cancelled", deleted_meanwhile(model))
     for job in connection.scalars(sa.select(jobs.c.id).where(_OPEN, jobs.c.model == model)).all():
         if connection.execute(jobs.update().where(_OPEN, jobs.c.id == job).values(ended)).rowcount:
             keys.append(table_key(job))
@@ -196,9 +200,9 @@ def deleted_meanwhile(model: str) -> ConflictError:
     )
 
 
-def _abandoned(status: str, error: TailwiseError | None) -> dict[str, Any]:
+def _ended_state(status: str, error: TailwiseError | None) -> dict[str, Any]:
     problem = error and {"error": error.message, "code": error.code, "status": error.status}
-    # No version came of it, so its key is free for another try.
+    # The job made no version, so its idempotency key is free for another try.
     return _state(status) | {"error": problem, "idempotency_key": None, "options": {}}
 
 
@@ -206,7 +210,7 @@ def _state(status: str) -> dict[str, Any]:
     return {"status": status, "stage": status, "progress": 0.0, "heartbeat": time.time()}
 
 
-def _held(claim: Claim) -> Any:
+def _is_claimed_by(claim: Claim) -> Any:
     return (
         (jobs.c.id == claim.id) & (jobs.c.attempt == claim.attempt) & (jobs.c.status == "running")
     )

@@ -12,8 +12,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from tailwise.contract.errors import InvalidInputError, UnavailableError
 
-from ._breaker import Breaker
-from ._errors import OutageError, UnreadableError
+from ._failures import Breaker, OutageError, UnreadableError
 
 _CONFIG = {"connect_timeout": 2, "read_timeout": 3, "retries": {"total_max_attempts": 2}}
 _BLOCK_BYTES = 5 * 2**20  # the smallest part that S3 takes
@@ -49,7 +48,7 @@ class S3Files:
             ) from None
 
     def put(self, key: str, source: BinaryIO) -> None:
-        """In parts, each with a deadline, which the files that s3fs opens cannot be given."""
+        """Upload a file in parts, each with a deadline. s3fs's own file objects take none."""
         bucket, path, _ = self._fs.split_path(f"{self._url}/{key}")
         call = partial(self._fs.call_s3, Bucket=bucket, Key=path, timeout=_REQUEST_SECONDS)
         with self._reporting():
@@ -106,7 +105,10 @@ class S3Files:
 
 
 def _reason(error: Exception) -> str:
-    """S3's name for a failure, or else its type. Its message may quote a key or the endpoint."""
+    """S3's name for a failure, or else the error's type.
+
+    The error's message is left out, since it may quote a key or the endpoint.
+    """
     if isinstance(cause := error.__cause__, ClientError):
         return str(cause.response["Error"].get("Code"))
     return getattr(error, "strerror", None) or type(error).__name__

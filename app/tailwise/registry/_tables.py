@@ -6,7 +6,8 @@ REVISION = "0002"
 
 metadata = sa.MetaData()
 
-# One row. Every writer raises the count first, which queues writers and tells readers to refresh.
+# This table has one row. Every writer raises the count first, which queues writers and tells
+# readers to refresh.
 changes = sa.Table("changes", metadata, sa.Column("count", sa.BigInteger, nullable=False))
 
 # A deleted model keeps its row, so that a version number never names two different models.

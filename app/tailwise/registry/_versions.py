@@ -13,7 +13,7 @@ from tailwise.contract.errors import ConflictError
 from tailwise.contract.messages import with_stored_texts
 
 from ._database import Database, timestamp
-from ._errors import UnreadableError
+from ._failures import UnreadableError
 from ._files import Files
 from ._index import (
     Entry,
@@ -40,7 +40,7 @@ class Versions:
         self._ledger = Ledger(database, files)
 
     def index(self, known: Index) -> Index:
-        """Where every version is, sparing the models that ``known`` has right."""
+        """The index of every version. Models that have not changed are taken from ``known``."""
         with self._database.connect() as connection:
             return read_index(connection, known)
 
@@ -66,7 +66,7 @@ class Versions:
     ) -> int:
         """Store a model file as the next version.
 
-        ``also`` runs in the same transaction, and may call it off by raising.
+        ``also`` runs in the same transaction, and may roll the transaction back by raising.
         """
         file = f"versions/{model}-{uuid.uuid4().hex}.tailwise"
         summary = {name: card[name] for name in ("method", "n_rows", "k")}
@@ -98,7 +98,7 @@ class Versions:
         else:
             if hashlib.sha256(content := buffer.getvalue()).hexdigest() == entry.sha256:
                 return content
-        self.find(entry.model, entry.version)  # it may just have been deleted
+        self.find(entry.model, entry.version)  # raises if the version has just been deleted
         raise ConflictError(
             f"The file of {entry.model!r} version {entry.version} is damaged or missing, or may "
             f"not be read ({reason}); restore {entry.file}, or promote another version.",
@@ -118,7 +118,7 @@ class Versions:
             return _summaries(connection, sa.true())
 
     def summary(self, model: str) -> dict[str, Any]:
-        """The same, of one model."""
+        """One model's live version, and its versions in brief."""
         with self._database.connect() as connection:
             if found := _summaries(connection, of_model(model)):
                 return found[0]
@@ -181,7 +181,7 @@ def _exists(connection: sa.Connection, model: str) -> bool:
 
 
 def _next_version(connection: sa.Connection, model: str) -> int:
-    """Writers take turns, so none comes between this read and its write."""
+    """Take the model's next version number. Writers take turns, so no two get the same number."""
     this = models.c.name == model
     last = connection.scalar(sa.select(models.c.last_version).where(this))
     if last is None:

@@ -75,7 +75,7 @@ def _check_laws(laws: Laws, n_ranked: int) -> None:
 
 
 def _check_imputer(imputer: Imputer, n_features: int) -> None:
-    """An estimate is read from the quantiles, so no other number can make it unsound."""
+    """Estimates are read from the quantiles, so only the quantiles' values need checking."""
     precision, indicated = imputer.precision, imputer.indicated
     lengths = {len(imputer.mean), len(imputer.deviation), len(precision)}
     require(lengths == {n_features}, "the imputer has the wrong number of columns")

@@ -1,18 +1,22 @@
 """From scikit-learn's fitted learners to plain arrays."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.blend import Blend
-from tailwise.losses import MarginClassifier
 
 from ._predictor import Predictor
 from .learners import AnyLearner, OneVsRest
 
+if TYPE_CHECKING:
+    from tailwise.losses import MarginClassifier
+
 
 def export(predictor: Predictor) -> Predictor:
-    """The same model as plain arrays, whose outputs agree with its own to 1e-6."""
+    """The same model as plain arrays, whose outputs agree with the original's to 1e-6."""
     blends = predictor.extreme, predictor.bulk
     losses = {region: (m.loss, m.df_) for region, m in margin_learners(*blends).items()}
     try:
@@ -31,8 +35,13 @@ def export(predictor: Predictor) -> Predictor:
 
 def margin_learners(extreme: Blend, bulk: Blend) -> dict[str, MarginClassifier]:
     """The fitted margin classifier of each region that has one of its own."""
-    plain = [member.scorer for member in bulk]
-    own = {"extreme": [scorer for _, _, scorer in extreme if scorer not in plain], "bulk": plain}
+    from tailwise.losses import MarginClassifier  # imported here, since it loads scikit-learn
+
+    of_bulk = [member.scorer for member in bulk]
+    own = {
+        "extreme": [scorer for _, _, scorer in extreme if scorer not in of_bulk],
+        "bulk": of_bulk,
+    }
     return {
         region: learner
         for region, scorers in own.items()

@@ -1,8 +1,8 @@
 """Format 1: what a model file's manifest holds, and how that maps to a Predictor.
 
 The geometry, the ramps and the learners are stored field for field. Every release reads this
-format, so a field of theirs may be added with a default that keeps the old meaning, and none may
-change. Unknown fields are refused, so an older release never misreads a newer file.
+format, so they may gain a field with a default that keeps the old meaning, and no field may change.
+Unknown fields are refused, so an older release never misreads a newer file.
 """
 
 from dataclasses import fields
@@ -48,7 +48,7 @@ class PredictorEntry(_Entry):
     digest: Digest | None = None
 
     def build(self) -> Predictor:
-        """The predictor that it describes. Raises ValueError if that is unsound."""
+        """The predictor that this entry describes. Raises ValueError if any part is unsound."""
         if any(member.scorer >= len(self.scorers) for member in self.extreme + self.bulk):
             raise ValueError("a member's scorer does not exist")
         parts = dict(self)

@@ -50,7 +50,7 @@ def write_model(file: BinaryIO, predictor: Predictor, metadata: dict[str, Any]) 
 def read_model(content: bytes, *, max_bytes: int | None = None) -> tuple[Predictor, dict[str, Any]]:
     """The predictor and the metadata in a model file, once every part of it has been checked.
 
-    Its arrays take no more memory than the file does, so ``max_bytes`` bounds both.
+    The predictor's arrays take no more memory than the file does, so ``max_bytes`` bounds both.
     """
     if max_bytes is not None and len(content) > max_bytes:
         raise TooLargeError(

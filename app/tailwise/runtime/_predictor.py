@@ -42,10 +42,10 @@ class Scores(NamedTuple):
 class Predictor:
     """A routed model: immutable, picklable and safe across threads.
 
-    An estimator's has scikit-learn's learners for scorers, and a model file's has only arrays.
-    ``expected_share`` is the share of training rows that were extreme. ``losses`` gives the loss
-    and its degrees of freedom for each region whose learner is a margin classifier. Any
-    ``ramps`` vary the weights of ``extreme`` with the radius. The ``digest`` recognises its
+    An estimator's predictor has scikit-learn's learners for scorers, and a model file's predictor
+    has only arrays. ``expected_share`` is the share of training rows that were extreme. ``losses``
+    gives the loss and its degrees of freedom for each region whose learner is a margin classifier.
+    Any ``ramps`` vary the weights of ``extreme`` with the radius. The ``digest`` recognises its
     training rows, and some stored models have none.
     """
 
@@ -59,7 +59,7 @@ class Predictor:
     digest: Digest | None = None
 
     def checked(self) -> Self:
-        """The same, if its scorers are arrays. Raises ValueError if a kernel could go astray."""
+        """This predictor, whose scorers must be arrays. Raises ValueError if it is unsafe."""
         check_geometry(self.geometry)
         require(0 <= self.threshold < np.inf, "the threshold is not a radius")
         require(0 <= self.expected_share <= 1, "the extreme share is not between 0 and 1")
@@ -73,12 +73,12 @@ class Predictor:
 
     @property
     def n_features(self) -> int:
-        """The width of the rows that it scores."""
+        """The width of the rows that the model scores."""
         return len(self.geometry.centre)
 
     @cached_property
     def n_outputs(self) -> int:
-        """How many numbers it gives for each row."""
+        """How many numbers the model gives for each row."""
         return self.score(np.empty((0, self.n_features))).outputs.shape[1]
 
     @property
@@ -104,7 +104,7 @@ class Predictor:
 
     @property
     def nbytes(self) -> int:
-        """The memory that its arrays take."""
+        """The memory that the model's arrays take."""
         return sum(map(_nbytes, (self.geometry, self.digest, *self.scorers)))
 
     def score(
@@ -150,7 +150,8 @@ class Predictor:
             driver = angle.argmax(axis=1) if angle.shape[1] else np.full(len(X), -1)
         if plain:
             plain_outputs = outputs.copy()
-            plain_outputs[extreme] = blend_outputs(self.bulk, geometry, rows.take(extreme))
+            if extreme.any():
+                plain_outputs[extreme] = blend_outputs(self.bulk, geometry, rows.take(extreme))
         placed = extreme, rows.radius, rows.beyond_training, rows.n_missing
         return Scores(outputs, *placed, angle, driver, plain_outputs)
 

@@ -25,7 +25,7 @@ class Ranges(NamedTuple):
 
     @classmethod
     def of(cls, geometry: Geometry) -> Self:
-        """The ranges of a model's columns. One whose range was not stored has no bounds."""
+        """The ranges of a model's columns. A column whose range was not stored has no bounds."""
         sides = np.full(len(geometry.centre), BOTH)
         sides[geometry.margins.columns] = geometry.margins.sides
         is_strict = sides & [[LOWER], [UPPER]] != 0

@@ -21,7 +21,7 @@ _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".svc")
 
 
 class Access:
-    """With keys, a caller shows one. With none, a page on another site is kept out."""
+    """A server with keys requires one of them. A server with none refuses other sites' pages."""
 
     def __init__(self, settings: Settings) -> None:
         self._full = [key.encode() for key in settings.api_keys]
@@ -71,21 +71,25 @@ class Access:
             )
 
     def _is_own_page(self, origin: bytes, host: bytes, headers: Headers) -> bool:
-        """A proxy may rewrite Host. Then the proxy, the browser or a setting must vouch."""
+        """Whether the request's ``Origin`` is this server.
+
+        A proxy may rewrite Host. Then X-Forwarded-Host, Sec-Fetch-Site or ``allowed_hosts`` must
+        confirm the origin.
+        """
         page = origin.partition(b"://")[2].lower()
         if page == host.lower():
             return True
         forwarded = headers.get(b"x-forwarded-host", b"").partition(b",")[0].strip().lower()
         is_listed = page.decode("latin-1") in self._hosts
-        is_vouched = page == forwarded or headers.get(b"sec-fetch-site") == b"same-origin"
-        if page and (is_vouched or is_listed):
+        is_confirmed = page == forwarded or headers.get(b"sec-fetch-site") == b"same-origin"
+        if page and (is_confirmed or is_listed):
             self._check_name(page)
             return True
         return False
 
     def _check_name(self, host: bytes) -> None:
         """Refuse another site's name that resolves to this machine (DNS rebinding)."""
-        if not _is_ours(host, self._hosts):
+        if not _is_allowed_host(host, self._hosts):
             raise AuthError(
                 f"A server with no keys does not answer to {host.decode('latin-1')!r:.80}; "
                 "add the name to TAILWISE_ALLOWED_HOSTS, or set keys.",
@@ -99,8 +103,8 @@ def _among(key: bytes, keys: list[bytes]) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _is_ours(host: bytes, allowed: frozenset[str]) -> bool:
-    """Whether this is an address, an allowed name, or one that no public site can own."""
+def _is_allowed_host(host: bytes, allowed: frozenset[str]) -> bool:
+    """Whether the host is an IP address, an allowed name, or a name that no public site can own."""
     try:
         name = urlsplit(f"//{host.decode()}").hostname or ""
         if "." in name and not name.endswith(_LOCAL_SUFFIXES) and not allowed & {name, "*"}:

@@ -41,7 +41,7 @@ _ERROR_HEADERS = {
 
 
 class Answer(NamedTuple):
-    """A whole reply. ``scored`` is the model that gave it, and the count of its rows."""
+    """A whole reply. ``scored`` has the name of the model that answered, and its row counts."""
 
     body: bytes
     media_type: str = JSON
@@ -53,7 +53,7 @@ class Answer(NamedTuple):
 
 
 class _Encoded(Response):
-    """Starlette's own constructor would add a twentieth to the time of a small prediction."""
+    """A response that skips Starlette's constructor, which would add 5% to a small prediction."""
 
     def __init__(self, answer: Answer) -> None:
         self.status_code, self.body, self.background = 200, answer.body, None
@@ -109,7 +109,7 @@ def parse_fit(spool: Path, sent: Submission) -> Parsed[dict[str, Any]]:
 
 
 def parse_prediction(accept: bytes, sent: Submission) -> Parsed[Answer]:
-    """A request to ``/predict``, for the format that it states or else that ``Accept`` names."""
+    """A request to ``/predict``. The option `format` takes precedence over ``Accept``."""
     data, options = sent.read(PredictOptions)
     work = partial(_prediction, options.format or accepted_format(accept), data, options)
     which = options.model, options.version
@@ -142,7 +142,7 @@ def _plain(value: Any) -> Any:
 
 
 def _warnings_header(warnings: list[str]) -> str:
-    """If some warnings do not fit, the first says so."""
+    """The warnings as JSON. If some do not fit in a header, a first entry says so."""
     if len(text := json.dumps(warnings)) <= _LONGEST_HEADER:
         return text
     notice = "The warnings are too long for this header; a JSON reply has them all."

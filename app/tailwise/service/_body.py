@@ -33,7 +33,7 @@ _FORM = "multipart/form-data"
 class Body(ExitStack):
     """A context in which the request can be read. A large body waits on disk until it ends.
 
-    Until then it also has one of the places for pending requests.
+    Until the context ends, the request also counts toward ``max_pending_requests``.
     """
 
     def __init__(self, request: Request, settings: Settings, lanes: Lanes) -> None:
@@ -47,7 +47,7 @@ class Body(ExitStack):
         scope, settings = self._request.scope, self._settings
         headers, given = scope["state"]["headers"], query_options(scope, kind)
         media_type, charset = media_type_of(headers.get(b"content-type", b""))
-        chunks = received(scope, self._request.receive, settings, limit, self._take_place)
+        chunks = received(scope, self._request.receive, settings, limit, self._count_as_pending)
         if coding := headers.get(b"content-encoding"):
             if issubclass(kind, ReadOptions) and media_type not in (JSON, _FORM):
                 limit = "max_unpacked_bytes"  # a table's file may unpack as far as a gzipped one
@@ -71,8 +71,8 @@ class Body(ExitStack):
         with holding_on_disk():
             return self.enter_context(scratch())
 
-    def _take_place(self) -> None:
-        self.enter_context(self._lanes.place())
+    def _count_as_pending(self) -> None:
+        self.enter_context(self._lanes.pending_request())
 
     async def _options(
         self, fields: Fields, kind: type[Options], given: dict[str, Any]

@@ -18,7 +18,7 @@ Fields = list[tuple[str, str]]
 
 
 class Form(NamedTuple):
-    """Its table, any base model, and its other fields."""
+    """A form's table, any base model, and the form's other fields."""
 
     file: UploadFile
     base_model: UploadFile | None
@@ -28,7 +28,7 @@ class Form(NamedTuple):
 async def read_form(
     scope: Scope, chunks: AsyncIterator[bytes], max_bytes: int, takes_base: bool, stack: ExitStack
 ) -> Form:
-    """Its files stay open as long as the stack."""
+    """Parse a multipart body. The form's files stay open until ``stack`` closes."""
     limits: Any = {"max_files": 1 + takes_base, "max_part_size": max_bytes}
     parser = MultiPartParser(Headers(scope=scope), chunks, **limits)  # type: ignore[arg-type]
     try:
@@ -71,6 +71,9 @@ def form_options(kind: type[Options], fields: Fields, given: dict[str, Any]) -> 
 def checked_form_options(
     kind: type[Options], fields: Fields, given: dict[str, Any], context: Context
 ) -> dict[str, Any]:
-    """The same in a worker process, from which nothing past an option's bounds comes back."""
+    """``form_options`` for a worker process.
+
+    The options are checked there, so that no oversized value is sent back to the server.
+    """
     parse(kind, stated := form_options(kind, fields, given))
     return stated

@@ -11,23 +11,21 @@ Large work may take all the processes but one. Work in a process stops if its ca
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from queue import LifoQueue
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from starlette.types import Receive
 
-from tailwise.contract.errors import UnavailableError
+from tailwise.contract.errors import TailwiseError, UnavailableError
 from tailwise.core.shapley import count_coalitions
 from tailwise.system.settings import MIB, Settings
 from tailwise.tables import Source, unpacked_size
 from tailwise.usecases import Catalog, Context, Submission, Worker, limits_of
-
-from ._caller import abandoned, while_connected
 
 T = TypeVar("T")
 
@@ -36,8 +34,8 @@ _SMALL_BYTES = 2**16
 _THREAD_UNPACKED_BYTES = 4 * MIB
 _THREAD_SECONDS = 1
 _PROCESSES = 3
-# Stopping work costs a new process. Were that done at once, an impatient caller would never
-# find one ready.
+# Stopping work means starting a new process. If work were stopped as soon as its caller left, a
+# caller with a short timeout would never find a process ready.
 _GRACE_SECONDS = 3
 
 
@@ -48,7 +46,7 @@ class Parsed(Generic[T]):
     work: Callable[[Context], T]
     data: Source
     model: tuple[str, int | None] | None = None
-    has_reasons: bool = False  # for which each row is scored many times
+    has_reasons: bool = False  # to give reasons, each row is scored many times
     n_numbers: int = 0  # the quantiles and levels asked of each row
 
 
@@ -65,20 +63,20 @@ class Lanes:
         self._idle: LifoQueue[Worker] = LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
-        self._room = settings.max_pending_requests
+        self._n_free_slots = settings.max_pending_requests
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        """One of the limited places for requests that are in hand or waiting."""
-        if not self._room:
+    def pending_request(self) -> Iterator[None]:
+        """Count a request toward ``max_pending_requests``, or refuse it at that limit."""
+        if not self._n_free_slots:
             raise UnavailableError(
                 "The server has all the requests that it can hold; try again shortly.", "overloaded"
             )
-        self._room -= 1
+        self._n_free_slots -= 1
         try:
             yield
         finally:
-            self._room += 1
+            self._n_free_slots += 1
 
     async def run(
         self, parse: Callable[[Submission], Parsed[T]], sent: Submission, caller: Receive | None
@@ -108,15 +106,15 @@ class Lanes:
         """Do work in a worker process."""
         if caller:
             return await while_connected(caller, self.run_apart(work, is_small))
-        pool, is_over = self._small if is_small else self._large, threading.Event()
-        future = pool.submit(self._supervise, work, is_over)
+        pool, is_cancelled = self._small if is_small else self._large, threading.Event()
+        future = pool.submit(self._supervise, work, is_cancelled)
         outcome = asyncio.wrap_future(future)
         try:
             await asyncio.wait([outcome])
         except asyncio.CancelledError:
-            is_over.set()
+            is_cancelled.set()
             future.cancel()
-            # Until the work has stopped, it needs its body on disk, and keeps its place.
+            # Until the work has stopped, its body must stay on disk and count as pending.
             await asyncio.gather(outcome, return_exceptions=True)
             raise
         return outcome.result()
@@ -138,24 +136,39 @@ class Lanes:
             return parsed
         return parsed.work(self._context)
 
-    def _supervise(self, work: Callable[[Context], T], is_over: threading.Event) -> T:
+    def _supervise(self, work: Callable[[Context], T], is_cancelled: threading.Event) -> T:
         worker = self._idle.get()
         protected_until = time.monotonic() + _GRACE_SECONDS
 
         def watch() -> None:
-            if is_over.is_set() and time.monotonic() > protected_until:
-                raise abandoned()
+            if is_cancelled.is_set() and time.monotonic() > protected_until:
+                raise _caller_left()
 
         try:
-            if is_over.is_set():
-                raise abandoned()
+            if is_cancelled.is_set():
+                raise _caller_left()
             return worker.run(work, self._catalog.find, watch=watch)
         finally:
             self._idle.put(worker)
 
 
+async def while_connected(caller: Receive, work: Coroutine[Any, Any, T]) -> T:
+    """Await work, or cancel it if the connection closes first. The body must have been read."""
+    working, leaving = asyncio.create_task(work), asyncio.create_task(_wait_for_disconnect(caller))
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if working.done():
+            return working.result()
+        working.cancel()
+        await asyncio.wait([working])
+        raise _caller_left()
+    finally:
+        working.cancel()
+        leaving.cancel()
+
+
 def is_small(sent: Submission) -> bool:
-    """Whether work that costs more than a prediction may still take the process kept free."""
+    """Whether a body is small enough for the process that large work may not use."""
     return isinstance(sent.body, bytes) and len(sent.body) <= _SMALL_BYTES
 
 
@@ -163,3 +176,16 @@ def _parse_and_run(
     parse: Callable[[Submission], Parsed[T]], sent: Submission, context: Context
 ) -> T:
     return parse(sent).work(context)
+
+
+def _caller_left() -> TailwiseError:
+    """The error for a caller that has left. Only the log and the metrics see its status.
+
+    The status is 499, as in nginx.
+    """
+    return TailwiseError("The caller left before the answer was ready.", "abandoned", 499)
+
+
+async def _wait_for_disconnect(caller: Receive) -> None:
+    while (await caller())["type"] != "http.disconnect":
+        pass

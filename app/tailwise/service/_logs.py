@@ -14,7 +14,7 @@ _log = logging.getLogger("tailwise")
 
 
 def log_request(fields: dict[str, Any], level: Literal["debug", "info"]) -> None:
-    """Log a request. This goes round ``logging``, whose records cost as much as a prediction."""
+    """Log a request. This bypasses ``logging``, whose records cost as much as a prediction."""
     if _log.isEnabledFor(logging.INFO if level == "info" else logging.DEBUG):
         with suppress(OSError):  # a full disk must not fail the request
             os.write(2, _line(level, "request", fields) + b"\n")

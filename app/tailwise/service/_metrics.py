@@ -21,7 +21,10 @@ _SHARES = {
 
 
 class Metrics:
-    """Labels take only routes, statuses and the names of stored models, so they stay few."""
+    """The server's counters and histograms.
+
+    Labels hold only routes, statuses and the names of stored models, so the series stay few.
+    """
 
     def __init__(self) -> None:
         self._registry = CollectorRegistry()

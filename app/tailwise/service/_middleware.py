@@ -1,6 +1,7 @@
 """What every request passes through: an id, the access check, one error shape, metrics, the log.
 
-It calls the handler of ``POST /predict`` directly, since routing would cost more than the model.
+The middleware calls the handler of ``POST /predict`` directly, since routing would cost more than
+the model.
 """
 
 import asyncio
@@ -15,17 +16,17 @@ from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tailwise.contract.errors import TailwiseError, UnavailableError
-from tailwise.system.settings import Settings
+from tailwise.system.settings import PATH_PREFIX, Settings
 
 from ._access import Access
 from ._answers import error_response
 from ._logs import log_request
 from ._metrics import Metrics
-from ._proxy import route_path
 from ._table_routes import predict
 
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
 _SOUND_ID = re.compile(rb"[\w.:-]{1,128}")
+_SOUND_PREFIX = re.compile(PATH_PREFIX)
 # Probes and scrapes come every few seconds for ever.
 _QUIET_ROUTES = frozenset({"/health", "/ready", "/metrics", "/v2/health/live", "/v2/health/ready"})
 
@@ -49,8 +50,8 @@ class Middleware:
         method, path = scope["method"], scope["path"]
         headers = scope["state"]["headers"] = dict(scope["headers"])
         if (forwarded := headers.get(b"x-forwarded-prefix", b"")) or self._prefix:
-            path = route_path(scope, self._prefix, forwarded)
-        if method == "HEAD":  # uvicorn keeps the original, and so leaves out the body
+            path = _route_path(scope, self._prefix, forwarded)
+        if method == "HEAD":  # uvicorn's own scope still says HEAD, so uvicorn sends no body
             scope = {**scope, "method": "GET"}
         request_id = headers.get(b"x-request-id", b"")
         if not _SOUND_ID.fullmatch(request_id):
@@ -78,7 +79,7 @@ class Middleware:
                 await response(scope, receive, reply)
             elif path:
                 await self._app(scope, receive, reply)
-            else:  # the prefix alone, from where the page's relative links would lead astray
+            else:  # the prefix with no final slash, which would break the page's relative links
                 await RedirectResponse(f"{scope['root_path']}/", 308)(scope, receive, reply)
         except (Exception, asyncio.CancelledError) as error:
             problem = _as_problem(error, request_id.decode())
@@ -92,6 +93,22 @@ class Middleware:
         self._metrics.count_request(verb, route, fields["status"], seconds)
         fields["ms"] = round(1000 * seconds, 2)
         log_request(fields, "debug" if route in _QUIET_ROUTES else "info")
+
+
+def _route_path(scope: Scope, configured: str, forwarded: bytes) -> str:
+    """The path without any prefix, such as ``/tailwise``, which becomes the scope's ``root_path``.
+
+    A proxy may leave the ``configured`` prefix on the path. A proxy that sends a ``forwarded``
+    prefix has already removed that prefix.
+    """
+    path: str = scope["path"]
+    if prefix := configured.rstrip("/"):
+        if f"{path}/".startswith(f"{prefix}/"):
+            path = path.removeprefix(prefix)
+    elif _SOUND_PREFIX.fullmatch(text := forwarded.decode("latin-1")):
+        prefix = text.rstrip("/")
+    scope["root_path"], scope["path"] = prefix, prefix + path
+    return path
 
 
 def _as_problem(error: BaseException, request_id: str) -> TailwiseError:

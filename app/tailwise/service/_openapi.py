@@ -1,7 +1,8 @@
 """The requests in the OpenAPI document. FastAPI describes the paths and the replies.
 
-Routes read their own bodies, because a table may be JSON, a file or a form. So each has a ``spec``,
-which is spelt out when the document is first asked for.
+Routes read their own bodies, because a table may be JSON, a file or a form. So each route declares
+its request with ``spec``, and ``describe`` expands those declarations when the document is first
+asked for.
 """
 
 from typing import Annotated, Any, Literal
@@ -45,7 +46,7 @@ def spec(
     body: Literal["table", "json", "file", ""] = "",
     example: Any = None,
 ) -> dict[str, Any]:
-    """The arguments of a route that reads its own options. A "json" body holds those alone."""
+    """The arguments of a route that reads its own options. A "json" body holds only options."""
     _OPTIONS[name := options.__name__] = options
     return {"response_model": reply, "openapi_extra": {"x-takes": [name, body, example or {}]}}
 

@@ -1,4 +1,4 @@
-"""The web page and the API's own: static files that call only the public routes."""
+"""The web page and the API's documentation: static files that call only the public routes."""
 
 from pathlib import Path
 
@@ -39,6 +39,6 @@ async def static_file(request: Request, name: str) -> Response:
     """Give one of the page's files."""
     response = await _FILES.get_response(name, request.scope)
     response.headers.update(_HEADERS)
-    if name.endswith(".js"):  # Windows may call it text/plain, which no browser will run
+    if name.endswith(".js"):  # Windows may type scripts as text/plain, which browsers refuse
         response.headers["content-type"] = "text/javascript; charset=utf-8"
     return response

@@ -1,9 +1,10 @@
 """uvicorn's HTTP/1.1, made to decline an offer of another protocol without dropping the body.
 
 Java's ``HttpClient`` and ``curl --http2`` send ``Upgrade: h2c``. httptools then stops at the end of
-the headers, so the request is parsed again without that one. See Kludex/uvicorn#2722.
+the headers, so the request is parsed again without the ``Upgrade`` header. See Kludex/uvicorn#2722.
 
-This uses two of uvicorn's internal hooks, so run tests/service/test_http.py after an upgrade.
+This module uses two of uvicorn's internal hooks, so run tests/service/test_http.py after an
+upgrade.
 """
 
 import sys
@@ -13,7 +14,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 
 class Protocol(HttpToolsProtocol):
-    """It also notes in a request's state, as ``has_arrived``, that the whole body is here."""
+    """Declines upgrades, and sets ``has_arrived`` in a request's state once its body is whole."""
 
     _end_of_offer: int | None = None
 
@@ -30,7 +31,7 @@ class Protocol(HttpToolsProtocol):
         super().on_message_complete()
 
     def _should_upgrade(self) -> bool:
-        """Given a yes, uvicorn starts no task, and calls ``handle_websocket_upgrade``."""
+        """If this is true, uvicorn starts no task, and calls ``handle_websocket_upgrade``."""
         return any(name == b"upgrade" for name, _ in self.headers)
 
     def handle_websocket_upgrade(self) -> None:

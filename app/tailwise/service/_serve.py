@@ -18,7 +18,7 @@ from tailwise.system.settings import load_settings
 
 from ._logs import log_config
 
-# Longer than the idle time after which proxies drop a connection, so that they close it first.
+# Longer than the idle time after which proxies drop a connection, so that the proxy closes first.
 _KEEP_ALIVE_SECONDS = 75
 
 
@@ -45,7 +45,7 @@ def serve(
             "auth_required",
         )
     logging.config.dictConfig(logs := log_config(settings.log_level))
-    # Opened here first, a store that is out of order is one plain error and not one per worker.
+    # The store is opened here first, so that a faulty store gives one error, not one per worker.
     with closing(usecases.Store(settings)) as opened:
         if demo:
             usecases.ensure_demo(opened)

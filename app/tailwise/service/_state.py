@@ -53,7 +53,7 @@ class State:
         return Body(request, self.settings, self.lanes)
 
     def job(self, job: str) -> dict[str, Any]:
-        """A job. Whoever hears that it is done can at once predict with its version here."""
+        """A job. If it is done, the catalog is refreshed, so that its version predicts at once."""
         found = self.store.jobs.get(job)
         if found["status"] == "done":
             self.catalog.refresh()
@@ -74,7 +74,7 @@ class State:
 
 
 def _stop_with_supervisor() -> None:
-    """Or else the workers of a server that was killed would keep its port."""
+    """Stop this worker when its parent process dies, or else the worker would keep the port."""
     if supervisor := multiprocessing.parent_process():
         supervisor.join()
         os.kill(os.getpid(), signal.SIGTERM)

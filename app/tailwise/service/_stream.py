@@ -12,26 +12,31 @@ from tailwise.system.settings import MIB, Settings
 from tailwise.tables import text_codec
 
 _SLOWEST_BYTES_PER_SECOND = 1024
-_FEW_BYTES = 2**16
+_SMALL_BODY_BYTES = 2**16
 _UNCOMPRESSED = b"", b"identity", b"none", b"binary"
 _WINDOW_BITS = {b"gzip": 31, b"x-gzip": 31, b"deflate": 15}  # zlib's way to name a container
 
 
 async def received(
-    scope: Scope, receive: Receive, settings: Settings, limit: str, take_place: Callable[[], object]
+    scope: Scope,
+    receive: Receive,
+    settings: Settings,
+    limit: str,
+    count_as_pending: Callable[[], object],
 ) -> AsyncIterator[bytes]:
     """The body as it was sent, within the named limit.
 
-    It takes its place once it is whole, or may be large. Until then it costs no more than its
-    connection does, so callers that stall keep nobody out.
+    ``count_as_pending`` is called once the whole body has arrived, or as soon as the body may be
+    large. Until then a request costs no more than its connection does, so callers that stall cannot
+    use up ``max_pending_requests``.
     """
     state, most = scope["state"], getattr(settings, limit)
     if int(state["headers"].get(b"content-length", 0)) > most:
         raise _too_large("The body", settings, limit)
-    few = 0 if b"content-encoding" in state["headers"] else _FEW_BYTES
+    small = 0 if b"content-encoding" in state["headers"] else _SMALL_BODY_BYTES
     started, size, more = time.monotonic(), 0, True
     while more:
-        if state.get("has_arrived"):  # which spares most predictions a timer
+        if state.get("has_arrived"):  # so most predictions need no timer
             message = await receive()
         else:
             behind = time.monotonic() - started - size / _SLOWEST_BYTES_PER_SECOND
@@ -39,8 +44,8 @@ async def received(
         if message["type"] == "http.disconnect":
             raise InvalidInputError("The body was cut short.", "incomplete_body", 400)
         chunk, more = message["body"], message.get("more_body", False)
-        if size <= few and (size + len(chunk) > few or not more):
-            take_place()
+        if size <= small and (size + len(chunk) > small or not more):
+            count_as_pending()
         if (size := size + len(chunk)) > most:
             raise _too_large("The body", settings, limit)
         yield chunk
@@ -71,7 +76,7 @@ async def _inflated(
     stream, size = None, 0
     async for pending in chunks:
         piece = b""
-        while pending or len(piece) == MIB:  # a full piece may have more behind it
+        while pending or len(piece) == MIB:  # more output may follow a full piece
             if stream and stream.eof and not (pending := pending.lstrip(b"\0")):
                 break
             if stream is None or stream.eof:  # gzip may have several members, and padding
@@ -85,7 +90,7 @@ async def _inflated(
                 raise _too_large("Decoded, the body", settings, limit)
             if piece:
                 yield piece
-            await asyncio.sleep(0)  # a few bytes can make much work
+            await asyncio.sleep(0)  # let other requests run, since a few bytes can inflate to many
     if stream and not stream.eof:
         raise _not_encoded(coding)
 

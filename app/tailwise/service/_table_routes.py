@@ -21,8 +21,7 @@ from tailwise.usecases import Submission
 
 from ._answers import json_answer, parse_fit, parse_loss_ratio, parse_prediction, respond_made
 from ._body import query_options
-from ._caller import while_connected
-from ._lanes import is_small
+from ._lanes import is_small, while_connected
 from ._media import MEDIA_TYPES
 from ._openapi import gives, spec
 from ._state import State, state_of
@@ -34,7 +33,7 @@ _EXAMPLE = {
     "rows": [[120, 3], [80, 9], [9400, 2], [310, 30], [45, 1], [27000, 4], [150, 75], [5200, 1]],
 }
 _LABELLED = _EXAMPLE | {"labels": [0, 0, 1, 0, 0, 1, 0, 1]}
-_PATIENCE_SECONDS = 1
+_OUTAGE_WAIT_SECONDS = 1
 
 
 @models.post(
@@ -108,7 +107,7 @@ async def margin_path(request: Request) -> Response:
 async def loss_ratio(request: Request) -> Response:
     """Trace ℓ(at)/ℓ(t) for a named loss, or for a stored model's."""
     lanes, given = state_of(request).lanes, query_options(request.scope, options.LossRatioOptions)
-    with lanes.place():
+    with lanes.pending_request():
         return (await lanes.run(parse_loss_ratio, Submission(b"", given), None)).response()
 
 
@@ -116,7 +115,7 @@ async def loss_ratio(request: Request) -> Response:
     "/loss-ratio", **spec(replies.LossRatio, options.LossRatioOptions, "json", {"loss": "cauchy"})
 )
 async def own_loss_ratio(request: Request) -> Response:
-    """The same, with room for your own loss as `values` at `t`."""
+    """Trace ℓ(at)/ℓ(t) for a named loss, a stored model's, or your own as `values` at `t`."""
     state = state_of(request)
     with state.body_of(request) as body:
         sent = await body.read(options.LossRatioOptions, "max_predict_bytes")
@@ -132,7 +131,7 @@ async def _examine(request: Request, use_case: Callable[..., Any], kind: type[Op
 
 
 async def _check_base_model(file: bytes | Path, state: State) -> None:
-    """In another process, since Treelite's parser is native code that trusts its input."""
+    """Read a base model in another process, since Treelite's native parser trusts its input."""
     try:
         await state.lanes.run_apart(partial(usecases.check_base_model, file), is_small=False)
     except UnavailableError as error:
@@ -146,13 +145,13 @@ async def _await_card(job: str, state: State) -> dict[str, Any]:
         try:
             found = await asyncio.to_thread(state.job, job)
         except UnavailableError as error:
-            raise _left_waiting(job, error) from error
+            raise _still_queued(job, error) from error
         if not (pause := next_pause(found, waited := time.monotonic() - started)):
             return card_of(found)
-        if waited > _PATIENCE_SECONDS and (outage := state.runner.outage):
-            raise _left_waiting(job, outage)
+        if waited > _OUTAGE_WAIT_SECONDS and (outage := state.runner.outage):
+            raise _still_queued(job, outage)
         await asyncio.sleep(pause)
 
 
-def _left_waiting(job: str, outage: TailwiseError) -> UnavailableError:
+def _still_queued(job: str, outage: TailwiseError) -> UnavailableError:
     return UnavailableError(f"{outage} This fit stays in the queue as job {job}.", outage.code)

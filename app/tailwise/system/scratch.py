@@ -1,7 +1,8 @@
 """Temporary files and drafts, which a later process can remove if a kill leaves them behind.
 
-Each lies in a hidden folder of its own, beside a file that its process keeps locked. The system
-frees the lock however that process ends. Where there are no locks, as on Windows, nothing is swept.
+Each temporary file lies in a hidden folder of its own, beside a file that its process keeps locked.
+The system frees the lock however that process ends. Where there are no locks, as on Windows,
+nothing is swept.
 """
 
 import os
@@ -22,7 +23,7 @@ SCRATCH_PATTERN = f".tailwise-{'[0-9a-f]' * 16}.part"
 def scratch(parent: Path | None = None) -> Iterator[Path]:
     """A free path for a file or a folder, which is removed at the end unless it has been moved.
 
-    It lies within ``parent``, or else within the system's temporary folder, for this user alone.
+    The path lies within ``parent``, or else in a private folder within the system's temporary one.
     """
     with ExitStack() as stack:
         while True:
@@ -59,7 +60,7 @@ def sweep_scratch(parent: Path | None = None) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[bool]:
-    """Hold a folder's lock, if its file system has locks. Raises if another process holds it."""
+    """Hold a folder's lock, if its file system has locks. Raises if the lock is taken."""
     if sys.platform == "win32":
         yield False
         return
@@ -75,7 +76,7 @@ def _locked(folder: Path) -> Iterator[bool]:
             is_locked = False
         else:
             is_locked = True
-        folder.stat()  # whoever held the lock before may have removed it
+        folder.stat()  # raises if the lock's last holder removed the folder
         yield is_locked
     finally:
         os.close(descriptor)

@@ -17,7 +17,7 @@ def _split(text: Any) -> Any:
 
 
 def _usable_cores() -> int:
-    """Within this process's affinity, and its container's limit."""
+    """The number of cores within this process's affinity, and its container's limit."""
     import joblib
 
     return joblib.cpu_count()
@@ -27,7 +27,7 @@ _CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
-    """docs/operations.md explains each one."""
+    """The settings of a server or a local store. docs/operations.md explains each one."""
 
     model_config = SettingsConfigDict(env_prefix="TAILWISE_", env_ignore_empty=True)
 

@@ -12,7 +12,10 @@ _LONGEST_POLL_SECONDS = 0.5
 
 
 def next_pause(job: Any, waited: float, timeout: float = math.inf) -> float | None:
-    """Seconds until the next look, or None if the job is done. Any other end is raised."""
+    """Seconds until the next poll, or None if the job is done.
+
+    A job that failed, was cancelled or has passed the timeout raises an error.
+    """
     if job["status"] == "done":
         return None
     if job["status"] == "failed":
@@ -37,7 +40,7 @@ def card_of(job: Any) -> Any:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """Yield a function to call with the share done and the stage. Only a terminal shows it."""
+    """Yield a function to call with the share done and the stage. Only a terminal shows the bar."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 

@@ -1,12 +1,15 @@
-"""Between Python, NumPy and Arrow.
+"""Conversions between Python's values, NumPy and Arrow.
 
-``pa.array``, ``to_numpy`` and a Python scalar given to a compute function all import pandas
-where it is installed, which costs a server a third of a second and 50 MB. These use buffers.
+``pa.array``, ``to_numpy`` and a Python scalar given to a compute function all import pandas where
+it is installed, which costs each process of a server about 0.2 seconds and 40 MB. So these
+functions work on Arrow's buffers instead.
 """
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from decimal import Decimal
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +20,27 @@ Cells: TypeAlias = Any  # a pyarrow Array or ChunkedArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+
+
+class Verbatim(NamedTuple):
+    """A column of JSON or of a sheet, kept as it was sent so that a reply can return it.
+
+    ``values`` may mix types, and a Decimal among them has a number's digits as they were written.
+    ``cells`` is the same column in one Arrow type.
+    """
+
+    values: Sequence[Any]
+    cells: Cells
+
+    def to_pylist(self) -> list[Any]:
+        """The values, for JSON."""
+        return list(map(_for_json, self.values))
+
+    def to_arrow(self, as_text: bool) -> Cells:
+        """The column in its one type, or as text that has each value's digits."""
+        if not (as_text or is_text(self.cells)):
+            return self.cells
+        return from_strings([spelled(value) for value in self.to_pylist()])
 
 
 def is_text(cells: Cells) -> bool:
@@ -51,7 +75,7 @@ def _joined(cells: Cells, dtype: Any) -> NDArray[Any]:
 
 
 def matches(text: Cells, pattern: str) -> Mask:
-    """Which cells are, from end to end, of this form."""
+    """Which cells match the pattern from end to end."""
     return to_mask(pc.match_substring_regex(text, f"^(?:{pattern})$"))
 
 
@@ -109,12 +133,20 @@ def spelled(value: Any) -> str:
 
 
 def _among_text(value: Any, decimal: str | None) -> str:
-    """The same, so written that a number cannot be taken for one with thousands."""
+    """A scalar as text, in which a decimal mark cannot be mistaken for a thousands separator."""
     text = spelled(value)
     if not isinstance(value, float):
         return text
     unambiguous = text + "e0" if text[-4:-3] == "." and "e" not in text else text
     return unambiguous.replace(".", decimal or ".")
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, float | Decimal):
+        return value if math.isfinite(value) else None
+    if isinstance(value, int):
+        return value if value.bit_length() < 64 else Decimal(value)
+    return value if value is None else str(value)
 
 
 def _bits(flags: Mask) -> Any:

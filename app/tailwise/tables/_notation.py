@@ -19,9 +19,9 @@ _PROOF = {
 
 @dataclass
 class Notation:
-    """The decimal mark, and what reading a column has shown of it, by its position.
+    """A file's decimal mark, and what reading each column has shown, by the column's position.
 
-    All the parts of a streamed file share one, so that they are read alike.
+    All the parts of a streamed file share one notation, so that they are read alike.
     """
 
     stated: str | None

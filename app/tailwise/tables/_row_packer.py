@@ -17,7 +17,7 @@ _NUMBERS = {float, int}
 
 
 class RowPacker:
-    """Encodes rows that need no repair, notice or error. For any others it returns None."""
+    """Encodes rows that need no repair, notice or error. Any other rows give None."""
 
     def __init__(self, inputs: list[Column]) -> None:
         self.inputs = inputs
@@ -85,7 +85,10 @@ class RowPacker:
         return X
 
     def _checked(self, values: Floats) -> Floats:
-        """With NaN for each column's markers. It raises on a number that is no fraction."""
+        """The values, with NaN for each column's markers of a missing value.
+
+        Raises ValueError if a column of percentages has a number too large to be a fraction.
+        """
         for k, marker in self.markers:
             if self.inputs[k].kind != "category":
                 values[values[:, k] == marker, k] = np.nan
@@ -105,7 +108,7 @@ def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
 
 
 def _converter(column: Column) -> Callable[[Sequence[Any]], Sequence[Any]]:
-    """A column's cells as numbers and None; it raises on a cell that needs a closer look."""
+    """A function from a column's cells to numbers and None, which raises on any other cell."""
     positions: dict[str | None, int] = {name: k for k, name in enumerate(column.levels)}
     positions[None] = -1
     allowed = {*_NUMBERS, type(None)} | (

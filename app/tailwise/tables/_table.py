@@ -12,10 +12,9 @@ import pyarrow as pa
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, listed, shown
 
-from ._arrays import Cells, Integers, from_values, is_text, to_floats, to_mask, without
+from ._arrays import Cells, Integers, Verbatim, from_values, is_text, to_floats, to_mask, without
 from ._limits import Limits
 from ._notation import Notation
-from ._verbatim import Verbatim
 
 T = TypeVar("T")
 

@@ -22,7 +22,7 @@ _QUICK_SECONDS = 0.0005
 _log = logging.getLogger("tailwise")
 
 
-class Held(NamedTuple):
+class CachedModel(NamedTuple):
     """A loaded model, with its size and the processor time that it takes for a row."""
 
     model: Model
@@ -41,25 +41,25 @@ class Catalog:
         self._store = store
         self._index = Index()
         self._changes: int | None = None
-        self._held: OrderedDict[Entry, Held] = OrderedDict()
+        self._held: OrderedDict[Entry, CachedModel] = OrderedDict()
         self._refreshing = threading.Lock()
         self._loading = threading.RLock()
 
     def peek(self, name: str, version: int | None) -> Model | None:
-        """A model that is loaded and scores a row in microseconds. It never blocks."""
+        """The model, if it is loaded and scores a row in microseconds. This call never blocks."""
         entry = self._index.entry(name, version)
-        held = entry and self._touch(entry)
+        held = entry and self._cached(entry)
         return held.model if held and held.row_seconds < _QUICK_SECONDS else None
 
     def find(self, name: str, version: int | None) -> Model:
         """A model, loaded if need be."""
         return self.hold(name, version).model
 
-    def hold(self, name: str, version: int | None) -> Held:
-        """The same, with what it costs."""
+    def hold(self, name: str, version: int | None) -> CachedModel:
+        """A model, loaded if need be, with its size and its time for a row."""
         if entry := self._index.entry(name, version):
-            with suppress(NotFoundError):  # it was deleted since the last refresh
-                return self._touch(entry) or self._load(entry)
+            with suppress(NotFoundError):  # the version was deleted since the last refresh
+                return self._cached(entry) or self._load(entry)
         entry = self._store.versions.find(name, version)
         self.refresh()
         return self._load(entry)
@@ -86,20 +86,21 @@ class Catalog:
             self.refresh()
 
     def _catch_up(self) -> None:
-        # Until this ends well, nothing is taken as known: the store may return from a backup.
+        # After a failure the whole index is read again, since the store may have been restored from
+        # a backup in the meantime.
         seen, self._changes = self._changes, None
         changes = self._store.database.change_count()
         if changes != seen:
-            is_sequel = seen is not None and seen < changes
-            self._adopt(self._store.versions.index(self._index if is_sequel else Index()))
+            has_advanced = seen is not None and seen < changes
+            self._switch_index(self._store.versions.index(self._index if has_advanced else Index()))
         self._changes = changes
 
-    def _adopt(self, index: Index) -> None:
-        """Load the newly live versions, and then switch, whether or not they could be loaded."""
+    def _switch_index(self, index: Index) -> None:
+        """Load the newly live versions, and then switch to the index, even if some did not load."""
         for name in index:
             live, before = index.entry(name, None), self._index.entry(name, None)
-            if live and live != before and (before in self._held or self._room()):
-                with suppress(Exception):  # it is in the log, and whoever asks for it is told
+            if live and live != before and (before in self._held or self._has_room()):
+                with suppress(Exception):  # the failure is logged, and a request will report it
                     self._load(live)
         self._index = index
         with self._loading:
@@ -107,35 +108,35 @@ class Catalog:
                 if entry != index.entry(entry.model, entry.version):
                     del self._held[entry]
 
-    def _touch(self, entry: Entry) -> Held | None:
+    def _cached(self, entry: Entry) -> CachedModel | None:
         try:
             self._held.move_to_end(entry)
             return self._held[entry]
         except KeyError:
             return None
 
-    def _load(self, entry: Entry) -> Held:
+    def _load(self, entry: Entry) -> CachedModel:
         with self._loading:
-            if held := self._touch(entry):
+            if held := self._cached(entry):
                 return held
             try:
                 model = self._store.models.load(entry)
-                held = Held(model, model.predictor.nbytes, _row_seconds(model))
+                held = CachedModel(model, model.predictor.nbytes, _row_seconds(model))
             except Exception as error:
                 _log_failure(entry, error)
                 raise
-            while self._held and not self._room(held.nbytes):
+            while self._held and not self._has_room(held.nbytes):
                 self._held.popitem(last=False)
             self._held[entry] = held
             return held
 
-    def _room(self, nbytes: int = 1) -> bool:
+    def _has_room(self, nbytes: int = 1) -> bool:
         used = sum(held.nbytes for held in list(self._held.values()))
         return used + nbytes <= self._store.settings.cache_bytes
 
 
 def _log_failure(entry: Entry, error: Exception) -> None:
-    """These sentences quote no row, so the log may have them."""
+    """Log why a model did not load. These errors quote no row, so their messages may be logged."""
     fields = {"model": entry.model, "version": entry.version, "file": entry.file}
     if not isinstance(error, TailwiseError):
         _log.error("model not loaded", extra={"fields": fields | fault_fields(error)})

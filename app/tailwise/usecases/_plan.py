@@ -1,4 +1,4 @@
-"""Accepting a fit: its options are settled and checked now, however long it then waits."""
+"""Accepting a fit: its options are settled and checked now, however long the fit then waits."""
 
 import os
 from pathlib import Path
@@ -23,7 +23,8 @@ class FitPlan(NamedTuple):
     """All that a fit needs besides its files. A waiting job stores it as JSON.
 
     A job has one file: its table, and then the ``base_bytes`` of any base model. ``earlier``
-    is what earlier versions have settled.
+    is what earlier versions of the model have settled. A job that a release stored may lack the
+    fields that have defaults.
     """
 
     model: str
@@ -36,8 +37,8 @@ class FitPlan(NamedTuple):
     earlier: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields that differ from their defaults, which are all that a job stores."""
-        return {k: v for k, v in self._asdict().items() if v or k not in self._field_defaults}
+        """The plan as a job stores it."""
+        return self._asdict()
 
     def unpack(self, file: Path, limits: Limits) -> tuple[Source, dict[str, Any], bytes | None]:
         """From a copy of a job's file: its table, every option stated, and any base model."""

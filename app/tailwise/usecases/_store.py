@@ -155,17 +155,17 @@ class StoredJobs:
         """Queue a fit of a body, or of its ``spool``. The same ``key`` and request give one job."""
         request = {name: value for name, value in plan["given"].items() if name != "wait"}
         seed = hashlib.sha256(json.dumps(request, sort_keys=True).encode())
-        if base and "base_model" not in plan["inherited"]:  # what `like` finds may since differ
+        if base and "base_model" not in plan["inherited"]:  # `like` may find another on a retry
             seed.update(base)
         with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as sent:
             digest = hashlib.file_digest(sent, lambda: seed).hexdigest()
             sent.seek(0)
             if base:
                 with holding_on_disk(), spool.open("ab") as both:
-                    if not plan.get("is_spooled"):
+                    if not plan["is_spooled"]:
                         shutil.copyfileobj(sent, both)
                     both.write(base)
-            with spool.open("rb") if base or plan.get("is_spooled") else sent as table:
+            with spool.open("rb") if base or plan["is_spooled"] else sent as table:
                 most = self._settings.max_queued_jobs
                 return self._queue.submit(table, plan, key=key, fingerprint=digest, max_open=most)
 

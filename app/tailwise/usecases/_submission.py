@@ -13,7 +13,7 @@ _HEAD_BYTES = 2**18
 
 
 class Submission(NamedTuple):
-    """``given`` holds the options that came beside the body; a JSON body may hold more.
+    """A request's body, and the options that were ``given`` beside it. A JSON body may hold more.
 
     ``charset`` is what the sender declared, for a JSON document. A file has the option `encoding`.
     """

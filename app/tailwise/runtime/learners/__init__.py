@@ -1,8 +1,9 @@
 """The kinds of learner that a model file can store. Each is one module, and one entry here.
 
 To add one, subclass ``StoredLearner``, as ``_linear.py`` does in the fewest lines, and list the
-class in ``AnyLearner``. Its ``check`` is all that stands between a file and its kernel. For users
-to ask for it by name, add it to a task's ``learners``, and its parameters to the options.
+class in ``AnyLearner``. The class's ``check`` is the only guard between a model file and the
+kernel. For users to ask for the learner by name, add it to a task's ``learners``, and its
+parameters to the options.
 """
 
 from ._anomaly_score import AnomalyScore, Mahalanobis

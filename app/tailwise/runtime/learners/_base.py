@@ -11,7 +11,7 @@ from tailwise.core.arrays import Float32s, Floats, Integers
 class StoredLearner(ABC):
     """A frozen dataclass of arrays and numbers, whose fields are its entry in the manifest.
 
-    Its field ``kind`` has a literal name, which tells the entries apart.
+    The field ``kind`` has a literal name, which tells the entries apart.
     """
 
     exported_from: ClassVar[str] = ""  # in words, for the error that lists what can be saved
@@ -29,7 +29,7 @@ class StoredLearner(ABC):
 
     @abstractmethod
     def check(self, width: int) -> int:
-        """The most multiplications that one row can cost. Raises ValueError if it is unsafe."""
+        """The most multiplications that one row can cost. Raises ValueError for unsafe arrays."""
 
     @abstractmethod
     def __call__(self, view: Float32s) -> Floats:

@@ -52,7 +52,8 @@ class ExactTrees(StoredLearner):
 
     Feature f of ``trees`` is the bin of input ``sources[f]`` among its slice of ``edges``, or
     missing within ``absent[f]``. ``leaves`` has a float64 value for each node, which are added up
-    in float32 if it ``is_single``. If it ``is_reversed``, the trees give the negative class.
+    in float32 if ``is_single`` is set. If ``is_reversed`` is set, the trees give the negative
+    class.
     """
 
     inputs: Indices

@@ -29,10 +29,10 @@ from ._trees import Trees
 # With every number and every transformed value within these, no product or sum can overflow.
 LARGEST, LARGEST_LOG_SCALE = 1e100, 200.0
 _LEAST_FACTOR = 0.05
-# Where zero is the least value, u goes on below it at this slope in the log odds. The task clips it
+# Where zero is the least value, u goes on below it at this slope in the log odds. The task clips u
 # to zero, and a blend then crosses zero where its members do on average.
 _SLOPE_BELOW_ZERO = 2.0
-_SUREST = 20.0  # in log odds
+_MAX_LOG_ODDS = 20.0  # in log odds
 _NO_ENDS = np.empty((0, 0))
 
 
@@ -73,7 +73,8 @@ class LocationScale(StoredLearner):
 
     z is the ``location`` plus a residual times the scale of its side, whose logarithm is ``below``
     or ``above``; and u is at least ``least``. With a ``chance``, which is the log odds that u is
-    not zero, that is the law of u when it is. Any trees correct those lines.
+    not zero, this is the law of u given that u is not zero. Any trees add corrections to these
+    linear parts.
     """
 
     location: Line
@@ -107,7 +108,7 @@ class LocationScale(StoredLearner):
         return self.quantiles(self.parts(view))
 
     def parts(self, view: Float32s) -> Floats:
-        """The values [7, n] of its lines and trees, in the order of their fields, or else zero."""
+        """The values [7, n] of the lines and trees, in the fields' order, with zero for None."""
         parts = np.zeros((len(self._predictors), len(view)))
         for j, predictor in enumerate(self._predictors):
             if predictor is not None:
@@ -199,7 +200,7 @@ def _write_quantiles(
     for i in range(len(found)):
         factor = max(1 + parts[4, i], _LEAST_FACTOR)
         row = parts[0, i] + parts[1, i], factor * np.exp(parts[2, i]), factor * np.exp(parts[3, i])
-        odds = min(max(parts[5, i] + parts[6, i], -_SUREST), _SUREST)
+        odds = min(max(parts[5, i] + parts[6, i], -_MAX_LOG_ODDS), _MAX_LOG_ODDS)
         chance, last = 1 / (1 + np.exp(-odds)), -np.inf
         for k, p in enumerate(probabilities):
             u = 0.0

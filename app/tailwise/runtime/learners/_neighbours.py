@@ -39,7 +39,7 @@ class Neighbours(StoredLearner):
 
     @classmethod
     def fit(cls, knn: Any, view: Float32s, y: Flags, weights: Floats | None) -> Self | None:
-        """What stands in for a ``KNeighborsClassifier`` from the fit on, if its distance allows.
+        """The vote that replaces a ``KNeighborsClassifier``, if that uses the L1 or L2 distance.
 
         scikit-learn leaves tied neighbours to the accidents of its search, which no other program
         could repeat, so a fitted one cannot be exported.
@@ -88,7 +88,7 @@ class Neighbours(StoredLearner):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ClassNeighbours(Neighbours):
-    """The same vote among several classes. A label is the position of its class."""
+    """The nearest neighbours' vote among several classes. A label is the position of its class."""
 
     labels: Counts  # type: ignore[assignment]
     n_classes: int

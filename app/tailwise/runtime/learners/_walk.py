@@ -168,7 +168,7 @@ def walk(
     """Score the rows of ``view``. Each row's leaves are added up in the order of the trees.
 
     Any ``values`` stand for the nodes' own floats at the leaves, and then the sums are rounded to
-    float32 at each step if it ``is_single``. With a ``table`` [rows, m], a leaf's float is the
+    float32 at each step if ``is_single`` is set. With a ``table`` [rows, m], a leaf's float is the
     position of its m values there, and each row has m entries of ``probability``.
     """
     words = nodes.reshape(-1)

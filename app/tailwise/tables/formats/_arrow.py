@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import resources
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,6 @@ from .._table import UNREAD, Fault, Table, no_rows
 from ._header import column_names
 from ._text import damaged
 from ._wide_integers import opened
-from ._zones import in_known_zone
 
 _CELLS_PER_BATCH = 2**18
 _DAMAGE = pa.ArrowException, OSError, EOFError, LookupError, ValueError, OverflowError
@@ -96,7 +97,7 @@ def _check_renaming(names: list[str], given: list[str]) -> None:
 
 @contextmanager
 def reading(kind: str) -> Iterator[None]:
-    """Blame the file for whatever pyarrow raises."""
+    """Report whatever pyarrow raises as damage to the file."""
     try:
         yield
     except TailwiseError:
@@ -126,7 +127,7 @@ def arrow_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
 
 
 def sharing_columns(batch: Any) -> list[Cells]:
-    """Those whose cells may share one stored value: dictionaries and views."""
+    """The columns whose cells may share one stored value: dictionaries and views."""
     kinds = enumerate(batch.schema.types)
     return [batch.column(j) for j, k in kinds if pa.types.is_dictionary(k) or k in _VIEWS]
 
@@ -165,11 +166,33 @@ def _simplified(cells: Cells) -> Cells:
     if kind == pa.uuid():
         return from_values(cells.to_pylist())
     if pa.types.is_timestamp(kind):
-        return in_known_zone(cells)
+        return _in_known_zone(cells)
     if pa.types.is_duration(kind):
         per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
         return from_numpy(to_floats(cells.cast(pa.int64())) / per_second)
     return cells
+
+
+def _in_known_zone(moments: Cells) -> Cells:
+    """The timestamps, with their zone under a name that Arrow can find.
+
+    Arrow reads the system's time zones, from which Debian and Ubuntu leave out former names such
+    as US/Eastern.
+    """
+    try:
+        moments.drop_null().slice(0, 1).cast(pa.string())
+    except pa.ArrowInvalid:
+        if not (zone := _current_zone_names().get(moments.type.tz)):
+            raise
+        return _in_known_zone(moments.cast(pa.timestamp(moments.type.unit, zone)))
+    return moments
+
+
+@cache
+def _current_zone_names() -> dict[str, str]:
+    source = resources.files("tzdata").joinpath("zoneinfo/tzdata.zi").read_text("utf-8")
+    links = (line.split() for line in source.splitlines() if line.startswith("L "))
+    return {alias: zone for _, zone, alias in links}
 
 
 def _is_flat(kind: Any) -> bool:
@@ -178,7 +201,10 @@ def _is_flat(kind: Any) -> bool:
 
 
 def _pandas_notes(schema: Any) -> tuple[list[str], list[str]]:
-    """The columns of a frame's index, and its categories: Parquet types only those of text."""
+    """The names of a pandas frame's index columns, and of its category columns.
+
+    Both come from pandas' metadata, since Parquet keeps the category type only for text.
+    """
     try:
         notes = schema.pandas_metadata
         return (

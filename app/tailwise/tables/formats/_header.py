@@ -41,7 +41,7 @@ class Header(NamedTuple):
 
 
 def read_header(rows: Sequence[Row], options: ReadOptions) -> Header:
-    """From the filled rows at the top of a table, of which the first is not a title."""
+    """The header, from the filled rows at the top of a table. The first row is not a title."""
     if options.columns:
         height = options.header_rows or int(repeats(rows[0], options.columns))
         cells = options.columns
@@ -50,7 +50,7 @@ def read_header(rows: Sequence[Row], options: ReadOptions) -> Header:
         cells = _names(_padded(rows[:height])) if rows[1:height] else list(rows[0])
     text = f"Read {height} rows as the header; `header_rows` sets how many."
     note = notice("header_rows", text, options=["header_rows"])
-    most = height + len(_wordy(rows[height:]))
+    most = height + len(_rows_above_values(rows[height:]))
     return Header(cells, height, most, [note] if height > 1 and not options.header_rows else [])
 
 
@@ -115,7 +115,10 @@ def no_header(cells: Row, line: int, also: str = "") -> InvalidInputError:
 
 
 def _dated_height(rows: Sequence[Row]) -> int:
-    """pandas ends a header of several levels with the name of its index, above the dates."""
+    """The height of a header of several levels that pandas wrote above dates, or else 0.
+
+    pandas ends such a header with a row that holds only the name of the index.
+    """
     firsts = (row[0] if row else "" for row in rows)
     height = next((i for i, first in enumerate(firsts) if _DATE.match(first)), 0)
     is_named = 1 < height < 6 and filled_width(rows[height - 1]) == 1 < filled_width(rows[0])
@@ -123,19 +126,22 @@ def _dated_height(rows: Sequence[Row]) -> int:
 
 
 def _height(rows: Sequence[Row], options: ReadOptions) -> int:
-    """The header goes on through rows of units above columns of numbers, and through rows of
-    names while its first row does not tell the columns apart."""
+    """How many rows the header takes.
+
+    The header goes on through rows of units above columns of numbers, and through rows of names
+    while its first row does not tell the columns apart.
+    """
     are_formats = [len(row) > 1 and all(map(_WIDTH_AND_TYPE.fullmatch, row)) for row in rows[1:3]]
     if are_formats == [True, False]:
         return 2
-    if not (wordy := _wordy(rows[1:])):
+    if not (text_rows := _rows_above_values(rows[1:])):
         return 1
     first, *below = _padded(rows)
-    columns = list(zip(*below[len(wordy) :], strict=True))
+    columns = list(zip(*below[len(text_rows) :], strict=True))
     is_numeric = [_is_numeric(cells) for cells in columns]
     markers = {fold(str(marker)) for marker in _markers(options)}
     height = 1
-    for row in below[: len(wordy)]:
+    for row in below[: len(text_rows)]:
         named = [j for j, cell in enumerate(row) if is_name(cell) and fold(cell) not in markers]
         words = {row[j] for j in named if is_numeric[j]}
         if not words or any(row[j] in columns[j] for j in named):
@@ -146,14 +152,14 @@ def _height(rows: Sequence[Row], options: ReadOptions) -> int:
     return height
 
 
-def _wordy(rows: Sequence[Row]) -> list[Row]:
-    """The first rows, as far as they hold no value, if a later one does."""
-    wordy = list(takewhile(lambda row: not has_values(row), rows))
-    return wordy if len(wordy) < len(rows) else []
+def _rows_above_values(rows: Sequence[Row]) -> list[Row]:
+    """The rows above the first that holds a value, or none if no row holds one."""
+    text_rows = list(takewhile(lambda row: not has_values(row), rows))
+    return text_rows if len(text_rows) < len(rows) else []
 
 
 def _names(rows: list[list[str]]) -> list[str]:
-    """The first row that tells the columns apart, or else all but those of units, joined."""
+    """The first row that tells the columns apart, or else all rows but those of units, joined."""
     *upper, last = rows
     index_name = last[0] if len(upper) > 1 and filled_width(last) == 1 else ""
     rows = upper if index_name else rows

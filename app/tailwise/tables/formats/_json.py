@@ -36,7 +36,7 @@ def is_json_document(start: bytes, is_declared: bool) -> bool:
     """Whether a body is one uncompressed JSON value, which may hold options beside its rows."""
     if start.startswith(GZIP):
         return False
-    if is_declared and b"\n" not in start:  # as most predictions are, which this spares a decoding
+    if is_declared and b"\n" not in start:  # true of most predictions, and needs no decoding
         return True
     encoding = json.detect_encoding(start)
     first = start[:_PEEK_BYTES].decode(encoding, "ignore").lstrip()[:1]
@@ -47,14 +47,14 @@ def is_json_document(start: bytes, is_declared: bool) -> bool:
 
 
 def as_unicode(content: bytes, encoding: str | None) -> bytes:
-    """JSON in a stated encoding, as ``parse_json`` takes it. UTF-16 and UTF-32 show themselves."""
+    """JSON in a stated encoding, as ``parse_json`` takes it. UTF-16 and UTF-32 are detected."""
     if not encoding or json.detect_encoding(content) != "utf-8":
         return content
     return "".join(decoded(iter([content]), encoding)).encode(errors="replace")
 
 
 def parse_json(content: bytes, floats: FloatMode = "float", what: str = "The JSON") -> Any:
-    """Parse JSON. NaN and Infinity pass, for the table reader to accept or to name."""
+    """Parse JSON. NaN and Infinity are allowed, for the table reader to accept or to refuse."""
     try:
         if (encoding := json.detect_encoding(content)) != "utf-8":
             content = content.decode(encoding).encode()
@@ -70,7 +70,7 @@ def rows_and_options(content: bytes, is_file: bool = True) -> tuple[JsonRows, di
 
 
 def read_json(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Table:
-    """A whole file, of either kind."""
+    """A whole file, which is one JSON document or JSON Lines."""
     text = "".join(texts)
     if _has_lines(text):
         return table_from_rows(_records(text, 1), options, limits)

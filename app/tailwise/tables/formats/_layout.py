@@ -2,17 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, takewhile, tee
+from itertools import chain, islice, pairwise, takewhile, tee
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import Notice, shown
+from tailwise.contract.messages import Notice, notice, shown
 from tailwise.contract.table_options import ReadOptions
 
 from .._table import no_rows
+from ..columns._kinds import names_rows
 from . import _header
-from ._row_names import find_row_names
 from ._text import MAX_LINE_LENGTH, count_lines, lines_of, wrong_format
 
 _DELIMITERS = "\t;|,"  # a tie goes to the earlier, since names may hold commas
@@ -21,6 +21,11 @@ _START = 2**20  # the header lies within this many characters
 _SAMPLE_LINES = 2 * _header.MAX_TITLE_LINES
 _COMMENTS = ("#", "%", "//")
 _QUOTED_WORDS = re.compile(r'"[^"]*"( "[^"]*")+\s*')  # a header from R's write.table
+_FRACTION = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?|-\d+")
+# R quotes a row's number, and no other.
+_SEPARATOR = r'[^\w"]'
+_QUOTED_NUMBER = re.compile(rf'"[\d.]+"({_SEPARATOR}("[^"]*"|NA)?)*?{_SEPARATOR}-?\d')
+_EXTRA_CELL = "The lines have one more cell than the header"
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 
@@ -63,7 +68,7 @@ def trimmed(line: str) -> str:
 
 
 def _declared_layout(notes: list[str], options: ReadOptions) -> Layout | None:
-    """That of a Zeek log, whose comments name its columns and its spelling of missing."""
+    """The layout of a Zeek log, whose comments name its columns and its spelling of missing."""
     declared = {key: cells for key, *cells in (note.rstrip().split("\t") for note in notes)}
     if "#fields" not in declared:
         return None
@@ -74,7 +79,7 @@ def _declared_layout(notes: list[str], options: ReadOptions) -> Layout | None:
 
 
 def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOptions) -> Layout:
-    """From the first lines of a file, of which so many are blank or comments."""
+    """The layout, from a file's first lines, which start with ``n_notes`` blanks or comments."""
     delimiters = _stated_delimiter(options.delimiter) or _DELIMITERS
     first = next((i for i, line in enumerate(lines) if line.strip()), None)
     if first is None:
@@ -99,7 +104,7 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
     has_row_names = options.row_names
     if has_row_names is None and width == len(names) and not options.columns:
         first_row = next((line for line in lines[start:] if line.strip()), "")
-        has_row_names, about_row_names = find_row_names(names, below, first_row, delimiter)
+        has_row_names, about_row_names = _find_row_names(names, below, first_row, delimiter)
         notices += about_row_names
     if has_row_names:
         names, width = _header.column_names(["", *named]), width + 1
@@ -129,8 +134,8 @@ def _table_start(lines: list[str], n_notes: int, delimiters: str, options: ReadO
 def _count_comments(lines: list[str], n_notes: int, delimiters: str, options: ReadOptions) -> int:
     """How many of the first lines, which are blank or look like comments, are not the table's.
 
-    They belong to it if they stand on a row of data, and have its shape: a header may start with
-    "#", and so may an id.
+    Such lines belong to the table if they lie just above a row of data and have that row's shape: a
+    header may start with "#", and so may an id.
     """
     row, delimiter = _split(lines[n_notes:], delimiters, len(options.columns or []))
     is_data = options.columns or _header.has_values(row) or not all(map(_header.is_name, row))
@@ -170,7 +175,7 @@ def _rows(
 
 
 def _skip_lines(blocks: Iterator[str], left: int) -> str:
-    """The start of the text that follows so many lines."""
+    """The start of the text that follows the first ``left`` lines."""
     text = ""
     for block in blocks:
         if left:
@@ -195,7 +200,7 @@ def _stated_delimiter(option: str | None) -> str | None:
 
 
 def _split(lines: list[str], delimiters: str, width: int = 0) -> tuple[list[str], str]:
-    """The first row's cells, and the delimiter that gives this many or else most."""
+    """The first row's cells, and the delimiter that gives ``width`` cells, or else the most."""
     if delimiters == _DELIMITERS and _QUOTED_WORDS.fullmatch(lines[0]):
         delimiters = " "
     splits = [
@@ -211,3 +216,41 @@ def _require_header(cells: list[str], line: int) -> None:
         raise _header.no_header(cells, line)
     if len(cells) == 1 and len(words := cells[0].split()) > 2 and _header.is_data(words):
         raise _header.no_header(words, line, "; and as spaces separate them, set delimiter=space")
+
+
+def _find_row_names(
+    names: _header.Row, rows: Sequence[_header.Row], first_line: str, delimiter: str
+) -> tuple[bool, list[Notice]]:
+    """Whether the rows below a header start with a row name, and a notice if that is in doubt.
+
+    A line with one more cell than the header has a row name, as R writes them, or a last separator.
+    """
+    longer = [row for row in rows if len(row) == len(names) + 1]
+    firsts = [row[0].strip() for row in longer]
+    if 2 * len(longer) <= len(rows) or len(set(firsts) - {""}) < len(firsts):
+        return False, []
+    if _QUOTED_NUMBER.match(first_line):
+        return True, []
+    if 2 * sum(bool(_FRACTION.fullmatch(first)) for first in firsts) > len(firsts):
+        return False, []
+
+    is_text = not any(first.isdecimal() for first in firsts)
+    rises = len(firsts) > 2 and all(a.zfill(20) < b.zfill(20) for a, b in pairwise(firsts))
+    if any(row[-1].strip() for row in longer):
+        if is_text or rises:
+            return True, _about_extra_cell(
+                ", so the first was read as a row name; see `row_names`."
+            )
+        other = "if not, give the header a name for every cell"
+    else:
+        if names_rows(names[0]) or (delimiter not in "\t " and (is_text or not rises)):
+            return False, _about_extra_cell("; if each starts with a row name, set row_names=true.")
+        other = f"if it is a value of {shown(names[0])}, set row_names=false"
+    raise InvalidInputError(
+        f"{_EXTRA_CELL}. If {shown(firsts[0])} is a row name, set row_names=true; {other}.",
+        "ragged_rows",
+    )
+
+
+def _about_extra_cell(ending: str) -> list[Notice]:
+    return [notice("row_names", _EXTRA_CELL + ending, options=["row_names"])]

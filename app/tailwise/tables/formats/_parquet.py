@@ -16,8 +16,8 @@ from ._arrow import batch_rows, expanded_size, reading
 from ._text import damaged
 from ._wide_integers import opened
 
-# Arrow's own allocator wastes a third more where lasting arrays lie among passing ones.
-_LASTING = pa.system_memory_pool()
+# Arrow's own allocator takes a third more memory when long-lived arrays lie among temporary ones.
+_LONG_LIVED_POOL = pa.system_memory_pool()
 _open = partial(
     pq.ParquetFile,
     buffer_size=2**16,
@@ -30,7 +30,7 @@ _open = partial(
 def parquet_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
     """Each batch, with the share of the file that has been read.
 
-    Nested columns are of no use and of any size, so they keep only their names.
+    Nested columns are never used and may be huge, so only their names are read.
     """
     with reading("Parquet"):
         file, source = opened(_open, source)
@@ -48,7 +48,7 @@ def parquet_batches(source: Any, limits: Limits) -> Iterator[tuple[Any, float]]:
                 done += batch.num_rows
                 batch.validate()
                 yield (
-                    _completed(pa.concat_batches([batch], _LASTING), schema),
+                    _completed(pa.concat_batches([batch], _LONG_LIVED_POOL), schema),
                     done / max(n_rows, 1),
                 )
         if done != n_rows:

@@ -56,7 +56,8 @@ def read_table(source: Source, options: ReadOptions, limits: Limits) -> Table:
 def unpacked_size(source: Source, width: int) -> float:
     """About how many bytes it takes to read a table and make ``width`` numbers of each row.
 
-    This costs no more than a look at each byte. Where that cannot tell, the size is infinite.
+    The estimate takes at most one pass over the bytes. If that is not enough, as for a compressed
+    file, the estimate is infinite.
     """
     if isinstance(source, list):
         keys = set[str]().union(*(row for row in source if type(row) is dict))
@@ -137,7 +138,8 @@ def _batch_parts(
 def _batches(source: bytes | Path, read: Batches, limits: Limits) -> Iterator[tuple[Any, float]]:
     """Each batch, once it is found sound and within the limits.
 
-    pyarrow cannot say how large one is before unpacking it. A worker's memory limit bounds that.
+    pyarrow cannot say how large a batch is before unpacking it, so only a worker's memory limit
+    bounds a single batch.
     """
     n_rows = n_bytes = 0
     # Not memory-mapped: pages that have been read would count against the process.
@@ -157,7 +159,7 @@ def _batches(source: bytes | Path, read: Batches, limits: Limits) -> Iterator[tu
 
 
 def _batch_reader(start: bytes) -> Batches | None:
-    if start.startswith(b"PAR1") and not re.fullmatch(rb"[\s -~]*", start):  # nor a header's name
+    if start.startswith(b"PAR1") and not re.fullmatch(rb"[\s -~]*", start):  # a CSV may start so
         from ._parquet import parquet_batches
 
         return parquet_batches

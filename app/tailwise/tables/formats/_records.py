@@ -1,7 +1,8 @@
 """Blocks of delimited text as columns of text, with each row's true line.
 
-Arrow splits a block in which every line is one whole row. It cannot say on which line a row
-began, and it lets an open quote swallow the rest, so any other block goes to the ``csv`` module.
+Arrow splits a block in which every line is one whole row. Arrow cannot say on which line a row
+began, and reads everything after an open quote as one cell, so any other block goes to the ``csv``
+module.
 """
 
 import csv

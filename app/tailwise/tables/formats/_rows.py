@@ -104,7 +104,7 @@ def load_rows(content: bytes, limits: Limits) -> tuple[Table, Any]:
 
 
 def _typed(values: Sequence[Any], decimal: str | None) -> tuple[Cells, list[int]]:
-    """A column's cells, and the rows of nested values. If most are nested, it is not read."""
+    """A column's cells, and the rows of nested values. A mostly nested column is not read."""
     if set(map(type, values)) <= _SCALARS:
         return from_values(values, decimal), []
     nested = [i for i, value in enumerate(values) if type(value) not in _SCALARS]
@@ -132,8 +132,10 @@ def _from_arrays(
 def _from_objects(
     rows: list[dict[str, Any]], known: Sequence[str], limits: Limits
 ) -> tuple[list[str], list[Sequence[Any]]]:
-    """An absent key is a missing value. Keys that differ only in case or spaces are one column,
-    unless a row has both."""
+    """The names and the columns of rows that are objects. An absent key is a missing value.
+
+    Keys that differ only in case or spaces are one column, unless a row has both.
+    """
     keys = known or dict.fromkeys(chain.from_iterable(rows))
     limits.check_shape(len(rows), len(keys))
     spellings: dict[str, list[str]] = {}

@@ -1,7 +1,7 @@
 """What calamine does not tell of a sheet: its size before it is loaded, and its failed cells.
 
 calamine allocates the whole rectangle that a sheet's cells span, and aborts the process if it
-cannot. It reads an error value, or a formula that was never calculated, as an empty cell.
+cannot. It also reads an error value, or a formula that was never calculated, as an empty cell.
 """
 
 import posixpath

@@ -1,7 +1,9 @@
 """Files with 128-bit integers, which Polars writes and for which pyarrow refuses the whole file.
 
-In Arrow's schema, a FlatBuffer, ``Int {bitWidth: 128}`` and ``FixedSizeBinary {byteWidth: 16}``
-have one layout, and so have their cells. Changing one into the other lets the rest be read.
+A column that the model does not use must never fail a request, and pyarrow cannot skip such a
+column. Arrow's schema is a FlatBuffer, in which ``Int {bitWidth: 128}`` and ``FixedSizeBinary
+{byteWidth: 16}`` have the same layout, as do their cells. So changing the first type into the
+second lets pyarrow read the other columns.
 """
 
 import base64
@@ -21,7 +23,7 @@ _IN_PARQUET = re.compile(rb"ARROW:schema.{2,6}?(/////[A-Za-z0-9+/]+=*)", re.DOTA
 
 
 def opened(open_file: Callable[[Any], T], source: Any) -> tuple[T, Any]:
-    """The open file and its source, which is a copy in memory if it has such integers."""
+    """The open file and its source, which is a patched copy if the file has 128-bit integers."""
     try:
         return open_file(source), source
     except pa.ArrowNotImplementedError as error:
@@ -60,7 +62,7 @@ def _retype(buffer: bytearray, root: int, schema_slot: int) -> None:
 
 
 def _fields(buffer: bytearray, offset: int) -> Iterator[int]:
-    """Each field of a vector, and those within it."""
+    """The offset of each field in a vector, and of every field nested within those."""
     vector = _follow(buffer, offset)
     for i in range(_integer(buffer, vector)):
         yield (field := _follow(buffer, vector + 4 + 4 * i))

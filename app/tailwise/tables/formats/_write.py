@@ -17,8 +17,7 @@ from numpy.typing import NDArray
 from tailwise.contract.errors import InvalidInputError
 from tailwise.system.scratch import scratch
 
-from .._arrays import Cells, from_numpy, from_strings, from_values, is_text, matches
-from .._verbatim import Verbatim
+from .._arrays import Cells, Verbatim, from_numpy, from_strings, from_values, is_text, matches
 
 Columns = Mapping[str, Any]
 
@@ -54,7 +53,7 @@ def encode_table(columns: Columns, format: Literal["csv", "arrow"]) -> bytes:
 
 
 class TableWriter:
-    """Writes a file in parts. It takes its name only once it is whole."""
+    """Writes a file in parts. The file appears at its path only once every part is written."""
 
     def __init__(self, path: Path | str) -> None:
         self._path = Path(path)
@@ -136,7 +135,7 @@ def _table(columns: Columns, as_text: bool) -> Any:
 
 
 def _cells(values: Any) -> Cells:
-    if isinstance(values, Coded):  # its type is that of all the levels, whichever occur
+    if isinstance(values, Coded):  # typed by all the levels, even those that do not occur
         return from_values(values.levels).take(from_numpy(values.codes.astype(np.int32)))
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return (
@@ -153,7 +152,7 @@ def _write_csv(file: Any, table: Any, delimiter: str, with_header: bool) -> None
     if with_header:
         names = [from_strings([name]) for name in table.column_names]
         _write_csv(file, pa.Table.from_arrays(names, table.column_names), delimiter, False)
-    columns = [_defused(cells) if is_text(cells) else cells for cells in table.columns]
+    columns = [_escape_formulas(cells) if is_text(cells) else cells for cells in table.columns]
     texts = (pc.unique(cells).drop_null() for cells in columns if is_text(cells))
     is_bare = all(matches(text, _NEEDS_NO_QUOTES).all() for text in texts)
     options = pyarrow.csv.WriteOptions(
@@ -162,7 +161,7 @@ def _write_csv(file: Any, table: Any, delimiter: str, with_header: bool) -> None
     pyarrow.csv.write_csv(pa.Table.from_arrays(columns, table.column_names), file, options)
 
 
-def _defused(text: Cells) -> Cells:
+def _escape_formulas(text: Cells) -> Cells:
     """Text with an apostrophe before whatever a spreadsheet would run. A number is safe."""
     if not matches(pc.unique(text), _FORMULA).any():
         return text

@@ -18,12 +18,14 @@ from .._limits import Limits
 from .._notation import SAMPLE_ROWS, Notation, usual_mark
 from .._table import Table, fold, no_rows
 from . import _header
-from ._merged import Grid, Range, fill_merged
 from ._sheet_scan import failed_cells
 from ._text import damaged, wrong_format
 
+Grid = list[list[Any]]
+Range = tuple[tuple[int, int], tuple[int, int]]  # the first and last (row, column), from 0
+
 _DAMAGE = (BadZipFile, CalamineError, ExpatError, zlib.error, EOFError, OSError)
-_NONSENSE = (LookupError, ValueError, OverflowError, RuntimeError)
+_BAD_CONTENT = (LookupError, ValueError, OverflowError, RuntimeError)
 
 
 def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
@@ -32,7 +34,7 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
         grid, notices = _load(file, options.sheet, limits)
     except TailwiseError:
         raise
-    except (*_DAMAGE, *_NONSENSE) as error:
+    except (*_DAMAGE, *_BAD_CONTENT) as error:
         raise damaged("xlsx", error) from None
     while grid and not any(cell != "" for cell in grid[-1]):
         grid.pop()
@@ -84,7 +86,7 @@ def _load(file: BinaryIO, wanted: str | None, limits: Limits) -> tuple[Grid, lis
     if others := [name for name in sheets if name != sheet]:
         text = f"Read the sheet {shown(sheet)}, not {listed(others)}; `sheet` chooses another."
         notices.append(notice("other_sheets", text, options=["sheet"]))
-    if n_merged := fill_merged(grid, ranges):
+    if n_merged := _fill_merged(grid, ranges):
         text = f"Gave every cell of {counted(n_merged, 'merged range')} the range's value."
         notices.append(notice("merged_cells", text))
     return grid, notices
@@ -139,6 +141,32 @@ def _restore(grid: Grid, failed: dict[tuple[int, int], str]) -> None:
         row += [""] * (width - len(row))
     for (i, j), text in failed.items():
         grid[i][j] = text
+
+
+def _fill_merged(grid: Grid, ranges: list[Range]) -> int:
+    """Copy each merged range's value into its empty cells, and count the ranges that had any.
+
+    Text does not spread along a row that has no number: that is a title, a header or a note. A
+    column with no value of its own only widens its neighbour, and stays empty.
+    """
+    if not (grid and ranges):
+        return 0
+    is_used = [any(cell != "" for cell in cells) for cells in zip(*grid, strict=True)]
+    room, n_filled = len(grid) * len(is_used), 0
+    for (top, left), (bottom, right) in ranges:
+        rows = grid[top : bottom + 1]
+        columns = [j for j in range(left, min(right + 1, len(is_used))) if is_used[j]]
+        if len(rows) * len(columns) < 2 or (value := rows[0][left]) == "":
+            continue
+        if (room := room - len(rows) * len(columns)) < 0:
+            raise ValueError("its merged cells overlap")
+        if isinstance(value, str) and {int, float}.isdisjoint(map(type, rows[0])):
+            columns = [left]
+        n_filled += len(rows) * len(columns) > 1
+        for row in rows:
+            for j in columns:
+                row[j] = value if row[j] == "" else row[j]
+    return n_filled
 
 
 def _find_header(

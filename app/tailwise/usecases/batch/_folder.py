@@ -33,7 +33,7 @@ class _Part(NamedTuple):
 
 
 class _Batch(NamedTuple):
-    """What the parts have in common."""
+    """What is needed to score any file of the folder."""
 
     model: Model
     options: PredictOptions
@@ -49,11 +49,11 @@ def score_folder(
     """Write one Parquet file for each file under ``folder``, whole or not at all."""
     options = parse(PredictOptions, given)
     model = context.find(options.model, options.version)
-    folder, passed_over = folder.resolve(), list[Path]()
-    # The largest start first, so that no worker is left with a long one at the end.
-    parts = sorted(_parts(folder, Path(), passed_over), key=lambda part: -part.size)
+    folder, left_out = folder.resolve(), list[Path]()
+    # The largest files start first, so that no worker is left with a long file at the end.
+    parts = sorted(_parts(folder, Path(), left_out), key=lambda part: -part.size)
     totals = Totals()
-    texts = (f"Left out {name}, since its name starts with `_`." for name in passed_over)
+    texts = (f"Left out {name}, since its name starts with `_`." for name in left_out)
     totals.add(None, (notice("file_left_out", text) for text in texts))
 
     with _drafting(output, folder) as draft:
@@ -75,11 +75,14 @@ def score_folder(
     return totals.summary(model, output) | {"n_files": len(parts)}
 
 
-def _parts(root: Path, within: Path, passed_over: list[Path]) -> Iterator[_Part]:
-    """The files under a folder. Where two outputs there would share a name, all keep their own."""
+def _parts(root: Path, within: Path, left_out: list[Path]) -> Iterator[_Part]:
+    """The files under a folder.
+
+    If two outputs in one folder would share a name, every file of that folder keeps its suffix.
+    """
     entries = [path for path in sorted((root / within).iterdir()) if path.name[0] != "."]
     odd = (path for path in entries if path.name[0] == "_" and not path.name.startswith(_MARKERS))
-    passed_over += [within / path.name for path in odd]
+    left_out += [within / path.name for path in odd]
     names = {
         path: path.name if path.is_dir() else f"{_TABLE_SUFFIX.sub('', path.name)}.parquet"
         for path in entries
@@ -88,7 +91,7 @@ def _parts(root: Path, within: Path, passed_over: list[Path]) -> Iterator[_Part]
     has_clash = len({name.casefold() for name in names.values()}) < len(names)
     for path, name in names.items():
         if path.is_dir():
-            yield from _parts(root, within / path.name, passed_over)
+            yield from _parts(root, within / path.name, left_out)
         else:
             scores = f"{path.name}.parquet" if has_clash else name
             yield _Part(within / path.name, within / scores, path.stat().st_size)
@@ -96,20 +99,20 @@ def _parts(root: Path, within: Path, passed_over: list[Path]) -> Iterator[_Part]
 
 @contextmanager
 def _drafting(output: Path, folder: Path) -> Iterator[Path]:
-    """A hidden folder beside the output, which takes its name if all goes well."""
+    """A hidden folder beside the output, which is renamed to the output if all goes well."""
     place = output.resolve()
-    if problem := _unfit(place, folder):
+    if problem := _output_problem(place, folder):
         raise InvalidInputError(f"The output {output} {problem}.", "unwritable_file")
     sweep_scratch(place.parent)
     with scratch(place.parent) as draft:
         draft.mkdir()
         yield draft
-        for litter in list(draft.rglob(SCRATCH_PATTERN)):  # drafts from workers that died
-            shutil.rmtree(litter)
+        for leftover in list(draft.rglob(SCRATCH_PATTERN)):  # drafts from workers that died
+            shutil.rmtree(leftover)
         draft.replace(place)
 
 
-def _unfit(output: Path, folder: Path) -> str | None:
+def _output_problem(output: Path, folder: Path) -> str | None:
     if output.is_relative_to(folder):
         return "lies within the input; name a folder elsewhere"
     if output.suffix.lower() in (".csv", ".tsv", ".gz", ".arrow"):
@@ -148,7 +151,7 @@ def _scoring(
 
 
 def _score(batch: _Batch, part: _Part, report: Report = ignore_progress) -> Totals | TailwiseError:
-    """An error is returned, since a worker would log it if raised, and it may quote a row."""
+    """Score one file. An error is returned, since it may quote a row and Dask logs raised ones."""
     if not (batch.folder.is_dir() and batch.draft.is_dir()):
         return InvalidInputError(
             f"A worker cannot see {batch.folder} and {batch.draft.parents[1]}; "

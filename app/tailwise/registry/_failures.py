@@ -1,19 +1,28 @@
-"""Failing at once while a database or a store is down.
-
-Waiting out a timeout for each request would use up the threads that predictions need.
-"""
+"""The failures that the registry tells apart, and the circuit breaker for an outage."""
 
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from ._errors import OutageError
+from tailwise.contract.errors import UnavailableError
 
 _PROBE_SECONDS = 0.2
 
 
+class OutageError(UnavailableError):
+    """The database or the object store has failed in a way that may soon pass."""
+
+
+class UnreadableError(Exception):
+    """One file is absent or cannot be read, though its store is in order."""
+
+
 class Breaker:
-    """After a failure, only a thread of its own tries again, until ``probe`` raises nothing."""
+    """Makes requests fail at once while a database or a store is down.
+
+    Waiting out a timeout for each request would use up the threads that predictions need. So after
+    a failure only the breaker's own thread tries again, until ``probe`` raises nothing.
+    """
 
     def __init__(self, probe: Callable[[], object], code: str) -> None:
         self._probe = probe
