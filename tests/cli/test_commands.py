@@ -1,15 +1,18 @@
 """Each command, on a local store and on a server."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from tailwise import load
 from tailwise.cli import main
 from tests.serving import COLUMNS, sample
 
+RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1"
 X, Y = sample()
 FIT = ["--target", "label", "--method", "angular", "--extreme", "knn"]
 FIT += ["--bulk", '{"name": "forest", "n_estimators": 10}']
@@ -27,6 +30,11 @@ def folder(tmp_path, monkeypatch):
 
 def invoke(*arguments):
     return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+def texts(part):
+    assert part["findings"]
+    return [finding["text"] for finding in part["findings"]]
 
 
 @pytest.fixture(params=["store", "server"])
@@ -61,8 +69,8 @@ def test_the_verdict_the_cutoff_and_the_reasons(run, name):
     options = "--target", "label", "--false-alarm-rate", "0.1", "--monotone", '{"a": 1}'
     shown = run("fit", "train.csv", "--model", name, *options)
     evidence = run("models", "get", name, "--json")["evidence"]
-    assert evidence["verdict"] in shown
-    assert evidence["monotone"]["verdict"] in shown
+    assert "\n".join(texts(evidence)) in shown
+    assert "\n".join(texts(evidence["monotone"])) in shown
     assert f"{evidence['overall']['misses']} of {Y.sum()} positive rows are missed" in shown
     assert f"{evidence['importance']['extreme']['mean_contribution'][0]:.4g}" in shown
 
@@ -74,9 +82,29 @@ def test_the_verdict_the_cutoff_and_the_reasons(run, name):
     run("fit", "train.csv", *FIT, "--model", name)
     comparing = "evaluate", "train.csv", "--model", name, "--against", "1"
     shown, result = run(*comparing), run(*comparing, "--json")
-    assert shown.splitlines()[1] == result["verdict"]
+    assert shown.splitlines()[1 : 1 + len(result["findings"])] == texts(result)
     assert "{:.4g}, {:.4g}".format(*result["against"]["gain_interval"][0]) in shown
     assert f"{result['against']['overall']['roc_auc']:.4g}" in shown
+
+
+@pytest.mark.parametrize(("n", "is_compared"), [(300, False), (1000, True)])
+def test_the_trial_is_printed_once(few_trees, n, is_compared):
+    rows, labels = sample(n)
+    pd.DataFrame(rows, columns=COLUMNS).assign(label=labels).to_csv("rows.csv", index=False)
+    lines = invoke("fit", "rows.csv", "--target", "label").stdout.splitlines()
+    evidence = json.loads(invoke("models", "get", "default", "--json").stdout)["evidence"]
+    (trial,) = texts(evidence["extrapolation"])
+    assert (trial in texts(evidence)) == is_compared
+    assert [line for line in lines if trial in line] == [trial]
+
+
+def test_an_old_cards_verdicts_are_printed_unchanged(run, name):
+    file = RELEASED / "regression" / "claims.tailwise"
+    run("models", "upload", name, str(file))
+    lines = run("models", "get", name).splitlines()
+    evidence = load(file).card["evidence"]
+    for part in (evidence, evidence["extrapolation"], evidence["monotone"]):
+        assert lines.count(part["verdict"]) == 1
 
 
 def test_versions(run, name):

@@ -53,6 +53,21 @@ def panel(page, title):
     return page.get_by_role("region", name=title, exact=True)
 
 
+def highlighted(page):
+    """The names of the options whose controls are highlighted."""
+    return page.locator(".suggested code").all_text_contents()
+
+
+def texts(findings):
+    assert findings
+    return [finding["text"] for finding in findings]
+
+
+def expect_findings(region, findings):
+    """The region has a paragraph for each finding, in order."""
+    expect(region.locator("p")).to_contain_text(texts(findings))
+
+
 def settled(page):
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
 

@@ -29,14 +29,15 @@ def test_options_belong_to_one_file_and_show_while_folded(page, server, name):
     assert (card.cutoff, card.options["ordered"]) == (0.5, False)
 
 
-@pytest.mark.parametrize("cutoff", ["30", "0,05"])
-def test_a_bad_option_in_the_folded_part_is_shown(page, server, name, cutoff):
+@pytest.mark.parametrize(("cutoff", "shown"), [("30", "30"), ("0,05", "'0,05'")])
+def test_a_bad_option_in_the_folded_part_is_shown(page, server, name, cutoff, shown):
     page.goto(server.url)
     steps.choose_file(page, steps.table(), f"{name}.csv")
     set_options(page, "More options", Cutoff=cutoff)
     press(page, "Fit the model")
-    expect(panel(page, "3. Fit").get_by_role("alert")).to_contain_text(f"“Cutoff: {cutoff}” is not")
+    expect(panel(page, "3. Fit").get_by_role("alert")).to_contain_text(f"cutoff={shown} is not")
     expect(page.get_by_label("Cutoff")).to_be_visible()
+    assert steps.highlighted(page) == ["cutoff"]
     assert jobs_of(server, name) == []
 
 
@@ -101,16 +102,17 @@ def test_a_failure_is_shown_then_and_after_a_reload(page, server, name):
     steps.choose_file(page, steps.table(), f"{name}.csv")
     set_options(page, "More options", Extreme_rows="90000")
     press(page, "Fit the model")
-    expect(page.get_by_role("alert")).to_contain_text("“Extreme rows: 90000” exceeds")
+    expect(page.get_by_role("alert")).to_contain_text("k=90000 exceeds")
     press(page, "Set “Extreme rows”")
     expect(page.get_by_label("Extreme rows")).to_be_focused()
     page.reload()
-    expect(fit_of(page, name)).to_contain_text("“Extreme rows: 90000” exceeds")
+    expect(fit_of(page, name)).to_contain_text("k=90000 exceeds")
 
 
 def test_a_retry_after_a_lost_reply_fits_once(page, server, name):
-    page.add_init_script(
-        """{
+    page.goto(server.url)
+    page.evaluate(
+        """() => {
             const send = fetch;
             let isLost = true;
             fetch = async (path, init) => {
@@ -121,7 +123,6 @@ def test_a_retry_after_a_lost_reply_fits_once(page, server, name):
             };
         }"""
     )
-    page.goto(server.url)
     steps.choose_file(page, steps.table(), f"{name}.csv")
     set_options(page, "More options", Method="angular")
     press(page, "Fit the model")
@@ -199,10 +200,25 @@ def test_a_code_for_missing_is_taken_as_it_is_advised_or_typed(page, server, typ
     rows.loc[:9, "a"] = -200
     page.goto(server.url)
     steps.choose_file(page, steps.as_csv(rows))
-    expect(page.get_by_label("Warnings")).to_contain_text("list it in “Also means missing” as")
-    set_options(page, "How the file is read", Also_means_missing=typed)
+    expect(page.get_by_label("Warnings")).to_contain_text("list it in `na`")
+    press(page, "Set “Also means missing”")
+    page.locator(":focus").fill(typed)
+    page.keyboard.press("Tab")
     expect(page.get_by_label("Warnings")).to_have_count(0)
     assert steps.cells(panel(page, "2. What to predict"))["a"][4] == "10"
+
+
+def test_a_fit_can_do_without_the_groups_that_were_found(page, server, name):
+    page.goto(server.url)
+    steps.choose_file(page, steps.as_csv(pd.concat([steps.frame(150)] * 2)))
+    expect(page.get_by_label("Warnings")).to_contain_text('set groups=""')
+    press(page, "Set “Groups of rows”")
+    page.locator(":focus").select_option(label="None")
+    page.get_by_label("Method").select_option("angular")
+    steps.fit(page, name, method=None)
+    card = server.api.models.get(name)
+    assert card.options["groups"] == ""
+    assert "copied_rows" not in [notice["code"] for notice in card.notices]
 
 
 def test_dates_that_cannot_be_counted_are_said_to_be_categories(page, server):

@@ -1,7 +1,6 @@
 """From a file to a model in use, in a real browser."""
 
 import json
-import re
 import subprocess
 
 import pytest
@@ -42,8 +41,8 @@ def test_from_a_file_to_scores(page, server, name):
     evidence, risk = card.evidence, card.evidence["risk"]
     assert (card.columns, card.positive, card.method) == (["a", "b"], "no", "auto")
     expect(page.get_by_role("heading", level=2).first).to_contain_text("The model has skill")
-    expect(page.get_by_label("Verdict").locator("h2, h2 + p")).to_have_text(
-        re.split(r"(?<=\.) ", evidence["verdict"], maxsplit=1)
+    expect(panel(page, "Verdict").locator("h2, p")).to_have_text(
+        [*dict.fromkeys(steps.texts(evidence["findings"] + evidence["extrapolation"]["findings"]))]
     )
     assert plotted(panel(page, "Loss on the extreme rows")) == [risk["brier"], risk["plain_brier"]]
     by_k = plotted(panel(page, "How many rows count as extreme?"))
@@ -66,7 +65,7 @@ def test_from_a_file_to_scores(page, server, name):
     steps.choose_file(page, new_rows)
     evaluation = server.api.evaluate(new_rows, model=name)
     assert plotted(panel(page, "Check it on new rows"))[0] == evaluation.brier
-    expect(panel(page, "Check it on new rows")).to_contain_text(evaluation.verdict)
+    steps.expect_findings(panel(page, "Check it on new rows"), evaluation.findings)
 
     page.get_by_role("link", name="Try this model").click()
     expect(panel(page, "Type a row")).to_be_visible()
@@ -111,7 +110,9 @@ def test_another_task_from_a_file_to_scores(
     steps.fit(page, name, method=None)
     card = server.api.models.get(name)
     assert (card.task, set(card.columns)) == (task, {"kind", "a", "b", "c", "flood"} - {target})
-    expect(panel(page, "Verdict")).to_contain_text(card.evidence["verdict"].split(". ")[0])
+    headline, *rest = card.evidence["findings"]
+    expect(panel(page, "Verdict").get_by_role("heading")).to_have_text(headline["text"])
+    steps.expect_findings(panel(page, "Verdict"), rest)
     expect(panel(page, section).get_by_role("rowheader").first).to_be_visible()
     assert sum(map(len, plotted(panel(page, "Directions of the extreme rows")))) >= card.k - 1
     if task == "regression":
@@ -126,8 +127,8 @@ def test_another_task_from_a_file_to_scores(
         page.keyboard.type(target)
         page.get_by_label("Class of interest").fill(labels.setdefault("positive", "no"))
         page.keyboard.press("Tab")
-    verdict = server.api.evaluate(new_rows, model=name, **labels).verdict
-    expect(panel(page, "Check it on new rows")).to_contain_text(verdict.split(". ")[0])
+    findings = server.api.evaluate(new_rows, model=name, **labels).findings
+    steps.expect_findings(panel(page, "Check it on new rows"), findings)
 
     page.get_by_role("link", name="Try this model").click()
     press(page, "A large row")
@@ -159,11 +160,15 @@ def test_an_awkward_file_is_settled_beside_its_error(page, server, name):
     steps.choose_file(
         page, "\n".join(["débit;stage;kind", *rows, "7,5;1", rows[0]]).encode("cp1252")
     )
-    for control, value in (("Encoding", "cp1252"), ("Uneven lines", "skip")):
-        expect(panel(page, "1. Your table").get_by_role("alert")).to_contain_text(f"“{control}")
+    for option, control, value in (
+        ("encoding", "Encoding", "cp1252"),
+        ("bad_rows", "Uneven lines", "skip"),
+    ):
+        expect(panel(page, "1. Your table").get_by_role("alert")).to_contain_text(option)
+        assert option in steps.highlighted(page)
         press(page, f"Set “{control}”")
         page.locator(":focus").select_option(value)
-    press(page, "Set “Decimal mark”")
+    page.get_by_role("button", name="Set “Decimal mark”").first.click()
     page.locator(":focus").select_option(",")
     page.get_by_label("Also means missing").fill("-999")
     page.keyboard.press("Tab")

@@ -1,62 +1,80 @@
-"""The server's sentences name the page's controls."""
+"""The server's messages are shown word for word, and lead to the page's controls."""
 
-import ast
 import re
 from pathlib import Path
 
-import pytest
+from playwright.sync_api import expect
 
 import tailwise
 from tailwise.contract import options
+from tests.page import steps
+from tests.page.steps import panel, press
 
 SOURCE = Path(tailwise.__file__).parent
-OPTIONS = {
-    name
-    for kind in (options.FitOptions, options.PredictOptions, options.EvaluateOptions)
-    for name in kind.model_fields
-}
-# Only a request that gave one of these can be told of it, and the page gives none.
-NEVER_SENT = re.compile(r"`(monotone|like)`|Give `labels`")
+TRICKY = "In a trial, `target` or k=3 <b>won</b>. Set miss_cost; name it in `features`."
 
 
-@pytest.fixture
-def reworded(page, server):
+def finding(topic, text):
+    return {"topic": topic, "outcome": "gain", "text": text}
+
+
+def part(*findings):
+    return {"verdict": " ".join(each["text"] for each in findings), "findings": [*findings]}
+
+
+def test_every_cure_is_for_a_real_code_and_names_real_options():
+    script = (SOURCE / "service" / "static" / "common" / "messages.js").read_text("utf-8")
+    cures = re.findall(r'^  \["(\w+)", \[(.*)\]\],$', script, re.MULTILINE)
+    python = "".join(path.read_text("utf-8") for path in SOURCE.rglob("*.py"))
+    assert len(cures) > 10
+    assert [code for code, _ in cures if f'"{code}"' not in python] == []
+    named = {name for _, names in cures for name in re.findall(r"\w+", names)}
+    assert named <= {*options.FitOptions.model_fields, "base_model"}
+
+
+def test_each_finding_is_shown_once_and_unchanged(page, server):
+    card = server.http.get("/models/sample").json()
+    trial, monotone = finding("extrapolation", "The trial."), finding("monotone", "Constraints.")
+    parts = {"extrapolation": part(trial), "monotone": part(monotone)}
+    old_parts = {name: part(finding("stored", f"Old {name}.")) for name in parts}
+    page.route("**/models/sample", lambda route: route.fulfill(json=card))
+    for evidence, expected in (
+        (part(finding("skill", TRICKY), trial) | parts, [TRICKY, "The trial.", "Constraints."]),
+        (part(finding("skill", "Skill.")) | parts, ["Skill.", "The trial.", "Constraints."]),
+        (
+            part(finding("stored", TRICKY)) | old_parts,
+            [TRICKY, "Old extrapolation.", "Old monotone."],
+        ),
+        ({}, ["This model comes with no evidence."]),
+        ({"findings": 5}, ["This model comes with no evidence."]),
+    ):
+        card["evidence"] = evidence
+        page.goto("about:blank")
+        page.goto(f"{server.url}/#/models/sample")
+        expect(panel(page, "Verdict").locator("h2, p")).to_have_text(expected)
+        expect(panel(page, "Verdict").locator("h2")).to_have_text(expected[0])
+
+
+def test_a_notice_leads_to_its_options_whatever_its_text_says(page, server):
+    def with_notice(route):
+        notice = {"code": "new", "text": TRICKY, "columns": [], "options": ["sheet", "lambdas"]}
+        route.fulfill(json=report | {"warnings": [TRICKY], "notices": [notice]})
+
+    report = server.http.post("/inspect", files={"file": steps.table()}).json()
+    page.route("**/inspect", with_notice)
     page.goto(server.url)
-    script = "async (texts) => texts.map((await import('./static/common/messages.js')).reworded)"
-    return lambda *texts: page.evaluate(script, list(texts))
+    steps.choose_file(page, steps.table())
+    expect(page.get_by_label("Warnings")).to_have_text(f"{TRICKY}Set “Sheet”")
+    assert steps.highlighted(page) == ["sheet"]
+    press(page, "Set “Sheet”")
+    expect(page.get_by_label("Sheet")).to_be_focused()
 
 
-def sentences(path):
-    """The strings in a module that are not docstrings."""
-    nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
-    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-    strings = (node for node in nodes if isinstance(node, ast.Constant) and node not in docstrings)
-    return [node.value for node in strings if isinstance(node.value, str)]
-
-
-def test_no_sentence_about_a_table_or_a_fit_keeps_an_option_in_backticks(reworded):
-    packages = ("tables", "tasks", "extremes", "base_models", "usecases")
-    paths = [path for package in packages for path in (SOURCE / package).rglob("*.py")]
-    option = re.compile(f"`({'|'.join(OPTIONS)})`")
-    found = [text for path in paths for text in sentences(path) if option.search(text)]
-    assert len(found) > 40
-    left = reworded(*(text for text in found if not NEVER_SENT.search(text)))
-    assert [text for text in left if option.search(text)] == []
-
-
-def test_values_are_named_as_their_controls_show_them(reworded):
-    examples = {
-        'Give two classes, or set task="multiclass" to tell them apart.': (
-            "Give two classes, or set “Task: One of several classes” to tell them apart."
-        ),
-        "If it is a row name, set row_names=true.": (
-            "If it is a row name, set “Row names: Start each line”."
-        ),
-        "The model's cutoff misses most; choose one with miss_cost.": (
-            "The model's cutoff misses most; choose one with “Cost of a miss”."
-        ),
-        "Left out 'k=3 `target` miss_cost'; name it in `features` to use it.": (
-            "Left out 'k=3 `target` miss_cost'; set its “Use: Input” to use it."
-        ),
-    }
-    assert reworded(*examples) == list(examples.values())
+def test_a_file_with_no_header_leads_to_the_names_of_its_columns(page, server):
+    page.goto(server.url)
+    steps.choose_file(page, steps.table(labels=(0, 1)).split(b"\n", 1)[1])
+    press(page, "Set “Column names”")
+    page.locator(":focus").fill("a\nb\nc\nflood")
+    page.keyboard.press("Tab")
+    expect(page.get_by_text("Read 300 rows and 4 columns.")).to_be_visible()
+    assert steps.highlighted(page) == []

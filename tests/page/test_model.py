@@ -148,7 +148,7 @@ def test_the_whole_model_comes_first_and_the_slider_counts_mistakes(page, server
 @pytest.mark.parametrize("task", ["binary", "regression", "multiclass", "anomaly"])
 def test_two_versions_are_compared_on_the_same_rows(page, server, name, task):
     target = "a" if task == "regression" else "flood"
-    options = {"ignore": [target]} if task == "anomaly" else {"target": target, "method": "angular"}
+    options = {"ignore": [target]} if task == "anomaly" else {"target": target} | QUICK
     for k in (20, 150):
         server.api.fit(steps.frame(), model=name, task=task, k=k, **options)
     page.goto(f"{server.url}/#/models/{name}/1")
@@ -158,7 +158,8 @@ def test_two_versions_are_compared_on_the_same_rows(page, server, name, task):
 
     found = server.api.evaluate(new, model=name, version=1, against=2, target=target)
     conclusion = panel(page, "Check it on new rows").locator(":scope > :last-child > :last-child")
-    expect(conclusion).to_contain_text("Conclusion" + found.verdict.split(". ")[0])
+    expect(conclusion).to_contain_text("Conclusion")
+    steps.expect_findings(conclusion, found.findings)
     steps.press(page, "Roll back to version 1")
     expect(page.get_by_role("row", name="Version 1 live")).to_be_visible()
     expect(conclusion).to_be_visible()
@@ -195,10 +196,13 @@ def test_a_model_prints_as_a_report(page, server, name):
 
 
 @pytest.mark.parametrize("file", sorted(RELEASED.rglob("*.tailwise")), ids=lambda f: f.name[:12])
-def test_a_released_model_is_shown_and_tried(page, server, name, file):
+def test_a_released_model_is_shown_in_its_own_words_and_tried(page, server, name, file):
     card = server.api.models.upload(name, file)
     page.goto(f"{server.url}/#/models/{name}")
     assert list(cells(panel(page, "How each column is used")))[: len(card.columns)] == card.columns
+    parts = (card.evidence, card.evidence.get("extrapolation"), card.evidence.get("monotone"))
+    verdicts = [part["verdict"] for part in parts if part]
+    assert panel(page, "Verdict").locator("h2, p").all_text_contents() == verdicts
     expect(page.locator("main")).not_to_contain_text(re.compile(r"undefined|NaN|\[object"))
     page.get_by_role("link", name="Try this model").click()
     steps.press(page, "A typical row")

@@ -25,7 +25,8 @@ def test_one_box_does_not_change_how_another_is_read(page, server):
     type_row(page, a="250,000", b="1,5", c="2")
     press(page, "Predict")
     expect(page.get_by_role("alert")).to_contain_text("'1,5' is not a number")
-    expect(page.get_by_role("alert")).to_contain_text("“Decimal mark”")
+    press(page, "Set “Decimal mark”")
+    expect(page.get_by_label("Decimal mark").first).to_be_focused()
 
     for mark, b, row in ((".", "1.5", [250_000, 1.5, 2]), (",", "1,5", [250, 1.5, 2])):
         page.get_by_label("Decimal mark").first.select_option(mark)

@@ -117,5 +117,5 @@ _BY_TASK = {
 
 
 def figures_of(result: Result) -> Figures:
-    """Those of the task that a card or an evaluation names."""
+    """The figures for the task of a card or an evaluation. An old card names no task."""
     return _BY_TASK[result.get("task", "binary")]

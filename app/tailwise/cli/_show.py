@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tailwise.contract.messages import listed
+from tailwise.contract.messages import Finding, listed
 
 from ._figures import figures_of
 from ._text import Result, cell, printable, records_table, say, table
@@ -47,9 +47,8 @@ def card(card: Result) -> None:
         label = card["options"].get("base_positive")
         say(f"Bulk rows go to your {library} model, which gives the probability of {label!r}.")
     evidence = card["evidence"]
-    for part in (evidence, evidence.get("extrapolation"), evidence.get("monotone")):
-        if part:
-            say(str(part.get("verdict", "")))
+    for finding in _all_findings(evidence):
+        say(finding["text"])
     if tail := evidence.get("target_tail"):
         low, high = tail["tail_index_interval"]
         say(
@@ -73,10 +72,10 @@ def scored(summary: Result) -> None:
 
 def evaluation(result: Result) -> None:
     say(f"{result['model']} version {result['version']} on {result['n_rows']:,} rows.")
-    say(result.get("verdict") or "")
+    for finding in result["findings"]:
+        say(finding["text"])
     figures, versions = figures_of(result), (result, result["against"])
-    if result.get("overall"):  # an older server gives none
-        figures.overall({f"v{part['version']}": part["overall"] for part in versions if part})
+    figures.overall({f"v{part['version']}": part["overall"] for part in versions if part})
     figures.regions(result)
 
 
@@ -120,6 +119,20 @@ def job(job: Result) -> None:
         say(job["error"])
     if job.get("card"):
         card(job["card"])
+
+
+def _all_findings(evidence: Result) -> list[Finding]:
+    """The verdict's findings, then those of the trial and the constraints on any other topic."""
+    main = _findings_of(evidence)
+    # An old card's texts all have the topic "stored", whatever they are about.
+    said = {finding["topic"] for finding in main} - {"stored"}
+    of_parts = _findings_of(evidence.get("extrapolation")) + _findings_of(evidence.get("monotone"))
+    return main + [finding for finding in of_parts if finding["topic"] not in said]
+
+
+def _findings_of(part: Result | None) -> list[Finding]:
+    """An uploaded card's findings are checked only where they stand beside a verdict."""
+    return part["findings"] if part and isinstance(part.get("verdict"), str) else []
 
 
 def _column_groups(groups: list[Result]) -> None:

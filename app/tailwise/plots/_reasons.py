@@ -41,7 +41,7 @@ def importance(model: Any, *, ax: Axes | None = None) -> Figure:
 
 
 def reasons(source: Any, row: int = 0, *, ax: Axes | None = None) -> Figure:
-    """One row's contributions, as steps from the typical row's answer to its own.
+    """One row's contributions, as steps from the typical row's answer to this row's.
 
     Parameters
     ----------

@@ -12,7 +12,7 @@ A_MODEL = "a card, a fitted TailClassifier, TailRegressor or TailDetector, or a 
 
 
 def as_fields(source: Any) -> Fields:
-    """A model gives its card. What is none of these things gives no fields."""
+    """The fields of a reply or a result, or a model's card. Any other source has no fields."""
     if isinstance(source, Mapping):
         return source
     if hasattr(source, "evidence_"):
@@ -37,12 +37,12 @@ def fields_with(key: str, source: Any, wanted: str) -> Fields:
 
 
 def card_of(model: Any) -> Fields:
-    """The card, or as much of one as the plots need."""
+    """A model's card, or as much of it as the plots need."""
     return fields_with("evidence", model, A_MODEL)
 
 
 def evidence_or_evaluation(source: Any) -> Fields:
-    """Whichever of the two the source has. Each has ``overall``."""
+    """A model's evidence, or else an evaluation. Both have ``overall``."""
     evidence = as_fields(source).get("evidence")
     if evidence is None:
         return fields_with("overall", source, f"an evaluation, {A_MODEL}")
@@ -50,13 +50,13 @@ def evidence_or_evaluation(source: Any) -> Fields:
 
 
 def refuse_detector(fields: Fields, lacks: str) -> None:
-    """For a plot of what only a model with labels has."""
+    """Refuse a detector, in a plot of what only a model with labels has."""
     if {"thresholds", "false_alarm_rate"} & fields.get("evidence", fields).keys():
         raise nothing_to_draw(f"a detector has no {lacks}; plot its reasons for a row")
 
 
 def require_row(row: int, n: int) -> None:
-    """Refuse a position that is not that of one of n rows."""
+    """Refuse a row's position unless it is among n rows."""
     if not -n <= row < n:
         raise InvalidInputError(f"row={row} is not among {counted(n, 'row')}.", "invalid_option")
 

@@ -54,7 +54,7 @@ def draw_tails(figure: FigureBase, found: Sequence[Fields]) -> None:
 
 def _draw(ax: Axes, tail: Fields) -> None:
     # The fit is straight in the distance from its own origin, where even a light tail looks heavy,
-    # so draw it in the column's own values. A tail that runs toward zero cannot have a log axis.
+    # so draw the tail in the column's values. A tail that runs toward zero cannot have a log axis.
     sign, origin, line = -1 if tail["side"] == "lower" else 1, tail["origin"], tail["line"]
     is_log = sign * origin + line["x"][0] > 0
 

@@ -1,4 +1,4 @@
-// The API's reference. Its examples go to where this page came from, whatever the path prefix.
+// The API's reference. Its examples go to this page's own server, whatever the path prefix.
 
 const spec = await (await fetch("openapi.json")).json();
 spec.servers = [{ url: new URL(".", location.href).href.replace(/\/$/, "") }];

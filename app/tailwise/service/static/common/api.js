@@ -2,7 +2,7 @@
 
 import { askForKey, currentKey, keepKey } from "./key.js";
 
-/** The response, or an Error with the server's own sentence and its `status`. */
+/** The response, or an Error with the server's own sentence, `status` and `code`. */
 export async function request(path, init = {}, key = currentKey()) {
   const kept = currentKey();
   const headers = { ...init.headers, ...(key && { authorization: `Bearer ${key}` }) };
@@ -20,7 +20,7 @@ export async function request(path, init = {}, key = currentKey()) {
   const next = reason && (isStale ? currentKey() : await askForKey(reason));
   if (next) return request(path, init, next);
   const message = reason ?? error ?? `The server answered with status ${status}.`;
-  throw Object.assign(new Error(message), { status });
+  throw Object.assign(new Error(message), { status, code });
 }
 
 function keyProblem(status, code, key) {
@@ -28,7 +28,7 @@ function keyProblem(status, code, key) {
   if (status === 401) return key ? "That key is not valid here." : "This server needs a key.";
 }
 
-/** An integer that a double would round, such as a long id, becomes its digits as text. */
+/** A reply's JSON, in which an integer that a double would round, such as a long id, is text. */
 async function parsed(response) {
   const text = await response.text();
   const exact = (_, value, { source } = {}) =>

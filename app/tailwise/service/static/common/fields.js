@@ -5,7 +5,7 @@ import { choiceText, OPTIONS } from "./options.js";
 
 let made = 0;
 
-/** `option` is the name that the server's errors use for this control. */
+/** `option` is the name that the server's messages use for the control, and is shown beside it. */
 export function field(label, control, { hint, option } = {}) {
   control.id ||= `field-${++made}`;
   const hintId = `${control.id}-hint`;
@@ -13,7 +13,7 @@ export function field(label, control, { hint, option } = {}) {
   return el(
     "div.field",
     { "data-option": option },
-    el("label", { for: control.id }, label),
+    el("div.caption", el("label", { for: control.id }, label), option && el("code", option)),
     control,
     hint && el("small", { id: hintId }, hint),
   );
@@ -41,8 +41,8 @@ const isSet = (control) =>
   control.type === "select-one" ? control.selectedIndex > 0 : control.value.trim() !== "";
 
 /**
- * The controls of some options, which are given by name or as [name, changes to its entry]. One
- * that is as it began states nothing, which leaves the default to the server.
+ * The controls of some options, each given by name or as [name, changes to its entry in OPTIONS].
+ * An untouched control states nothing, which leaves the default to the server.
  */
 export function optionGroup(options, onChange = () => {}) {
   const entries = options.map((given) => {
@@ -61,6 +61,9 @@ export function optionGroup(options, onChange = () => {}) {
   node.addEventListener("input", ({ target }) => (isEdited = target !== node));
   node.addEventListener("focusout", () => isEdited && settle());
   node.addEventListener("change", settle);
+  node.addEventListener("input", () => {
+    for (const entry of entries) entry.node.classList.toggle("stated", isSet(entry.control));
+  });
 
   function settle() {
     isEdited = false;
@@ -86,7 +89,7 @@ export function optionGroup(options, onChange = () => {}) {
       for (const { control } of entries) control.value = control.options?.[0].value ?? "";
       changed();
     },
-    /** Hide the other options, which then state nothing. */
+    /** Hide all but the named options. A hidden option states nothing. */
     offer(names) {
       for (const entry of entries) entry.node.hidden = !names.includes(entry.option);
       changed();
@@ -94,7 +97,7 @@ export function optionGroup(options, onChange = () => {}) {
   };
 }
 
-/** The same, folded away under a title that says which of them are set. */
+/** An `optionGroup`, folded away under a title that says which options are set. */
 export function foldedOptions(title, options, onChange = () => {}) {
   const group = optionGroup(options, onChange);
   const stated = el("span.says");

@@ -16,7 +16,7 @@ for (const type of ["beforeprint", "afterprint"]) {
   });
 }
 
-/** Draws while it is in the document, so that a view that has gone leaves no chart behind. */
+/** An element that has a chart only while in the document, so that no view leaves one behind. */
 class TailChart extends HTMLElement {
   #chart;
 

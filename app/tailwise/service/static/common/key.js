@@ -8,7 +8,7 @@ let answer;
 
 export const currentKey = () => sessionStorage.getItem(STORED);
 
-/** For a key that the server has accepted, so that a mistyped one never replaces a good one. */
+/** Keep only a key that the server has accepted, so that no mistyped key replaces a good one. */
 export function keepKey(key) {
   sessionStorage.setItem(STORED, key);
   forget.hidden = false;

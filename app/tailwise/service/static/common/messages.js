@@ -1,60 +1,67 @@
-// The server's sentences, with the page's controls in place of the options that they name.
+// The server's errors and notices, word for word, with a button for each control that would help.
 
 import { el } from "./dom.js";
-import { choiceText, OPTIONS } from "./options.js";
+import { OPTIONS } from "./options.js";
 
-// A user's own names and values come in quotes, and stay as they are.
-const QUOTED = /(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)/.source;
-const VALUE = /"[^"]*"|'[^']*'|\{.*\}|\[.*?\]|[\w.+-]*\w/.source;
-const MENTION = new RegExp(`${QUOTED}|\`(\\w+)\`|\\b(\\w+)=(${VALUE})|\\b([a-z]+_\\w+)`, "g");
+// A notice lists its options. An error has only a code, so these are the options that cure each.
+const CURES = new Map([
+  ["invalid_encoding", ["encoding"]],
+  ["no_header", ["skip_rows", "columns"]],
+  ["ragged_rows", ["bad_rows", "skip_rows", "delimiter", "row_names"]],
+  ["missing_column", ["target", "skip_rows", "delimiter", "columns"]],
+  ["wrong_width", ["columns"]],
+  ["bad_cell", ["decimal", "na"]],
+  ["ambiguous_number", ["decimal"]],
+  ["infinite_value", ["na"]],
+  ["missing_labels", ["target"]],
+  ["too_many_classes", ["task", "positive"]],
+  ["one_class", ["target", "positive"]],
+  ["ambiguous_label", ["positive", "base_positive"]],
+  ["unknown_label", ["na", "positive", "base_positive"]],
+  ["invalid_k", ["k"]],
+  ["invalid_base_model", ["base_model"]],
+  ["unsupported_base_model", ["base_model"]],
+]);
 
-// Phrases that suit a list of names in a request, or that name what the page has no control for.
-const REWORDINGS = [
-  [/\bname (?:it|their column) in `/g, "set its `"],
-  [/\bnaming it in `/g, "setting its `"],
-  [/`ignore` the column/g, "leave the column out"],
-  [/with that column in `ignore`/g, "without that column"],
-  [/the tails of that column to "none"/g, "the `tails` of that column to “Neither”"],
-  [/`na`: na=/g, "`na` as "],
-  [/; (?:to do without|if they are alike by chance), set groups=""/g, ""],
-  [/give `labels`, or |; `explain` shows which|, such as method="auto" or bulk="forest"/g, ""],
-];
+export const problem = (error) => el("p.notice.red", { role: "alert" }, error.message);
 
-/** The option that a match of MENTION names, if it is one of the page's. */
-function optionOf([, inBackticks, assigned, , bare]) {
-  const option = inBackticks ?? assigned ?? bare;
-  return Object.hasOwn(OPTIONS, option ?? "") ? option : undefined;
+/** A list of notices, each text once. A notice has buttons for its options under `controls`. */
+export function warnings(notices, controls) {
+  const item = ([text, notice]) =>
+    el("li", String(text), controls && fieldsFor(notice, controls).map(pointTo));
+  const byText = new Map(notices.map((notice) => [notice.text, notice]));
+  const items = [...byText].map(item);
+  return items.length > 0 && el("ul.notice.orange", { "aria-label": "Warnings" }, items);
 }
 
-export function reworded(sentence) {
-  const text = REWORDINGS.reduce((text, [from, to]) => text.replace(from, to), String(sentence));
-  return text.replace(MENTION, (...match) => {
-    const [option, value] = [optionOf(match), match[3]?.replace(/^(["'])(.*)\1$/, "$2")];
-    if (!option) return match[0];
-    return `“${OPTIONS[option].label}${value ? `: ${choiceText(option, value)}` : ""}”`;
-  });
+/** Unfold the fields under `controls` that would cure an error, and give a button for each. */
+export function cures(error, controls) {
+  const fields = fieldsFor(error, controls);
+  fields.forEach(unfold);
+  return el("div.row", fields.map(pointTo));
 }
 
-export const problem = (error) => el("p.notice.red", { role: "alert" }, reworded(error.message));
+export function clearHighlights(controls) {
+  for (const field of controls.querySelectorAll(".suggested")) field.classList.remove("suggested");
+}
 
-export const warnings = (texts) =>
-  texts.length > 0 &&
-  el(
-    "ul.notice.orange",
-    { "aria-label": "Warnings" },
-    texts.map((text) => el("li", reworded(text))),
-  );
+function fieldsFor({ code, options }, controls) {
+  const wanted = options?.length ? options : (CURES.get(code) ?? []);
+  // This one code stands for every option, so the fault is in one that the user has set.
+  const isWanted = (field) =>
+    code === "invalid_option" ? field.matches(".stated") : wanted.includes(field.dataset.option);
+  const fields = [...controls.querySelectorAll("[data-option]")];
+  return fields.filter((field) => isWanted(field) && !field.closest("[hidden]"));
+}
 
-/** Unfold and mark the controls under `root` that these sentences name. Gives a way to each. */
-export function suggest(root, ...sentences) {
-  const named = sentences.flatMap((text) => [...text.matchAll(MENTION)].map(optionOf));
-  const buttons = [];
-  for (const node of root.querySelectorAll("[data-option]")) {
-    const { option } = node.dataset;
-    if (!node.classList.toggle("suggested", !node.hidden && named.includes(option))) continue;
-    node.closest("details")?.setAttribute("open", "");
-    const onclick = () => node.querySelector("input, select, textarea").focus();
-    buttons.push(el("button", { type: "button", onclick }, `Set “${OPTIONS[option].label}”`));
-  }
-  return el("div.row", buttons);
+const unfold = (field) => field.closest("details")?.setAttribute("open", "");
+
+/** Highlight a field, and give a button that leads to its control. */
+function pointTo(field) {
+  field.classList.add("suggested");
+  const onclick = () => {
+    unfold(field);
+    field.querySelector("input, select, textarea").focus();
+  };
+  return el("button", { type: "button", onclick }, `Set “${OPTIONS[field.dataset.option].label}”`);
 }

@@ -1,6 +1,6 @@
-// What the page calls each of the server's options, in its forms, its messages and its reports.
+// What the page calls each of the server's options, in its forms and its reports.
 
-// Anything else goes as text, for the server to read or refuse.
+// Any other input goes as text, for the server to read or refuse.
 const PLAIN_NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d{1,2})?$/i;
 
 export const numberOrText = (text) => (PLAIN_NUMBER.test(text.trim()) ? Number(text) : text);
@@ -25,7 +25,8 @@ function markers(text) {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new Error(`\`na\` starts with a brace, but is not JSON: ${error.message}.`);
+    const message = `“${OPTIONS.na.label}” starts with a brace, but is not JSON: ${error.message}.`;
+    throw Object.assign(new Error(message), { options: ["na"] });
   }
 }
 
@@ -42,8 +43,8 @@ export const USES = [
 const FROM_FILE = "Tell from the file";
 
 /**
- * Each is {label, hint, blank, choices, kind, parse(text)}. `blank` says what holds if it is not
- * set, `choices` are [value, text] pairs, and `kind` may be "lines" or "file".
+ * Each option is {label, hint, blank, choices, kind, parse(text)}. `blank` says what holds if the
+ * option is not set, `choices` are [value, text] pairs, and `kind` may be "lines" or "file".
  */
 export const OPTIONS = {
   decimal: {
@@ -125,7 +126,6 @@ export const OPTIONS = {
       ["none", "Neither"],
     ],
   },
-  ...Object.fromEntries(USES.map(([option, text]) => [option, { label: `Use: ${text}` }])),
 
   model: { label: "Model name" },
   promote: {
@@ -154,6 +154,13 @@ export const OPTIONS = {
       ["true", "In time order"],
     ],
     parse: isTrue,
+  },
+  groups: {
+    label: "Groups of rows",
+    hint: "If no column is used as row groups. A group is held out together.",
+    blank: FROM_FILE,
+    choices: [["none", "None"]],
+    parse: () => "",
   },
   cutoff: {
     label: "Cutoff",

@@ -6,7 +6,7 @@ import { taskOf } from "./tasks.js";
 
 const ANSWERS = /^((0|-1|false)\/(1|true)|no\/yes|n\/y|f\/t|negative\/positive)$/i;
 
-/** It holds only what the user chose. The rest is guessed afresh from each reading of the file. */
+/** The user's own choices. What is not chosen is guessed afresh from each reading of the file. */
 export class Outcome {
   #target;
   #positive;
@@ -36,10 +36,10 @@ export class Outcome {
     return values[isFirst ? 0 : 1];
   }
 
-  /** Throws unless a task that needs the column has one. */
+  /** Throws if the task needs a column of outcomes, and has none. */
   require(columns, task) {
     if (taskOf({ task }).needsTarget && !this.column(columns, task))
-      throw new Error("Choose the `target`.");
+      throw Object.assign(new Error("Choose the column of outcomes."), { options: ["target"] });
   }
 
   fields(columns, task) {
@@ -65,7 +65,7 @@ export class Outcome {
     ];
   }
 
-  /** The server lists only a few of a column's values, so one among many is typed. */
+  /** The server lists only a few of a column's values, so a class among many must be typed. */
   #positiveControl(column) {
     const { name, values, n_distinct } = column;
     const onPick = (label) => {

@@ -1,7 +1,7 @@
 // Parts of a view that show what the server answers: once, or for as long as they are on show.
 
 import { el, fill } from "./dom.js";
-import { problem, suggest } from "./messages.js";
+import { clearHighlights, cures, problem } from "./messages.js";
 
 const PAUSE_MS = 5000;
 
@@ -10,8 +10,8 @@ export const refreshAll = () => dispatchEvent(new Event("refresh"));
 addEventListener("focus", refreshAll);
 
 /**
- * Gives `show(work, waiting)`, which fills `node` with what `work(signal)` gives, or else with its
- * error and a way to each control under `controls` that it names. A later call drops an earlier
+ * Gives `show(work, waiting)`, which fills `node` with what `work(signal)` gives, or else with the
+ * error and a button for each of the `controls` that would cure it. A later call drops an earlier
  * one, and a call with no work empties the node.
  */
 export function outlet(node, controls = node) {
@@ -21,9 +21,9 @@ export function outlet(node, controls = node) {
     const { signal } = (controller = new AbortController());
     if (waiting) fill(node, el("p.says", { role: "status" }, waiting));
     node.ariaBusy = "true";
-    suggest(controls);
+    clearHighlights(controls);
     const content = await work(signal).catch(
-      (error) => !signal.aborted && [problem(error), suggest(controls, error.message)],
+      (error) => !signal.aborted && [problem(error), cures(error, controls)],
     );
     if (!signal.aborted) fill(node, content).ariaBusy = null;
   };
@@ -73,9 +73,9 @@ class PolledPart extends HTMLElement {
 customElements.define("polled-part", PolledPart);
 
 /**
- * An element that shows `render(await load())`, and keeps it current while it is in the document.
- * It has `refresh()`. `pause()` gives the milliseconds until the next look, and `known` is any
- * data to start from.
+ * An element that shows `render(await load())`, and loads again and again while in the document.
+ * The element has `refresh()`. `pause()` gives the milliseconds until the next look, and `known` is
+ * any data to start from.
  */
 export function polled({ known, ...spec }) {
   const node = el("polled-part.stack");

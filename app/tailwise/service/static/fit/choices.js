@@ -4,8 +4,8 @@ import { Outcome } from "../common/outcome.js";
 import { taskOf } from "../common/tasks.js";
 
 /**
- * Choices are held by a column's name, and so outlast a change in how the file is read. Those for
- * names that the present reading lacks state nothing.
+ * Choices are held by a column's name, and so outlast a change in how the file is read. A choice
+ * for a name that the present reading lacks states nothing.
  */
 export class Choices {
   task = "binary";
@@ -53,7 +53,7 @@ export class Choices {
     const named = (use) => others.map(({ name }) => name).filter((name) => this.use(name) === use);
     const some = (names) => (names.length ? names : undefined);
     const sides = others.map(({ name }) => [name, this.side(name)]).filter(([, side]) => side);
-    // The server takes `features` as the whole list, so it has the automatic inputs too.
+    // The server takes `features` as the whole list, so the automatic inputs are listed too.
     const inputs = others.filter((column) => this.#isInput(column)).map(({ name }) => name);
     const positive = () =>
       isNewVersion ? this.outcome.chosenPositive(target) : this.outcome.positive(target);

@@ -3,7 +3,6 @@
 import { badge, el, fill, table } from "../common/dom.js";
 import { controlFor } from "../common/fields.js";
 import { count } from "../common/format.js";
-import { reworded } from "../common/messages.js";
 import { OPTIONS, USES } from "../common/options.js";
 
 const HEAD = ["Column", "Used as", "Use", OPTIONS.tails.label, "Type", "Missing", "First values"];
@@ -21,10 +20,14 @@ const BADGES = new Map([
 export function columnTable(columns, choices) {
   const rows = columns.map((column) => columnRow(column, choices));
   return {
-    node: table(
-      "Columns",
-      HEAD,
-      rows.map(({ cells }) => cells),
+    node: el(
+      "div.tight",
+      table(
+        "Columns",
+        HEAD,
+        rows.map(({ cells }) => cells),
+      ),
+      optionNames(),
     ),
     showChoices() {
       const target = choices.outcome.column(columns, choices.task);
@@ -33,6 +36,17 @@ export function columnTable(columns, choices) {
     showReport: (reported) => rows.forEach((row, j) => row.showReport(reported[j])),
   };
 }
+
+/** The names that the server's messages use for the table's controls. */
+const optionNames = () =>
+  el(
+    "small",
+    "In messages: ",
+    [...USES, ["tails", OPTIONS.tails.label]].map(([option, text], i) => [
+      i > 0 && " · ",
+      el("span.nowrap", `${text} is `, el("code", option)),
+    ]),
+  );
 
 function columnRow(unchosen, choices) {
   const { name } = unchosen;
@@ -59,7 +73,7 @@ function columnRow(unchosen, choices) {
     // Beside a list of inputs, the server calls every other column ignored, and gives no reason.
     const isLeftOut = column.use === "ignored" && unchosen.use === "left out" && !use.value;
     const { use: role, reason } = isLeftOut && !use.hidden ? unchosen : column;
-    const why = reason && role !== "target" && reworded(reason);
+    const why = role !== "target" && reason;
     fill(
       state,
       badge(...(BADGES.get(role) ?? ["grey", role])),

@@ -4,14 +4,14 @@ import { post } from "../common/api.js";
 import { el, fill, panel } from "../common/dom.js";
 import { controlFor, optionField } from "../common/fields.js";
 import { counted } from "../common/format.js";
-import { problem, suggest, warnings } from "../common/messages.js";
+import { cures, problem, warnings } from "../common/messages.js";
 import { OPTIONS } from "../common/options.js";
 import { outlet } from "../common/outlet.js";
 import { Choices } from "./choices.js";
 import { columnTable } from "./columns.js";
 import { startForm } from "./start.js";
 
-/** Gives what there is to say of the file, the later `steps`, and `update()` to read it again. */
+/** Gives the `reading` of the file, the later `steps`, and `update()` to read the file again. */
 export function draftOf(source, jobs, controls) {
   const choices = new Choices(update);
   const task = controlFor(OPTIONS.task);
@@ -78,23 +78,14 @@ export function draftOf(source, jobs, controls) {
   /** Fill in step 2, and give what is left to say of the file under step 1. */
   function showReport(report) {
     listed.showReport(report.columns);
-    const reasons = (wanted) =>
-      report.columns
-        .filter(({ use, reason }) => reason && use === wanted)
-        .map(({ reason }) => reason);
-    const ways = suggest(controls, ...reasons("error"));
-    suggest(fields, ...reasons("target"));
-    fill(
-      trouble,
-      reasons("target").map((message) => problem({ message })),
+    const message = report.columns.find(({ use }) => use === "target")?.reason;
+    const aboutTarget = report.notices.find(({ text }) => text === message);
+    fill(trouble, aboutTarget && [problem({ message }), cures(aboutTarget, controls)]);
+    const aboutFile = report.notices.filter(
+      (notice) => notice !== aboutTarget && notice.code !== "column_left_out",
     );
-    const inStepTwo = [...reasons("target"), ...reasons("left out")];
     const size = `${counted(report.n_rows, "row")} and ${counted(report.columns.length, "column")}`;
-    return [
-      el("p", { role: "status" }, `Read ${size}.`),
-      warnings(report.warnings.filter((text) => !inStepTwo.some((said) => text.includes(said)))),
-      ways,
-    ];
+    return [el("p", { role: "status" }, `Read ${size}.`), warnings(aboutFile, controls)];
   }
 
   return { reading, steps, update, discard: () => read() };

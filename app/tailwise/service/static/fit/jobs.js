@@ -4,7 +4,6 @@ import { get, request } from "../common/api.js";
 import { addressOf } from "../common/chosen-model.js";
 import { badge, el, fill, panel } from "../common/dom.js";
 import { moment } from "../common/format.js";
-import { reworded } from "../common/messages.js";
 import { outlet, polled } from "../common/outlet.js";
 
 const [BUSY_MS, IDLE_MS] = [400, 5000];
@@ -14,8 +13,8 @@ const TONES = { done: "green", cancelled: "grey" };
 export const isOpen = ({ status }) => status === "queued" || status === "running";
 
 /**
- * `follow(job, onEnd)` calls `onEnd(job, wasWatched)` once it has ended, and shows what that gives
- * beside it. It was watched if the list stayed on show throughout.
+ * `follow(job, onEnd)` calls `onEnd(job, wasWatched)` once the job has ended, and shows the result
+ * beside the job. A job was watched if the list stayed on show throughout.
  */
 export function jobList() {
   const followed = new Map();
@@ -87,7 +86,7 @@ function jobRow({ job: id, model, created_at }, refresh) {
 function ending(job, isNews) {
   const { status, version, error } = job;
   if (status === "failed") {
-    return el("p.notice.red", { role: isNews && "alert" }, "The fit failed. ", reworded(error));
+    return el("p.notice.red", { role: isNews && "alert" }, "The fit failed. ", error);
   }
   const link = version && el("a", { href: addressOf("models", job) }, `See version ${version}`);
   return el("div.row", { role: isNews && "status" }, badge(TONES[status], status), link);

@@ -4,13 +4,12 @@ import { get } from "../common/api.js";
 import { el, fill } from "../common/dom.js";
 import { optionField, optionGroup } from "../common/fields.js";
 import { count, moment } from "../common/format.js";
-import { reworded } from "../common/messages.js";
 import { isOpen } from "./jobs.js";
 
 const SUFFIX = /(\.(csv|tsv|txt|data?|jsonl?|ndjson|parquet|arrow|feather|xlsx))?(\.gz)?$/i;
 const LONGEST_STEM = 58;
 
-/** Offers a name that is free. `refresh()` gives whether the name has been taken since the last. */
+/** Offers a free name. `refresh()` gives whether the name has been taken since the last call. */
 export function nameFields(file) {
   let taken;
   const input = el("input", { required: true, maxlength: 64, oninput: tell });
@@ -40,7 +39,7 @@ export function nameFields(file) {
   };
 }
 
-/** Each model by its name, and each that a fit is about to make. */
+/** The models by name, including those that a fit is about to make. */
 async function takenNames() {
   const [{ models }, { jobs }] = await Promise.all([get("models"), get("jobs")]);
   const coming = jobs
@@ -71,6 +70,6 @@ function aboutTaken({ name, live, versions }, promote) {
   return (
     `${adds}. It will replace the live version ${live}, fitted on ${count(current.n_rows)} rows ` +
     `on ${moment(current.created_at)}${unless}. ${keeps} ` +
-    reworded("To keep that one live, choose another name or promote=false.")
+    "To keep that one live, choose another name, or “Hold it back”."
   );
 }

@@ -1,16 +1,16 @@
-// The last step: a fit's name and options, and sending it.
+// The last step: naming a fit, setting its options and sending it.
 
 import { post } from "../common/api.js";
 import { addressOf } from "../common/chosen-model.js";
 import { el } from "../common/dom.js";
 import { foldedOptions, form } from "../common/fields.js";
-import { suggest } from "../common/messages.js";
+import { cures } from "../common/messages.js";
 import { outlet } from "../common/outlet.js";
 import { taskOf } from "../common/tasks.js";
 import { nameFields } from "./name.js";
 
-const MORE = ["method", "k", "ordered", "cutoff", "miss_cost", "false_alarm_rate"];
-const OF_EVERY_TASK = ["k", "ordered"];
+const MORE = ["method", "k", "ordered", "groups", "cutoff", "miss_cost", "false_alarm_rate"];
+const OF_EVERY_TASK = ["k", "ordered", "groups"];
 
 /** `table(isNewVersion)` gives a promise of the file and the options of its columns. */
 export function startForm(file, table, jobs, controls) {
@@ -33,6 +33,7 @@ export function startForm(file, table, jobs, controls) {
   async function send() {
     const chosen = await table(name.hasLiveVersion());
     const call = { ...chosen, ...more.values(), ...name.values(), wait: false };
+    if (chosen.groups) call.groups = chosen.groups;
     if (!base.node.hidden) Object.assign(call, base.values());
     if (!isSame(call, unsettled?.call)) {
       if (await name.refresh()) {
@@ -49,7 +50,7 @@ export function startForm(file, table, jobs, controls) {
       name.refresh().catch(() => {}); // the next fit looks again, and reports any error
       if (!node.isConnected) return null;
       if (ended.status === "done" && wasWatched) location.hash = addressOf("models", ended);
-      return ended.error && suggest(controls, ended.error);
+      return ended.error && cures(ended, controls);
     });
   }
 

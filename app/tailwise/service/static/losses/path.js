@@ -12,7 +12,7 @@ import { tableFile } from "../common/table-file.js";
 import { boundaryPanel, directionPanel } from "./boundaries.js";
 import { SAMPLE } from "./sample.js";
 
-/** Gives its `node`, and `showLosses(losses)`. It runs on the sample until a table is dropped. */
+/** Gives a `node` and `showLosses(losses)`. The path is the sample's until a table is dropped. */
 export function marginPath() {
   const [node, fields, result] = [el("div.stack"), el("div.fields"), el("div.stack")];
   const show = outlet(result, node);
@@ -65,7 +65,7 @@ export function marginPath() {
     if (!paths.length) return null;
     const lastPanel = table === SAMPLE ? boundaryPanel : directionPanel;
     return [
-      verdicts(paths),
+      verdicts(paths, node),
       paths[0].separable && el("div.halves", anglePanel(paths), lastPanel(paths)),
     ];
   }
@@ -85,12 +85,15 @@ export function marginPath() {
   return { node, showLosses };
 }
 
-const verdicts = (paths) =>
+const verdicts = (paths, controls) =>
   panel(
     "The path’s verdict",
     null,
     paths.map(({ verdict }) => el("p", verdict)),
-    warnings([...new Set(paths.flatMap((path) => path.warnings))]),
+    warnings(
+      paths.flatMap(({ notices }) => notices),
+      controls,
+    ),
   );
 
 function anglePanel(paths) {

@@ -20,7 +20,7 @@ function side(sign) {
 export const above = side(1);
 export const below = side(-1);
 
-/** As /margin-path takes it. */
+/** The sample, in the form that /margin-path takes. */
 export const SAMPLE = {
   rows: [...below, ...above],
   labels: [...below.map(() => 0), ...above.map(() => 1)],

@@ -45,7 +45,8 @@ function chosen(card) {
     value === undefined || value === null ? null : choiceText(option, value),
   ];
   const written = (value) => (typeof value === "object" ? JSON.stringify(value) : value);
-  const noColumn = card.fingerprint ? "No column" : "Not recorded"; // as by a fit in Python
+  // A fit with no named target, as in Python, may have had weights that its card does not record.
+  const noColumn = options.target ? "No column" : "Not recorded";
   const nLeftOut = card.n_unlabelled + card.skipped_lines.length;
   return [
     of("task", task),

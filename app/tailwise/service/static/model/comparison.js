@@ -2,11 +2,11 @@
 
 import { el, table } from "../common/dom.js";
 import { count, estimate } from "../common/format.js";
-import { reworded } from "../common/messages.js";
 import { taskOf } from "../common/tasks.js";
 import { overallTable } from "./overall.js";
+import { paragraphs } from "./verdict.js";
 
-export function comparison({ version, overall, against, verdict }, card) {
+export function comparison({ version, overall, against, findings }, card) {
   const [ours, theirs] = [`Version ${version}`, `Version ${against.version}`];
   return [
     overallTable([
@@ -14,7 +14,7 @@ export function comparison({ version, overall, against, verdict }, card) {
       [theirs, against.overall],
     ]),
     against.paired && pairedTable(against.paired, taskOf(card).loss, ours, theirs),
-    el("div.notice.blue", { role: "status" }, el("h3", "Conclusion"), el("p", reworded(verdict))),
+    el("div.notice.blue", { role: "status" }, el("h3", "Conclusion"), paragraphs(findings)),
   ];
 }
 

@@ -133,7 +133,7 @@ function strip(columns) {
   };
 }
 
-/** A canvas cuts long names short. Then they are numbered, and a `key` has them whole. */
+/** A canvas cuts long names short, so such names are numbered, and a `key` gives them in full. */
 function namesOnCanvas(columns) {
   const areLong = columns.some((name) => name.length > LONGEST_NAME);
   const names = areLong ? columns.map((name, j) => `${j + 1}. ${name}`) : columns;

@@ -3,7 +3,7 @@
 import { post } from "../common/api.js";
 import { el, panel } from "../common/dom.js";
 import { optionGroup } from "../common/fields.js";
-import { reworded, warnings } from "../common/messages.js";
+import { warnings } from "../common/messages.js";
 import { outlet } from "../common/outlet.js";
 import { tableFile } from "../common/table-file.js";
 import { taskOf } from "../common/tasks.js";
@@ -14,6 +14,7 @@ import { coverageTable } from "./coverage.js";
 import { cutoffPanel } from "./cutoff.js";
 import { overallTable } from "./overall.js";
 import { mistakesTable, riskFigure } from "./risk.js";
+import { paragraphs } from "./verdict.js";
 
 const ANOMALIES = { hint: "The labels that mark an anomaly, one a line." };
 
@@ -37,7 +38,7 @@ export function evaluatePanel(card) {
     const found = await post("evaluate", call, signal);
     return [
       el("h3.checked", `On ${call.file.name}`),
-      warnings(found.warnings),
+      warnings(found.notices, section),
       found.against ? comparison(found, card) : alone(found),
     ];
   }
@@ -59,7 +60,7 @@ function optionsFor(card) {
 }
 
 const alone = (found) => [
-  el("p.notice.blue", reworded(found.verdict)),
+  el("div.notice.blue.tight", paragraphs(found.findings)),
   overallTable([["Value", found.overall]]),
   found.overall.coverage && coverageTable(found),
   found.kappa &&

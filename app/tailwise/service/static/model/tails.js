@@ -63,7 +63,7 @@ function tailFigure(tail) {
 
 /**
  * The fit is straight in the distance from its own origin, where even a light tail looks heavy, so
- * draw it in the column's own values. A tail that runs toward zero cannot have a log axis.
+ * draw the tail in the column's values. A tail that runs toward zero cannot have a log axis.
  */
 function ownValues({ side, origin, points, line }) {
   const sign = side === "lower" ? -1 : 1;

@@ -1,23 +1,34 @@
 // Whether a version is any good, in words.
 
 import { el } from "../common/dom.js";
-import { reworded, warnings } from "../common/messages.js";
+import { warnings } from "../common/messages.js";
 
 const TONES = { gain: "green", no_gain: "blue", loss: "red" };
-const NO_EVIDENCE = "This model comes with no evidence.";
+const NO_EVIDENCE = { text: "This model comes with no evidence." };
 
-export function verdictPanel(card) {
-  const { outcome, verdict, risk, extrapolation, monotone } = card.evidence;
-  const overall = card.evidence.without_outliers ?? card.evidence.overall;
-  const [headline, ...rest] = reworded(verdict ?? NO_EVIDENCE).split(/(?<=\.) /);
-  const trial = /\bin a trial\b/.test(verdict) ? null : extrapolation;
-  const tone = overall?.has_skill === false ? "red" : TONES[outcome];
+export function verdictPanel({ evidence, notices }) {
+  const [headline = NO_EVIDENCE, ...rest] = allFindings(evidence);
+  const overall = evidence.without_outliers ?? evidence.overall;
+  const tone = overall?.has_skill === false ? "red" : TONES[evidence.outcome];
   return el(
     `section.card.verdict.${tone ?? "grey"}`,
     { "aria-label": "Verdict" },
-    el("h2", headline),
-    rest.length > 0 && el("p", rest.join(" ")),
-    [trial, monotone].map((part) => part && el("p", reworded(part.verdict))),
-    warnings([...new Set([...card.warnings, ...(risk?.warnings ?? [])])]),
+    el(headline.topic === "stored" ? "h2.stored" : "h2", headline.text),
+    rest.length > 0 && el("div.tight", paragraphs(rest)),
+    warnings([...notices, ...(evidence.risk?.notices ?? [])]),
   );
 }
+
+export const paragraphs = (findings) => findings.map(({ text }) => el("p", text));
+
+/** The verdict's findings, then those of the trial and the constraints on any other topic. */
+function allFindings(evidence) {
+  const main = findingsOf(evidence);
+  // An old card's texts all have the topic "stored", whatever they are about.
+  const isNew = ({ topic }) => topic === "stored" || !main.some((said) => said.topic === topic);
+  const ofParts = [evidence.extrapolation, evidence.monotone].flatMap(findingsOf);
+  return [...main, ...ofParts.filter(isNew)];
+}
+
+/** The server checks an uploaded card's findings only where they stand beside a verdict. */
+const findingsOf = (part) => (typeof part?.verdict === "string" ? part.findings : []);

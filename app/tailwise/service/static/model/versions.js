@@ -4,7 +4,6 @@ import { post } from "../common/api.js";
 import { addressOf, withVersions } from "../common/chosen-model.js";
 import { badge, el, panel, table } from "../common/dom.js";
 import { count, moment } from "../common/format.js";
-import { reworded } from "../common/messages.js";
 import { outlet, refreshAll } from "../common/outlet.js";
 
 export function versionsPanel(card) {
@@ -32,7 +31,7 @@ export function versionsPanel(card) {
     el("span.nowrap", moment(created_at)),
     count(n_rows),
     count(k),
-    el("span.prose", reworded(verdict)),
+    el("span.prose", String(verdict)),
   ];
   return panel(
     "Versions",

@@ -20,7 +20,7 @@ export function rowAnswer(reply, settings, typed, curve) {
       ["Region", reply.region[0]],
       ["Rarest column", reply.driver[0] ?? "none"],
     ]),
-    warnings(reply.warnings),
+    warnings(reply.notices),
     el(
       "div.halves",
       curve,

@@ -12,7 +12,7 @@ const CHANCES = [0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, ...RARE];
 
 const chance = (share) => `${tick(100 * share)}%`;
 
-/** It ends at 1 in the number of training rows, past which the rows can show nothing. */
+/** The curve ends at 1 in the number of training rows, past which the rows can show nothing. */
 export async function exceedanceFigure(call, { n_rows: n }, signal) {
   const chances = CHANCES.filter((share) => share >= Math.min(0.1, 1 / n));
   const asked = {

@@ -9,7 +9,7 @@ import { outlet } from "../common/outlet.js";
 import { tableFile } from "../common/table-file.js";
 import { manyScores } from "./scores.js";
 
-// Without it, spreadsheets on Windows take UTF-8 for their own code page.
+// Without this mark, spreadsheets on Windows take UTF-8 for their own code page.
 const BYTE_ORDER_MARK = "\ufeff";
 
 export function fileForm(card, scorer) {

@@ -14,7 +14,7 @@ const PLACEHOLDERS = { date: "2024-01-31" };
 export function rowForm(card, columns, scorer) {
   const typed = storedRow(card.model);
   const inputs = columns.map((column) => inputFor(column, typed.cells.get(column.name)));
-  // It is always stated, or else one box's "1,5" would make another's "250,000" into 250.
+  // The mark is always stated, or else one box's "1,5" would make another's "250,000" into 250.
   const decimal = select(OPTIONS.decimal.choices, typed.decimal);
   const texts = () => inputs.map(({ value }) => value.trim());
   const self = { rescore: () => scorer.score(self, work) };

@@ -36,7 +36,7 @@ export function manyScores(reply, settings) {
       ["Extreme", tally(region, "extreme")],
       ["Beyond training range", tally(reply.beyond_training, true)],
     ]),
-    warnings([...reply.warnings, ...aboutIds(reply.keep ?? {})]),
+    warnings([...reply.notices, ...aboutIds(reply.keep ?? {})]),
     el(
       "p.says",
       radius.length > MOST_ROWS
@@ -54,10 +54,9 @@ export function manyScores(reply, settings) {
 const aboutIds = (kept) =>
   Object.entries(kept)
     .filter(([, values]) => values.some((value) => /^(0\d+|\d{16,})$/.test(value)))
-    .map(
-      ([name]) =>
-        `A spreadsheet would change the digits of ${JSON.stringify(name)}; import it as text.`,
-    );
+    .map(([name]) => ({
+      text: `A spreadsheet would change the digits of ${JSON.stringify(name)}; import it as text.`,
+    }));
 
 function mainReason(changes, { contribution_columns: names }) {
   const sizes = changes.map(Math.abs);
