@@ -64,7 +64,7 @@ def _fit_long_table(n):
     X, y = simulate_logistic(n, 20, dependence=DEPENDENCE)
     model, file = TailClassifier(), io.BytesIO()
     auto = _time(model, X, y)
-    write_model(file, export(model), {})
+    write_model(file, export(model._model.predictor), {})
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     boosting = _time(HistGradientBoostingClassifier(random_state=0), X, y)
     return auto, boosting, peak, file.tell() / 1e6

@@ -134,7 +134,7 @@ def speed(targets):
     (X, y), (rows, _) = simulate_logistic(1_000_000, 20), simulate_logistic(20_000, 20, seed=1)
     detectors = {n: TailDetector().fit(X[:n]) for n in (10_000, 100_000, len(X))}
     models = detectors[len(X)], TailClassifier().fit(X, y)
-    scorers, runs = [runtime.export(model).score for model in models], []
+    scorers, runs = [runtime.export(model._model.predictor).score for model in models], []
     for size in SIZES:
         ours, binary = 1e6 * best_times(scorers, rows, size) / size
         runs.append((size, ours, binary, ours / binary))

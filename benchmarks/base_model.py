@@ -111,7 +111,9 @@ def run_tl2cgen(booster, rows):
 def speed(targets):
     draw = partial(simulate_logistic, d=20, dependence=(0.5, 0.6))
     booster = lightgbm(n_estimators=300, num_leaves=63).fit(*draw(100_000)).booster_
-    predictor = export(TailClassifier(base_model=booster).fit(*draw(10_000, seed=1)))
+    predictor = export(
+        TailClassifier(base_model=booster).fit(*draw(10_000, seed=1))._model.predictor
+    )
     rows, trees = draw(20_000, seed=2)[0], predictor.bulk[0].scorer
     own, compiled = partial(booster.predict, num_threads=1), run_tl2cgen(booster, rows)
     for found in (trees(rows)[:, 0], compiled["probability"]):

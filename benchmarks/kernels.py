@@ -46,7 +46,10 @@ def run_onnx(forest, rows):
 
 def compare(name, model, rows, targets):
     """Check that all three give the same answers, then yield their times for each batch size."""
-    predictor, forest = export(model), model.bulk_[0].scorer.estimator
+    predictor, forest = (
+        export(model._model.predictor),
+        model._model.predictor.bulk[0].scorer.estimator,
+    )
     scores, onnx = predictor.score(rows, plain=True), run_onnx(forest, rows)
     assert_allclose(scores.outputs[:, 0], model.predict_proba(rows)[:, 1], rtol=0, atol=1e-6)
     for plain in (forest.predict_proba(rows)[:, 1], onnx["probability"]):
@@ -116,7 +119,7 @@ def main():
         lines += compare(name, model, draw(20_000, seed=1)[0], targets)
     print("\nMicroseconds a row, on one thread:\n")
     table(["table", "rows a call", "scikit-learn", "ONNX Runtime", "tailwise"], lines)
-    scaling(export(model), draw(1_000_000, seed=2)[0], targets)
+    scaling(export(model._model.predictor), draw(1_000_000, seed=2)[0], targets)
     start_up(targets)
     targets.show()
 

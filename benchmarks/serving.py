@@ -253,7 +253,11 @@ def main() -> None:
     models = {method: TailClassifier(method).fit(*TRAIN) for method in ("angular", "auto")}
     models["release"] = fit_release(*TRAIN)
     forests = [
-        blend[0].scorer.estimator for blend in (models["angular"].extreme_, models["angular"].bulk_)
+        blend[0].scorer.estimator
+        for blend in (
+            models["angular"]._model.predictor.extreme,
+            models["angular"]._model.predictor.bulk,
+        )
     ]
     with tempfile.TemporaryDirectory() as folder:
         plain = RoutedForests(np.sort(TRAIN[0].T), models["angular"].threshold_, *forests)

@@ -1,8 +1,15 @@
+import os
 import uuid
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
+from tests.quick import sitecustomize
 from tests.serving import Server
+
+_FOLDERS = str(Path(sitecustomize.__file__).parent), os.environ.get("PYTHONPATH")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _FOLDERS))
 
 
 @pytest.fixture(scope="session")
@@ -21,5 +28,13 @@ def name():
 
 @pytest.fixture
 def few_trees(monkeypatch):
-    """Small ensembles for method="auto", in tests that are not about its accuracy."""
-    monkeypatch.setattr("tailwise.tasks.classes._candidates.TREES", 3)
+    """Even smaller ensembles for method="auto", in tests that are not about its accuracy."""
+    monkeypatch.setattr("tailwise.tasks.classification._candidates.TREES", 3)
+    monkeypatch.setattr("tailwise.fitting._extrapolation.TREES", 5)
+
+
+@pytest.fixture
+def full_size(monkeypatch):
+    """Ensembles of the size that users get, for tests of their accuracy in this process."""
+    for module in map(import_module, sitecustomize.TREES):
+        monkeypatch.setattr(module, "TREES", module.FULL_SIZE)

@@ -32,6 +32,7 @@ MOVED = {
     "tasks.anomaly._detector": "estimators._detector",
     "tasks.anomaly._loaded": "estimators._anomaly_methods",
     "tasks.binary._angular": "estimators._angular",
+    "tasks.binary._classifier": "estimators._classifier",
     "tasks.binary._objective": "tasks.classification._objective",
     "tasks.binary._task": "tasks.classification._binary",
     "tasks.classes._loaded": "estimators._class_methods",

@@ -240,7 +240,7 @@ def test_an_evaluation_agrees_with_scikit_learn(model):
 @pytest.mark.parametrize(
     ("options", "n", "words"),
     [
-        ({"false_alarm_rate": 1}, 50, "not a rate above 0 and below 1"),
+        ({"false_alarm_rate": 1}, 50, "false_alarm_rate=1 .* less than 1"),
         ({"k": "cv"}, 50, "needs labels"),
         ({}, 3, "at least 4 rows"),
     ],

@@ -82,7 +82,7 @@ def test_trees_past_the_best_iteration_are_left_out_and_that_is_said():
     model = extreme(X, Y, **STOPPING)
     base, n = open_base_model(file_of(model)), model.best_iteration + 1
     assert len(base.scorer.trees.starts) - 1 == n == model.get_booster().num_boosted_rounds() - 5
-    assert f"first {n} trees of {n + 5}" in base.warnings[0]
+    assert f"first {n} trees of {n + 5}" in base.notices[0]["text"]
 
 
 @pytest.mark.parametrize("marker", [0, -999, 2.5])

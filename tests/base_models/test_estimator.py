@@ -66,7 +66,7 @@ def test_it_keeps_the_base_model_and_matches_columns_by_name(make, method, tmp_p
     for each in (model, pickle.loads(pickle.dumps(model)), saved(model, tmp_path)):
         assert_keeps(each, rows, base.predict_proba(LATER[0])[:, 1])
         assert_allclose(each.predict_proba(rows), model.predict_proba(rows), atol=1e-6)
-    assert "your model scores" in model.evidence_["verdict"]
+    assert "Your model scores" in model.evidence_["verdict"]
 
 
 @pytest.mark.filterwarnings("ignore:Column .* has categories")
@@ -78,7 +78,7 @@ def test_a_frame_with_categories(library, tmp_path):
     )
     (X, y), (rows, _) = tables[1:]
     model = TailClassifier(base_model=base).fit(X.astype({"region": object}), y)
-    assert model.tail_columns_.tolist() == [0, 2, 3]  # the next column holds codes
+    assert model._model.tail_names == ["claim size", "balance", "count"]  # "code" holds codes
     resorted = rows.assign(plan=rows["plan"].cat.reorder_categories([2, 10, 30]))
     for each in (model, saved(model, tmp_path)):
         assert_keeps(each, resorted, base.predict_proba(rows)[:, 1])
@@ -115,7 +115,7 @@ def test_its_class_is_mapped_to_the_labels(positive, trained_on, form, tmp_path)
     expected = base.predict_proba(LATER[0])[:, int(positive == gives)]
     for each in (model, saved(model, tmp_path)):
         assert_keeps(each, LATER[0], expected)
-    assert model.options_["base_positive"] == gives
+    assert model._model.card["options"]["base_positive"] == gives
     is_recorded = (trained_on, form) == ("labels", "object")
     assert any("state base_positive" in text for text in model.warnings_) != is_recorded
 
@@ -139,8 +139,8 @@ def test_labels_of_0_and_1_are_never_swapped():
 
 def test_the_verdict_and_an_evaluation_give_the_scores_of_the_base_model():
     model = TailClassifier(base_model=BASE).fit(X := LATER[0], y := LATER[1])
-    pattern = r"On the largest ([\d.]+)% of rows, your model scores ([\d.]+) and tailwise ([\d.]+)"
-    share, theirs, _ = map(float, re.match(pattern, model.evidence_["verdict"]).groups())
+    pattern = r"Your model scores ([\d.]+) and tailwise [\d.]+ on the largest ([\d.]+)% of rows"
+    theirs, share = map(float, re.match(pattern, model.evidence_["verdict"]).groups())
     top = np.argsort(-model.radius(X))[:149]
     assert share == 9.9
     assert theirs == pytest.approx(

@@ -49,10 +49,10 @@ def test_a_form_gives_a_served_version_and_the_verdict(server, name):
     response = post(server, name, file_of(BASE), TABLE[["label", *NAMES[::-1]]])
     assert response.status_code == 201, response.text
     card = response.json()
-    assert "of rows, your model scores" in card["evidence"]["verdict"]
+    assert "Your model scores" in card["evidence"]["verdict"]
     assert (card["options"]["base_model"], card["options"]["base_positive"]) == ("LightGBM", 1)
     assert_keeps(server, name, csv(ROWS))
-    assert "your model scores" in server.api.evaluate(*frame(500, seed=3), model=name).verdict
+    assert "Your model scores" in server.api.evaluate(*frame(500, seed=3), model=name).verdict
     found = server.api.predict(ROWS[:20], model=name, reasons=True)
     assert_allclose(found.reference + np.sum(found.contributions, 1), found.probability, atol=1e-9)
 
@@ -237,7 +237,7 @@ def test_one_command(server, name, door, tmp_path, monkeypatch):
     BASE.booster_.save_model("model.txt")
     flags = ["--model", name, f"--{door}", server.url if door == "url" else "models"]
     fit = ["fit", "new.csv", "--target", "label", "--base-model", "model.txt"]
-    assert "your model scores" in CliRunner().invoke(main, [*fit, *flags]).stdout
+    assert "Your model scores" in CliRunner().invoke(main, [*fit, *flags]).stdout
     CliRunner().invoke(main, ["score", "rows.csv", "out.csv", *flags])
     found = pd.read_csv("out.csv").query("region == 'bulk'")
     assert_allclose(found["probability"], EXPECTED[found.index], atol=1e-6)

@@ -32,6 +32,13 @@ def draw(seed=0, n=N):
     return X, X[:, 0] * random.lognormal(0, 0.5, n)
 
 
+def assert_leaves_out(judged, row, conclusion="The model has skill"):
+    without, left_out, with_it = (each["text"] for each in judged["findings"][:3])
+    assert without.startswith(conclusion)
+    assert left_out.startswith(f"The verdict leaves out {row}, since that row")
+    assert "with that row included" in with_it
+
+
 def as_csv(X, y):
     return pd.DataFrame({"x": X[:, 0], "z": X[:, 1], "cost": y}).to_csv(index=False).encode()
 
@@ -86,7 +93,7 @@ def test_a_true_record_is_no_outlier():
     X, y = draw()
     X[7, 0], y[7] = 1e7, 1.2e7
     model = TailRegressor().fit(X, y)
-    assert model.geometry_.limits[1, 0] == 1e7
+    assert model._model.predictor.geometry.limits[1, 0] == 1e7
     assert_allclose(model.predict([*FAR, [1e6, 1.4]]), [100, 1000, 1e6], rtol=0.25)
     assert not any("far beyond" in text for text in model.warnings_)
 
@@ -121,8 +128,7 @@ def test_far_rows_of_a_rare_class_are_true(n_classes, n_far):
 def test_a_bad_cell_takes_no_other_row_out_of_the_verdict():
     X, y = draw(4, 1000)
     y[7] = 1e12
-    verdict = TailRegressor().fit(X, y).evidence_["verdict"]
-    assert verdict.startswith("Without the row at index 7, the model has skill")
+    assert_leaves_out(TailRegressor().fit(X, y).evidence_, "the row at index 7")
 
 
 def test_a_record_that_was_foreseen_stays_in_the_verdict(clean):
@@ -137,8 +143,7 @@ def test_a_bad_target_is_named_by_its_line_and_leaves_the_verdict(server, name, 
     card = server.api.fit(as_csv(X, y), target="cost", task="regression", model=name)
     assert any("1e+12 in column 'cost' of row 41 (line 42)" in text for text in card.warnings)
     evidence, expected = card.evidence, clean.evidence_
-    assert evidence["verdict"].startswith("Without row 41 (line 42), the model has skill")
-    assert "With that row, the model" in evidence["verdict"]
+    assert_leaves_out(evidence, "row 41 (line 42)")
     skill, index = evidence["without_outliers"]["skill"], evidence["target_tail"]["tail_index"]
     assert skill == pytest.approx(expected["overall"]["skill"], abs=0.02)
     assert index == pytest.approx(expected["target_tail"]["tail_index"], rel=0.05)
@@ -168,7 +173,7 @@ def test_an_evaluation_gives_the_verdict_with_and_without_a_bad_row(server, serv
     X[0, 0] = value
     found = server.api.evaluate(as_csv(X, y), model=served)
     assert (found.without_outliers, expected.without_outliers) == (expected.overall, None)
-    assert found.verdict.startswith("Without row 1 (line 2), the model has skill")
+    assert_leaves_out(found, "row 1 (line 2)")
     assert any(f"{value} in column 'x' of row 1 (line 2)" in text for text in found.warnings)
     values = np.transpose(server.api.predict(X, model=served).quantile_values)
     losses = [
@@ -183,7 +188,7 @@ def test_one_bad_row_does_not_make_a_flat_model_the_better(clean, few_trees):
     X[0, 0] = 999_999
     found = evaluate(clean, X, y, against=flat)
     assert found["against"]["better"] != 2
-    assert found["verdict"].startswith("Without the row at index 0, version 1 is better")
+    assert_leaves_out(found, "the row at index 0", "Version 1 is better")
 
 
 def test_a_bad_cell_hides_no_anomaly():

@@ -187,9 +187,9 @@ def test_a_repeating_id_gives_the_groups(column, label):
     for options in {}, {"ignore": [column]}, {"features": ["a", "b"]}:
         training = fit(text, **options)
         assert (training.inferred["groups"], training.schema.columns) == (column, ["a", "b"])
-        assert adjusted_rand_score(training.arrangement.groups, who) == 1
+        assert adjusted_rand_score(training.groups, who) == 1
     for options in {"groups": ""}, {"categorical": [column]}:
-        assert fit(text, **options).arrangement.groups is None
+        assert fit(text, **options).groups is None
 
 
 def test_of_several_ids_the_one_that_makes_rows_alike_gives_the_groups():
@@ -217,7 +217,7 @@ def test_customers_do_not_leak_and_like_keeps_them(server, name):
 def test_a_placeholder_is_no_id():
     who, table, ids = visits(int, n=300)
     text = table.assign(customer_id=np.where(who < 150, 0, ids)).to_csv(index=False)
-    assert np.bincount(np.bincount(fit(text).arrangement.groups)).tolist() == [0, 600, 0, 0, 150]
+    assert np.bincount(np.bincount(fit(text).groups)).tolist() == [0, 600, 0, 0, 150]
 
 
 def test_copies_join_their_originals_group():

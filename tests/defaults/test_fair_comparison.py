@@ -60,7 +60,7 @@ def test_estimators_are_compared_in_the_same_way():
     mixed, fair = (evaluate(new, X[n:], y[n:], against=old) for n in (500, 2000))
     assert (mixed["n_rows"], mixed["against"]) == (1000, fair["against"])
 
-    stored = replace(runtime.export(new), digest=None)  # as from a release that kept no digest
+    stored = replace(new._model.predictor, digest=None)  # as from a release that kept no digest
     found = training_rows(X[1500:].to_numpy(), stored.digest, stored.geometry.margins, 2000)
     assert_array_equal(found, np.arange(1500) < 500)
 

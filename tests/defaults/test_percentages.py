@@ -14,8 +14,8 @@ LOANS = pd.DataFrame({"rate": [f"{rate}%" for rate in RATES], "y": RATES > 20})
 
 @pytest.fixture(scope="module")
 def loans(server):
-    server.api.fit(LOANS, target="y", model="loans", **QUICK)
-    return "loans"
+    server.api.fit(LOANS, target="y", model="percentages", **QUICK)
+    return "percentages"
 
 
 @pytest.mark.parametrize(

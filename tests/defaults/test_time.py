@@ -84,14 +84,14 @@ def test_short_histories_are_sorted_within_their_subject():
 def test_dates_that_order_nothing_are_left_alone():
     born = RANDOM.permutation(DAYS)
     assert prepared(NOISE.assign(born=born)).inferred.keys() == {"ordered", "tails"}
-    assert not prepared(NOISE.assign(born=born, made=DAYS[0])).arrangement.ordered
+    assert not prepared(NOISE.assign(born=born, made=DAYS[0])).ordered
     assert prepared(NOISE.assign(born=born, date=DAYS)).inferred["time"] == "date"
 
 
 def test_options_override_what_the_dates_show():
     backwards = DATED[::-1]
     for training in prepared(backwards, False), prepared(backwards, time=""):
-        assert not training.arrangement.ordered
+        assert not training.ordered
         assert_array_equal(training.X[:, 0], backwards.x)
     by_number = prepared(backwards.assign(step=np.arange(N) / 2), time="step")
     assert by_number.schema.columns == ["x"]
@@ -104,7 +104,7 @@ def test_bad_times():
     table = NOISE.assign(date=DAYS.strftime("%Y-%m-%d"))
     table.loc[[5, 9], "date"] = "2023-02-30", None
     training = prepared(table)
-    assert "no time in 2 rows" in " ".join(training.warnings)
+    assert "no time in 2 rows" in str(training.notices)
     assert_array_equal(training.X[2:, 0], NOISE.x.drop([5, 9]))
     with refused("bad_cell", r"row 6 \(line 7\).*'2023-02-30' is neither a date nor a number"):
         prepared(table, time="date")
@@ -123,7 +123,7 @@ def test_a_few_long_series_are_tested_on_later_rows_and_short_ones_on_new_ids():
 
 def test_a_date_that_follows_from_the_outcome_is_no_time():
     paid = DAYS[np.where(NOISE.y, RANDOM.integers(0, 220, N), RANDOM.integers(180, N, N))]
-    assert not prepared(NOISE.assign(last_payment=paid)).arrangement.ordered
+    assert not prepared(NOISE.assign(last_payment=paid)).ordered
 
 
 def test_dates_with_gaps_still_show_the_order():

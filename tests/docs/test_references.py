@@ -36,6 +36,14 @@ def test_every_public_name():
     assert unmentioned(tailwise.__all__, "python.md") == []
 
 
+def test_every_code_and_topic():
+    source = "".join(path.read_text() for path in (ROOT / "app").rglob("*.py"))
+    names = set(re.findall(r'\b(?:notice|finding)\(\s*"(\w+)"', source))
+    names |= set(re.findall(r'\bfinding\(\s*"\w+",\s*"(\w+)"', source))
+    assert len(names) > 100
+    assert unmentioned(names, "messages.md") == []
+
+
 def test_every_command():
     verbs = [verb for group in main.commands.values() for verb in getattr(group, "commands", ())]
     assert unmentioned([*(f"tailwise {name}" for name in main.commands), *verbs], "cli.md") == []

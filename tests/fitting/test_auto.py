@@ -113,7 +113,7 @@ def test_dependent_rows_do_not_leak_into_their_own_score(option, few_trees):
     rows, flips = np.repeat(X[:150], 6, axis=0), np.repeat(rng.random(150) < 0.5, 6)
     groups = np.arange(900) // 6 if option == "groups" else None
     honest = TailClassifier(ordered=option == "ordered").fit(rows, flips, groups=groups)
-    leaky = TailClassifier(ordered=False).fit(rows, flips, groups=np.arange(900))
+    leaky = TailClassifier(ordered=False).fit(rows, flips, groups="")
     scores = [model.evidence_["risk"]["regions"]["bulk"]["brier"] for model in (honest, leaky)]
     assert scores[0] > 0.22 > 0.1 > scores[1]
 

@@ -86,9 +86,7 @@ def test_groups_keep_copies_of_a_row_out_of_its_own_fold():
     noise = np.random.default_rng(0).integers(2, size=len(y))
     copies = np.repeat(np.arange(len(y)), 4)
     model = routed({"name": "knn", "n_neighbors": 1}, k="cv", ordered=False)
-    leaky = model.fit(X[copies], noise[copies], groups=np.arange(len(copies))).evidence_["k_curve"][
-        "brier"
-    ]
+    leaky = model.fit(X[copies], noise[copies], groups="").evidence_["k_curve"]["brier"]
     honest = model.fit(X[copies], noise[copies], groups=copies).evidence_["k_curve"]["brier"]
     assert min(leaky) < 0.1 < min(honest)
     assert model.fit(X[copies], noise[copies]).evidence_["k_curve"]["brier"] == honest

@@ -55,7 +55,7 @@ def test_awkward_tables_give_a_model_and_small_plain_evidence(method, name, few_
     text = json.dumps(model.evidence_, allow_nan=False)
     assert json.loads(text) == model.evidence_
     assert len(text) < 100_000
-    assert model.evidence_.keys() == KEYS
+    assert model.evidence_.keys() == KEYS | {"findings"}
     for tail in model.evidence_["tails"]:
         assert min(min(tail[part][axis]) for part in ("points", "line") for axis in tail[part]) > 0
     if method == "angular":  # ⌊√n⌋ rows are too few, if its learners can spare any
@@ -95,7 +95,7 @@ def test_two_forests_are_scored_out_of_bag():
     model = TailClassifier("angular", k=100, extreme=forest, bulk=forest).fit(X, y)
     extreme, bulk = (
         blend[0].scorer.estimator.oob_decision_function_[:, 1]
-        for blend in (model.extreme_, model.bulk_)
+        for blend in (model._model.predictor.extreme, model._model.predictor.bulk)
     )
     top, risk = np.argsort(-model.radius(X), kind="stable")[:99], model.evidence_["risk"]
     assert risk["brier"][0] == pytest.approx(np.mean((extreme[:99] - y[top]) ** 2))

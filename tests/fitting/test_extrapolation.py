@@ -134,7 +134,21 @@ def test_a_learner_that_cannot_manage_the_trial_still_fits():
         TailClassifier("angular", extreme="knn", bulk=search).fit(X, y).evidence_["extrapolation"]
     )
     assert trial["outcome"] == "untested"
-    assert "could not be tried on 630 smaller rows" in trial["verdict"]
+    assert "the fit to 630 smaller rows failed (GridSearchCV could not" in trial["verdict"]
+
+
+@pytest.mark.parametrize("fault", [MemoryError, RuntimeError])
+def test_any_other_fault_in_the_trial_ends_the_fit(fault):
+    class FailsOnFewerRows(LogisticRegression):
+        def fit(self, X, y):
+            if len(X) == 630:
+                raise fault
+            return super().fit(X, y)
+
+    with pytest.raises(fault):
+        TailClassifier("angular", extreme="knn", bulk=FailsOnFewerRows()).fit(
+            *simulate_logistic(700)
+        )
 
 
 @pytest.mark.parametrize(

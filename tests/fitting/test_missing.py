@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from tailwise import TailClassifier
 from tailwise.core import imputer as _imputer
 from tailwise.core.imputer import Imputer
-from tailwise.fitting._training_rows import informative_gaps
+from tailwise.fitting._training_rows import _informative_gaps
 from tests.fitting.rivers import rivers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -61,7 +61,7 @@ def test_one_outage_in_a_quiet_spell_is_no_evidence(groups, ordered, found):
     days = np.arange(1000)
     floods = (days % 5 == 0) & (days >= 300)
     X = np.where(np.c_[days < 300, floods, days % 31 == 0], np.nan, 1.0)
-    assert informative_gaps(X, floods, groups, ordered).tolist() == found
+    assert _informative_gaps(X, floods, groups, ordered).tolist() == found
 
 
 @pytest.mark.parametrize("dead_in_training", [0, 60, 400])
@@ -92,14 +92,14 @@ def test_a_given_learner_sees_only_the_tables_columns(few_trees):
     X, y, _ = rivers(300, 0)
     rising = HistGradientBoostingClassifier(max_iter=5, monotonic_cst=[1] * 5)
     model = TailClassifier(bulk=rising).fit(without(X, 0, slice(100)), y)
-    assert model.bulk_[0].scorer.estimator.n_features_in_ == 5
+    assert model._model.predictor.bulk[0].scorer.estimator.n_features_in_ == 5
 
 
 def test_an_estimate_stays_in_range_and_leaves_the_input_alone(few_trees):
     X, y, _ = rivers(300, 0)
     rows = np.array([[np.nan, *[1e300] * 4], [np.nan, *[-1e300] * 4], [np.nan] * 5])
     before, model = rows.copy(), TailClassifier().fit(X, y)
-    placed = model.geometry_.place(rows)
+    placed = model._model.predictor.geometry.place(rows)
     assert X[:, 0].min() <= placed.X[1, 0] < np.quantile(X[:, 0], 0.05)
     assert X[:, 0].max() >= placed.X[0, 0] > np.quantile(X[:, 0], 0.95)
     assert_allclose(placed.X[2], np.median(X, axis=0), rtol=0.02)

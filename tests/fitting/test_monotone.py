@@ -59,7 +59,7 @@ def test_it_follows_the_positive_class_and_the_columns_names(few_trees):
     model = TailClassifier(monotone={"rain": 1, "dam": -1}, positive="flood").fit(frame, y)
     rows = pd.DataFrame({"rain": [1, 9], "dam": [3, 3]})
     assert model.predict(rows).tolist() == ["no", "flood"]
-    assert model.options_["monotone"] == {"rain": 1, "dam": -1}
+    assert model._model.card["options"]["monotone"] == {"rain": 1, "dam": -1}
 
 
 def test_the_card_tells_a_true_constraint_from_a_false_one():

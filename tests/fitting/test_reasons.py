@@ -16,7 +16,7 @@ def by_shap(model, X, typical):
 
 def explainer(function, d):
     """For a function of d columns, whose typical row is all zeros."""
-    baseline = Baseline.of_numbers([f"x{j}" for j in range(d)], np.zeros(d))
+    baseline = Baseline({f"x{j}": 0.0 for j in range(d)}, np.zeros(d), np.arange(d))
     return Explainer(baseline, lambda X: function(X)[:, None], lambda outputs: outputs[..., 0])
 
 

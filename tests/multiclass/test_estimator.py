@@ -101,7 +101,7 @@ def test_noise_has_no_skill():
     labels = np.random.default_rng(0).integers(4, size=600)
     evidence = TailClassifier().fit(X[:600], labels).evidence_
     assert evidence["overall"]["has_skill"] is False
-    assert "Do not rely on it" in evidence["verdict"]
+    assert "not to be relied on" in evidence["verdict"]
 
 
 def test_reasons_add_up_to_the_predicted_class(model):

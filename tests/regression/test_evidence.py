@@ -54,7 +54,7 @@ def test_the_card_foretells_new_rows(model):
         low, high = evidence["overall"][f"{name}_interval"]
         assert low < new[name] < high
     assert evidence["verdict"].startswith("The model has skill")
-    assert "Its 0.99 quantile holds" in evidence["verdict"]
+    assert "The 0.99 quantile holds" in evidence["verdict"]
 
 
 def test_the_trial_shows_a_forest_failing_past_its_rows():
@@ -85,7 +85,7 @@ def test_many_columns_of_noise_do_not_narrow_the_quantiles(width):
 
 def test_a_target_that_has_grown_breaks_the_quantiles(model):
     found = evaluate(model, NEW[0], 1.5 * NEW[1])
-    assert "Its 0.99 quantile does not hold" in found["verdict"]
+    assert "The 0.99 quantile does not hold" in found["verdict"]
     assert not any(found["overall"]["coverage"]["holds"][1:])
 
 
@@ -106,16 +106,16 @@ def test_the_better_model_is_the_same_from_either_side(model):
 
 def test_few_rows_give_no_conclusion(model):
     found = evaluate(model, NEW[0][:1], NEW[1][:1])
-    assert found["verdict"].startswith("There are too few rows")
+    assert found["verdict"].startswith("The model has too few rows")
     assert (found["overall"]["skill"], found["target_tail"]) == (None, None)
     found = evaluate(model, NEW[0][:100], NEW[1][:100], quantiles=0.999)
-    assert "too few rows to check its 0.999 quantile" in found["verdict"]
+    assert "The 0.999 quantile is unclear, since there are too few rows" in found["verdict"]
 
 
 def test_another_task_cannot_be_mixed_in(model):
     X, y = NEW[0][:200], NEW[1][:200]
     classifier = TailClassifier(**QUICK).fit(X, y > 1.5)
-    with pytest.raises(InvalidInputError, match="differ in their task"):
+    with pytest.raises(InvalidInputError, match="predicts a number, but version 2 tells"):
         evaluate(model, X, y, against=classifier)
     with pytest.raises(InvalidInputError, match='`quantiles` is an option of task="regression"'):
         evaluate(classifier, X, y > 1.5, quantiles=[0.5])

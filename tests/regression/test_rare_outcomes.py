@@ -69,17 +69,17 @@ def test_a_tiny_exceedance_is_warned_of_as_its_quantile_is(amounts, server, name
 
 
 def test_both_sides_of_a_signed_target_are_checked(returns, amounts):
-    assert "Its 0.01 quantile holds: the target falls below it in 1%" in verdict(returns, 2500)
+    assert "The 0.01 quantile holds: the target falls below it in 1%" in verdict(returns, 2500)
     found = verdict(returns, 2500, n_below=0.0268)
-    assert "Its 0.99 quantile holds" in found
-    assert "Its 0.01 quantile does not hold: the target falls below it in 2.7% of all rows" in found
+    assert "The 0.99 quantile holds" in found
+    assert "The 0.01 quantile does not hold: the target falls below it in 2.7% of all rows" in found
     assert "0.01 quantile" in returns.evidence_["verdict"]
     assert "0.01 quantile" not in amounts.evidence_["verdict"]
 
 
 @pytest.mark.parametrize(("n", "said"), [(330, "is unclear"), (3300, "does not hold")])
 def test_twice_too_many_is_never_said_to_hold(returns, n, said):
-    assert f"Its 0.99 quantile {said}: it is exceeded by 1.8%" in verdict(returns, n, n_above=0.018)
+    assert f"The 0.99 quantile {said}: it is exceeded by 1.8%" in verdict(returns, n, n_above=0.018)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -43,7 +43,7 @@ def test_the_card_describes_a_number(card):
 def test_the_default_reply(server, card):
     rows = [{"a": 2, "b": 1, "c": None, "bank": bank} for bank in ("left", "right")]
     reply = server.predict("flow", rows)
-    assert reply.keys() - {"model", "version", "warnings", "region", "radius"} == {
+    assert reply.keys() - {"model", "version", "warnings", "notices", "region", "radius"} == {
         *("prediction", "quantiles", "quantile_values")
     }
     assert reply["quantiles"] == [0.5, 0.9, 0.99]

@@ -44,6 +44,10 @@ def awkward_rows(n):
     return X
 
 
+def exported(estimator):
+    return estimator._model.exported().predictor
+
+
 def to_bytes(predictor, metadata=None):
     file = io.BytesIO()
     write_model(file, predictor, metadata or {})

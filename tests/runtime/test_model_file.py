@@ -13,8 +13,16 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from tailwise import InvalidInputError, TailDetector, TooLargeError, simulate_logistic
-from tailwise.runtime import AnomalyScore, export, read_model
-from tests.runtime.models import BOOSTING, FOREST, awkward_rows, fit, fit_regressor, to_bytes
+from tailwise.runtime import AnomalyScore, read_model
+from tests.runtime.models import (
+    BOOSTING,
+    FOREST,
+    awkward_rows,
+    exported,
+    fit,
+    fit_regressor,
+    to_bytes,
+)
 
 ROWS = awkward_rows(80)
 METADATA = {"card": {"name": "café", "classes": [False, True], "k": 3, "gain": None}, "schema": {}}
@@ -46,24 +54,24 @@ OF_CLASSES = {
 )
 def content(request):
     if request.param in OF_CLASSES:
-        return to_bytes(export(fit(*OF_CLASSES[request.param], n=80, classes=3)), METADATA)
+        return to_bytes(exported(fit(*OF_CLASSES[request.param], n=80, classes=3)), METADATA)
     if request.param == "anomaly":
         rows = ROWS[:40].copy()
         rows[::2, 0] = np.nan
-        return to_bytes(export(TailDetector().fit(rows)), METADATA)
+        return to_bytes(exported(TailDetector().fit(rows)), METADATA)
     if request.param == "regression":
-        predictor = export(fit_regressor())
+        predictor = exported(fit_regressor())
         member = (predictor.bulk[0]._replace(weight=1.0),)
         return to_bytes(replace(predictor, extreme=member, bulk=member, ramps=None), METADATA)
     if request.param == "base":
         base = HistGradientBoostingClassifier(max_iter=5).fit(*simulate_logistic(200, seed=3))
-        return to_bytes(export(fit("margin", None, n=80, base_model=base)), METADATA)
+        return to_bytes(exported(fit("margin", None, n=80, base_model=base)), METADATA)
     if request.param == "auto":
         model = fit(None, None, n=80, method="auto", norm="l2", missing=True)
-        return to_bytes(export(model), METADATA)
+        return to_bytes(exported(model), METADATA)
     margin = {"name": "margin", "loss": "student_t", "df": 2}
     learners = (FOREST, BOOSTING) if request.param == "trees" else (margin, "knn")
-    return to_bytes(export(fit(*learners, n=80)), METADATA)
+    return to_bytes(exported(fit(*learners, n=80)), METADATA)
 
 
 def unpack(content):
@@ -134,7 +142,7 @@ def test_a_file_reads_back_to_the_same_bytes(content):
 
 
 def test_the_same_fit_gives_the_same_bytes():
-    first, second = (to_bytes(export(fit(FOREST, BOOSTING))) for _ in range(2))
+    first, second = (to_bytes(exported(fit(FOREST, BOOSTING))) for _ in range(2))
     assert first == second
     assert {entry.date_time[0] for entry in zipfile.ZipFile(io.BytesIO(first)).infolist()} == {1980}
 
@@ -155,13 +163,13 @@ def test_refusals_name_their_cause(content):
     ("jump", "slot"), [(0, 2), (10**6, 2), (1, 0), (1, 10)], ids=["loop", "far", "leaf", "column"]
 )
 def test_an_unsafe_node_is_refused(jump, slot):
-    manifest, arrays = unpack(to_bytes(export(fit(FOREST, FOREST, n=80))))
+    manifest, arrays = unpack(to_bytes(exported(fit(FOREST, FOREST, n=80))))
     arrays[manifest["model"]["scorers"][1]["nodes"]][0, 1] = jump << 4 | slot
     assert "points outside" in refusal(repack(*repair(manifest, arrays)))
 
 
 def test_a_model_that_would_stall_on_each_row_is_refused():
-    manifest, arrays = unpack(to_bytes(export(fit(FOREST, FOREST, n=80))))
+    manifest, arrays = unpack(to_bytes(exported(fit(FOREST, FOREST, n=80))))
     trees = manifest["model"]["scorers"][1]
     chain = np.zeros((100_000, 2), np.uint32)
     chain[:-2, 1] = 1 << 4 | 2

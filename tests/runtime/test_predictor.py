@@ -15,16 +15,16 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import tailwise
-from tailwise import InvalidInputError, TailClassifier
-from tailwise.runtime import export, read_model
-from tests.runtime.models import BOOSTING, FOREST, awkward_rows, fit, to_bytes
+from tailwise import InvalidInputError, TailClassifier, save
+from tailwise.runtime import read_model
+from tests.runtime.models import BOOSTING, FOREST, awkward_rows, exported, fit, to_bytes
 
 ROWS = awkward_rows(3000)
 LOSSES = ["exponential", "logistic", "hinge", "probit", "cauchy"]
 
 
 def assert_agrees(model, X):
-    predictor, _ = read_model(to_bytes(export(model)))
+    predictor, _ = read_model(to_bytes(exported(model)))
     scores = predictor.score(X, explain=True, plain=True)
     positive = model.classes_.tolist().index(model.positive_)
     assert_allclose(scores.outputs[:, 0], model.predict_proba(X)[:, positive], rtol=0, atol=1e-6)
@@ -78,13 +78,13 @@ def test_a_margin_learner_given_to_auto_shows_among_the_losses(region):
     learners = {"extreme": None, "bulk": None, region: {"name": "margin", "loss": "cauchy"}}
     model = fit(**learners, method="auto", tails={0: "none"})
     assert_agrees(model, ROWS)
-    assert export(model).losses == {region: ("cauchy", 1)}
+    assert exported(model).losses == {region: ("cauchy", 1)}
 
 
 @pytest.mark.parametrize("learner", [FOREST, BOOSTING], ids=str)
 def test_values_on_either_side_of_a_threshold(learner):
     model = fit(learner, learner)
-    nodes = export(model).bulk[0].scorer.nodes
+    nodes = exported(model).bulk[0].scorer.nodes
     edges = nodes.view(np.float32)[nodes[:, 1] != 0, 0]
     near = np.r_[edges, np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)]
     assert_agrees(model, np.random.default_rng(0).choice(near, (5000, 4)).astype(float))
@@ -102,7 +102,7 @@ def test_a_tree_with_more_crowded_splits_than_a_sweep_can_hold():
     ids=str,
 )
 def test_a_row_scores_the_same_in_any_batch(method, extreme, bulk):
-    predictor, X = export(fit(extreme, bulk, method=method)), awkward_rows(20_000)
+    predictor, X = exported(fit(extreme, bulk, method=method)), awkward_rows(20_000)
     whole = predictor.score(X, explain=True, plain=True)
     threaded = predictor.score(np.asfortranarray(X), explain=True, plain=True, threads=2)
     for part, same in zip(whole, threaded, strict=True):
@@ -113,7 +113,7 @@ def test_a_row_scores_the_same_in_any_batch(method, extreme, bulk):
 
 
 def test_a_blend_is_the_weighted_mean_of_its_members():
-    single = export(fit(FOREST, BOOSTING))
+    single = exported(fit(FOREST, BOOSTING))
     blend = single.extreme[0]._replace(weight=0.25), single.bulk[0]._replace(weight=0.75)
     blended, _ = read_model(to_bytes(dataclasses.replace(single, extreme=blend)))
     parts = single.score(ROWS, plain=True)
@@ -124,7 +124,7 @@ def test_a_blend_is_the_weighted_mean_of_its_members():
 
 def test_explanations():
     predictor = pickle.loads(
-        pickle.dumps(export(fit(FOREST, {"name": "margin", "loss": "cauchy"})))
+        pickle.dumps(exported(fit(FOREST, {"name": "margin", "loss": "cauchy"})))
     )
     scores = predictor.score(np.array([[1, 1, 1e9, 1], [np.nan, 20, -5, np.nan]]), explain=True)
     assert scores.driver.tolist() == [2, 1]
@@ -135,11 +135,11 @@ def test_explanations():
 
 def test_refusals_name_their_cause():
     with pytest.raises(InvalidInputError, match="GaussianNB"):
-        export(fit(GaussianNB(), FOREST))
+        exported(fit(GaussianNB(), FOREST))
     with pytest.raises(InvalidInputError, match="fitted TailClassifier"):
-        export(TailClassifier())
+        save(TailClassifier(), "unwritten")
     with pytest.raises(InvalidInputError, match="rows of 4 values"):
-        export(fit("knn", "knn")).score(ROWS[:, :3])
+        exported(fit("knn", "knn")).score(ROWS[:, :3])
 
 
 def test_serving_needs_no_scikit_learn_no_cache_folder_and_no_wide_vectors(tmp_path):
@@ -151,7 +151,7 @@ def test_serving_needs_no_scikit_learn_no_cache_folder_and_no_wide_vectors(tmp_p
     )
     for folder in ("core", "runtime", "runtime/learners"):
         (package / folder / "__pycache__").touch()
-    predictor = export(fit("margin", FOREST))
+    predictor = exported(fit("margin", FOREST))
     (tmp_path / "model").write_bytes(to_bytes(predictor))
     np.save(tmp_path / "rows.npy", ROWS)
     script = """

@@ -71,7 +71,7 @@ def test_each_file_scores_as_it_would_alone(where):
     assert (summary["n_rows"], summary["n_files"]) == (180, 4)
     assert [text.split()[:3] for text in summary["warnings"]] == [
         ["Left", "out", "_notes.txt,"],
-        ["year=2020/empty.parquet:", "It", "has"],
+        ["year=2020/empty.parquet:", "The", "file"],
         ["Values", "are", "past"],
     ]
     names = {"a.csv": "a.csv.parquet", "a.parquet": "a.parquet.parquet"}

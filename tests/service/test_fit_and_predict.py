@@ -206,7 +206,7 @@ def test_a_bad_cell_is_never_scored(server, cell):
 def test_unknown_things_are_answered_with_what_exists(server):
     unknown = server.http.post("/predict", json={"model": "absent", "rows": [[1, 2, 3]]})
     assert (unknown.status_code, unknown.json()["code"]) == (404, "unknown_model")
-    assert "sample" in unknown.json()["error"]
+    assert server.api.models.list()[0].name in unknown.json()["error"]
     assert server.http.get("/nowhere").json()["code"] == "unknown_route"
     assert server.http.get("/predict").json()["code"] == "method_not_allowed"
     assert server.http.get("/models/sample/versions/one").json()["code"] == "invalid_option"

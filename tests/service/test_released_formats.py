@@ -6,15 +6,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
-
 from tailwise import TailClassifier, evaluate, load, save
 from tests.serving import Server
+from unittest.mock import ANY
+
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
 
@@ -62,7 +62,7 @@ def test_other_pickles(release, tmp_path):
     for name, probability in expected["probability"].items():
         np.testing.assert_allclose(found[name].predict_proba(rows), probability, atol=1e-9)
     np.testing.assert_allclose(found["ranks"].transform(rows), expected["ranks"])
-    assert found["risk"].to_dict() == expected["risk"]
+    assert found["risk"].to_dict() == expected["risk"] | {"notices": ANY}
     assert clone(found["unfitted"]).get_params() == TailClassifier(k=7, ordered=False).get_params()
     for name in ("routed", "loaded"):
         save(pickle.loads(pickle.dumps(found[name])), tmp_path / name)

@@ -86,14 +86,19 @@ def read(source, limits=LIMITS, **options):
     return read_table(source, ColumnOptions(**options), limits)
 
 
+def texts(notices):
+    return [notice["text"] for notice in notices]
+
+
 def fit(source, labels=None, **options):
     options = options if labels else {"target": "y", **options}
     task, rows = prepare(read(source, **options), ColumnOptions(**options), labels, Binary)
-    return SimpleNamespace(task=task, **vars(rows))
+    return SimpleNamespace(task=task, warnings=texts(rows.notices), **vars(rows))
 
 
 def read_labels(training, table, labels=None):
-    return training.task.read(training.schema.target_in(table, LabelOptions(), labels), {})[:3]
+    target = training.task.read(training.schema.target_in(table, LabelOptions(), labels), {})
+    return target.y, target.labelled, texts(target.notices)
 
 
 def fit_column(values, name="x", **options):
@@ -103,7 +108,8 @@ def fit_column(values, name="x", **options):
 
 
 def encode(schema, source, **options):
-    return schema.encode(read(source, **options), ColumnOptions(**options))
+    values, notices = schema.encode(read(source, **options), ColumnOptions(**options))
+    return values, texts(notices)
 
 
 @contextmanager

@@ -126,7 +126,7 @@ def test_weights_and_groups_follow_the_labelled_rows():
     training = fit(text, weights="w", groups="g")
     assert training.schema.columns == ["a"]
     assert training.weights.tolist() == [2, 3, 1, 4]
-    assert training.arrangement.groups.tolist() == [0, 0, 1, 2]
+    assert training.groups.tolist() == [0, 0, 1, 2]
     assert fit(text, groups="g", features=["g"]).schema.columns == ["g"]
     for weights in [1, 2], [1, 1, -1, 1, 1], [0] * 5:
         with refused("invalid_weights"):

@@ -196,7 +196,7 @@ def test_a_quoted_number_among_quoted_numbers_is_no_row_name():
 def test_a_last_separator_after_ids_is_no_row_name():
     table = read("claim_id,a\n1,2.5,\n2,3.5,\n3,1.5,\n")
     assert table.names == ["claim_id", "a"]
-    assert "row_names=true" in table.warnings[0]
+    assert "row_names=true" in table.notices[0]["text"]
 
 
 def test_a_repeated_name_matters_only_if_it_is_used():
@@ -223,7 +223,7 @@ def test_merged_cells_share_their_value():
         [3.5, 3.5, 20.25, 2.75, "Source: a gauge"],
         [1.25, 2.5, 1.75, 2.75, None],
     ]
-    assert "3 merged ranges" in table.warnings[0]
+    assert "3 merged ranges" in table.notices[0]["text"]
 
 
 def test_a_column_that_merging_only_widens_stays_empty():

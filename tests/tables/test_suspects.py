@@ -19,9 +19,12 @@ HEAVY = 1 + RANDOM.pareto(1.5, N)
 LEVEL = RANDOM.normal(1000, 150, N).round()
 
 
-def doubts(x, y=Y, **options):
+SUSPICIONS = "suspected_codes", "leakage"
+
+
+def suspicions(x, y=Y, **options):
     text = pd.DataFrame({"x": x, "y": y}).to_csv(index=False)
-    found = fit(text, **options).doubts
+    found = [n["text"] for n in fit(text, **options).notices if n["code"] in SUSPICIONS]
     report = inspect(read(text), ColumnOptions(target="y", **options), Binary)
     assert set(found) <= set(report["warnings"])
     return found
@@ -38,10 +41,10 @@ def doubts(x, y=Y, **options):
 )
 def test_a_possible_code_for_missing_is_named_with_advice_that_works(x, codes):
     x = np.where(SOME, np.resize(codes, N), x)
-    (warning,) = doubts(x)
+    (warning,) = suspicions(x)
     na = json.loads(warning.partition("na=")[2])
     assert na == {"x": codes}
-    assert doubts(x, na=na) == []
+    assert suspicions(x, na=na) == []
 
 
 @pytest.mark.parametrize(
@@ -58,7 +61,7 @@ def test_a_possible_code_for_missing_is_named_with_advice_that_works(x, codes):
     ],
 )
 def test_zeros_caps_and_single_values_are_not_codes(x):
-    assert doubts(x) == []
+    assert suspicions(x) == []
 
 
 @pytest.mark.parametrize(
@@ -74,12 +77,12 @@ def test_zeros_caps_and_single_values_are_not_codes(x):
     ],
 )
 def test_a_feature_that_gives_the_label_away(x):
-    (warning,) = doubts(x)
+    (warning,) = suspicions(x)
     assert "'x'" in warning
     assert "`ignore`" in warning
 
 
 def test_a_rare_class_can_be_given_away_and_a_good_feature_is_no_leak():
-    assert doubts(HEAVY, np.quantile(HEAVY, 0.99) < HEAVY)
-    assert not doubts(2 * Y + RANDOM.normal(size=N))
-    assert not doubts([f"B{i // 3}" for i in range(N)])
+    assert suspicions(HEAVY, np.quantile(HEAVY, 0.99) < HEAVY)
+    assert not suspicions(2 * Y + RANDOM.normal(size=N))
+    assert not suspicions([f"B{i // 3}" for i in range(N)])

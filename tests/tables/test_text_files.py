@@ -112,7 +112,7 @@ def test_skipping_every_line_says_why():
 
 
 def test_stray_quotes_that_merge_rows_are_announced():
-    assert "line 2" in read('a,b,y\n1,",0\n2,",1\n3,x,0\n').warnings[0]
+    assert "line 2" in read('a,b,y\n1,",0\n2,",1\n3,x,0\n').notices[0]["text"]
 
 
 def test_scoring_keeps_empty_rows_between_others():

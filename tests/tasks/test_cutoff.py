@@ -90,11 +90,13 @@ def test_a_costly_miss_lowers_the_cost_on_new_rows(few_trees):
     assert cost(chosen) < 0.5 * cost(plain)
 
 
-def test_a_cutoff_set_later_overrides_the_chosen_one(tmp_path):
+@pytest.mark.parametrize("cutoff", [0.9, 0.5])
+def test_a_cutoff_set_later_overrides_the_chosen_one(cutoff, tmp_path):
     model = TailClassifier(**QUICK, miss_cost=4).fit(X[:300], y[:300])
-    save(model.set_params(cutoff=0.9), tmp_path / "model")
+    save(model.set_params(cutoff=cutoff), tmp_path / "model")
     card = load(tmp_path / "model").card
-    assert model.cutoff_ == card["cutoff"] == card["options"]["cutoff"] == 0.9
+    assert model.cutoff_ == card["cutoff"] == card["options"]["cutoff"] == cutoff
+    assert (model.predict(X) == (model.predict_proba(X)[:, 1] > cutoff)).all()
     assert card["options"].get("miss_cost") is None
 
 
@@ -107,12 +109,12 @@ def test_a_rate_that_the_rows_cannot_show_is_warned_of():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"false_alarm_rate": 0}, "above 0 and below 1"),
-        ({"false_alarm_rate": 5}, "above 0 and below 1"),
-        ({"false_alarm_rate": "0.1"}, "above 0 and below 1"),
-        ({"miss_cost": -1}, "above 0"),
-        ({"miss_cost": np.nan}, "above 0"),
-        ({"miss_cost": True}, "above 0"),
+        ({"false_alarm_rate": 0}, "false_alarm_rate=0 .* greater than 0"),
+        ({"false_alarm_rate": 5}, "false_alarm_rate=5 .* less than 1"),
+        ({"false_alarm_rate": "often"}, "false_alarm_rate='often' .* number"),
+        ({"miss_cost": -1}, "miss_cost=-1 .* greater than 0"),
+        ({"miss_cost": np.nan}, "miss_cost=nan .* finite"),
+        ({"miss_cost": True}, "miss_cost=True .* a number"),
         ({"miss_cost": 2, "false_alarm_rate": 0.1}, "only one"),
         ({"miss_cost": 2, "cutoff": 0.1}, "only one"),
     ],

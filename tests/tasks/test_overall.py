@@ -11,7 +11,7 @@ from sklearn.calibration import calibration_curve
 
 from tailwise.contract.overall import Overall
 from tailwise.fitting import Sample
-from tailwise.tasks.classification._figures import overall
+from tailwise.tasks.classification._figures import binary_overall as overall
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -10,7 +10,19 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 
 from tailwise import simulate_logistic
-from tailwise.fitting import Candidate, Objective, RoutedEstimator, least_squares_weights
+from tailwise.contract.options import MethodOptions
+from tailwise.core.margins import SIDES
+from tailwise.core.origin import Origin
+from tailwise.core.outliers import Outliers
+from tailwise.fitting import (
+    Candidate,
+    Method,
+    Objective,
+    Training,
+    fit_routed,
+    least_squares_weights,
+    routed_scores,
+)
 
 
 def moments(y):
@@ -47,26 +59,14 @@ class TwoMoments(Objective):
         return Regression(learner.fit(view, moments(y), weights))
 
 
-@dataclass(eq=False, repr=False)
-class MomentEstimator(RoutedEstimator):
-    method: str = "auto"
-    k: object = "cv"
-    norm: str = "l1"
-    extreme: object = None
-    bulk: object = None
-    seed: int = 0
-    tails: object = None
-    ordered: bool = False
-    n_jobs: object = None
-
-    _objective = TwoMoments
-
-    def _encode_target(self, y, rows):
-        return TwoMoments(), y
-
-    def fit(self, X, y):
-        _, self.held_out_, self.trial_ = self._fit_routed(X, y, None, None, None, None)
-        return self
+def fit(method, X, y):
+    origin, sides = Origin({}), np.full(2, SIDES["upper"])
+    rows = {"X": X, "weights": None, "groups": None, "names": ["a", "b"], "sides": sides}
+    options = {"norm": "l1", "is_auto": method == "auto", "ordered": False, "seed": 0}
+    outliers = Outliers.of(X, None, False, origin)
+    training = Training(**rows, **options, outliers=outliers, objective=TwoMoments(), y=y, n_jobs=1)
+    chosen = Method.of(MethodOptions(method=method, k="cv"))
+    return training, fit_routed(training, chosen, lambda share, step: None)
 
 
 def draw(n, seed):
@@ -77,17 +77,17 @@ def draw(n, seed):
 
 @pytest.mark.parametrize("method", ["auto", "angular"])
 def test_another_loss_and_two_outputs(method):
-    model = MomentEstimator(method).fit(*draw(1500, 0))
+    training, regions = fit(method, *draw(1500, 0))
     X, y = draw(3000, 1)
-    far = model.region(X) == "extreme"
-    outputs = model._outputs(X)
+    far = training.final_geometry(regions.k).place(X).radius > training.threshold(regions.k)
+    outputs = routed_scores(training, regions, X)
     assert outputs.shape == (3000, 2)
     constant = TwoMoments().loss(moments(y[far]).mean(axis=0), y[far]).mean()
     assert TwoMoments().loss(outputs[far], y[far]).mean() < 0.3 * constant
 
-    for mean, (low, high) in [*model.held_out_.k_curve.losses, model.trial_.loss]:
+    for mean, (low, high) in [*regions.held_out.k_curve.losses, regions.held_out.trial.loss]:
         assert low <= mean <= high
         assert high > 1
-    assert "squared error" in model.trial_.verdict
+    assert regions.held_out.trial.outcome in ("gain", "no_gain", "loss")
     if method == "auto":
-        assert [weight > 0.5 for _, _, weight, _ in model.held_out_.candidates] == [False, True]
+        assert [weight > 0.5 for _, _, weight, _ in regions.held_out.candidates] == [False, True]

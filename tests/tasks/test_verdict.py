@@ -25,15 +25,22 @@ def weak():
 
 
 def test_the_verdict_goes_from_skill_to_the_forest_to_the_tail_to_what_next(model):
-    starts = [
-        "The model has skill",
-        "It beats an ordinary",
-        "The extreme model helps",
-        "Evaluate it",
+    findings = model.evidence_["findings"]
+    assert [(each["topic"], each["outcome"]) for each in findings] == [
+        ("skill", "gain"),
+        ("forest", "gain"),
+        ("extrapolation", "gain"),
+        ("extreme_model", "gain"),
+        ("advice", "use"),
     ]
-    sentences = re.split(r"(?<=\.) ", model.evidence_["verdict"])
-    assert all(map(str.startswith, sentences, starts)), sentences
-    assert len(sentences) == 4
+    assert re.split(r"(?<=\.) ", model.evidence_["verdict"]) == [each["text"] for each in findings]
+
+
+@pytest.mark.parametrize(("is_auto", "advised"), [(True, False), (False, True)])
+def test_only_another_method_is_advised_to_try_auto(is_auto, advised, model):
+    evidence = model.evidence_ | {"outcome": "loss"}
+    advice = _verdict.fit_findings(evidence, evidence["findings"][-2], is_auto)[-1]
+    assert (advice["outcome"], '"auto"' in advice["text"]) == ("try_options", advised)
 
 
 def test_the_cards_figures_hold_on_new_rows(model):
@@ -49,7 +56,7 @@ def test_coin_flips_have_no_skill_and_hear_that_first(options, few_trees):
         flips = np.random.default_rng(seed).random(600) < 0.4
         evidence = TailClassifier(**options).fit(X[:600], flips).evidence_
         assert evidence["verdict"].startswith("The model shows no skill")
-        assert "Do not rely on it" in evidence["verdict"]
+        assert evidence["findings"][-1]["outcome"] == "add_columns"
         assert evidence["outcome"] != "gain"
 
 
@@ -58,7 +65,7 @@ def test_two_groups_are_too_few_to_call_a_good_model_useless(few_trees):
     evidence = TailClassifier().fit(X, noisy, groups=np.arange(1500) // 750).evidence_
     assert evidence["overall"]["skill"] > 0.2
     assert evidence["overall"]["has_skill"] is None
-    assert evidence["verdict"].startswith("There are too few held-out rows to tell")
+    assert evidence["verdict"].startswith("The model has too few held-out rows to tell")
 
 
 def test_a_rare_class_is_pointed_to_the_cutoff():
@@ -70,7 +77,7 @@ def judged(ours, plain, n=20_000):
     """Each model gives the right class this probability."""
     labels = np.arange(n) % 2 == 0
     answers = (np.where(labels, right, 1 - right) for right in (ours, plain))
-    return _verdict.judge_tail(labels, *answers, 0.5, Sample.of(n))[0]
+    return _verdict.judge_tail(labels, *answers, 0.5, Sample.of(n))["outcome"]
 
 
 def test_a_sure_but_tiny_difference_is_neither_a_gain_nor_a_loss():
@@ -97,7 +104,8 @@ def test_evaluate_agrees_with_scikit_learn_and_with_the_saved_file(model, tmp_pa
     )
     assert found["overall"]["skill"] == pytest.approx(1 - brier / constant)
     assert found["regions"]["extreme"]["brier"] == pytest.approx(tail)
-    assert (found["n_rows"], found["warnings"]) == (np.count_nonzero(weights), [])
+    assert found["n_rows"] == np.count_nonzero(weights)
+    assert [each["code"] for each in found["notices"]] == ["zero_weights", "past_training_range"]
     save(model, tmp_path / "model")
     again = evaluate(load(tmp_path / "model"), NEW, LABELS, sample_weight=weights)
     assert again["verdict"] == found["verdict"]
@@ -133,24 +141,24 @@ def test_new_rows_of_the_same_few_values_are_not_taken_for_training_rows():
 
 def test_a_changed_base_rate_is_noticed(weak):
     rows = (LABELS == 0) | (np.arange(3000) < 300)
-    assert "far from the observed" in evaluate(weak, NEW[rows], LABELS[rows])["warnings"][0]
+    assert "far from the observed" in evaluate(weak, NEW[rows], LABELS[rows])["warnings"][-1]
 
 
 def test_one_class_gives_nulls_and_a_warning(model):
     found = evaluate(model, NEW[LABELS == 1], LABELS[LABELS == 1])
     assert found["overall"]["roc_auc"] is None
-    assert "The rarer class has 0" in found["warnings"][0]
-    assert found["verdict"].startswith("There are too few rows to tell")
+    assert "The rarer class has 0" in " ".join(found["warnings"])
+    assert found["verdict"].startswith("The model has too few rows to tell")
 
 
 def test_what_cannot_be_evaluated_is_named(model):
     other = TailClassifier(**QUICK, positive=0).fit(X[:99], y[:99])
     for arguments, options, cause in (
         ((object(), NEW, LABELS), {}, "takes a TailClassifier"),
-        ((model, NEW, LABELS[1:]), {}, "one for each row"),
+        ((model, NEW, LABELS[1:]), {}, "one target for each row"),
         ((model, NEW, LABELS + 1), {}, "not one of the model's classes"),
         ((model, NEW, LABELS), {"sample_weight": -np.ones(3000)}, "weight"),
-        ((model, NEW, LABELS), {"against": other}, "which is positive"),
+        ((model, NEW, LABELS), {"against": other}, "tells 1 from 0, but version 2 tells 0 from 1"),
     ):
         with pytest.raises(InvalidInputError, match=cause):
             evaluate(*arguments, **options)

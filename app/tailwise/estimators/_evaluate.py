@@ -12,7 +12,7 @@ from tailwise.contract.options import EvaluateOptions, parse
 from tailwise.contract.risk import TailRisk
 from tailwise.contract.table_options import ReadOptions
 from tailwise.core.arrays import Flags
-from tailwise.inputs.frames import masked_as_nan
+from tailwise.inputs.arrays import masked_as_nan
 from tailwise.inputs.payload import as_options
 from tailwise.model import Encoded, evaluate as evaluate_versions, require_comparable
 from tailwise.tables import read_object

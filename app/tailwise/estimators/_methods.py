@@ -54,7 +54,7 @@ class ModelMethods:
         ndarray of shape (n,)
             The norm of each row's ranks.
         """
-        return self._place(X).radius
+        return self._place(self._encoded(X)).radius
 
     def angle(self, X: Any) -> Floats:
         """Give each row's direction.
@@ -68,7 +68,7 @@ class ModelMethods:
         ndarray of shape (n, t)
             The ranks of the t columns in the radius, over that radius.
         """
-        return self._place(X).angle
+        return self._place(self._encoded(X)).angle
 
     def region(self, X: Any) -> NDArray[np.str_]:
         """Say which model answers for each row.
@@ -82,7 +82,7 @@ class ModelMethods:
         ndarray of shape (n,)
             "extreme" where the radius is strictly above ``threshold_``, else "bulk".
         """
-        return np.where(self._place(X).radius > self.threshold_, "extreme", "bulk")
+        return np.where(self._place(self._encoded(X)).radius > self.threshold_, "extreme", "bulk")
 
     def reasons(self, X: Any) -> Reasons:
         """Share out each row's answer among its columns, by their Shapley values.
@@ -99,13 +99,16 @@ class ModelMethods:
             Its ``contributions`` [n, columns] and ``reference`` [n] add up to the probability of
             the positive class (of the predicted one, among several), the median, or the score.
         """
-        rows = self._place(X).X
+        rows = self._encoded(X)
         with self._threads(rows):
             return self._model.explainer().reasons(rows)
 
-    def _place(self, X: Any) -> Rows:
+    def _encoded(self, X: Any) -> Floats:
         rows, notices = self._read(X)
         raise_warnings(notices)
+        return rows
+
+    def _place(self, rows: Floats) -> Rows:
         return self._model.predictor.geometry.place(rows)
 
     def _answer(self, X: Any, plain: bool = False, **asked: Any) -> dict[str, Any]:

@@ -32,7 +32,8 @@ from tailwise.fitting import (
     column_names,
     side_names,
 )
-from tailwise.inputs.frames import is_frame, is_matrix_frame, is_pandas
+from tailwise.inputs.arrays import is_matrix_frame
+from tailwise.inputs.frames import is_frame, is_pandas
 from tailwise.inputs.payload import as_plain
 from tailwise.model import read_training
 from tailwise.tables import Schema, TrainingTable, about_weightless, read_object
@@ -72,7 +73,8 @@ def _read_table(estimator: Any, given: Arguments, options: FitOptions, method: M
     table = read_object(X, ReadOptions(columns=columns))
     with refusing("invalid_table"):
         validate_data(estimator, X, skip_check_array=True)
-    by_name = _by_name(estimator, table.names[: estimator.n_features_in_])
+    names = table.names[: estimator.n_features_in_]  # any others are those of a frame's index
+    by_name = _by_name(estimator, names, names)
     checked = parse(FitOptions, by_name)
 
     by_row = {"target": given.y} if kind.needs_target else {}
@@ -104,10 +106,13 @@ def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: M
         groups = None if groups is None else check_groups(groups[kept], len(X))
     task, target = estimator._learn_array(y, options)
 
-    names, is_named = _names(estimator, given.columns)
+    labels, is_named = _names(estimator, given.columns)
+    are_distinct = len(set(labels)) == len(labels)  # as the names in a model file must be
+    names = labels if are_distinct else column_names(estimator)
     categories: list[int] = []
     if base := method.base:
-        match = base_models.match_array(base, names, is_named)
+        numbers = [*map(str, estimator._column_labels or ())]  # which may be the base model's names
+        match = base_models.match_array(base, numbers or labels, is_named)
         method = replace(method, base=base.placed(match.columns, match.notices))
         categories = [match.columns[i] for i in base.categorical]
     origin = Origin({j: name for j, name in enumerate(names) if j not in categories}, rows=kept)
@@ -115,22 +120,22 @@ def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: M
     observed = Observations([*X.T], target.astype(float) if kind.needs_target else None, categories)
     finds_copies = not isinstance(given.groups, str)
     groups, ordered, notices = _dependence(observed, groups, finds_copies, options.ordered)
-    numbers = origin.columns(X, y.astype(float) if y.dtype.kind in "iuf" else None)
-    notices = [*about_weightless(n - len(kept)), *notices, *_about_codes(numbers)]
+    measured = origin.columns(X, y.astype(float) if y.dtype.kind in "iuf" else None)
+    notices = [*about_weightless(n - len(kept)), *notices, *_about_codes(measured)]
 
     chosen = {}
 
     def choose(j: int) -> str:
         if not method.is_auto:
             return "upper"
-        chosen[names[j]] = choose_side(names[j], X[:, j], kind.default_side)
+        chosen[names[j]] = choose_side(labels[j], X[:, j], kind.default_side)
         return chosen[names[j]]
 
-    sides: Any = side_names(check_tails(estimator.tails, names, categories, choose))
-    signs = check_monotone(getattr(estimator, "monotone", None), names)
+    sides: Any = side_names(check_tails(estimator.tails, labels, categories, choose))
+    signs = check_monotone(getattr(estimator, "monotone", None), labels)
     inferred = {"ordered": ordered} if options.ordered is None else {}
     training = TrainingTable(
-        schema=Schema.numeric(dict(zip(names, sides, strict=True)), is_named),
+        schema=Schema.numeric(dict(zip(names, sides, strict=True)), is_named and are_distinct),
         X=X,
         y=target,
         weights=weights,
@@ -142,29 +147,29 @@ def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: M
         monotone=[0] * len(names) if signs is None else signs.tolist(),
         notices=notices,
     )
-    stated = _by_name(estimator, names)
+    stated = _by_name(estimator, labels, names)
     return task, training, method, stated | ({} if finds_copies else {"groups": ""})
 
 
 def _names(estimator: Any, columns: Sequence[str] | None) -> tuple[list[str], bool]:
-    """A name for each column, and whether those are the user's own."""
+    """A name for each column, and whether the user gave those names."""
     labels = estimator._column_labels
     if columns is None and labels not in (None, [*range(estimator.n_features_in_)]):
         columns = labels
-    names = [str(name) for name in column_names(estimator, columns)]
-    if len(set(names)) < len(names):
-        return column_names(estimator), False
-    return names, columns is not None
+    return [str(name) for name in column_names(estimator, columns)], columns is not None
 
 
-def _by_name(estimator: Any, names: list[str]) -> dict[str, Any]:
-    """Any `tails` and `monotone` as ``/fit`` takes them, where Python may give positions."""
+def _by_name(estimator: Any, labels: list[str], names: list[str]) -> dict[str, Any]:
+    """Any `tails` and `monotone` as ``/fit`` takes them, where Python may give positions.
+
+    The user knows the columns by their ``labels``, and the model by their ``names``.
+    """
     found: dict[str, Any] = {}
     for option in ("tails", "monotone"):
         if isinstance(given := getattr(estimator, option, None), str):
             found[option] = given
         elif given is not None:
-            entries = by_position(option, given, names, "a dict, or a value")
+            entries = by_position(option, given, labels, "a dict, or a value")
             found[option] = {names[j]: as_plain(value) for j, value in entries if value != 0}
     return {option: value for option, value in found.items() if value}
 

@@ -24,6 +24,7 @@ _TRAINED = 2_000, 3_000
 # Where one class is rare it takes more, up to a bound, to hold about this many rows of it.
 _ENOUGH_OF_A_CLASS, _MOST_TRAINED = 50, 10_000
 _MOST_SCORED = 5_000
+TREES = 100  # of the ordinary forest
 
 
 class ExtrapolationTrial(NamedTuple):
@@ -57,7 +58,7 @@ def try_extrapolation(training: Training, refit: Refit) -> ExtrapolationTrial:
         obstacle = f"the fit to {len(train):,} smaller rows failed ({str(error).rstrip('.')})"
         return ExtrapolationTrial("untested", *counts, obstacle)
 
-    forest = objective.ordinary_forest(training.seed)
+    forest = objective.ordinary_forest(TREES, training.seed)
     theirs = training.predict(training.fit(forest, "raw", train, is_free=True), test)
     outcome, _, loss, forest_loss, gain = training.compare(ours, theirs, test)
     return ExtrapolationTrial(outcome, *counts, None, loss, forest_loss, gain, (test, ours, theirs))

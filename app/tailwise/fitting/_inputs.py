@@ -13,7 +13,7 @@ from tailwise.contract.errors import InvalidInputError, refusing
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.folds import renumbered
 from tailwise.core.margins import NONE, SIDES
-from tailwise.inputs.frames import estimator_input, masked_as_nan, require_labelled
+from tailwise.inputs.arrays import estimator_input, masked_as_nan, require_labelled
 
 Tails = str | Sequence[str] | Mapping[Any, str] | None
 Monotone = Sequence[int] | Mapping[Any, int] | None

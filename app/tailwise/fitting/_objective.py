@@ -93,9 +93,9 @@ class Objective(ABC):
     ) -> Scorer:
         """Fit a learner. A scorer that wraps it keeps it as ``estimator``."""
 
-    def ordinary_forest(self, seed: int | None) -> BaseEstimator:
+    def ordinary_forest(self, n_trees: int, seed: int | None) -> BaseEstimator:
         """The learner that the extrapolation trial compares with."""
-        return self.make_learner({"name": "forest", "n_estimators": 100}, seed, None)
+        return self.make_learner("forest", seed, None).set_params(n_estimators=n_trees)
 
     def view_for(self, learner: BaseEstimator, region: Region) -> str:
         """The view that suits a learner that the user gave."""

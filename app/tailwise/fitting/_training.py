@@ -69,7 +69,7 @@ class Training(TrainingRows):
                 copy.set_params(monotonic_cst=np.pad(self.monotone, (0, n_more)))
             with fit_threads(learner, len(y) * self.X.shape[1], self.n_jobs):
                 return Member(1.0, view, self.objective.fit(copy, features, y, weights, clusters))
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, IndexError) as error:
             raise InvalidInputError(
                 f"{type(learner).__name__} could not be fitted: {error}", "invalid_learner"
             ) from error

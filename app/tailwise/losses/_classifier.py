@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tailwise.contract.errors import InvalidInputError, refusing
-from tailwise.inputs.frames import estimator_input, require_labelled
+from tailwise.inputs.arrays import estimator_input, require_labelled
 
 from ._degrees import estimate_df
 from ._link import Link

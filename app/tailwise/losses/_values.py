@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.inputs.frames import masked_as_nan
+from tailwise.inputs.arrays import masked_as_nan
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

@@ -10,6 +10,7 @@ from tailwise import base_models
 from tailwise.contract.evidence import Importance
 from tailwise.contract.messages import notice_fields
 from tailwise.contract.options import FitOptions
+from tailwise.contract.replies import Inferred
 from tailwise.core.arrays import Floats
 from tailwise.core.margins import SIDES
 from tailwise.core.outliers import Outliers
@@ -92,7 +93,7 @@ def fit_model(
         method=method.method,
         k=int(fit.regions.k),
         options=with_inferred(stated, inferred, task) | dict(fit.options),
-        inferred=inferred,
+        inferred={name: inferred[name] for name in Inferred.__annotations__ if name in inferred},
         evidence=fit.evidence | {"importance": importance},
         fingerprint=fingerprint(table.X, table.y),
         **notice_fields([*table.notices, *about_outliers, *about_fit]),

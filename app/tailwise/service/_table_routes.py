@@ -57,7 +57,7 @@ async def fit(
         usecases.check_learners(merged, state.settings)
         if sent.base_model is not None:
             await _check_base_model(sent.base_model, state)
-        submit = partial(state.store.jobs.submit, sent.body, spool, plan.to_dict())
+        submit = partial(state.store.jobs.submit, sent.body, spool, plan._asdict())
         job = await asyncio.to_thread(submit, idempotency_key or None, base)
     state.runner.wake()
     if not merged.wait:

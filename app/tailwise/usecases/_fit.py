@@ -37,7 +37,7 @@ def fit_here(store: Store, sent: Submission, scheduler: str | None, context: Con
                 check_base_model(sent.base_model, context)
             if plan.is_spooled:
                 spool(file, data, stated, context)
-            return store.jobs.get(store.jobs.submit(sent.body, file, plan.to_dict(), None, base))
+            return store.jobs.get(store.jobs.submit(sent.body, file, plan._asdict(), None, base))
         existed = store.versions.has(plan.model)
         if scheduler:
             from .workers._cluster import open_cluster

@@ -36,10 +36,6 @@ class FitPlan(NamedTuple):
     base_bytes: int = 0
     earlier: dict[str, Any] | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        """The plan as a job stores it."""
-        return self._asdict()
-
     def unpack(self, file: Path, limits: Limits) -> tuple[Source, dict[str, Any], bytes | None]:
         """From a copy of a job's file: its table, every option stated, and any base model."""
         with file.open("r+b") as both:

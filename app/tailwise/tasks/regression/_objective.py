@@ -91,8 +91,8 @@ class QuantileObjective(Objective):
         """The largest rows may follow another trend than the rest."""
         return [Candidate("tail log", "columns", "asinh", _learner(0.0, seed, len(_POWERS)))]
 
-    def ordinary_forest(self, seed: int | None) -> BaseEstimator:
-        return _OrdinaryForest(min_samples_leaf=10, max_features=0.5, random_state=seed)
+    def ordinary_forest(self, n_trees: int, seed: int | None) -> BaseEstimator:
+        return _OrdinaryForest(n_trees, min_samples_leaf=10, max_features=0.5, random_state=seed)
 
     def view_for(self, learner: BaseEstimator, region: Any) -> str:
         return "angle" if region == "extreme" else "filled"

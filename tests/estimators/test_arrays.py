@@ -1,4 +1,4 @@
-"""The estimators lose nothing that a data frame or a masked array knows."""
+"""The estimators lose nothing that a masked array or a frame of numbers knows."""
 
 import numpy as np
 import pandas as pd
@@ -81,7 +81,9 @@ def test_a_declared_category_stays_out_of_the_radius():
 @every_estimator
 def test_errors_name_their_cause(model):
     frame = pd.DataFrame({"a": X[:, 0], "town": "Bern"})
-    for table, column in (frame, "'town'"), (pl.from_pandas(frame), "'town'"), (frame.values, "1"):
+    frames = [(frame, "'town'"), (pl.from_pandas(frame), "'town'")]
+    takes_text = isinstance(model, TailClassifier | tailwise.AngularClassifier)
+    for table, column in [(frame.values, "1"), *([] if takes_text else frames)]:
         with pytest.raises(InvalidInputError, match=f"Column {column} holds text, such as 'Bern'"):
             clone(model).fit(table, Y)
     with pytest.raises(InvalidInputError, match=r"collect\(\)"):
