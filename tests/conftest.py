@@ -20,6 +20,16 @@ def server(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="session")
+def full_size_server(tmp_path_factory):
+    """A server with ensembles of the size that users get. Small ones would hide a leak."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", _FOLDERS[1] or "")
+        waiting = Server(tmp_path_factory.mktemp("full-size"))
+    with waiting as running:
+        yield running
+
+
 @pytest.fixture
 def name():
     """A model name that no other test uses."""
@@ -33,8 +43,10 @@ def few_trees(monkeypatch):
     monkeypatch.setattr("tailwise.fitting._extrapolation.TREES", 5)
 
 
-@pytest.fixture
-def full_size(monkeypatch):
-    """Ensembles of the size that users get, for tests of their accuracy in this process."""
-    for module in map(import_module, sitecustomize.TREES):
-        monkeypatch.setattr(module, "TREES", module.FULL_SIZE)
+@pytest.fixture(scope="module")
+def full_size():
+    """Ensembles of the size that users get, for tests of accuracy and of leaks in this process."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in map(import_module, sitecustomize.TREES):
+            patch.setattr(module, "TREES", module.FULL_SIZE)
+        yield

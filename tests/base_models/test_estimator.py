@@ -139,8 +139,8 @@ def test_labels_of_0_and_1_are_never_swapped():
 
 def test_the_verdict_and_an_evaluation_give_the_scores_of_the_base_model():
     model = TailClassifier(base_model=BASE).fit(X := LATER[0], y := LATER[1])
-    pattern = r"Your model scores ([\d.]+) and tailwise [\d.]+ on the largest ([\d.]+)% of rows"
-    theirs, share = map(float, re.match(pattern, model.evidence_["verdict"]).groups())
+    pattern = r"Your model scores ([\d.]+) and tailwise ([\d.]+) on the largest ([\d.]+)% of rows"
+    theirs, _, share = map(float, re.match(pattern, model.evidence_["verdict"]).groups())
     top = np.argsort(-model.radius(X))[:149]
     assert share == 9.9
     assert theirs == pytest.approx(
@@ -150,7 +150,7 @@ def test_the_verdict_and_an_evaluation_give_the_scores_of_the_base_model():
     X, y = frame(3000, seed=3)
     far, found = model.region(X) == "extreme", evaluate(model, X, y)["verdict"]
     scores = [brier_score_loss(y[far], m.predict_proba(X)[far, 1]) for m in (BASE, model)]
-    assert_allclose([*map(float, re.search(pattern, found).groups()[1:])], scores, atol=6e-4)
+    assert_allclose([*map(float, re.search(pattern, found).groups()[:2])], scores, atol=6e-4)
 
 
 def test_it_follows_a_trend_past_the_range_in_which_the_base_model_levels_off():

@@ -188,7 +188,7 @@ def test_one_bad_row_does_not_make_a_flat_model_the_better(clean, few_trees):
     X[0, 0] = 999_999
     found = evaluate(clean, X, y, against=flat)
     assert found["against"]["better"] != 2
-    assert_leaves_out(found, "the row at index 0", "Version 1 is better")
+    assert_leaves_out(found, "row 1", "Version 1 is better")
 
 
 def test_a_bad_cell_hides_no_anomaly():

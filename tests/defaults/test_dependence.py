@@ -13,6 +13,8 @@ from tailwise.core.folds import renumbered, stretches
 from tailwise.fitting import Sample
 from tests.tables.helpers import fit
 
+pytestmark = pytest.mark.usefixtures("full_size")
+
 
 def independent(seed, n=1000):
     """Amounts, a count, a code and a flag; and a target of one of four kinds."""
@@ -136,13 +138,13 @@ def test_a_table_of_categories_fits_as_if_every_row_were_alone(few_trees):
     assert TailClassifier().fit(X, y).evidence_ == alone.evidence_
 
 
-def test_the_card_of_a_doubled_table_holds_on_new_rows(server, name):
+def test_the_card_of_a_doubled_table_holds_on_new_rows(full_size_server, name):
     X, y = independent(0, n=4000)
     table = pd.DataFrame(X, columns=[*"abcde"]).assign(y=y)
     table["shop"] = [f"shop {i}" for i in np.random.default_rng(0).integers(0, 150, 4000)]
     doubled = pd.concat([table[:700]] * 2).sample(frac=1, random_state=0)
-    card = server.api.fit(doubled, target="y", false_alarm_rate=0.1, model=name)
-    found = server.api.predict(table[700:], model=name)
+    card = full_size_server.api.fit(doubled, target="y", false_alarm_rate=0.1, model=name)
+    found = full_size_server.api.predict(table[700:], model=name)
     assert "Found 700 rows to be copies" in " ".join(card.warnings)
     honest = roc_auc_score(y[700:], found.probability)
     assert card.evidence["overall"]["roc_auc"] == pytest.approx(honest, abs=0.04)
@@ -202,16 +204,23 @@ def test_of_several_ids_the_one_that_makes_rows_alike_gives_the_groups():
     assert "groups" not in fit(table.assign(type_id=who % 3).to_csv(index=False)).inferred
 
 
-def test_customers_do_not_leak_and_like_keeps_them(server, name):
+def test_customers_do_not_leak_and_like_keeps_them(full_size_server, name):
     _, table, ids = visits(int)
     table = table.assign(customer_id=ids)
-    card = server.api.fit(table, target="y", model=name)
+    card = full_size_server.api.fit(table, target="y", model=name)
     assert card.options["groups"] == card.inferred["groups"] == "customer_id"
     assert card.evidence["overall"]["roc_auc"] < 0.65
-    assert server.api.fit(table, like=1, groups="", model=name).evidence["overall"]["roc_auc"] > 0.9
+    assert (
+        full_size_server.api.fit(table, like=1, groups="", model=name).evidence["overall"][
+            "roc_auc"
+        ]
+        > 0.9
+    )
     once = table.drop_duplicates("customer_id")
-    assert server.api.fit(once, like=1, model=name).options["groups"] == "customer_id"
-    assert "groups" not in server.api.fit(once[["a", "b", "y"]], like=1, model=name).options
+    assert full_size_server.api.fit(once, like=1, model=name).options["groups"] == "customer_id"
+    assert (
+        "groups" not in full_size_server.api.fit(once[["a", "b", "y"]], like=1, model=name).options
+    )
 
 
 def test_a_placeholder_is_no_id():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from tailwise import TailClassifier, evaluate, load, runtime
+from tailwise import TailClassifier, evaluate, load
 from tailwise.core.copies import row_hashes
 from tailwise.core.margins import UPPER, Margins
 from tailwise.core.overlap import Digest, training_rows

@@ -161,5 +161,7 @@ def test_like_keeps_the_codes_and_finds_new_ones(server, name):
 
 
 def test_an_estimator_warns_since_an_array_has_nan_for_missing(few_trees):
-    model = TailRegressor().fit(CODED[names := ["wind", "pressure"]].values, CODED.rain, columns=names)
+    model = TailRegressor().fit(
+        CODED[names := ["wind", "pressure"]].values, CODED.rain, columns=names
+    )
     assert any("codes for missing: wind (999.9), y (-999)" in text for text in model.warnings_)

@@ -132,33 +132,37 @@ def test_dates_with_gaps_still_show_the_order():
     assert_array_equal(training.X[N // 4 :, 0], table.dropna().x)
 
 
-def test_customers_do_not_hide_a_drift(server, name):
+def test_customers_do_not_hide_a_drift(full_size_server, name):
     random = np.random.default_rng(0)
     table = pd.DataFrame(
         {"date": pd.date_range("2010", periods=2000), "x": random.pareto(3, 2000) + 1}
     )
     table["customer_id"] = random.integers(0, 200, 2000)
     table["y"] = table.x * np.exp(np.linspace(0, 1.5, 2000)) * random.lognormal(0, 0.3, 2000)
-    card = server.api.fit(table, target="y", task="regression", model=name)
+    card = full_size_server.api.fit(table, target="y", task="regression", model=name)
     assert (card.options["time"], card.options["groups"]) == ("date", "customer_id")
     assert "0.99 quantile does not hold" in card.evidence["verdict"]
 
 
-def test_a_rivers_card_holds_in_later_years(server, name):
+def test_a_rivers_card_holds_in_later_years(full_size_server, name):
     table = river(7000)
     past, later = table[:2500], table[2500:]
 
     def fit(rows, **options):
-        return server.api.fit(rows, target="peak", task="regression", model=name, **options)
+        return full_size_server.api.fit(
+            rows, target="peak", task="regression", model=name, **options
+        )
 
     def exceeded():
-        found = server.api.predict(later, model=name, quantiles=[0.99])
+        found = full_size_server.api.predict(later, model=name, quantiles=[0.99])
         return np.mean(later.peak > np.ravel(found.quantile_values))
 
     card = fit(past[::-1])
     assert (card.options["time"], card.options["ordered"]) == ("date", True)
     assert exceeded() < 0.03
-    forwards, backwards = (server.api.evaluate(r, model=name) for r in (later, later[::-1]))
+    forwards, backwards = (
+        full_size_server.api.evaluate(r, model=name) for r in (later, later[::-1])
+    )
     assert forwards.overall == backwards.overall
     for rows in past.drop(columns="date"), past.sample(frac=1, random_state=0):
         assert fit(rows).evidence == card.evidence

@@ -13,7 +13,7 @@ def labelled(amount, *classes):
     return pd.Series(labels, name=amount.name)
 
 
-# The estimator, its target from the amounts, and a method with the field of the reply that it gives.
+# The estimator, any classes, and a method with the field of the reply that it gives.
 TASKS = {
     "binary": (TailClassifier, ("usual", "large"), "predict_proba", "probability"),
     "multiclass": (TailClassifier, ("low", "middle", "high"), "predict_proba", "probabilities"),

@@ -13,7 +13,10 @@ from tailwise.tasks.classification._objective import BinaryObjective
 X, y = simulate_logistic(600)
 NEW, _ = simulate_logistic(500, seed=1)
 rng = np.random.default_rng(0)
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("error::RuntimeWarning"),
+    pytest.mark.usefixtures("full_size"),
+]
 
 
 def candidates(model, key):

@@ -11,7 +11,10 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from tailwise import TailClassifier, simulate_logistic
 from tests.fitting.rivers import rivers
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("error::RuntimeWarning"),
+    pytest.mark.usefixtures("full_size"),
+]
 
 
 @pytest.fixture(scope="module", params=[0, 1])

@@ -37,7 +37,7 @@ def draw(n, seed=0):
 
 
 @pytest.fixture(scope="module")
-def model(_small_ensembles):
+def model():
     return TailClassifier().fit(X, y)
 
 

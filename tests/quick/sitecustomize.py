@@ -9,7 +9,7 @@ import sys
 from functools import cache
 from importlib.machinery import PathFinder
 
-# The `full_size` fixture undoes these.
+# The fixtures `full_size` and `full_size_server` do without these.
 TREES = {
     "tailwise.tasks.classification._candidates": 12,
     "tailwise.tasks.regression._location_scale": 8,

@@ -193,7 +193,7 @@ def test_totals_that_sum_the_label_are_left_out(server, name):
     assert server.api.inspect(text, target="y").n_rows == 400
 
 
-def test_held_out_scores_do_not_flatter_a_category_of_many_levels(server, name):
+def test_held_out_scores_do_not_flatter_a_category_of_many_levels(full_size_server, name):
     """A second column narrows the level down, which lets a forest exploit a careless encoding."""
     random = np.random.default_rng(0)
     code = random.integers(400, size=24_000)
@@ -206,8 +206,8 @@ def test_held_out_scores_do_not_flatter_a_category_of_many_levels(server, name):
             "y": random.random(len(code)) < chance,
         }
     )
-    card = server.api.fit(frame[:8000], target="y", model=name)
+    card = full_size_server.api.fit(frame[:8000], target="y", model=name)
     held_out = card.evidence["risk"]["regions"]["bulk"]["brier"]
-    fresh = server.api.evaluate(frame[8000:], model=name).regions["bulk"].brier
+    fresh = full_size_server.api.evaluate(frame[8000:], model=name).regions["bulk"].brier
     assert fresh < 0.24
     assert held_out > fresh - 0.004

@@ -6,15 +6,16 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import ANY
+
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+
 from tailwise import TailClassifier, evaluate, load, save
 from tests.serving import Server
-from unittest.mock import ANY
-
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
 

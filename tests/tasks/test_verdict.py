@@ -11,7 +11,7 @@ from tests.serving import QUICK
 
 X, y = simulate_logistic(1500)
 NEW, LABELS = simulate_logistic(3000, seed=1)
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.usefixtures("full_size")]
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ Work there cannot hold the server's GIL, exhaust its memory or crash it. Both en
 are this package, so they speak pickle.
 """
 
+import gc
 import logging
 import os
 import subprocess
@@ -36,6 +37,8 @@ _WATCH_SECONDS = 0.05
 # A child that holds more than this after its work is replaced.
 _RETIRE_BYTES = 768 * MIB
 _NICENESS = 10
+# Importing scikit-learn makes many objects and no garbage, so collecting often would delay a fit.
+_OBJECTS_PER_COLLECTION = 20_000
 
 _log = logging.getLogger("tailwise")
 
@@ -175,6 +178,7 @@ def _kill(process: psutil.Popen) -> None:
 
 def _serve(descriptor: int) -> None:
     """The child's end."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     pipe = Connection(descriptor)
     held = None
