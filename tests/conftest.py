@@ -8,8 +8,18 @@ import pytest
 from tests.quick import sitecustomize
 from tests.serving import Server
 
-_FOLDERS = str(Path(sitecustomize.__file__).parent), os.environ.get("PYTHONPATH")
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _FOLDERS))
+_QUICK = str(Path(sitecustomize.__file__).parent)
+_USUAL_PATH = [
+    p for p in os.environ.get("PYTHONPATH", "").split(os.pathsep) if p not in ("", _QUICK)
+]
+os.environ["PYTHONPATH"] = os.pathsep.join([_QUICK, *_USUAL_PATH])
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the folders of the slowest files, so that the processes end together."""
+    slow = ["docs", "page", "service", "runtime", "base_models", "scale", "regression"]
+    place = {folder: i for i, folder in enumerate(slow)}
+    items.sort(key=lambda item: place.get(item.path.parent.name, len(slow)))
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +34,7 @@ def server(tmp_path_factory):
 def full_size_server(tmp_path_factory):
     """A server with ensembles of the size that users get. Small ones would hide a leak."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", _FOLDERS[1] or "")
+        patch.setenv("PYTHONPATH", os.pathsep.join(_USUAL_PATH))
         waiting = Server(tmp_path_factory.mktemp("full-size"))
     with waiting as running:
         yield running
