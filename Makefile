@@ -11,9 +11,8 @@ run: .venv/installed
 	$(BIN)/tailwise serve --demo $(ARGS)
 
 # One thread each: the thread pools of processes that share cores spin waiting for one another.
-# A third process fills the time that the others spend waiting for servers.
 test: .venv/installed-test
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile \
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile \
 		--no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-lint

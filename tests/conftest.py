@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.forking import ForkedServer
 from tests.quick import sitecustomize
 from tests.serving import Server
 
@@ -13,6 +14,7 @@ _USUAL_PATH = [
     p for p in os.environ.get("PYTHONPATH", "").split(os.pathsep) if p not in ("", _QUICK)
 ]
 os.environ["PYTHONPATH"] = os.pathsep.join([_QUICK, *_USUAL_PATH])
+Server.fork = ForkedServer
 
 
 def pytest_collection_modifyitems(items):
@@ -35,6 +37,7 @@ def full_size_server(tmp_path_factory):
     """A server with ensembles of the size that users get. Small ones would hide a leak."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", os.pathsep.join(_USUAL_PATH))
+        patch.setattr(Server, "fork", None)
         waiting = Server(tmp_path_factory.mktemp("full-size"))
     with waiting as running:
         yield running

@@ -84,6 +84,8 @@ class Server:
     ``wrapper`` is a command to run it under.
     """
 
+    fork = None  # a quicker way to start one that has no flags or wrapper, which the tests set
+
     def __init__(self, folder, *flags, wrapper=(), **settings):
         self.folder = Path(folder)
         self.folder.mkdir(exist_ok=True, parents=True)
@@ -92,15 +94,21 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.url, timeout=120)
         self.api = Client(self.url)
-        self._command = [*wrapper, sys.executable, "-m", "tailwise", "serve", *flags]
-        self._command += ["--port", str(self.port)]
+        self._python = [*wrapper, sys.executable, "-m", "tailwise"]
+        self._arguments = ["serve", *flags, "--port", str(self.port)]
+        self._fork = None if flags or wrapper else self.fork
         self._environment = clean_environment(**settings) | {"TMPDIR": str(self.folder)}
 
     def start(self):
-        with (self.folder / "server.log").open("a") as log:
-            self.process = psutil.Popen(
-                self._command, env=self._environment, stdout=log, stderr=subprocess.STDOUT
-            )
+        (path := self.folder / "server.log").touch()
+        if self._fork:
+            self.process = self._fork(self._arguments, self._environment, path)
+        else:
+            command = [*self._python, *self._arguments]
+            with path.open("a") as log:
+                self.process = psutil.Popen(
+                    command, env=self._environment, stdout=log, stderr=subprocess.STDOUT
+                )
         eventually(self._is_ready, 180)
         return self
 

@@ -207,7 +207,7 @@ def test_an_idempotency_key_covers_the_base_model(server, name):
 
 def test_the_size_limit_and_jobs_that_wait_for_a_server(tmp_path):
     limits = {"max_base_model_bytes": len(file_of(BASE)), "job_lease_seconds": 1}
-    with Server(tmp_path, "--workers", "1", **limits) as server:
+    with Server(tmp_path, **limits) as server:
         with pytest.raises(TooLargeError, match="TAILWISE_MAX_BASE_MODEL_BYTES"):
             server.api.fit(X, Y, base_model=file_of(BASE) + b"\n")
         server.api.fit(TABLE, model="old", target="label", base_model=BASE)
