@@ -78,7 +78,7 @@ def test_a_frame_with_categories(library, tmp_path):
     )
     (X, y), (rows, _) = tables[1:]
     model = TailClassifier(base_model=base).fit(X.astype({"region": object}), y)
-    assert model._model.tail_names == ["claim size", "balance", "count"]  # "code" holds codes
+    assert model.tail_columns_.tolist() == [0, 2, 3]  # the next column holds codes
     resorted = rows.assign(plan=rows["plan"].cat.reorder_categories([2, 10, 30]))
     for each in (model, saved(model, tmp_path)):
         assert_keeps(each, resorted, base.predict_proba(rows)[:, 1])

@@ -1,6 +1,7 @@
 """The estimators take a data frame as users have it."""
 
 import pickle
+from enum import Enum
 
 import numpy as np
 import pandas as pd
@@ -140,3 +141,67 @@ def test_scikit_learn_can_cross_validate_a_mixed_frame():
     labels = Y.map({True: "large", False: "usual"}).astype("category")
     scores = cross_val_score(TailClassifier(**QUICK), X, labels, cv=2, scoring="roc_auc")
     assert scores.min() > 0.75
+
+
+Size = Enum("Size", {"SMALL": "small", "LARGE": "large"}, type=str)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.Series([" <=50K", " >50K"]),
+        pd.Series(["NA", "na", "EU"], dtype="category"),
+        pd.Series([Size.SMALL, Size.LARGE], dtype=object),
+        pd.Series(pd.to_datetime(["2021-01-01", "2020-01-01"])),
+        pd.Series([pd.Interval(2, 10), pd.Interval(10, 20)]),
+        pd.Series([3, 1, 2], dtype="Int8"),
+        pd.Series([b"a", b"b"]),
+    ],
+    ids=["spaces", "twins", "enum", "dates", "intervals", "nullable", "bytes"],
+)
+def test_labels_come_back_as_they_were_given(labels):
+    y = labels.take(np.where(Y, 1, np.where(X.urgent, len(labels) - 1, 0)))
+    model = TailClassifier(**QUICK).fit(X, y)
+    assert_array_equal(model.classes_, np.unique(y))
+    assert np.mean(model.predict(X) == np.asarray(y)) > 0.85
+    if "na" not in [*labels]:
+        assert evaluate(model, X, y)["overall"]["has_skill"]
+
+
+def test_rows_with_no_label_are_left_out():
+    for y in (Y.astype("boolean"), Y.astype("Int8"), Y.astype("string")):
+        model = TailClassifier(**QUICK).fit(X, y.mask(np.arange(400) < 7))
+        assert (model.n_rows_, len(model.classes_)) == (393, 2)
+        assert "unlabelled_rows" in codes(model.notices_)
+
+
+def test_a_target_of_booleans_or_durations_is_a_number():
+    seconds = AMOUNT.round()
+    for y, same in ((Y, Y * 1.0), (pd.to_timedelta(seconds, "s").astype("m8[ms]"), seconds)):
+        first, second = (TailRegressor(**QUICK).fit(X, each) for each in (y, same))
+        assert_array_equal(first.predict(X), second.predict(X))
+        assert evaluate(first, X, y) == evaluate(second, X, same)
+
+
+def test_positions_and_names_are_those_of_the_frame():
+    frame = X[["claim_id", "town", "size", "rain"]].rename(columns={"size": " size"})
+    model = TailClassifier(**QUICK, tails={" size": "both", 3: "none"}).fit(frame, Y)
+    assert model.feature_names_in_[model.tail_columns_].tolist() == [" size"]
+
+
+def test_an_array_with_names_or_durations_agrees_with_its_file(reloaded):
+    numbers, waits = X[["size", "rain"]], X[["wait"]].astype("m8[us]")
+    for frame in (numbers, waits):
+        model = TailClassifier(**QUICK).fit(frame.to_numpy(), Y, columns=frame.columns)
+        expected = model.predict_proba(frame.to_numpy())
+        for each in (model, reloaded(model)):
+            assert_allclose(each.predict_proba(frame[frame.columns[::-1]]), expected, atol=1e-6)
+
+
+def test_setting_every_parameter_as_it_is_keeps_the_chosen_cutoff():
+    model = TailClassifier(**QUICK, miss_cost=9).fit(X, Y)
+    assert model.cutoff_ == model.set_params(**model.get_params()).cutoff_ < 0.5
+
+
+def test_codes_for_missing_leave_the_weights_alone():
+    assert TailRegressor(**QUICK, na=[1]).fit(X, AMOUNT, np.ones(400)).n_rows_ == 400

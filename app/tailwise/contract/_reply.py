@@ -55,7 +55,7 @@ class Reply(BaseModel):
 def dict_of(shape: Any) -> GetPydanticSchema:
     """Marks a plain dict that OpenAPI describes as ``shape``.
 
-    It is not checked against that, so what another release stored or sent comes through whole.
+    The dict is not checked against the shape, so what another release stored comes through whole.
     """
     return GetPydanticSchema(
         lambda _, handler: core_schema.no_info_before_validator_function(

@@ -66,7 +66,7 @@ class MonotoneCost(TypedDict):
 
 
 class Monotone(MonotoneCost):
-    """Their cost on all rows, and on the largest."""
+    """The cost of the monotone constraints on all rows, and on the largest."""
 
     verdict: str
     findings: list[Finding]

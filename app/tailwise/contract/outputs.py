@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 class Output:
     """Marks a field that has an entry for each row.
 
-    It comes only with the ``option`` that it names, if any. One of shape [n, m] has its m names in
-    the field ``columns``. In a table those follow its own name, or else a ``prefix``.
+    The output comes only with any ``option`` that it names. An output of shape [n, m] has its m
+    names in the field ``columns``. In a table, each follows the output's name or its ``prefix``.
     """
 
     option: str | None = None

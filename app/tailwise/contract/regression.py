@@ -44,7 +44,7 @@ class QuantileFigures(Reply):
 
 
 class QuantileRegion(QuantileFigures):
-    """The same in one region, with the loss that the model saves on the bulk one's."""
+    """The figures in one region, with the loss that the model saves on the bulk one's."""
 
     plain_pinball: float | None
     gain: float | None

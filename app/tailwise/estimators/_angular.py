@@ -1,5 +1,6 @@
 """Algorithm 1 of Jalalzai, Clémençon and Sabourin (2018)."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 from numpy.random import RandomState
@@ -27,7 +28,9 @@ class AngularClassifier(Classifier):
         The learner that sees the angles, given as ``extreme`` is to ``TailClassifier``.
     k : int, float, "cv" or None
         A count of rows, a share of them, or a choice by cross-validation. None is ⌊√n⌋.
-    norm, seed, tails, positive, cutoff, ordered, n_jobs, random_state
+    norm, seed, tails, positive, cutoff, features, ignore, categorical, na, time
+        As for ``TailClassifier``.
+    ordered, n_jobs, random_state
         As for ``TailClassifier``.
 
     Attributes
@@ -59,6 +62,11 @@ class AngularClassifier(Classifier):
         tails: Tails = None,
         positive: Any = None,
         cutoff: float = 0.5,
+        features: Sequence[str] | None = None,
+        ignore: Sequence[str] | None = None,
+        categorical: Sequence[str] | None = None,
+        na: Any = None,
+        time: str | None = None,
         ordered: bool | None = None,
         n_jobs: int | None = None,
         random_state: int | RandomState | None = None,
@@ -70,6 +78,11 @@ class AngularClassifier(Classifier):
         self.tails = tails
         self.positive = positive
         self.cutoff = cutoff
+        self.features = features
+        self.ignore = ignore
+        self.categorical = categorical
+        self.na = na
+        self.time = time
         self.ordered = ordered
         self.n_jobs = n_jobs
         self.random_state = random_state

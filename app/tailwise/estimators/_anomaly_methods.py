@@ -10,7 +10,7 @@ from ._methods import LoadedModel, ModelMethods
 
 
 class AnomalyMethods(ModelMethods):
-    """They follow scikit-learn's signs, by which a lower score is stranger."""
+    """The methods follow scikit-learn's signs, by which a lower score is stranger."""
 
     @property
     def offset_(self) -> float:
@@ -79,7 +79,7 @@ class AnomalyMethods(ModelMethods):
 class LoadedDetector(LoadedModel, AnomalyMethods):
     """A model file, with the predicting methods of ``TailDetector``.
 
-    It takes rows as ``LoadedClassifier`` does.
+    The methods take rows as those of ``LoadedClassifier`` do.
 
     Parameters
     ----------

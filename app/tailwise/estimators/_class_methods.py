@@ -11,7 +11,7 @@ from ._methods import LoadedModel, ModelMethods
 
 
 class ClassMethods(ModelMethods):
-    """``_label_type`` is the dtype of the labels, if they came as an array."""
+    """``_label_type`` is the dtype of an estimator's labels."""
 
     _label_type: Any = None
 
@@ -85,7 +85,7 @@ class ClassMethods(ModelMethods):
 class LoadedClassifier(LoadedModel, ClassMethods):
     """A model file, with the predicting methods of ``TailClassifier``.
 
-    Each takes rows as an array or a list, a data frame, or the path of a file. Named columns are
+    A method takes an array, a list of rows, a data frame or the path of a file. Named columns are
     matched by name. Each notice that ``/predict`` would give raises a ``NoticeWarning``.
 
     Parameters

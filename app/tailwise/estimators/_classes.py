@@ -1,5 +1,7 @@
 """The base of the two classifiers, whose task follows from the count of their classes."""
 
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,16 +11,14 @@ from sklearn.utils.multiclass import type_of_target
 
 from tailwise.contract.errors import InvalidInputError, refusing
 from tailwise.contract.options import FitOptions
-from tailwise.contract.table_options import ColumnOptions
 from tailwise.inputs.payload import as_plain
-from tailwise.tables import Target, TargetColumn
+from tailwise.tables import TableTask, Target, TargetColumn
 from tailwise.tasks import (
     Binary,
     BrierObjective,
     Multiclass,
     Task,
     infer_positive,
-    read_classes,
     require_few_classes,
 )
 
@@ -26,21 +26,13 @@ from ._class_methods import ClassMethods
 from ._estimator import Estimator
 
 
-class _TwoOrMore:
-    """Reads a table's labels as two classes, or as several if there are more."""
-
-    default_side, needs_target = None, True
-
-    def learn(self, column: TargetColumn, options: ColumnOptions) -> tuple[Task, Target]:
-        stated = [] if isinstance(options.positive, list | None) else [options.positive]
-        classes, _, _ = read_classes(column, stated)
-        return (Binary if len(classes) == 2 else Multiclass).learn(column, options)
-
-
 class Classifier(ClassMethods, ClassifierMixin, Estimator):
-    """An array's labels are kept as they are, whatever their type."""
+    """The labels are kept as they are, whatever their type or their spelling."""
 
-    _kind, _objective = _TwoOrMore(), BrierObjective
+    _kind, _objective = Binary, BrierObjective
+
+    def _target_reader(self, y: NDArray[Any]) -> TableTask[Task]:
+        return _OwnLabels(self, y)
 
     def _learn_array(self, y: NDArray[Any], options: FitOptions) -> tuple[Task, NDArray[Any]]:
         labels, codes, counts = _distinct(y)
@@ -60,6 +52,27 @@ class Classifier(ClassMethods, ClassifierMixin, Estimator):
         return Binary.unfitted(classes=classes, positive=classes[index]), codes == index
 
 
+@dataclass(frozen=True)
+class _OwnLabels:
+    """Takes a table's labels from y itself. The table only says which rows have none."""
+
+    classifier: Classifier
+    y: NDArray[Any]
+    default_side: None = None
+    needs_target: bool = True
+
+    def learn(self, column: TargetColumn, options: Any) -> tuple[Task, Target]:
+        labelled = column.levels().codes >= 0
+        labels = self.y[labelled]
+        if labels.dtype == object and all(isinstance(label, Real) for label in labels):
+            labels = np.array(labels.tolist())  # only the missing values made them objects
+        task, codes = self.classifier._learn_array(labels, options)
+        y = np.zeros(len(labelled), codes.dtype)
+        y[labelled] = codes
+        indicators = None if isinstance(task, Binary) else np.eye(task.n_outputs)[y]
+        return task, Target(y, labelled, [], transformed=indicators)
+
+
 def _distinct(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     """The classes in sort order, of which there are at least two; each row's; and their counts."""
     try:
@@ -69,6 +82,8 @@ def _distinct(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]
             "The labels mix types, or some are missing; give every row a label of one type.",
             "invalid_labels",
         ) from error
+    if not len(classes):
+        raise InvalidInputError("No row has a label; give labels of two classes.", "missing_labels")
     if len(classes) == 1:
         raise InvalidInputError(
             f"The labels hold only one class, {classes.tolist()[0]!r}; add rows of another, or "

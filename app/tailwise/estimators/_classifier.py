@@ -99,7 +99,7 @@ class TailClassifier(Classifier):
     n_rows_, k_, threshold_, extreme_share_
         The count of training rows, k as a count, the k-th radius, and the share of rows above it.
     tail_columns_ : ndarray
-        The positions of the columns in the radius. A category is encoded as several columns.
+        The positions of the columns in the radius.
     inferred_ : dict
         The options that the fit chose, because nobody stated them.
     warnings_, notices_ : list
@@ -199,6 +199,23 @@ class TailClassifier(Classifier):
         self
         """
         return self._fit(Arguments(X, y, sample_weight, groups, columns), progress)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as in scikit-learn.
+
+        Parameters
+        ----------
+        **params
+            A ``cutoff`` replaces one that the fit chose, unless it comes with the rule for that.
+
+        Returns
+        -------
+        self
+        """
+        has_rule = any(params.get(name) is not None for name in ("miss_cost", "false_alarm_rate"))
+        if has_rule and np.array_equal(params.get("cutoff", []), self.cutoff):
+            params.pop("cutoff", None)
+        return super().set_params(**params)
 
     def _check_task(self, task: Task) -> None:
         usual = TailClassifier().get_params()

@@ -1,54 +1,56 @@
 """The arguments that have a value for each row, as columns of the rows' table."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.errors import InvalidInputError, refusing
 from tailwise.contract.messages import counted
-from tailwise.contract.table_options import Label
 from tailwise.fitting import check_weights
+from tailwise.inputs.arrays import masked_as_nan
 from tailwise.inputs.payload import as_plain
 from tailwise.tables import Table
 
-# By role: the column's usual name, what its values are called, and the code of an error in them.
-_ROLES = {
-    "target": ("y", "target", "invalid_labels"),
-    "weights": ("sample_weight", "sample weight", "invalid_weights"),
-    "groups": ("groups", "group value", "invalid_groups"),
-}
 
-
-def with_row_values(table: Table, by_role: Mapping[str, Any]) -> tuple[Table, dict[str, str]]:
-    """The table with a column for each role's values; and the options that name those columns.
-
-    Weights and groups may be the name of a column that the table has.
-    """
-    names = {}
-    for role, given in by_role.items():
-        if isinstance(given, str) and role != "target":
-            names[role] = given
-        elif given is not None or role == "target":
-            own = getattr(given, "name", None)
-            name = own.strip() if isinstance(own, str) and own.strip() else _ROLES[role][0]
-            table = table.with_column(name, _values(role, given, table.n_rows))
-            names[role] = table.names[-1]
-    return table, names
-
-
-def _values(role: str, given: Any, n_rows: int) -> list[Any]:
-    if role == "weights":
-        return check_weights(given, n_rows).tolist()
-    _, noun, code = _ROLES[role]
-    values = as_plain(given)
-    if not isinstance(values, list):  # such as a range, or a frame of one column
-        values = np.asarray(given, object).tolist()
-    if isinstance(values, list) and not set(map(type, values)) <= {*Label.__args__, type(None)}:
-        values = [as_plain(value) for value in values]
-        values = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in values]
-    if not isinstance(values, list) or len(values) != n_rows or list in map(type, values):
+def one_each(given: Any, n_rows: int, noun: str, code: str) -> NDArray[Any]:
+    """The values as an array [n], with None in place of pandas' own missing values."""
+    with refusing(code):
+        values = np.asarray(masked_as_nan(given))
+    if values.shape not in ((n_rows,), (n_rows, 1)):
         raise InvalidInputError(
-            f"The table has {counted(n_rows, 'row')}; give one {noun} for each row.", code
+            f"The table has {counted(n_rows, 'row')}; give one {noun} for each row, as a list, an "
+            "array or a series.",
+            code,
         )
-    return values
+    if values.dtype == object and hasattr(given, "iloc"):
+        values = given.to_numpy(dtype=object, na_value=None)
+    return values.reshape(n_rows)
+
+
+def with_target(table: Table, y: Any, is_numeric: bool) -> tuple[Table, NDArray[Any]]:
+    """The table with y as its last column, under a series' own name; and y as an array."""
+    cells = values = one_each(y, table.n_rows, "target", "invalid_labels")
+    if is_numeric and values.dtype.kind in "bm":  # durations are seconds, as in a table
+        cells = values / (np.timedelta64(1, "s") if values.dtype.kind == "m" else 1.0)
+    name = getattr(y, "name", None)
+    name = name.strip() if isinstance(name, str) else ""
+    return table.with_column(name or "y", _plain(cells)), values
+
+
+def with_sampling(table: Table, weights: Any, groups: Any) -> tuple[Table, dict[str, Any]]:
+    """The table with a column for any groups; and the options `weights` and `groups`.
+
+    Either argument may be the name of a column that the table has.
+    """
+    if not isinstance(weights, str | None):
+        weights = check_weights(weights, table.n_rows).tolist()
+    if not isinstance(groups, str | None):
+        values = one_each(groups, table.n_rows, "group value", "invalid_groups")
+        table = table.with_column("groups", _plain(values))
+        groups = table.names[-1]
+    return table, {"weights": weights, "groups": groups}
+
+
+def _plain(values: NDArray[Any]) -> list[Any]:
+    return [*map(as_plain, values)] if values.dtype == object else values.tolist()

@@ -18,7 +18,8 @@ from tailwise.contract.messages import Notice, notice
 from tailwise.contract.options import CUTOFF_OPTIONS, FitOptions, parse, require_one_cutoff
 from tailwise.core.arrays import Floats, Integers
 from tailwise.fitting import Method, Objective, Progress, check_table, is_fitted, prediction_threads
-from tailwise.inputs.frames import is_frame
+from tailwise.inputs.arrays import is_matrix_frame
+from tailwise.inputs.frames import is_frame, labels_of
 from tailwise.inputs.payload import as_options, as_plain
 from tailwise.model import fit_model, recorded
 from tailwise.tables import Table, TableTask
@@ -33,10 +34,11 @@ _BEYOND_JSON = ("k", "extreme", "bulk", "seed", "positive", "tails", "monotone")
 
 
 class Estimator(ModelMethods, BaseEstimator):
-    """Its parameters are named as the options of ``/fit``, and checked as those are."""
+    """An estimator's parameters are named as the options of ``/fit``, and checked as those are."""
 
-    _kind: ClassVar[TableTask[Task]]  # reads the target of a data frame
+    _kind: ClassVar[type[Task]]  # a classifier's may turn out to be ``Multiclass``
     _objective: ClassVar[Any] = Objective  # names the learners
+    _table_names: list[str] | None = None  # the columns of the fit, if it read a table
 
     @property
     def k_(self) -> int:
@@ -50,8 +52,10 @@ class Estimator(ModelMethods, BaseEstimator):
 
     @property
     def tail_columns_(self) -> Integers:
-        """The positions of the columns in the radius, among those that the model encodes."""
-        return self._model.predictor.tail_columns
+        """The positions in X of the columns in the radius."""
+        if self._table_names is None:
+            return self._model.predictor.tail_columns
+        return np.array([*map(self._table_names.index, self._model.tail_names)], np.int64)
 
     @property
     def inferred_(self) -> dict[str, Any] | None:
@@ -74,7 +78,7 @@ class Estimator(ModelMethods, BaseEstimator):
         return self._model.card["evidence"]
 
     def _fit(self, arguments: Arguments, progress: Progress | None = None) -> Self:
-        for learnt in ("_model", "_label_type"):  # if this fit fails, the last one must not stay
+        for learnt in ("_model", "_table_names"):  # if this fit fails, the last one must not stay
             self.__dict__.pop(learnt, None)
         given = self._given()
         options = _checked(given)
@@ -105,6 +109,10 @@ class Estimator(ModelMethods, BaseEstimator):
         """The task and y as its ``learn`` would give them, for a target that came with an array."""
         raise NotImplementedError
 
+    def _target_reader(self, y: NDArray[Any]) -> TableTask[Task]:
+        """What reads y once that is a column of a table."""
+        return self._kind
+
     def _check_task(self, task: Task) -> None:
         """Refuse parameters that the task, now that it is known, does not take."""
 
@@ -115,10 +123,15 @@ class Estimator(ModelMethods, BaseEstimator):
 
     def _takes_as_array(self, X: Any) -> bool:
         check_is_fitted(self)
-        schema = self._model.schema
-        if schema.layout:  # only a table's schema has one
+        if self._table_names is not None:
             return False
-        return not (is_frame(X) and any(column.codes for column in schema.inputs))
+        if not is_frame(X) or is_matrix_frame(X):
+            return True
+        schema = self._model.schema
+        if hasattr(self, "feature_names_in_"):  # release 0.1.0 took a frame as an array
+            return not any(column.codes for column in schema.inputs)
+        # An array was named by ``columns``, so a frame that has those names is matched by them.
+        return not (schema.named and set(schema.columns) <= set(labels_of(X)))
 
     def _threads(self, X: Floats) -> AbstractContextManager[None]:
         return prediction_threads(X.size)

@@ -18,8 +18,8 @@ from tailwise.model import Encoded, evaluate as evaluate_versions, require_compa
 from tailwise.tables import read_object
 from tailwise.tasks import risk_curve
 
-from ._columns import with_row_values
-from ._methods import ModelMethods
+from ._columns import with_sampling, with_target
+from ._methods import has_bulk_model
 
 
 def evaluate(
@@ -29,6 +29,7 @@ def evaluate(
     *,
     sample_weight: ArrayLike | str | None = None,
     groups: ArrayLike | str | None = None,
+    na: Any = None,
     time: str | None = None,
     ordered: bool | None = None,
     against: Any = None,
@@ -47,6 +48,8 @@ def evaluate(
         Only ratios matter; rows of weight zero are left out.
     groups : array-like of shape (n,) or column name, optional
         The intervals allow for dependence among rows with equal values.
+    na : list, or dict of lists by column name, optional
+        More spellings of "missing" in y. With an empty list, no number there is taken for a code.
     time : str, optional
         The column that orders the rows; by default the fit's.
     ordered : bool or None
@@ -74,7 +77,7 @@ def evaluate(
     True
     """
     holders = [model] if against is None else [model, against]
-    if not all(isinstance(each, ModelMethods) and each._has_bulk for each in holders):
+    if not all(map(has_bulk_model, holders)):
         raise InvalidInputError(
             "evaluate takes a TailClassifier, a TailRegressor, a TailDetector or a result of load; "
             "for other classifiers use tail_risk.",
@@ -87,10 +90,11 @@ def evaluate(
     if against is not None:
         require_comparable(versions[0].model, versions[1].model)
 
-    by_row = {"target": y, "weights": sample_weight, "groups": groups}
-    table, roles = with_row_values(table, by_row)
+    table, roles = with_sampling(table, sample_weight, groups)
+    table, _ = with_target(table, y, model._model.task.is_numeric)
+    roles |= {"target": table.names[-1], "na": na}
     given = {"time": time, "ordered": ordered, "quantiles": quantiles, "positive": positive}
-    options = parse(EvaluateOptions, as_options(given) | roles)
+    options = parse(EvaluateOptions, as_options(given | roles))
     with model._threads(versions[0].X):
         return evaluate_versions(table, options, versions)
 

@@ -156,10 +156,9 @@ class LoadedModel(ModelMethods):
         vars(self).update(upgraded_loaded(state))
 
 
-def whole_model(holder: Any) -> Model | None:
-    """The model of a fitted estimator or a result of ``load``, if that is meant for every row."""
-    is_whole = isinstance(holder, ModelMethods) and holder._has_bulk
-    return vars(holder).get("_model") if is_whole else None
+def has_bulk_model(holder: Any) -> bool:
+    """Whether the object is an estimator or a loaded model that is meant for every row."""
+    return isinstance(holder, ModelMethods) and holder._has_bulk
 
 
 def raise_warnings(notices: Iterable[Notice]) -> None:

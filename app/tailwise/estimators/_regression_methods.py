@@ -79,7 +79,7 @@ def _numbers(option: str, given: ArrayLike) -> list[float]:
 class LoadedRegressor(LoadedModel, RegressionMethods):
     """A model file, with the predicting methods of ``TailRegressor``.
 
-    It takes rows as ``LoadedClassifier`` does.
+    The methods take rows as those of ``LoadedClassifier`` do.
 
     Parameters
     ----------

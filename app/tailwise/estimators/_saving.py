@@ -11,7 +11,7 @@ from tailwise.model import Model
 
 from ._anomaly_methods import LoadedDetector
 from ._class_methods import LoadedClassifier
-from ._methods import LoadedModel, whole_model
+from ._methods import LoadedModel, has_bulk_model
 from ._regression_methods import LoadedRegressor
 
 if TYPE_CHECKING:
@@ -43,14 +43,14 @@ def save(
     InvalidInputError
         If a learner cannot be written as plain arrays. The message names it.
     """
-    if (whole := whole_model(model)) is None:
+    if not (has_bulk_model(model) and hasattr(model, "_model")):
         raise InvalidInputError(
             "Only a fitted TailClassifier, TailRegressor or TailDetector can be saved, and "
             f"this {type(model).__name__} is not one; fit one, with any learners of yours as "
             "extreme and bulk.",
             "not_exportable",
         )
-    Path(path).write_bytes(whole.exported().to_bytes())
+    Path(path).write_bytes(model._model.exported().to_bytes())
 
 
 def load(path: str | os.PathLike[str]) -> LoadedClassifier | LoadedRegressor | LoadedDetector:

@@ -39,7 +39,7 @@ from tailwise.model import read_training
 from tailwise.tables import Schema, TrainingTable, about_weightless, read_object
 from tailwise.tasks import Task
 
-from ._columns import with_row_values
+from ._columns import with_sampling, with_target
 
 _COLUMN_OPTIONS = ("features", "ignore", "categorical", "na", "time")
 _MOST_NAMES = 8
@@ -49,7 +49,7 @@ Read = tuple[Task, TrainingTable, Method, dict[str, Any]]
 
 
 class Arguments(NamedTuple):
-    """Those of ``fit``. ``weights`` and ``groups`` may each be a column's name."""
+    """The arguments of ``fit``. ``weights`` and ``groups`` may each be a column's name."""
 
     X: Any
     y: Any
@@ -63,8 +63,10 @@ def read_arguments(estimator: Any, given: Arguments, options: FitOptions, method
     names_columns = any(getattr(options, name) is not None for name in _COLUMN_OPTIONS) or any(
         isinstance(value, str) and value for value in (given.weights, given.groups)
     )
-    is_table = names_columns or (is_frame(given.X) and not is_matrix_frame(given.X))
-    return (_read_table if is_table else _read_array)(estimator, given, options, method)
+    has_types = is_frame(given.X) and not is_matrix_frame(given.X)
+    has_durations = isinstance(given.X, np.ndarray) and given.X.dtype.kind == "m"
+    read = _read_table if names_columns or has_types or has_durations else _read_array
+    return read(estimator, given, options, method)
 
 
 def _read_table(estimator: Any, given: Arguments, options: FitOptions, method: Method) -> Read:
@@ -73,21 +75,24 @@ def _read_table(estimator: Any, given: Arguments, options: FitOptions, method: M
     table = read_object(X, ReadOptions(columns=columns))
     with refusing("invalid_table"):
         validate_data(estimator, X, skip_check_array=True)
+    estimator._table_names = table.names
     names = table.names[: estimator.n_features_in_]  # any others are those of a frame's index
-    by_name = _by_name(estimator, names, names)
-    checked = parse(FitOptions, by_name)
+    stated = _by_name(estimator, [*getattr(estimator, "feature_names_in_", names)], names)
+    checked = parse(FitOptions, stated)
 
-    by_row = {"target": given.y} if kind.needs_target else {}
-    by_row |= {"weights": given.weights, "groups": given.groups}
-    table, roles = with_row_values(table, by_row)
-    options = options.model_copy(update=roles | {name: getattr(checked, name) for name in by_name})
+    table, roles = with_sampling(table, given.weights, given.groups)
+    if kind.needs_target:
+        table, y = with_target(table, given.y, kind.is_numeric)
+        roles["target"], kind = table.names[-1], estimator._target_reader(y)
+    options = options.model_copy(update=roles | {name: getattr(checked, name) for name in stated})
     dtypes = [*X.dtypes] if is_pandas(X) else []
     task, training, method = read_training(table, options, kind, method, dtypes=dtypes)
 
     # A series keeps its name through a logarithm or a shift, so the name is not the target's.
     schema = training.schema.model_copy(update={"target": None})
-    named = {role: value for role, value in by_row.items() if isinstance(value, str)}
-    return task, replace(training, schema=schema), method, by_name | named
+    sampling = {"weights": given.weights, "groups": given.groups}
+    stated |= {role: name for role, name in sampling.items() if isinstance(name, str)}
+    return task, replace(training, schema=schema), method, stated
 
 
 def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: Method) -> Read:

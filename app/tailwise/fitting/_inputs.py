@@ -42,7 +42,7 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
 
 
 def is_fitted(estimator: Any) -> bool:
-    """Whether it is a scikit-learn estimator that has been fitted."""
+    """Whether the object is a scikit-learn estimator that has been fitted."""
     try:
         check_is_fitted(estimator)
     except (NotFittedError, TypeError):  # the second for one that has no ``fit``

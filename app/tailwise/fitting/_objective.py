@@ -25,7 +25,7 @@ Region = Literal["extreme", "bulk"]
 class Candidate(NamedTuple):
     """A learner that ``auto`` tries, and its view. ``given`` marks one that the user asked for.
 
-    One that does not ``extrapolate`` gets no weight far past the training rows. The one
+    A candidate that does not ``extrapolate`` gets no weight far past the training rows. The one
     that ``is_ordinary_forest`` is also what the whole model is compared with.
     """
 
@@ -80,7 +80,7 @@ class Objective(ABC):
 
     @abstractmethod
     def tail_candidates(self, n_rows: int, width: int, seed: int | None) -> list[Candidate]:
-        """Those for the largest rows, of this polar width. A user's learner replaces the first."""
+        """The members for the largest rows, of this width. A user's learner replaces the first."""
 
     @abstractmethod
     def fit(

@@ -145,14 +145,14 @@ def _guess(sample: _Sample) -> ParetoTail:
 def _estimate_each(samples: list[_Sample]) -> list[_Estimate]:
     """Maximum likelihood, with the origin at zero unless a column or most of them rule it out."""
     offsets = [_likeliest_offset(sample.excess) for sample in samples]
-    doubts = {
+    zero_deviances = {
         j: _deviance(s.excess, np.array([s.start / s.unit, offsets[j]])) @ [1, -1]
         for j, s in enumerate(samples)
         if s.is_amount
     }
     at_zero = set()
-    if doubts and np.median(list(doubts.values())) < _ZERO_DOUBTED:
-        at_zero = {j for j, doubt in doubts.items() if doubt < _ZERO_REJECTED}
+    if zero_deviances and np.median(list(zero_deviances.values())) < _ZERO_DOUBTED:
+        at_zero = {j for j, doubt in zero_deviances.items() if doubt < _ZERO_REJECTED}
     return [
         _estimate(s, s.start / s.unit if j in at_zero else offsets[j], j in at_zero)
         for j, s in enumerate(samples)

@@ -130,7 +130,7 @@ def _fit_regions(
 
 
 def _with_held_out(training: Training, method: Method, regions: Regions) -> Regions:
-    """The same, with the held-out predictions that only the evidence needs."""
+    """The regions, with the held-out predictions that only the evidence needs."""
     if training.monotone is not None:
         free = _fit_regions(replace(training, monotone=None), method).held_out.predictions
         return regions._replace(held_out=regions.held_out._replace(unconstrained=free))

@@ -64,8 +64,8 @@ class Stack:
         if extreme[~self.extrapolates].any():
             outer = self._weigh(rows & self.large, self.extrapolates, extreme + 1e-6)
         if self.has_base:
-            # It may have learnt from far more rows than these, and larger ones. So the more
-            # weight it earns on them, the greater the share of it that it keeps beyond them.
+            # A base model may have learnt from far more rows, and larger ones. So the more
+            # weight it earns on these rows, the more of that weight it keeps beyond them.
             outer = mix(outer, bulk, extreme[0] ** 2)
         choice = Choice(bulk, extreme, outer, 0)
 

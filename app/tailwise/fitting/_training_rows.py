@@ -79,7 +79,7 @@ class TrainingRows:
         return float(np.mean(self.rows.radius > self.threshold(k)))
 
     def final_geometry(self, k: int) -> Geometry:
-        """That of the fitted model, in which one value far past its range makes a row extreme."""
+        """The model's geometry, in which one value far past its range makes a row extreme."""
         return self.geometry.with_floor(2 * self.threshold(k))
 
     def some_rows(self, most: int, among: Flags | None = None) -> Integers:

@@ -14,7 +14,7 @@ from .frames import is_pandas, require_collected
 
 
 def is_matrix_frame(table: Any) -> bool:
-    """Whether it is a pandas frame of plain numbers with no text for a name, as an array is."""
+    """Whether the table is a pandas frame of plain numbers with no text for a name."""
     if not is_pandas(table) or any(isinstance(label, str) for label in table.columns):
         return False
     return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in table.dtypes)

@@ -53,7 +53,7 @@ def _saved(model: Any) -> bytes | None:
 def own_positive(model: Any) -> Any:
     """The label whose probability a fitted classifier gives last, unless its labels are 0 and 1.
 
-    Those may be codes for any two labels.
+    0 and 1 may be codes for any two labels.
     """
     classes = as_plain(getattr(model, "classes_", None))
     return classes[-1] if isinstance(classes, list) and classes != [0, 1] else None

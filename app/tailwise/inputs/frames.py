@@ -6,13 +6,18 @@ from tailwise.contract.errors import InvalidInputError
 
 
 def is_pandas(table: Any) -> bool:
-    """Whether it is a pandas data frame."""
+    """Whether the table is a pandas data frame."""
     return hasattr(table, "iloc") and hasattr(table, "columns")
 
 
 def is_frame(table: Any) -> bool:
-    """Whether it is a data frame of pandas, Polars or Arrow."""
+    """Whether the table is a data frame of pandas, Polars or Arrow."""
     return is_pandas(table) or (hasattr(table, "__arrow_c_stream__") and hasattr(table, "columns"))
+
+
+def labels_of(frame: Any) -> list[Any]:
+    """The names of a frame's columns."""
+    return [*(frame.column_names if hasattr(type(frame), "column_names") else frame.columns)]
 
 
 def require_collected(table: Any) -> None:

@@ -48,7 +48,7 @@ class RowCounts(NamedTuple):
         return RowCounts._make(map(add, self, other)) if other else self
 
     def notices(self, model: Model) -> list[Notice]:
-        """One for each kind of unusual value that occurs."""
+        """A notice for each kind of unusual value that occurs."""
         found = [self._about_missing(model)] if self.incomplete else []
         if not np.count_nonzero(self.outside):
             return found

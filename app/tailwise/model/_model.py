@@ -69,7 +69,7 @@ class Model:
         return cls(predictor, schema, task, card, name, version)
 
     def exported(self) -> Self:
-        """The same as arrays, or an error that names what no model file can hold."""
+        """The model as arrays, or an error that names what no model file can hold."""
         labels = self.card["classes"] or []
         if not all(isinstance(label, Label) for label in labels):
             raise InvalidInputError(
@@ -80,7 +80,7 @@ class Model:
         return replace(self, predictor=export(self.predictor))
 
     def with_decision(self, value: Any) -> Self:
-        """The same with another cutoff, or another false alarm rate if it is a detector."""
+        """A copy with another cutoff, or with another false alarm rate for a detector."""
         name = str(self.task.decision_option)
         if (value := getattr(parse(MethodOptions, {name: value}), name)) is None:
             raise InvalidInputError(f"{name}=None is not valid: give a number.", "invalid_option")

@@ -77,7 +77,7 @@ class Schema(Stored):
         return {k: name for k, name in enumerate(self.feature_names) if kinds[k] == "number"}
 
     def with_ranges(self, limits: Floats) -> Self:
-        """The same, with the training range [2, d] of each column of X known to its column."""
+        """A copy, with the training range [2, d] of each column of X known to its column."""
         starts = np.cumsum([0, *(len(column.feature_names) for column in self.inputs)])
         sizes = abs(limits).max(axis=0)[starts[:-1]].tolist()
         inputs = [

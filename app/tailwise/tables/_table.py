@@ -29,7 +29,7 @@ def fold(text: str) -> str:
 
 
 def fold_name(name: str) -> str:
-    """The same for a column's name, which has a "#" if the header was written as a comment."""
+    """A column's name, folded, and without the "#" of a header that was written as a comment."""
     return fold(name.strip().removeprefix("#"))
 
 
@@ -86,7 +86,7 @@ class Table:
         )
 
     def with_column(self, name: str, values: Sequence[Any]) -> Self:
-        """The same with one more column, whose name gains underscores until no other has it."""
+        """A copy with one more column, whose name gains underscores until no other has it."""
         while self._answering(name):
             name += "_"
         cells = from_values(values)
@@ -123,7 +123,7 @@ class Table:
         return self.columns[j]
 
     def written(self, j: int) -> Cells:
-        """The same, with any decimals that are too long for a float as text."""
+        """Column j for use, with any decimals that are too long for a float as text."""
         cells, exact = self.cells(j), self.decimals.get(j)
         return exact.cast(pa.string()) if exact and exact.type.precision > _FLOAT_DIGITS else cells
 

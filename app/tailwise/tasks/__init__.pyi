@@ -3,7 +3,6 @@ from ._task import Answers as Answers, Fit as Fit, LabelledRows as LabelledRows,
 from .anomaly._task import Anomaly as Anomaly
 from .classification._binary import Binary as Binary
 from .classification._labels import (
-    read_classes as read_classes,
     require_few_classes as require_few_classes,
 )
 from .classification._multiclass import Multiclass as Multiclass

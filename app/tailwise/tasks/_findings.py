@@ -45,7 +45,7 @@ def about_skill(
 
 
 def about_unknown_skill(rows: str, subject: str, why: str) -> Finding:
-    """The same, where the rows cannot tell."""
+    """The finding about skill, where the rows cannot tell."""
     text = f"{subject} has too few {rows} to tell whether it has skill: {why}."
     return finding("skill", "too_few", text)
 
@@ -119,7 +119,7 @@ def about_versions(
     The better one wins on all rows or on the extreme ones, and loses on neither.
     """
     if everywhere.outcome == "too_few":
-        return None, about_untold_versions(versions)
+        return None, about_too_few_to_compare(versions)
     places = (
         (everywhere, f"all {everywhere.n:,} rows"),
         (extreme, f"the {extreme.n:,} extreme rows"),
@@ -152,7 +152,7 @@ def about_better(versions: list[int], better: int | None, claim: str, score: str
     return finding("comparison", outcome, f"{claim}: version {versions[0]} has {score}.")
 
 
-def about_untold_versions(versions: list[int]) -> Finding:
-    """The same, where the rows cannot tell."""
+def about_too_few_to_compare(versions: list[int]) -> Finding:
+    """The finding about two versions, where the rows cannot tell."""
     text = f"Versions {versions[0]} and {versions[1]} have too few rows to tell which is better."
     return finding("comparison", "too_few", text)

@@ -28,7 +28,7 @@ class Context(NamedTuple):
     report: Report = ignore_progress
 
     def holding(self, model: Model) -> Context:
-        """The same, but that it finds this model whatever is asked for."""
+        """A context that finds this model whatever is asked for."""
         return Context(lambda *_: model, self.limits, self.threads, self.report)
 
 

@@ -43,7 +43,7 @@ def fit_here(store: Store, sent: Submission, scheduler: str | None, context: Con
             from .workers._cluster import open_cluster
 
             stack.enter_context(stack.enter_context(open_cluster(scheduler)).as_joblib_backend())
-            context = context._replace(threads=max(2, context.threads))  # 1 would run here
+            context = context._replace(threads=max(2, context.threads))  # 1 means no workers
         content, card = fit(data, stated, base, plan.inherited, context, plan.earlier)
     return store.models.add(plan.model, content, card, plan.promote, must_exist=existed)
 
@@ -62,7 +62,7 @@ def fit(
     earlier: dict[str, Any] | None = None,
 ) -> Fitted:
     """Train with the stated options, over those of `like` and what ``earlier`` fits settled."""
-    # These bring scikit-learn, which a process that only queues fits does not need.
+    # These modules import scikit-learn, which a process that only queues fits does not need.
     from tailwise.fitting import Method
     from tailwise.model import fit_model, read_training
 

@@ -46,7 +46,7 @@ _NEAREST = {
 def settled_by(like: dict[str, Any], live: dict[str, Any], task: str) -> dict[str, Any]:
     """What a fit keeps, wherever its table allows, from the cards of `like` and the live version.
 
-    That is what the first inferred, and the ``classes`` of each with its positive one last.
+    A fit keeps what `like` inferred, and each card's ``classes`` with the positive one last.
     """
     settled = dict(like.get("inferred") or {})
     if like.get("task", "binary") != task:

@@ -23,7 +23,7 @@ _MOST_NAMED = 20
 
 
 class Codes(NamedTuple):
-    """The target with its own among its markers, those of each column by name, and any notice."""
+    """The target with its codes among its markers; each column's codes by name; any notice."""
 
     target: TargetColumn
     by_column: dict[str, list[float]]
@@ -31,7 +31,7 @@ class Codes(NamedTuple):
 
 
 def read_codes(plan: Plan, target: TargetColumn) -> Codes:
-    """Find those of the inputs and of the target, and add them to the plan's markers.
+    """Find the codes of the inputs and of the target, and add them to the plan's markers.
 
     A base model takes its columns as it was trained on them, codes and all.
     """
@@ -86,7 +86,7 @@ def _numbers(column: TargetColumn) -> Floats:
 
 
 def _codes_of(columns: list[TargetColumn]) -> list[list[float]]:
-    """Those of each column, of which the last is the target.
+    """The codes of each column. The last column is the target.
 
     A logger may have a code of its own, such as −200. It then recurs in several columns, or `na`
     gives it for one, or it stands beside labels such as 0 and 1.

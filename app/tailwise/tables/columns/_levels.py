@@ -32,7 +32,7 @@ def key_of(value: Label) -> str:
 
 
 def code_of(value: Label) -> str:
-    """The same for categories, among which 3.1 and 3.10 differ. 1.0 is how a float writes 1."""
+    """A category's key, in which 3.1 and 3.10 differ. 1.0 is how a float writes 1."""
     text = str(value).strip()
     return text.replace(",", ".") if _LAST_ZERO.fullmatch(text) else key_of(value)
 

@@ -190,7 +190,7 @@ class Plan:
         return dict(zip(levels.keys, levels.counts, strict=True))
 
     def _base_input(self, j: int, codes: list[str], is_categorical: bool) -> Use:
-        """It is a feature whatever it looks like, and even if it holds the weights or groups."""
+        """A base model's column is a feature whatever it looks like, or whatever else it is for."""
         name, role = shown(self.table.names[j]), self.role(j)
         if role in ("target", "ignored"):
             cause = "it is the target" if role == "target" else "`ignore` or `features` omits it"
@@ -231,7 +231,7 @@ class Plan:
         return Use("feature", column, None, notices)
 
     def _side(self, j: int) -> Side:
-        """That of a column of numbers which `tails` does not name."""
+        """The extreme side of a column of numbers which `tails` does not name."""
         name, tails = self.table.names[j], self.options.tails
         if isinstance(tails, str):
             return tails
@@ -244,7 +244,7 @@ class Plan:
         return self.chosen_sides.setdefault(name, side)
 
     def _has_codes(self, j: int, kind: Kind) -> bool:
-        """Whether it is a category that holds numbers, though no option says so."""
+        """Whether column j is a category that holds numbers, though no option says so."""
         is_inferred = kind == "category" and j not in self.categorical
         return is_inferred and is_mostly(self.table.written(j), NUMERIC, self.markers[j])
 

@@ -36,7 +36,7 @@ class Suspects:
                 self._leaks.append(column.name)
 
     def notices(self) -> list[Notice]:
-        """One for each kind, whose advice covers all the columns."""
+        """A notice for each kind of suspect, whose advice covers all the columns."""
         found = [about_missing_codes(self._codes)] if self._codes else []
         if self._leaks:
             text = (

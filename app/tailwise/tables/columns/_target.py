@@ -110,7 +110,7 @@ class TableTask(Protocol[T]):
     def needs_target(self) -> bool: ...
 
     def learn(self, column: TargetColumn, options: ColumnOptions) -> tuple[T, Target]:
-        """What it learnt of the target, and the values."""
+        """What the task learnt of the target, and the values."""
 
 
 def find_target(
@@ -149,7 +149,7 @@ def find_target(
 
 
 def _absent(keys: list[str], kept: Sequence[Label]) -> list[str]:
-    """Those of "NA", "none" and the like that mean no label: where two classes are left."""
+    """The keys such as "NA" and "none" that mean no label, as they do if two classes are left."""
     doubtful = [k for k in keys if k in NO_NUMBER and k not in map(key_of, kept)]
     others = [key for key in keys if key not in doubtful]
     if all(_NUMBER.fullmatch(key) for key in others) or set(others) == {"yes", "no"}:

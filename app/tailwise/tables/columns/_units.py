@@ -52,7 +52,7 @@ class Amounts(NamedTuple):
 
 
 def is_known_unit(unit: str) -> bool:
-    """Whether it is a currency, the percent sign or a common unit of measure."""
+    """Whether the unit is a currency, the percent sign or a common unit of measure."""
     return bool(_KNOWN.fullmatch(unit))
 
 

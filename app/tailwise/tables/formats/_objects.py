@@ -16,6 +16,8 @@ from ._read import read_table
 
 def read_object(source: Any, options: ReadOptions) -> Table:
     """The table that a server would read, if the SDK sent it the source."""
+    if isinstance(source, np.ndarray) and source.dtype.kind == "m":
+        source = source / np.timedelta64(1, "s")  # as durations in a frame are read
     is_matrix = type(source) is np.ndarray and source.ndim == 2 and source.dtype.kind in "fiu"
     if not (is_matrix and source.size) or options.columns:
         return read_table(as_payload(source), options, Limits())

@@ -57,7 +57,7 @@ class Calibration(Stored):
         )
 
     def p_value(self, scores: Floats) -> Floats:
-        """It never rises with the score."""
+        """Each score's p-value, which never rises with the score."""
         steps, p_values = self._steps
         decay = np.exp(-np.maximum(scores - steps[-1], 0) / self.mean_excess)
         return np.maximum(p_values[steps.searchsorted(scores)] * decay, _LEAST_P_VALUE)

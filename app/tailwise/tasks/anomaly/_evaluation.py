@@ -97,7 +97,7 @@ def _about_alarms(whole: Figures, subject: str, rate: float) -> list[Finding]:
 def _against(y: Flags, sample: Sample, ours: Answers, other: Answers) -> tuple[Figures, Finding]:
     """The other version's figures, and a conclusion that is the same from either side."""
     gain, interval, better, versions = None, None, None, [ours.version, other.version]
-    conclusion = _findings.about_untold_versions(versions)
+    conclusion = _findings.about_too_few_to_compare(versions)
     if count_rarer(y) >= FEW_OF_A_CLASS:
         first, second = (precision_values(y, each.outputs[:, 0], sample) for each in (ours, other))
         gain, interval = sample.mean(first - second, -1.0, 1.0)

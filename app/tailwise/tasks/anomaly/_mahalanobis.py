@@ -56,7 +56,7 @@ def fit_mahalanobis(deviations: Floats, logarithms: Logarithms, weight: float) -
 
 
 def _skewness(values: Floats) -> Floats:
-    """Its size, for each column; 0 for a constant one."""
+    """The absolute skewness of each column; 0 for a constant column."""
     centred = values - values.mean(axis=0)
     squares = centred**2
     cube_of_spread = np.maximum(squares.mean(axis=0) ** 1.5, np.finfo(float).tiny)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Anomaly(Task):
-    """Its labels, when they arrive, say which rows are anomalies."""
+    """A fit needs no target. The labels of an evaluation say which rows are anomalies."""
 
     name: ClassVar = "anomaly"
     n_outputs: ClassVar = 1

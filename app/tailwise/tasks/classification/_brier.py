@@ -22,7 +22,7 @@ def squared_errors(probability: Floats | float, y: Flags) -> Floats:
 
 
 def worst_score(y: Flags) -> float:
-    """That of a row that is given to a wrong class with certainty."""
+    """The score of a row that is given to a wrong class with certainty."""
     return 1.0 if y.ndim == 1 else 2.0
 
 

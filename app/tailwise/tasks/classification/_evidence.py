@@ -99,7 +99,7 @@ def binary_evidence(
 def multiclass_evidence(
     training: Training, regions: Regions, classes: Sequence[Any], base_rates: Floats
 ) -> dict[str, Any]:
-    """The same for several classes, with how each class fares in each region."""
+    """The evidence for several classes, with how each class fares in each region."""
     evidence, shown = _untested(training, regions)
     evidence["directions"]["class_index"] = training.y[shown].argmax(axis=1).tolist()
     if not regions.held_out.predictions:

@@ -73,7 +73,7 @@ def about_rare_class(y: Flags) -> list[Notice]:
 
 
 def about_rare_classes(y: Flags, classes: Sequence[Any]) -> list[Notice]:
-    """The same for several classes, from y [n, classes]."""
+    """A notice, if any of the classes of y [n, classes] is too small to learn from."""
     counts = zip(classes, y.sum(axis=0).tolist(), strict=True)
     rare = [f"{shown(label)} ({counted(n, 'row')})" for label, n in counts if n < _ENOUGH]
     text = (

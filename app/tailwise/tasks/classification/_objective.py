@@ -140,7 +140,7 @@ class BinaryObjective(BrierObjective):
 
 
 def _keeps_labels(learner: BaseEstimator, labels: tuple[Any, Any]) -> bool:
-    """Whether it is, or holds, a frozen classifier of these labels, which a fit cannot change."""
+    """Whether the learner is, or holds, a frozen classifier of these labels."""
     parts = [learner, *learner.get_params().values()]
     frozen = (part for part in parts if isinstance(part, FrozenEstimator) and is_classifier(part))
     return any(set(part.classes_.tolist()) == set(labels) for part in frozen)

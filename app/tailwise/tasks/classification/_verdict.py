@@ -124,7 +124,7 @@ def with_skill(comparison: Finding, overall: Figures, version: int) -> list[Find
 
 
 def about_missed_classes(overall: Figures) -> list[Finding]:
-    """Those of several classes whose rows mostly go to others, though the model has skill."""
+    """A finding about the classes whose rows mostly go to others, though the model has skill."""
     if "classes" not in overall or not overall["has_skill"]:
         return []
     recalls = zip(overall["classes"], overall["recall_interval"], strict=True)

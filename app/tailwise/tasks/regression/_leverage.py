@@ -36,7 +36,7 @@ def bad_leverage(u: Floats, predicted: Floats, farthest: Flags) -> Flags:
 
 
 def _fall_short(u: Floats, predicted: Floats, farthest: Flags) -> Flags:
-    """The same for high predictions, by more than the other rows ever do.
+    """The rows that fall short of a high prediction by more than the other rows ever do.
 
     The trend may truly level off. So rows are not bad if most of the farthest fall short, or if
     two or more are level with the rows that have the next highest predictions.

@@ -244,6 +244,6 @@ def _predict(estimator: Any, view: Float32s) -> Floats:
 
 
 def _typical(errors: Floats) -> float:
-    """Their mean size, but for the largest hundredth, or the largest few. It is never zero."""
+    """The values' mean size, but for the largest hundredth or the largest few; never zero."""
     sizes, level = abs(errors), np.clip(1 - _FEW / len(errors), 0.9, 0.99)
     return max(float(np.minimum(sizes, np.quantile(sizes, level, method="lower")).mean()), 1e-15)

@@ -28,7 +28,7 @@ _MOST_WEIGHED = 5_000
 
 
 class _OrdinaryForest(RandomForestRegressor):
-    """One that is to give its own quantiles, and not only a location."""
+    """A forest that is to give its own quantiles, and not only a location."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class QuantileObjective(Objective):
         return pinball(quantiles, self.target.decode(y), QUANTILES).mean(axis=-1)
 
     def blend_weights(self, outputs: Floats, y: Floats, weights: Floats, prior: Floats) -> Floats:
-        """They minimise the mean logarithm of each quantile's loss, so that each counts alike."""
+        """The weights minimise the mean logarithm of the quantiles' losses, so all count alike."""
         rows = slice(None, None, 1 + len(y) // _MOST_WEIGHED)
         quantiles = quantiles_at(outputs[rows].transpose(2, 0, 1), QUANTILES).clip(-100, 100)
         shares = robust_shares(quantiles, y[rows], weights[rows])
@@ -81,7 +81,7 @@ class QuantileObjective(Objective):
         return found / found.sum() if found.sum() > 0 else prior
 
     def plain_candidates(self, n_rows: int, seed: int | None) -> list[Candidate]:
-        """One for each power of the target, with trees of its own."""
+        """A candidate for each power of the target, with trees of its own."""
         return [
             Candidate(f"plain {name}", "columns", "asinh", _learner(power, seed, j))
             for j, (name, power) in enumerate(_POWERS.items())

@@ -105,7 +105,7 @@ def coverage(
 
 
 def checked(quantiles: Sequence[float], scale: Scale) -> list[float]:
-    """Those that a verdict checks, highest first."""
+    """The quantiles that a verdict checks, highest first."""
     mirrors = [_complement(max(quantiles))] if is_two_sided(quantiles, scale) else []
     return sorted({*quantiles, *mirrors}, reverse=True)
 

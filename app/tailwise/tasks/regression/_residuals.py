@@ -21,7 +21,7 @@ def empirical_quantiles(values: Floats, weights: Floats, probabilities: Floats) 
 
 
 def residual_quantiles(residuals: Floats, weights: Floats, most_xi: float) -> Floats:
-    """Those at ``PROBABILITIES``, with tails no heavier than the shape ``most_xi``."""
+    """The quantiles at ``PROBABILITIES``, with tails no heavier than the shape ``most_xi``."""
     depth = tail_depth(len(residuals)) / len(residuals)
     found = empirical_quantiles(residuals, weights, PROBABILITIES)
     for sign, survival in ((-1, PROBABILITIES), (1, 1 - PROBABILITIES)):

@@ -68,7 +68,7 @@ def about_rare_quantiles(quantiles: Sequence[float], n_rows: int) -> list[Notice
 
 
 def about_rare_levels(scale: Scale, levels: Any, exceedance: Floats, n_rows: int) -> list[Notice]:
-    """The same, if a level that can be exceeded has such a probability in any row."""
+    """A notice, if any row's chance of passing a reachable level is far rarer than that too."""
     is_rare = exceedance.min(axis=0, initial=1) * n_rows < _FEWEST_BEYOND
     if not (rare := [float(x) for x in compress(levels, is_rare) if x < scale.highest]):
         return []

@@ -117,5 +117,5 @@ def fit_findings(evidence: Any, scale: Scale, about_tail: Finding) -> list[Findi
 
 def _about_trial_coverage(level: float, trial: Figures) -> Finding:
     passed = _passed(level, {"of the rows there": trial})
-    text = f"The trial's model misses its {level} quantile past its training range: {passed}."
+    text = f"The trial's smaller model misses its {level} quantile past its own range: {passed}."
     return finding("extrapolation_coverage", "fails", text)

@@ -28,7 +28,7 @@ _log = logging.getLogger("tailwise")
 
 
 class Runner:
-    """One for each server process. Any runner on the same registry may take any job.
+    """Each server process has a runner. Any runner on the same registry may take any job.
 
     ``outage`` is what keeps it from working just now, such as a database that is down or full.
     """
