@@ -38,6 +38,7 @@ class Estimator(ModelMethods, BaseEstimator):
 
     _kind: ClassVar[type[Task]]  # a classifier's may turn out to be ``Multiclass``
     _objective: ClassVar[Any] = Objective  # names the learners
+    _block_scale = 32  # scikit-learn's learners cost much for each call
     _table_names: list[str] | None = None  # the columns of the fit, if it read a table
 
     @property

@@ -25,6 +25,7 @@ class ModelMethods:
     """All that was fitted is in ``_model``, so a new cutoff or false alarm rate goes there too."""
 
     _model: Model
+    _block_scale: ClassVar[int] = 1
     _has_bulk: ClassVar[bool] = True  # or else its answers are meant for extreme rows alone
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -116,7 +117,7 @@ class ModelMethods:
         rows, notices = self._read(X)
         model = self._model
         with self._threads(rows):
-            scores = model.predictor.score(rows, plain=plain)
+            scores = model.predictor.score(rows, plain=plain, block_scale=self._block_scale)
         outputs = scores.outputs if scores.plain_outputs is None else scores.plain_outputs
         fields, about_options = model.task.predict(outputs, model.card | asked)
         if self._takes_as_array(X):  # as in scikit-learn, which may predict for every fold

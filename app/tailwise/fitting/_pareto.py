@@ -152,7 +152,7 @@ def _estimate_each(samples: list[_Sample]) -> list[_Estimate]:
     }
     at_zero = set()
     if zero_deviances and np.median(list(zero_deviances.values())) < _ZERO_DOUBTED:
-        at_zero = {j for j, doubt in zero_deviances.items() if doubt < _ZERO_REJECTED}
+        at_zero = {j for j, deviance in zero_deviances.items() if deviance < _ZERO_REJECTED}
     return [
         _estimate(s, s.start / s.unit if j in at_zero else offsets[j], j in at_zero)
         for j, s in enumerate(samples)

@@ -108,11 +108,18 @@ class Predictor:
         return sum(map(_nbytes, (self.geometry, self.digest, *self.scorers)))
 
     def score(
-        self, X: Floats, *, explain: bool = False, plain: bool = False, threads: int = 1
+        self,
+        X: Floats,
+        *,
+        explain: bool = False,
+        plain: bool = False,
+        threads: int = 1,
+        block_scale: int = 1,
     ) -> Scores:
         """Score the rows of X [n, n_features], in which NaN marks a missing value.
 
         A row's result does not depend on the other rows, nor on the number of threads.
+        ``block_scale`` multiplies the size of the blocks in which rows are scored.
         """
         if X.ndim != 2 or X.shape[1] != self.n_features:
             raise InvalidInputError(
@@ -120,7 +127,7 @@ class Predictor:
                 f"{X.shape}; send the columns that it was fitted on.",
                 "wrong_width",
             )
-        size = max(1, min(_BLOCK_ROWS, _BLOCK_CELLS // X.shape[1]))
+        size = block_scale * max(1, min(_BLOCK_ROWS, _BLOCK_CELLS // X.shape[1]))
         if len(X) <= size:
             return self._score_block(X, explain, plain)
 
