@@ -21,8 +21,6 @@ from tailwise import (
 from tests.estimators.frames import LIBRARIES, mixed_frame, with_notices
 from tests.serving import QUICK
 
-pytestmark = pytest.mark.filterwarnings("ignore::tailwise.NoticeWarning")
-
 X, AMOUNT = mixed_frame(0, 400)
 Y = AMOUNT > 500
 

@@ -115,6 +115,26 @@ def test_a_detector(release):
             np.testing.assert_allclose(getattr(model, method)(rows), answers, rtol=1e-4)
 
 
+def test_pickles_keep_the_cutoff_or_the_rate_that_they_had(release, tmp_path):
+    folder = release[0] / "python"
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    rows, models = np.array(expected["rows"]), joblib.load(folder / "models.joblib")
+    for name, predictions in expected["predictions"].items():
+        np.testing.assert_allclose(models[name].predict(rows), predictions, rtol=1e-6)
+        if name != "angular":  # which no file can hold
+            save(models[name], tmp_path / "saved")
+            again = load(tmp_path / "saved")
+            np.testing.assert_allclose(again.predict(rows), predictions, rtol=1e-6)
+            assert [each["topic"] for each in again.card["evidence"]["findings"]] == ["stored"]
+
+
+def test_a_stored_model_of_dummies_takes_its_own_frame(release):
+    folder = release[0] / "python"
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    found = load(folder / "dummies.tailwise").predict_proba(pd.DataFrame(expected["dummies"]))
+    np.testing.assert_allclose(found[:, 1], expected["probability"], atol=1e-6)
+
+
 def test_a_pickle_opens_in_a_process_that_has_not_imported_tailwise(release):
     script = f"import joblib; joblib.load({str(release[0] / 'estimators.joblib')!r})"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
