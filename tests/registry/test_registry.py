@@ -22,7 +22,7 @@ from tailwise.contract.errors import (
 )
 from tailwise.registry import Database, copy_registry
 from tailwise.registry._tables import metadata
-from tailwise.usecases import ignore_progress
+from tailwise.system.progress import ignore_progress
 from tests.engines import PASSWORD, environment, s3_environment
 from tests.serving import free_port
 

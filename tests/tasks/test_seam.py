@@ -23,6 +23,7 @@ from tailwise.fitting import (
     least_squares_weights,
     routed_scores,
 )
+from tailwise.system.progress import ignore_progress
 
 
 def moments(y):
@@ -66,7 +67,7 @@ def fit(method, X, y):
     outliers = Outliers.of(X, None, False, origin)
     training = Training(**rows, **options, outliers=outliers, objective=TwoMoments(), y=y, n_jobs=1)
     chosen = Method.of(MethodOptions(method=method, k="cv"))
-    return training, fit_routed(training, chosen, lambda share, step: None)
+    return training, fit_routed(training, chosen, ignore_progress)
 
 
 def draw(n, seed):

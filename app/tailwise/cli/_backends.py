@@ -12,6 +12,7 @@ import click
 
 from tailwise import usecases
 from tailwise.contract.errors import NotFoundError
+from tailwise.system.progress import Progress, ignore_progress
 
 if TYPE_CHECKING:
     from tailwise import Client
@@ -30,7 +31,7 @@ def open_backend() -> Client | Local:
     return Local(store)
 
 
-def context_for(backend: Client | Local, report: usecases.Report) -> usecases.Context:
+def context_for(backend: Client | Local, report: Progress) -> usecases.Context:
     """The context for work in this process: the backend's models, and none of a server's limits."""
     from tailwise.model import Model
     from tailwise.system.settings import load_settings
@@ -90,8 +91,8 @@ class Local:
         return self._examine(usecases.margin_path, table, given)
 
     def loss_ratio(self, **given: Any) -> dict[str, Any]:
-        return usecases.loss_ratio(given, context_for(self, usecases.ignore_progress))
+        return usecases.loss_ratio(given, context_for(self, ignore_progress))
 
     def _examine(self, use_case: Callable[..., Any], table: Path, given: dict[str, Any]) -> Any:
-        context = context_for(self, usecases.ignore_progress)
+        context = context_for(self, ignore_progress)
         return use_case(usecases.Submission(table, given), context)

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from tailwise import usecases
-from tailwise.system.waiting import WAIT_SECONDS, next_pause, progress_bar
+from tailwise.system.progress import progress_bar
+from tailwise.system.waiting import WAIT_SECONDS, next_pause
 
 from . import _show
 from ._backends import open_backend

@@ -9,7 +9,7 @@ import click
 from tailwise import usecases
 from tailwise.contract import options
 from tailwise.inputs.base_model import FORMATS
-from tailwise.system.waiting import progress_bar
+from tailwise.system.progress import progress_bar
 
 from . import _show
 from ._backends import Local, context_for, open_backend

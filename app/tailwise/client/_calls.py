@@ -1,7 +1,6 @@
 """The SDK's calls on tables and losses."""
 
 import uuid
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -13,6 +12,7 @@ from tailwise.contract.replies import AnyEvaluation, Card, Inspection, Job, Loss
 from tailwise.inputs.base_model import as_model_file, own_positive
 from tailwise.inputs.frames import is_pandas
 from tailwise.inputs.payload import as_options
+from tailwise.system.progress import Progress
 from tailwise.system.waiting import WAIT_SECONDS, card_of
 
 from . import _job_calls
@@ -26,7 +26,7 @@ def fit(
     *,
     base_model: Any = None,
     wait: bool = True,
-    progress: bool | Callable[[float, str], None] = False,
+    progress: bool | Progress = False,
     timeout: float = WAIT_SECONDS,
     idempotency_key: str | None = None,
     **options: Any,

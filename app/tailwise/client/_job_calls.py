@@ -1,11 +1,11 @@
 """The SDK's calls on jobs."""
 
 import time
-from collections.abc import Callable
 from contextlib import nullcontext
 
 from tailwise.contract.replies import Job, JobList
-from tailwise.system.waiting import WAIT_SECONDS, next_pause, progress_bar
+from tailwise.system.progress import Progress, progress_bar
+from tailwise.system.waiting import WAIT_SECONDS, next_pause
 
 from ._flow import Call, Flow
 from ._requests import parsed, segment
@@ -30,7 +30,7 @@ def wait(
     job: Job | str,
     *,
     timeout: float = WAIT_SECONDS,
-    progress: bool | Callable[[float, str], None] = False,
+    progress: bool | Progress = False,
 ) -> Flow[Job]:
     """Wait until a job is done, and return it with its card. A failed job raises its error."""
     started = time.monotonic()

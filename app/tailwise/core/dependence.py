@@ -12,7 +12,7 @@ from .copies import originals
 from .folds import renumbered
 from .neighbours import centred_ranks, neighbours_depend
 
-ABOUT_NEIGHBOURS = notice(
+_ABOUT_NEIGHBOURS = notice(
     "inferred_order",
     "Neighbouring rows depend on each other, so they are held out in stretches, as if in time "
     "order; if the order does not matter, set ordered=false.",
@@ -52,6 +52,16 @@ class Observations(NamedTuple):
         rows = self if groups is None else self.take(np.unique(groups, return_index=True)[1])
         return neighbours_depend(*rows)
 
+    def dependence(
+        self, groups: Integers | None, *, finds_copies: bool, finds_order: bool
+    ) -> tuple[Integers | None, bool, list[Notice]]:
+        """The ``groups`` with any copies joined, whether the rows show an order, and notices."""
+        joined = self.group_copies(groups) if finds_copies else groups
+        notices = _about_copies(groups, joined) if finds_copies else []
+        if finds_order and self.neighbours_depend(joined):
+            return joined, True, [*notices, _ABOUT_NEIGHBOURS]
+        return joined, False, notices
+
     def likeness(self, groups: Integers) -> float:
         """The mean rank correlation of two rows that share a group."""
         order = np.argsort(groups, kind="stable")
@@ -60,7 +70,7 @@ class Observations(NamedTuple):
         return float(np.mean([(r[1:] * r[:-1])[is_pair].mean() / (r.var() or 1) for r in each]))
 
 
-def about_copies(groups: Integers | None, joined: Integers | None) -> list[Notice]:
+def _about_copies(groups: Integers | None, joined: Integers | None) -> list[Notice]:
     """A notice, if ``group_copies`` has moved any rows out of their ``groups``."""
     if joined is None:
         return []

@@ -1,7 +1,7 @@
 """Where the rows and columns of an array came from, so that a message can name a cell."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from tailwise.contract.messages import listed, shown
 
@@ -33,10 +33,6 @@ class Origin(NamedTuple):
     target: str = "y"
     place: Callable[[int], str] = _by_index
     rows: Integers | None = None
-
-    def take(self, which: Integers) -> Self:
-        """The origin of the rows at these positions."""
-        return self._replace(rows=which if self.rows is None else self.rows[which])
 
     def columns(self, X: Floats, y: Floats | None = None) -> list[tuple[str, Floats]]:
         """The measurements in X, and then any target, each with its name."""

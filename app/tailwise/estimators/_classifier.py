@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import foreign_options
-from tailwise.fitting import Learner, Monotone, Progress, Tails
+from tailwise.fitting import Learner, Monotone, Tails
+from tailwise.system.progress import Progress
 from tailwise.tasks import Task
 
 from ._classes import Classifier

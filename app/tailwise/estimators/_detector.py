@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OutlierMixin
 
 from tailwise.contract.options import FALSE_ALARM_RATE, FitOptions
-from tailwise.fitting import Progress, Tails
+from tailwise.fitting import Tails
+from tailwise.system.progress import Progress
 from tailwise.tasks import Anomaly, Task
 
 from ._anomaly_methods import AnomalyMethods

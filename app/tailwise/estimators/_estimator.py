@@ -17,11 +17,12 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, notice
 from tailwise.contract.options import CUTOFF_OPTIONS, FitOptions, parse, require_one_cutoff
 from tailwise.core.arrays import Floats, Integers
-from tailwise.fitting import Method, Objective, Progress, check_table, is_fitted, prediction_threads
+from tailwise.fitting import Method, Objective, check_table, is_fitted, prediction_threads
 from tailwise.inputs.arrays import is_matrix_frame
 from tailwise.inputs.frames import is_frame, labels_of
 from tailwise.inputs.payload import as_options, as_plain
 from tailwise.model import fit_model, recorded
+from tailwise.system.progress import Progress, ignore_progress
 from tailwise.tables import Table, TableTask
 from tailwise.tasks import Task
 
@@ -90,7 +91,7 @@ class Estimator(ModelMethods, BaseEstimator):
         method = Method.of(options, **own, base=base, n_jobs=n_jobs, fit_bulk=self._has_bulk)
 
         stated = recorded(options) | {k: self._objective.describe(v) for k, v in own.items()}
-        options.seed, options.positive = method.seed or 0, as_plain(given.get("positive"))
+        options.positive = as_plain(given.get("positive"))
         task, training, method, by_column = read_arguments(self, arguments, options, method)
         self._check_task(task)
         stated |= by_column | {"positive": options.positive}
@@ -98,7 +99,7 @@ class Estimator(ModelMethods, BaseEstimator):
 
         raise_warnings(about_learners := _about_fitted_learners(given))
         training = replace(training, notices=[*training.notices, *about_learners])
-        self._model = fit_model(task, training, method, stated, progress or _ignore_progress)
+        self._model = fit_model(task, training, method, stated, progress or ignore_progress)
         return self
 
     def _given(self) -> dict[str, Any]:
@@ -152,8 +153,8 @@ class Estimator(ModelMethods, BaseEstimator):
 def _checked(given: Mapping[str, Any]) -> FitOptions:
     """The parameters that ``/fit`` has too, read as it reads them."""
     names = FitOptions.model_fields.keys() - _BEYOND_JSON
-    plain = {name: as_plain(value) for name, value in given.items() if name in names}
-    options = parse(FitOptions, plain | as_options(plain))
+    shared = {name: value for name, value in given.items() if name in names}
+    options = parse(FitOptions, shared | as_options(shared))
     usual = FitOptions()
     require_one_cutoff([k for k in CUTOFF_OPTIONS if getattr(options, k) != getattr(usual, k)])
     return options
@@ -184,7 +185,3 @@ def _about_fitted_learners(given: Mapping[str, Any]) -> list[Notice]:
         if isinstance(learner := given.get(region), BaseEstimator)
         and is_fitted(learner) > is_fitted(clone(learner))
     ]
-
-
-def _ignore_progress(share: float, step: str) -> None:
-    """The report of a fit that nobody watches."""

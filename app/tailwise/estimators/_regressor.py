@@ -10,7 +10,8 @@ from sklearn.base import RegressorMixin
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.options import FitOptions
-from tailwise.fitting import Learner, Monotone, Progress, Tails
+from tailwise.fitting import Learner, Monotone, Tails
+from tailwise.system.progress import Progress
 from tailwise.tasks import QuantileObjective, Regression, Task
 
 from ._estimator import Estimator

@@ -9,7 +9,7 @@ from typing import Any
 
 from tailwise.contract.messages import with_stored_texts
 from tailwise.inputs.payload import as_plain
-from tailwise.model import Model, card_of
+from tailwise.model import Model, make_card
 from tailwise.runtime import Predictor
 from tailwise.tables import Schema
 from tailwise.tasks import Anomaly, Binary, Multiclass, Regression, Task
@@ -61,7 +61,7 @@ def _model(kind: Any, state: State) -> Model:
     chosen = state.get("_chosen_cutoff")
     own = as_plain(state.get(task.decision_option or ""))
     options = options | ({"positive": task.positive} if isinstance(task, Binary) else {})
-    card = card_of(
+    card = make_card(
         predictor,
         schema,
         task,

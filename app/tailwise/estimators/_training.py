@@ -16,8 +16,8 @@ from tailwise.contract.errors import refusing
 from tailwise.contract.messages import Notice, listed, notice
 from tailwise.contract.options import FitOptions, parse
 from tailwise.contract.table_options import ReadOptions
-from tailwise.core.arrays import Floats, Integers
-from tailwise.core.dependence import ABOUT_NEIGHBOURS, Observations, about_copies
+from tailwise.core.arrays import Floats
+from tailwise.core.dependence import Observations
 from tailwise.core.missing_codes import missing_codes
 from tailwise.core.origin import Origin
 from tailwise.core.sides import choose_side
@@ -124,7 +124,10 @@ def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: M
 
     observed = Observations([*X.T], target.astype(float) if kind.needs_target else None, categories)
     finds_copies = not isinstance(given.groups, str)
-    groups, ordered, notices = _dependence(observed, groups, finds_copies, options.ordered)
+    groups, shows_order, notices = observed.dependence(
+        groups, finds_copies=finds_copies, finds_order=method.ordered is None
+    )
+    ordered = shows_order or bool(method.ordered)
     measured = origin.columns(X, y.astype(float) if y.dtype.kind in "iuf" else None)
     notices = [*about_weightless(n - len(kept)), *notices, *_about_codes(measured)]
 
@@ -138,7 +141,7 @@ def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: M
 
     sides: Any = side_names(check_tails(estimator.tails, labels, categories, choose))
     signs = check_monotone(getattr(estimator, "monotone", None), labels)
-    inferred = {"ordered": ordered} if options.ordered is None else {}
+    inferred = {"ordered": ordered} if method.ordered is None else {}
     training = TrainingTable(
         schema=Schema.numeric(dict(zip(names, sides, strict=True)), is_named and are_distinct),
         X=X,
@@ -177,17 +180,6 @@ def _by_name(estimator: Any, labels: list[str], names: list[str]) -> dict[str, A
             entries = by_position(option, given, labels, "a dict, or a value")
             found[option] = {names[j]: as_plain(value) for j, value in entries if value != 0}
     return {option: value for option, value in found.items() if value}
-
-
-def _dependence(
-    observed: Observations, groups: Integers | None, finds_copies: bool, ordered: bool | None
-) -> tuple[Integers | None, bool, list[Notice]]:
-    """The groups, and whether the rows are ordered: as given, or else as the rows show."""
-    joined = observed.group_copies(groups) if finds_copies else groups
-    notices = about_copies(groups, joined)
-    if ordered is None and observed.neighbours_depend(joined):
-        return joined, True, [*notices, ABOUT_NEIGHBOURS]
-    return joined, bool(ordered), notices
 
 
 def _about_codes(columns: Iterable[tuple[str, Floats]]) -> list[Notice]:

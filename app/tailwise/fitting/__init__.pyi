@@ -1,7 +1,7 @@
 from ._choose_k import count_k as count_k
 from ._diagnostics import describe_tails as describe_tails, describe_target as describe_target
 from ._extrapolation import ExtrapolationTrial as ExtrapolationTrial
-from ._held_out import Progress as Progress, held_out_forest as held_out_forest
+from ._held_out import held_out_forest as held_out_forest
 from ._inputs import (
     Monotone as Monotone,
     Tails as Tails,

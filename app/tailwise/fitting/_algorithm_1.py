@@ -7,9 +7,10 @@ from sklearn.base import BaseEstimator
 
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.blend import Member
+from tailwise.system.progress import Progress
 
 from ._choose_k import count_k, cross_validate_k
-from ._held_out import ONE_FOLD_ABOVE, Progress, Split, has_bags, held_out_outputs, scored_folds
+from ._held_out import ONE_FOLD_ABOVE, Split, has_bags, held_out_outputs, scored_folds
 from ._objective import Candidate
 from ._results import HeldOut, Predictions, Regions
 from ._training import Training

@@ -20,9 +20,10 @@ from sklearn.base import BaseEstimator
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Blend, Member
 from tailwise.core.ramps import Ramps, ramp
+from tailwise.system.progress import Progress
 
 from ._choose_k import count_k
-from ._held_out import ONE_FOLD_ABOVE, Progress, Split, count_trees, cross_validate, scored_folds
+from ._held_out import ONE_FOLD_ABOVE, Split, count_trees, cross_validate, scored_folds
 from ._objective import Candidate
 from ._results import ForestOutputs, HeldOut, LossByK, Predictions, Regions
 from ._stacking import Choice, Stack

@@ -1,7 +1,7 @@
 """Fitting candidates, and scoring each on rows that it has not seen."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +13,11 @@ from sklearn.linear_model import LogisticRegression
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Member
 from tailwise.core.folds import Folds
+from tailwise.system.progress import Progress, ignore_progress
 
 from ._objective import Candidate, CrossFitted
 from ._results import ForestOutputs
 from ._training import Training
-
-Progress = Callable[[float, str], None]
 
 _FOLDS = 3
 # In a longer table, one fold has rows enough to score on, and saves two fits in four.
@@ -101,7 +100,7 @@ def held_out_forest(training: Training, rows: Integers) -> ForestOutputs:
     forest = next(candidate for candidate in candidates if candidate.is_ordinary_forest)
     folds, _ = scored_folds(training, rows, only_one=False)
     split = Split(forest._replace(view="raw"), np.arange(n), rows)
-    _, outputs = cross_validate(training, [split], folds, rows, lambda share, step: None)
+    _, outputs = cross_validate(training, [split], folds, rows, ignore_progress)
     return ForestOutputs(outputs[..., 0], count_trees(training, forest.learner))
 
 

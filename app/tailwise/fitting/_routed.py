@@ -12,11 +12,11 @@ from tailwise.contract.messages import notice
 from tailwise.contract.options import MethodOptions
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.blend import Blend, routed_outputs
+from tailwise.system.progress import Progress, ignore_progress
 
 from ._algorithm_1 import fit_algorithm_1, fit_angular, hold_out_algorithm_1
 from ._auto import fit_auto
 from ._extrapolation import try_extrapolation
-from ._held_out import Progress
 from ._objective import CrossFitted, Learner
 from ._results import Regions
 from ._threads import prediction_threads
@@ -122,7 +122,7 @@ def _check_monotone(training: Training, method: Method) -> None:
 
 
 def _fit_regions(
-    training: Training, method: Method, progress: Progress = lambda share, step: None
+    training: Training, method: Method, progress: Progress = ignore_progress
 ) -> Regions:
     extreme, bulk = _learners(training, method)
     fit = fit_auto if method.is_auto else fit_algorithm_1

@@ -1,4 +1,4 @@
-from ._card import card_of as card_of, recorded as recorded, stated_in as stated_in
+from ._card import make_card as make_card, recorded as recorded, stated_in as stated_in
 from ._counts import RowCounts as RowCounts
 from ._evaluate import (
     Encoded as Encoded,

@@ -19,7 +19,7 @@ _RECORDED = {"target", "na", *MethodOptions.model_fields}
 _RECORDED |= ColumnOptions.model_fields.keys() - LabelOptions.model_fields.keys()
 
 
-def card_of(
+def make_card(
     predictor: Predictor, schema: Schema, task: Task, decision: float | None, **facts: Any
 ) -> dict[str, Any]:
     """What a model's parts say of it, with the ``facts`` of its fit, which are the other fields.

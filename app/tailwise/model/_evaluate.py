@@ -8,12 +8,13 @@ import numpy as np
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, notice, notice_fields, shown, verdict_fields
 from tailwise.contract.options import EvaluateOptions
-from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.arrays import Flags, Floats
 from tailwise.core.dependence import Observations
 from tailwise.core.origin import Origin
 from tailwise.core.outliers import Outliers
 from tailwise.core.overlap import training_rows
 from tailwise.fitting import Sample
+from tailwise.runtime import Scores
 from tailwise.tables import Table, TargetColumn, about_unlabelled, fold_name, without_codes
 from tailwise.tasks import Answers, LabelledRows
 
@@ -36,7 +37,8 @@ def evaluate(
     table: Table, options: EvaluateOptions, versions: Sequence[Encoded], threads: int = 1
 ) -> dict[str, Any]:
     """Judge the first version on the table's labelled rows, beside any second one."""
-    (model, X, about_reading), *_ = versions
+    model, X, about_reading = versions[0]
+    rival = versions[1] if len(versions) > 1 else None
     task, notices = model.task, [*about_reading]
     column = model.schema.target_in(table, options, options.labels)
     stated = options.na, stated_in(model.card).get("na")
@@ -57,8 +59,10 @@ def evaluate(
     numbers = model.schema.number_features if task.needs_target else {}
     origin, X, y = Origin(numbers, column.name, table.place, scored), X[scored], y[scored]
     outliers = Outliers.of(X, y.astype(np.float64), task.is_numeric, origin)
-    (ours, counts), *others = (_answers(each, scored, options, threads) for each in versions)
-    other = others[0][0] if others else None
+    ours, scores = _answers(model, X, options, threads)
+    counts, other = RowCounts.of(model, X, scores), None
+    if rival:
+        other, _ = _answers(rival.model, rival.X[scored], options, threads)
     figures, findings, about_figures = task.evaluate(
         LabelledRows(X, y, sample, outliers), ours, other
     )
@@ -99,14 +103,13 @@ def _seen(version: Encoded, y: Any, labelled: Flags, rows: Flags) -> Flags:
 
 
 def _answers(
-    version: Encoded, scored: Integers, options: EvaluateOptions, threads: int
-) -> tuple[Answers, RowCounts]:
-    model, X = version.model, version.X[scored]
+    model: Model, X: Floats, options: EvaluateOptions, threads: int
+) -> tuple[Answers, Scores]:
     scores = model.predictor.score(X, plain=True, threads=threads)
     assert scores.plain_outputs is not None
     found = scores.outputs, scores.plain_outputs, scores.radius, scores.extreme
     answers = Answers(model.version, model.task, *found, model.with_defaults(options))
-    return answers, RowCounts.of(model, X, scores)
+    return answers, scores
 
 
 def _about_versions(models: list[Model], table: Table, target: TargetColumn) -> Iterator[Notice]:

@@ -18,7 +18,6 @@ from tailwise.core.overlap import Digest
 from tailwise.core.shapley import Explainer
 from tailwise.fitting import (
     Method,
-    Progress,
     TrainingRows,
     about_training,
     check_weights,
@@ -26,10 +25,11 @@ from tailwise.fitting import (
     serial_blas,
 )
 from tailwise.runtime import Predictor, export
+from tailwise.system.progress import Progress
 from tailwise.tables import Schema, Table, TableTask, TrainingTable, prepare
 from tailwise.tasks import Fit, Task
 
-from ._card import card_of, fingerprint, with_inferred
+from ._card import fingerprint, make_card, with_inferred
 from ._model import Model
 
 
@@ -47,7 +47,7 @@ def read_training(
     """
     base = method.base
     match, inputs = base_models.match_table(base, table, options) if base else (None, None)
-    arranging = options.ordered, options.seed, inputs, earlier
+    arranging = method.ordered, method.seed or 0, inputs, earlier
     task, training = prepare(table, options, options.labels, kind, *arranging, method.is_auto)
     if match:
         features = [training.last_features[j] for j in match.columns]
@@ -82,7 +82,7 @@ def fit_model(
         inferred = inferred | {"positive": positive}
     about_outliers = rows.outliers.notices(are_replaced=method.is_auto)
     about_fit = [*fit.notices, *about_training(fit.rows, fit.regions)]
-    card = card_of(
+    card = make_card(
         predictor,
         table.schema,
         fit.task,

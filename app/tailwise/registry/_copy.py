@@ -2,12 +2,12 @@
 
 import hashlib
 import tempfile
-from collections.abc import Callable
 from typing import Any, BinaryIO, cast
 
 import sqlalchemy as sa
 
 from tailwise.contract.errors import ConflictError, UnavailableError
+from tailwise.system.progress import Progress
 
 from ._database import Database
 from ._failures import UnreadableError
@@ -21,7 +21,7 @@ Rows = dict[sa.Table, list[dict[str, Any]]]
 def copy_registry(
     source: tuple[Database, Files],
     target: tuple[Database, Files],
-    report: Callable[[float, str], None],
+    report: Progress,
 ) -> dict[str, int]:
     """Copy the files, then every row in one transaction. Returns the counts.
 

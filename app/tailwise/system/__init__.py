@@ -1,1 +1,1 @@
-"""What a process needs of its machine: settings, temporary files and waiting. Internal."""
+"""What a process needs: settings, temporary files, waiting and progress. Internal."""

@@ -1,8 +1,6 @@
-"""Waiting for work to end, and showing its progress on standard error."""
+"""Waiting for a job to end."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from tailwise.contract.errors import ConflictError, UnavailableError, error_for
@@ -36,18 +34,3 @@ def card_of(job: Any) -> Any:
     if job["card"] is None:
         raise ConflictError(f"The version that job {job['job']} made was deleted.", "cancelled")
     return job["card"]
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """Yield a function to call with the share done and the stage. Only a terminal shows the bar."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    stage = TextColumn("{task.description}", markup=False)
-    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), stage
-    visible = console.is_terminal or console.is_jupyter
-    with Progress(*columns, console=console, transient=True, disable=not visible) as bar:
-        task = bar.add_task("starting", total=1)
-        yield lambda share, stage: bar.update(task, completed=share, description=stage)

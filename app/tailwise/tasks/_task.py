@@ -12,10 +12,11 @@ from tailwise.contract.table_options import ColumnOptions, Side
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.outliers import Outliers
 from tailwise.core.stored import Stored
+from tailwise.system.progress import Progress
 from tailwise.tables import Target, TargetColumn, key_of
 
 if TYPE_CHECKING:
-    from tailwise.fitting import Method, Progress, Regions, Sample, TrainingRows
+    from tailwise.fitting import Method, Regions, Sample, TrainingRows
 
 
 class Fit(NamedTuple):

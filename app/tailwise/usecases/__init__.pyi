@@ -1,8 +1,6 @@
 from ._catalog import Catalog as Catalog
 from ._context import (
     Context as Context,
-    Report as Report,
-    ignore_progress as ignore_progress,
     limits_of as limits_of,
 )
 from ._demo import ensure_demo as ensure_demo

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from tailwise.system.progress import Progress, ignore_progress
 from tailwise.tables import Limits
 
 if TYPE_CHECKING:
@@ -12,11 +13,6 @@ if TYPE_CHECKING:
     from tailwise.system.settings import Settings
 
 Find = Callable[[str, int | None], "Model"]
-Report = Callable[[float, str], None]
-
-
-def ignore_progress(share: float, stage: str) -> None:
-    """The report of work that nobody watches."""
 
 
 class Context(NamedTuple):
@@ -25,7 +21,7 @@ class Context(NamedTuple):
     find: Find
     limits: Limits
     threads: int
-    report: Report = ignore_progress
+    report: Progress = ignore_progress
 
     def holding(self, model: Model) -> Context:
         """A context that finds this model whatever is asked for."""

@@ -15,13 +15,12 @@ from tailwise import registry
 from tailwise.contract.errors import ConflictError, InvalidInputError, NotFoundError
 from tailwise.contract.options import ModelName, parse
 from tailwise.registry import Database, Entry, JobQueue, Ledger, Versions, open_files
+from tailwise.system.progress import Progress
 from tailwise.system.scratch import holding_on_disk
 from tailwise.system.settings import Settings
 
 if TYPE_CHECKING:
     from tailwise.model import Model
-
-    from ._context import Report
 
 
 class Store:
@@ -48,7 +47,7 @@ class Store:
         self.files.close()
 
 
-def copy_store(folder: Path, settings: Settings, report: Report) -> dict[str, Any]:
+def copy_store(folder: Path, settings: Settings, report: Progress) -> dict[str, Any]:
     """Copy the embedded store in ``folder``, whole, into the empty one that the settings name."""
     if not (folder / registry.EMBEDDED_NAME).is_file():
         raise InvalidInputError(

@@ -6,7 +6,7 @@ import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, counted, notice, shown
-from tailwise.core.dependence import ABOUT_NEIGHBOURS, Observations, about_copies
+from tailwise.core.dependence import Observations
 from tailwise.core.folds import renumbered
 
 from .._arrays import Floats, Integers, Mask
@@ -74,14 +74,12 @@ def arrange(plan: Plan, rows: Mask, observed: Observations, ordered: bool | None
     }
     notices += [_about_time(time)] if time and "time" in inferred else []
     notices += [_about_groups(groups)] if groups and "groups" in inferred else []
-    if groups != "":
-        joined = observed.group_copies(codes)
-        notices += about_copies(codes, joined)
-        codes = joined
-    if ordered is None and not (time or is_ordered) and observed.neighbours_depend(codes):
-        is_ordered = True
-        notices.append(ABOUT_NEIGHBOURS)
-    is_ordered |= bool(time)
+    finds_order = ordered is None and not (time or is_ordered)
+    codes, shows_order, about_dependence = observed.dependence(
+        codes, finds_copies=groups != "", finds_order=finds_order
+    )
+    notices += about_dependence
+    is_ordered |= shows_order or bool(time)
     inferred |= {"ordered": is_ordered} if ordered is None else {}
     codes = None if codes is None else renumbered(codes[order])
     return Arrangement(order, codes, is_ordered, inferred, notices)

@@ -27,6 +27,7 @@ MAX_CATEGORIES = 64
 ISO_DATE = r"\d{4}-\d\d-\d\d([t ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?(z|[+-]\d\d(:?\d\d)?)?"
 
 _MOST_DAYS = 10**7
+_FIRST_CELLS = 100
 # A fraction may be this many times the largest in training, or the second if it stays below 100%.
 _FAR, _VERY_FAR = 2, 10
 _FLAGS = {"1": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "0": 0.0, "no": 0.0, "n": 0.0, "f": 0.0}
@@ -157,8 +158,10 @@ class Column(Stored):
             return True
         if self.largest not in (None, 0, 1) or self.unit:
             return False
-        text = tidied(table.cells(j).cast(pa.string()))
-        return bool((matches(text, "true|false") | is_missing(text, markers)).all())
+        cells = table.cells(j)  # the first few cells tell nearly every column of numbers
+        return _are_booleans(cells.slice(0, _FIRST_CELLS), markers) and _are_booleans(
+            cells, markers
+        )
 
     @property
     def _identify(self) -> Callable[[Label], str]:
@@ -234,6 +237,11 @@ def about_unit(name: str, unit: str, remark: str = "") -> Notice:
     """How a column with a unit was read."""
     how = "percentages, so 12% is 0.12" if unit == "%" else f"numbers, in {shown(unit)}"
     return notice("unit", f"Read the column {shown(name)} as {how}.{remark}", [name])
+
+
+def _are_booleans(cells: Cells, markers: list[Marker]) -> bool:
+    text = tidied(cells.cast(pa.string()))
+    return bool((matches(text, "true|false") | is_missing(text, markers)).all())
 
 
 def _read_flags(table: Table, j: int, markers: list[Marker]) -> Floats:

@@ -70,7 +70,7 @@ def _about_commonest(group: ColumnGroup) -> Finding:
 def _column_groups(training: TrainingRows, threshold: float) -> list[ColumnGroup]:
     """The commonest groups among the extreme rows, each of which belongs to one.
 
-    The method is DAMEX's (Goix, Sabourin and Clémençon, 2017).
+    The groups are found after DAMEX (Goix, Sabourin and Clémençon, 2017).
     """
     is_extreme, geometry = training.rows.radius > threshold, training.geometry
     if not is_extreme.any():

@@ -7,7 +7,8 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import counted
 from tailwise.contract.options import FALSE_ALARM_RATE
 from tailwise.core.blend import Member
-from tailwise.fitting import HeldOut, Method, Progress, Regions, TrainingRows, count_k
+from tailwise.fitting import HeldOut, Method, Regions, TrainingRows, count_k
+from tailwise.system.progress import Progress
 
 from .._task import Fit
 from ._calibration import Calibration

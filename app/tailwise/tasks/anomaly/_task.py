@@ -12,6 +12,7 @@ from tailwise.contract.messages import (
 )
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Floats
+from tailwise.system.progress import Progress
 from tailwise.tables import NO_NUMBER, Target, TargetColumn
 
 from .._task import Answers, Fit, Judgement, LabelledRows, Task
@@ -19,7 +20,7 @@ from ._calibration import Calibration
 from ._labels import anomalous_keys
 
 if TYPE_CHECKING:
-    from tailwise.fitting import Method, Progress, TrainingRows
+    from tailwise.fitting import Method, TrainingRows
 
 
 class Anomaly(Task):

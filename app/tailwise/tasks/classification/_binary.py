@@ -18,6 +18,7 @@ from tailwise.contract.messages import (
 from tailwise.contract.options import MAX_CLASSES
 from tailwise.contract.table_options import ColumnOptions, Label, Positive
 from tailwise.core.arrays import Floats
+from tailwise.system.progress import Progress
 from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of
 
 from .._task import Answers, Fit, Judgement, LabelledRows, Task
@@ -32,7 +33,7 @@ from ._labels import (
 from ._positive import next_positive
 
 if TYPE_CHECKING:
-    from tailwise.fitting import Method, Progress, TrainingRows
+    from tailwise.fitting import Method, TrainingRows
 
 _FOR_MORE_CLASSES = (
     ' Give two classes, set `positive` to fit one against the rest, or set task="multiclass" to '

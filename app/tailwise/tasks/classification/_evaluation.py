@@ -17,24 +17,25 @@ from .._task import Answers, Judgement
 from . import _verdict
 from ._brier import count_rarer, probability_of
 from ._figures import binary_overall, multiclass_overall, with_classes
-from ._risk import beside_version, risk_curve
+from ._risk import beside_version
+from ._scored import Scored
 
 _FAR_ODDS_RATIO = 1.3
 
 
 def judge_binary(y: Flags, sample: Sample, ours: Answers, other: Answers | None) -> Judgement:
     """The fields of ``Evaluation`` that depend on the task."""
-    probability, plain = probability_of(ours.outputs), probability_of(ours.plain_outputs)
-    whole, far, against = _binary_overall(y, sample, ours), ours.extreme, None
-    risk = risk_curve(y, probability, plain, ours.radius, far, whole["cutoff"], None, sample)
+    scored, whole = Scored.answered(y, sample, ours), _binary_overall(y, sample, ours)
+    risk, against = scored.risk(whole["cutoff"]), None
     if other is None:
         rate = whole["training_base_rate"] or whole["base_rate"]
-        tail = y[far], probability[far], plain[far], rate, sample.take(far)
-        share = float(far.mean()) if "base_model" in ours.options["options"] else None
-        findings = [_verdict.about_skill(whole, "rows"), _verdict.judge_tail(*tail, share)]
+        about_tail = scored.judge_tail(rate, has_base="base_model" in ours.options["options"])
+        findings = [_verdict.about_skill(whole, "rows"), about_tail]
     else:
         theirs, cutoff = probability_of(other.outputs), other.options["cutoff"]
-        against, comparison = beside_version(y, probability, theirs, sample, ours, other, cutoff)
+        against, comparison = beside_version(
+            y, scored.probability, theirs, sample, ours, other, cutoff
+        )
         against |= {"cutoff": cutoff, "overall": _binary_overall(y, sample, other)}
         findings = _verdict.with_skill(comparison, whole, ours.version)
     figures = {"cutoff": whole["cutoff"], "overall": whole, "against": against} | risk.to_dict()
@@ -43,12 +44,10 @@ def judge_binary(y: Flags, sample: Sample, ours: Answers, other: Answers | None)
 
 def judge_multiclass(y: Flags, sample: Sample, ours: Answers, other: Answers | None) -> Judgement:
     """The fields of ``MulticlassEvaluation`` that depend on the task, from y [n, classes]."""
-    probabilities, plain = ours.outputs, ours.plain_outputs
-    whole, far, against = _multiclass_overall(y, sample, ours), ours.extreme, None
-    risk = risk_curve(y, probabilities, plain, ours.radius, far, sample=sample)
+    scored, whole = Scored.answered(y, sample, ours), _multiclass_overall(y, sample, ours)
+    probabilities, risk, against = scored.probability, scored.risk(None), None
     if other is None:
-        tail = y[far], probabilities[far], plain[far], np.array(ours.task.base_rates)
-        about_tail = _verdict.judge_tail(*tail, sample.take(far))
+        about_tail = scored.judge_tail(np.array(ours.task.base_rates))
         findings = [_verdict.about_skill(whole, "rows"), about_tail]
     else:
         against, comparison = beside_version(y, probabilities, other.outputs, sample, ours, other)
@@ -58,7 +57,7 @@ def judge_multiclass(y: Flags, sample: Sample, ours: Answers, other: Answers | N
         "task": "multiclass",
         "classes": whole["classes"],
         "overall": whole,
-        "regions": with_classes(risk.regions, y, probabilities, sample, far),
+        "regions": with_classes(risk.regions, y, probabilities, sample, scored.extreme),
         "against": against,
     }
     return Judgement(figures, [*findings, *_verdict.about_missed_classes(whole)], risk.notices)

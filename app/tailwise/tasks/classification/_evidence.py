@@ -2,69 +2,32 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 
 from tailwise.contract.evidence import rounded
 from tailwise.contract.messages import (
-    Finding,
     finding,
     verdict_fields,
 )
-from tailwise.contract.risk import TailRisk
-from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.arrays import Floats, Integers
 from tailwise.fitting import (
     FEW_OF_A_CLASS,
     FEW_ROWS,
-    Predictions,
     Regions,
-    Sample,
     Training,
     describe_tails,
 )
 from tailwise.runtime import margin_learners
 
-from .._comparisons import held_out_sample, of_fit
+from .._comparisons import of_fit
 from .._findings import UNTESTED
 from . import _verdict
-from ._brier import probability_of
 from ._figures import binary_overall, multiclass_overall, with_classes
-from ._risk import risk_curve
+from ._scored import Scored
 
 _BANDS = 5
-
-
-class _Scored(NamedTuple):
-    """Held-out rows, with y and the probabilities as ``_brier`` takes them."""
-
-    y: Flags
-    probability: Floats
-    plain_probability: Floats
-    radius: Floats
-    extreme: Flags
-    uniform: Flags
-    sample: Sample
-
-    @classmethod
-    def of(cls, training: Training, held_out: Predictions) -> Self:
-        rows, routed, plain, extreme, uniform = held_out
-        y, radius = training.y[rows], training.rows.radius[rows]
-        ours, theirs = (probability_of(p) if y.ndim == 1 else p for p in (routed, plain))
-        return cls(y, ours, theirs, radius, extreme, uniform, held_out_sample(training, rows))
-
-    def whole(self) -> tuple[Flags, Floats, Sample]:
-        """The rows that are a random sample of the table."""
-        return self.y[self.uniform], self.probability[self.uniform], self.sample.take(self.uniform)
-
-    def judge_tail(self, base_rate: Any, has_base: bool = False) -> Finding:
-        far, share = self.extreme, float(self.extreme[self.uniform].mean()) if has_base else None
-        tail = self.y[far], self.probability[far], self.plain_probability[far]
-        return _verdict.judge_tail(*tail, base_rate, self.sample.take(far), share)
-
-    def risk(self, cutoff: float | None) -> TailRisk:
-        rows = self.y, self.probability, self.plain_probability, self.radius, self.extreme
-        return risk_curve(*rows, cutoff, None, self.sample)
 
 
 def binary_evidence(
@@ -82,7 +45,7 @@ def binary_evidence(
     if not regions.held_out.predictions:
         return evidence
 
-    scored = _Scored.of(training, regions.held_out.predictions)
+    scored = Scored.held_out(training, regions.held_out.predictions)
     rate = training.sample.average(training.y)
     whole = binary_overall(*scored.whole(), cutoff, rate, compared)
     about_tail = scored.judge_tail(rate, has_base=bool(training.base))
@@ -105,7 +68,7 @@ def multiclass_evidence(
     if not regions.held_out.predictions:
         return evidence | {"regions": None}
 
-    scored = _Scored.of(training, regions.held_out.predictions)
+    scored = Scored.held_out(training, regions.held_out.predictions)
     about_tail, risk = scored.judge_tail(base_rates), scored.risk(None)
     evidence["outcome"] = about_tail["outcome"]
     evidence["overall"] = multiclass_overall(*scored.whole(), classes, base_rates)

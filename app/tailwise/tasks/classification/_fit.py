@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from tailwise.core.arrays import Flags, Integers
-from tailwise.fitting import Method, Progress, Training, TrainingRows, fit_routed, routed_scores
+from tailwise.fitting import Method, Training, TrainingRows, fit_routed, routed_scores
+from tailwise.system.progress import Progress
 
 from .._task import Fit
 from . import _cutoff

@@ -15,6 +15,7 @@ from tailwise.contract.messages import (
 from tailwise.contract.options import MAX_CLASSES
 from tailwise.contract.table_options import ColumnOptions, Label
 from tailwise.core.arrays import Floats
+from tailwise.system.progress import Progress
 from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of
 
 from .._task import Answers, Fit, Judgement, LabelledRows, Task
@@ -28,7 +29,7 @@ from ._labels import (
 )
 
 if TYPE_CHECKING:
-    from tailwise.fitting import Method, Progress, TrainingRows
+    from tailwise.fitting import Method, TrainingRows
 
 
 class Multiclass(Task):

@@ -17,6 +17,7 @@ from tailwise.core.arrays import Floats
 from tailwise.core.outliers import without_outliers
 from tailwise.core.quantiles import PROBABILITIES
 from tailwise.runtime import LARGEST
+from tailwise.system.progress import Progress
 from tailwise.tables import Target, TargetColumn
 
 from .._task import Answers, Fit, Judgement, LabelledRows, Task
@@ -24,7 +25,7 @@ from ._scale import Scale
 from ._target import about_rare_levels, about_rare_quantiles, learn_scale
 
 if TYPE_CHECKING:
-    from tailwise.fitting import Method, Progress, TrainingRows
+    from tailwise.fitting import Method, TrainingRows
 
 _M = len(PROBABILITIES)
 

@@ -11,10 +11,11 @@ from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.contract.messages import notice
 from tailwise.contract.options import PredictOptions, parse
 from tailwise.model import Model
+from tailwise.system.progress import Progress, ignore_progress
 from tailwise.system.scratch import SCRATCH_PATTERN, scratch, sweep_scratch
 from tailwise.tables import Limits, TableWriter
 
-from .._context import Context, Report, ignore_progress
+from .._context import Context
 from ._file import Totals, write_scores
 
 _TABLE_SUFFIX = re.compile(
@@ -128,12 +129,12 @@ def _output_problem(output: Path, folder: Path) -> str | None:
 
 @contextmanager
 def _scoring(
-    batch: _Batch, parts: list[_Part], report: Report, scheduler: str | None
+    batch: _Batch, parts: list[_Part], report: Progress, scheduler: str | None
 ) -> Iterator[Iterator[Totals | TailwiseError]]:
     """The outcome of each part, in order."""
     whole = sum(part.size for part in parts) or 1
 
-    def reports() -> Iterator[Report]:
+    def reports() -> Iterator[Progress]:
         done = 0
         for part in parts:
             report(done / whole, stage := f"scoring {part.name}")
@@ -150,7 +151,9 @@ def _scoring(
         yield (_score(batch, *each) for each in zip(parts, reports(), strict=True))
 
 
-def _score(batch: _Batch, part: _Part, report: Report = ignore_progress) -> Totals | TailwiseError:
+def _score(
+    batch: _Batch, part: _Part, report: Progress = ignore_progress
+) -> Totals | TailwiseError:
     """Score one file. An error is returned, since it may quote a row and Dask logs raised ones."""
     if not (batch.folder.is_dir() and batch.draft.is_dir()):
         return InvalidInputError(

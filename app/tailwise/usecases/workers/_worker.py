@@ -27,9 +27,10 @@ from tailwise.contract.errors import (
     TooLargeError,
     UnavailableError,
 )
+from tailwise.system.progress import Progress, ignore_progress
 from tailwise.system.settings import MIB, Settings
 
-from .._context import Context, Find, Report, ignore_progress, limits_of
+from .._context import Context, Find, limits_of
 
 T = TypeVar("T")
 
@@ -57,7 +58,7 @@ class Worker:
         self,
         work: Callable[[Context], T],
         find: Find,
-        report: Report = ignore_progress,
+        report: Progress = ignore_progress,
         watch: Callable[[], None] = lambda: None,
     ) -> T:
         """Run a use case. ``watch`` is called all the while, and stops it by raising."""
@@ -97,7 +98,7 @@ class Worker:
         process: psutil.Popen,
         pipe: Connection,
         find: Find,
-        report: Report,
+        report: Progress,
         watch: Callable[[], None],
     ) -> tuple[str, Any]:
         """Answer the child's questions until it has an outcome."""
