@@ -27,9 +27,7 @@ HEADERS = {
     "types": [NAMES, ["double", "double", "int"]],
     "units and a statistic": [NAMES, ["mm", "mm", None], ["Avg", "Max", None]],
     "one unit": [NAMES, ["(cumecs)", None, None]],
-    "groups above": [["Inputs", None, "Outcome"], NAMES],
-    "repeated groups": [["Inputs", "Inputs", "Outcome"], NAMES, ["mm", "%", None]],
-    "a title in two cells": [["Gauge", "Upper mill", None], NAMES],
+    "a name above": [["flow", "stage", "y"], [None, "mm", "%"]],
 }
 
 
@@ -42,6 +40,16 @@ def test_a_header_of_several_rows(header, save):
         f"Read {len(header)} rows as the header; `header_rows` sets how many."
     ]
     assert fit(save([*header, *ROWS]), header_rows=len(header)).warnings == []
+
+
+@pytest.mark.parametrize("save", [as_csv, as_xlsx])
+@pytest.mark.parametrize(
+    "groups", [["In", None, "Out"], ["In", "In", "Out"], ["Gauge", "Mill", None]]
+)
+def test_groups_above_the_names_are_not_needed(groups, save):
+    for options in {}, {"header_rows": 3}:
+        training = fit(save([groups, NAMES, ["mm", "%", None], *ROWS]), **options)
+        assert (training.schema.columns, training.X.tolist()) == (NAMES[:2], X)
 
 
 COMMENTED = {
@@ -144,7 +152,6 @@ def followed(text, **options):
         "flow,stage,y\nraw,raw,\n" + BODY,
         "flow,stage,y\n-,-,-\n" + BODY,
         "flow,stage,y\npeak,mean,flag\nraw,raw,\n" + BODY,
-        "Station,Upper mill\nHeight,120\n\n" + TABLE,
         "flow\tstage\ty\n" + as_csv([[i / 2, *r] for i, r in enumerate(ROWS)], delimiter="\t"),
     ],
 )
@@ -220,8 +227,8 @@ def test_merged_cells_share_their_value():
     table = read(merged(rows, "A1:C1", "A2:B2", "C2:C3", "A4:A5", "A7:B7", "A8:C8"))
     assert table.names == NAMES
     assert [cells.to_pylist() for cells in table.keep(NAMES[:2]).values()] == [
-        [3.5, 3.5, 20.25, 2.75, "Source: a gauge"],
-        [1.25, 2.5, 1.75, 2.75, None],
+        [3.5, 3.5, 20.25, 2.75],
+        [1.25, 2.5, 1.75, 2.75],
     ]
     assert "3 merged ranges" in table.notices[0]["text"]
 

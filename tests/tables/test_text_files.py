@@ -35,6 +35,7 @@ SAVED = {
     "title": ("Claims of 2024\n\n" + CLEAN, {}),
     "padded title": ("Claims,,,,\n,,,,\n" + CLEAN, {}),
     "title with a comma": ("Claims, all\n" + CLEAN, {}),
+    "details above": ("Claims, all\nYear,2024\n" + CLEAN, {}),
     "padded, in two cells": ("Claims,all,,,\n" + CLEAN, {}),
     "skipped title": ("Claims, 2024\n" + CLEAN, {"skip_rows": 1}),
     "trailing separators": (CLEAN.replace("\n", ",,\n"), {}),
@@ -59,7 +60,6 @@ def test_as_saved(source, options):
 REFUSED = {
     "cp1252": (CLEAN.encode("cp1252"), "invalid_encoding", "`encoding`"),
     "utf-16 unmarked": (CLEAN.encode("utf-16-le"), "invalid_encoding", "`encoding`"),
-    "details above": ("Claims, all\nYear,2024\n" + CLEAN, "ragged_rows", "skip_rows=2"),
     "no header": ("1.5,2,yes\n3,4,no\n", "no_header", "`columns`"),
     "spaces": ("a  1.5 2 yes\nb 3 4 no\n", "no_header", "delimiter=space"),
     "duplicates": ("a,a ,y\n1,2,0\n3,4,1\n", "duplicate_column", "Columns 1, 2"),
@@ -108,7 +108,7 @@ def test_lines_are_true_past_titles_blanks_and_quoted_newlines():
 
 def test_skipping_every_line_says_why():
     with refused("ragged_rows", "`skip_rows`"):
-        fit("Claims, all\n" + BODY, bad_rows="skip")
+        fit("Claims, all\n" + BODY, bad_rows="skip", skip_rows=0)
 
 
 def test_stray_quotes_that_merge_rows_are_announced():

@@ -50,6 +50,14 @@ class Fault(NamedTuple):
     row: int | None = None
 
 
+class HeaderRows(NamedTuple):
+    """How many rows a header took, the most that it may, and the skipped ones that it may."""
+
+    taken: int = 0
+    most: int = 0
+    above: int = 0
+
+
 @dataclass
 class Table:
     """Rows from any format. ``n_rows``, ``notices`` and ``keep`` are for other packages."""
@@ -63,7 +71,8 @@ class Table:
     typed: bool = True  # false for a text file, which cannot tell 1 from "1"
     first_row: int = 0  # how many rows of a streamed file came before these
     lines: Integers | None = None  # each row's line in its file or sheet
-    header_rows: tuple[int, int] = (0, 0)  # how many the header took, and the most that it may
+    header_rows: HeaderRows = field(default_factory=HeaderRows)
+    n_reached: int | None = None  # of the columns, by one or two lines that are both short
     had_totals: bool = False
     index_columns: Sequence[str] = ()
     declared_categories: Collection[int] = ()
@@ -160,6 +169,10 @@ class Table:
         if not self.named:
             message += " Name them with `columns`."
         elif self.lines is not None and not others:
+            if (header := self.header_rows).above:
+                message += (
+                    f" If its header starts higher, set header_rows={header.above + header.most}."
+                )
             other = "`sheet`" if self.typed else "`delimiter`"
             message += f" If that is not its header, set `skip_rows`, {other} or `columns`."
         return InvalidInputError(message, "missing_column")
@@ -177,9 +190,9 @@ class Table:
 
     def header_advice(self, i: int, j: int) -> str:
         """A further sentence for an error, if the cell at fault may belong to a header."""
-        taken, most = self.header_rows
+        taken, most, above = self.header_rows
         if self.first_row + i < most - taken:
-            return f" If that row is part of the header, set header_rows={most}."
+            return f" If that row is part of the header, set header_rows={above + most}."
         if self._text(i, j).strip() == self.names[j]:
             return " That row repeats the header; remove it, or send one table at a time."
         return ""

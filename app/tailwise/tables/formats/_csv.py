@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import counted, listed, notice
 from tailwise.contract.table_options import LabelOptions, ReadOptions
 
-from .._arrays import chunks
+from .._arrays import chunks, from_numpy
 from .._limits import Limits
 from .._notation import Notation, notation_of
 from .._table import Table, empty_rows, no_rows
 from ._layout import read_layout
+from ._lengths import Lengths
+from ._notes import Notes
 from ._records import split_records
 from ._text import whole_lines
 
@@ -25,10 +26,11 @@ def csv_parts(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Ite
     limits.check_columns(max(layout.widths))
     notation: Notation | None = None
     default_mark = "." if layout.delimiter in ", " else None
-    skip_bad = isinstance(options, LabelOptions) and options.bad_rows == "skip"
+    notes = Notes(layout.found, options)
+    lengths = Lengths(layout, isinstance(options, LabelOptions) and options.bad_rows == "skip")
     held: list[Table] = []  # the latest part with a filled row, and the empty ones after it
     n_rows = 0
-    for records in split_records(blocks, layout, skip_bad):
+    for records in split_records(blocks, layout, notes, lengths):
         notation = notation or notation_of(records.columns, options.decimal, default_mark)
         part = Table(
             layout.names,
@@ -39,27 +41,39 @@ def csv_parts(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Ite
             first_row=n_rows,
             lines=records.lines,
             header_rows=layout.header_rows,
-            skipped_lines=records.skipped_lines,
-            notices=records.notices if held else layout.notices + records.notices,
+            notices=([] if held else notes.about_top() + layout.notices) + records.notices,
         )
         n_rows += part.n_rows
         limits.check_shape(n_rows, len(layout.names))
+        if lengths.are_refused:  # the rest is only counted, for the error's advice
+            continue
         if len(empty_rows(part.columns)) < part.n_rows and any(other.n_rows for other in held):
             yield _joined(held)
             held = []
         held.append(part)
+    skipped, about_lengths = lengths.settle(n_rows)
     if not held:
         raise no_rows()
-    yield _without_empty_end(_joined(held))
+    last = _without_empty_end(replace(_joined(held), skipped_lines=skipped))
+    last.n_reached = lengths.n_reached(n_rows)
+    last.notices += about_lengths + notes.about_rest(last.first_row + last.n_rows)
+    yield last
 
 
 def read_csv(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Table:
     """The whole file, as text."""
     table = _joined(list(csv_parts(texts, options, limits)))
-    if lines := table.skipped_lines:
-        text = f"Skipped {counted(len(lines), 'line')} of the wrong length: {listed(lines)}."
-        table.notices.append(notice("skipped_lines", text, options=["bad_rows"]))
-    return table
+    if not (lines := table.skipped_lines):
+        return table
+    assert table.lines is not None
+    kept = ~np.isin(table.lines, lines)  # a short line is judged only at the end
+    text = f"Skipped {counted(len(lines), 'line')} of the wrong length: {listed(lines)}."
+    return replace(
+        table,
+        columns=[cells.filter(from_numpy(kept)) for cells in table.columns],
+        lines=table.lines[kept],
+        notices=[*table.notices, notice("skipped_lines", text, options=["bad_rows"])],
+    )
 
 
 def _without_empty_end(table: Table) -> Table:
@@ -67,12 +81,6 @@ def _without_empty_end(table: Table) -> Table:
     empty = empty_rows(table.columns)
     n_empty = int((empty == np.arange(table.n_rows - len(empty), table.n_rows)).sum())
     n_rows = table.n_rows - n_empty
-    if not n_rows and table.skipped_lines:
-        raise InvalidInputError(
-            f"No row has the {counted(len(table.names), 'cell')} of the header; if a title is "
-            "above it, set `skip_rows`, and check `delimiter`.",
-            "ragged_rows",
-        )
     if not n_rows:
         raise no_rows()
     if n_empty:

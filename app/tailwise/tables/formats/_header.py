@@ -15,10 +15,11 @@ from ..columns._units import is_known_unit
 
 Row = Sequence[str]
 
-MAX_TITLE_LINES = 30
+COMMENTS = ("#", "%", "//")
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 # A number, an amount or a date, but not a unit such as 1/s or 10^3 m.
 _VALUE = re.compile(r"(?!\d/\w+$|10\^)[-−+(<>~$€£¥₹ ]*[.,]?\d")
+_LETTER = re.compile(r"[^\W\d]")
 # What else a column of numbers may hold: a placeholder, a flag, or a formula that failed.
 _NO_NAME = re.compile(r"[-–—.*?]*|[+-]?inf(inity)?|true|false|#.*[!?]|#formula .*")
 _DATE = re.compile(r"\d{4}-\d\d")
@@ -54,10 +55,10 @@ def read_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     return Header(cells, height, most, [note] if height > 1 and not options.header_rows else [])
 
 
-def column_names(cells: Row) -> list[str]:
+def column_names(cells: Row, first: int = 0) -> list[str]:
     """Names without stray spaces. A blank one is named as pandas would name it."""
     names = (cell.strip().replace("\r\n", "\n") for cell in cells)
-    return [name or f"Unnamed: {j}" for j, name in enumerate(names)]
+    return [name or f"Unnamed: {j}" for j, name in enumerate(names, first)]
 
 
 def filled_width(cells: Row) -> int:
@@ -71,14 +72,18 @@ def is_title(cells: Row) -> bool:
     return sum(bool(cell.strip()) for cell in cells) <= 1 and not heads_index
 
 
-def about_title(n_lines: int) -> Notice:
-    text = f"Skipped {counted(n_lines, 'line')} above the header; `skip_rows` sets how many."
-    return notice("title_rows", text, options=["skip_rows"])
-
-
 def repeats(cells: Row, names: Row) -> bool:
     """Whether a row spells out these names."""
     return list(map(fold_name, cells[: filled_width(cells)])) == list(map(fold_name, names))
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number, an amount or a date, and not a name such as "3 months"."""
+    if not _VALUE.match(cell):
+        return False
+    if not (letter := _LETTER.search(cell)) or is_known_unit(cell[letter.start() :].strip()):
+        return True
+    return sum(map(str.isdigit, cell)) > sum(map(str.isalpha, cell))
 
 
 def has_values(cells: Row) -> bool:
@@ -104,10 +109,16 @@ def is_data(cells: Row) -> bool:
     return 2 * len(numbers) >= len(filled) > 0 and not counts_up
 
 
-def no_header(cells: Row, line: int, also: str = "") -> InvalidInputError:
+def markers(options: ReadOptions) -> set[str]:
+    """What `na` lists for any column, folded."""
+    given = options.na.values() if isinstance(options.na, dict) else [options.na or []]
+    return {fold(str(m)) for part in given for m in (part if isinstance(part, list) else [part])}
+
+
+def no_header(cells: Row, line: int, width: int, also: str = "") -> InvalidInputError:
     return InvalidInputError(
         f"The table has no header: line {line} holds {listed(cells, 4)}. Add a line of names, or "
-        f"name its {counted(len(cells), 'column')} with `columns`{also}. If the header is further "
+        f"name its {counted(width, 'column')} with `columns`{also}. If the header is further "
         f"down, set `skip_rows` to the lines above it. If that line is the header, say so with "
         f"skip_rows={line - 1}.",
         "no_header",
@@ -139,10 +150,10 @@ def _height(rows: Sequence[Row], options: ReadOptions) -> int:
     first, *below = _padded(rows)
     columns = list(zip(*below[len(text_rows) :], strict=True))
     is_numeric = [_is_numeric(cells) for cells in columns]
-    markers = {fold(str(marker)) for marker in _markers(options)}
+    missing = markers(options)
     height = 1
     for row in below[: len(text_rows)]:
-        named = [j for j, cell in enumerate(row) if is_name(cell) and fold(cell) not in markers]
+        named = [j for j, cell in enumerate(row) if is_name(cell) and fold(cell) not in missing]
         words = {row[j] for j in named if is_numeric[j]}
         if not words or any(row[j] in columns[j] for j in named):
             break
@@ -177,11 +188,6 @@ def _names(rows: list[list[str]]) -> list[str]:
 def _padded(rows: Sequence[Row]) -> list[list[str]]:
     width = max(map(len, rows))
     return [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows]
-
-
-def _markers(options: ReadOptions) -> list[object]:
-    given = options.na.values() if isinstance(options.na, dict) else [options.na or []]
-    return [marker for part in given for marker in (part if isinstance(part, list) else [part])]
 
 
 def _tells_apart(row: Row, columns: list[int]) -> bool:

@@ -2,24 +2,28 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice, pairwise, takewhile, tee
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, pairwise, takewhile
+from typing import Any
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, notice, shown
 from tailwise.contract.table_options import ReadOptions
 
-from .._table import no_rows
+from .._table import HeaderRows
 from ..columns._kinds import names_rows
 from . import _header
+from ._header import COMMENTS
+from ._search import Found, find_table
+from ._shape import Line, Shape
 from ._text import MAX_LINE_LENGTH, count_lines, lines_of, wrong_format
 
 _DELIMITERS = "\t;|,"  # a tie goes to the earlier, since names may hold commas
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _START = 2**20  # the header lies within this many characters
-_SAMPLE_LINES = 2 * _header.MAX_TITLE_LINES
-_COMMENTS = ("#", "%", "//")
+_COMPARED_LINES = 30
+_UNQUOTED_TAB = re.compile(r'("[^"]*")|\t')
 _QUOTED_WORDS = re.compile(r'"[^"]*"( "[^"]*")+\s*')  # a header from R's write.table
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?|-\d+")
 # R quotes a row's number, and no other.
@@ -38,10 +42,10 @@ class Layout:
     delimiter: str
     widths: tuple[int, int]  # the cells on the first row and on the header, empty last ones too
     first_line: int
+    found: Found
     notices: list[Notice]
-    header_rows: tuple[int, int] = (0, 0)  # as a Table's
+    header_rows: HeaderRows = field(default_factory=HeaderRows)
     has_row_names: bool = False
-    comment: tuple[str, ...] = ()  # a line of the wrong length that starts so is not a row
     missing: tuple[str, ...] = ()  # how the file says that it writes an empty cell
 
 
@@ -49,63 +53,67 @@ def read_layout(blocks: Iterator[str], options: ReadOptions) -> tuple[Layout, It
     """The layout, and the text below the header."""
     above = options.skip_rows or 0
     text = _skip_lines(blocks, above)
-    is_note = _is_note if options.skip_rows is None else str.isspace
-    top, source = tee(lines_of(text))
-    notes = list(takewhile(is_note, top))
-    lines = list(islice(source, len(notes) + _SAMPLE_LINES))
     try:
-        layout = _declared_layout(notes, options) or _find_layout(lines, len(notes), above, options)
+        layout = _declared_layout(text, options) or _find_layout(text, above, options)
     except csv.Error:
         raise wrong_format(f"text with a cell of over {MAX_LINE_LENGTH:,} characters") from None
-    body = text[sum(map(len, lines[: layout.first_line - above - 1])) :]
+    body = text[sum(map(len, islice(lines_of(text), layout.first_line - above - 1))) :]
     return layout, chain([body], blocks)
 
 
-def trimmed(line: str) -> str:
-    """A line without the spaces before its end."""
-    cells = line.rstrip("\r\n")
-    return cells.rstrip(" ") + line[len(cells) :]
+def split_spaced(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
+    """A reader of cells that ignores the spaces around them. A space stands for any blanks."""
+
+    def trimmed(line: str) -> str:
+        if delimiter == " " and "\t" in line:
+            line = _UNQUOTED_TAB.sub(lambda match: match[1] or " ", line)
+        cells = line.rstrip("\r\n")
+        return cells.rstrip(" ") + line[len(cells) :]
+
+    return csv.reader(
+        map(trimmed, lines), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
 
 
-def _declared_layout(notes: list[str], options: ReadOptions) -> Layout | None:
+def _declared_layout(text: str, options: ReadOptions) -> Layout | None:
     """The layout of a Zeek log, whose comments name its columns and its spelling of missing."""
+    notes = [*takewhile(lambda line: line.isspace() or line[0] == "#", lines_of(text))]
     declared = {key: cells for key, *cells in (note.rstrip().split("\t") for note in notes)}
-    if "#fields" not in declared:
+    if "#fields" not in declared or options.skip_rows is not None:
         return None
     names = _header.column_names(options.columns or declared["#fields"])
     missing = (*declared.get("#unset_field", ()), *declared.get("#empty_field", ()))
-    widths = len(names), len(names)
-    return Layout(names, "\t", widths, len(notes) + 1, [], comment=("#",), missing=missing)
+    header, n = Line(len(notes), ["#fields", *declared["#fields"]], is_comment=True), len(names)
+    found = Found([header], 0, Shape([], set(), {n}, n, 0, set()), is_named=True)
+    return Layout(names, "\t", (n, n), len(notes) + 1, found, [], missing=missing)
 
 
-def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOptions) -> Layout:
-    """The layout, from a file's first lines, which start with ``n_notes`` blanks or comments."""
-    delimiters = _stated_delimiter(options.delimiter) or _DELIMITERS
-    first = next((i for i, line in enumerate(lines) if line.strip()), None)
-    if first is None:
-        raise no_rows()
-    at = _table_start(lines, n_notes, delimiters, options) if n_notes < len(lines) else first
-    notices = [_header.about_title(at)] if at > first else []
-    cells, delimiter = _split(lines[at:], delimiters, len(options.columns or []))
+def _find_layout(text: str, above: int, options: ReadOptions) -> Layout:
+    """The layout, from the start of the text that follows the ``above`` lines."""
+    delimiter, found = _best_reading(text, above, options)
+    lines = found.lines[found.top :]
     if options.skip_rows is None and not (options.columns or options.header_rows):
-        _require_header(cells, at + 1)
-
-    comment = tuple(c for c in _COMMENTS if any(line.startswith(c) for line in lines[:n_notes]))
-    rows, ends = _rows(lines[at:], delimiter, comment)
+        _require_header(found, delimiter)
+    comments = COMMENTS if found.lines[0].is_comment else ()
+    lines[1:] = [x for x in lines[1:] if len(x.cells) > 1 or not x.cells[0].startswith(comments)]
+    rows = [list(line.cells) for line in lines]
     if delimiter == " " and rows[0][:1] == ["#"] and len(rows[0]) > len(rows[-1]):
         del rows[0][0]  # the mark of a comment, as in "# a b y"
     header = _header.read_header(rows, options)
     width = len(header.cells)
     named = header.cells if options.columns else header.cells[: _header.filled_width(header.cells)]
     names = _header.column_names(named or [""])
-    start = at + [0, *ends][min(header.height, len(ends))]
+    first_line = lines[0].number if found.top else above + 1
+    if taken := lines[: header.height]:
+        first_line = taken[-1].number + 1 + sum(map(count_lines, taken[-1].cells))
     below = rows[header.height :]
 
-    has_row_names = options.row_names
+    has_row_names, notices = options.row_names, list[Notice]()
     if has_row_names is None and width == len(names) and not options.columns:
-        first_row = next((line for line in lines[start:] if line.strip()), "")
-        has_row_names, about_row_names = _find_row_names(names, below, first_row, delimiter)
-        notices += about_row_names
+        first_row = next(
+            filter(str.strip, islice(lines_of(text), first_line - above - 1, None)), ""
+        )
+        has_row_names, notices = _find_row_names(names, below, first_row, delimiter)
     if has_row_names:
         names, width = _header.column_names(["", *named]), width + 1
     is_padded = below and _header.filled_width(below[0]) <= len(names) <= len(below[0])
@@ -113,65 +121,52 @@ def _find_layout(lines: list[str], n_notes: int, above: int, options: ReadOption
         names,
         delimiter,
         widths=(len(below[0]) if is_padded else width, width),
-        first_line=above + start + 1,
+        first_line=first_line,
+        found=found,
         notices=notices + header.notices,
-        header_rows=(header.height, header.most_height),
+        header_rows=HeaderRows(header.height, header.most_height, found.n_names_above),
         has_row_names=bool(has_row_names),
-        comment=comment,
     )
 
 
-def _table_start(lines: list[str], n_notes: int, delimiters: str, options: ReadOptions) -> int:
-    """The first line that is neither a comment nor a title."""
-    at = _count_comments(lines, n_notes, delimiters, options) if n_notes else 0
-    if at < n_notes or options.columns or options.skip_rows is not None:
-        return at
-    candidates = range(at, min(len(lines), at + _header.MAX_TITLE_LINES))
-    headers = (i for i in candidates if not _header.is_title(_split(lines[i:], delimiters)[0]))
-    return next(headers, at)
+def _best_reading(text: str, above: int, options: ReadOptions) -> tuple[str, Found]:
+    """The delimiter that finds a long table, with the header that suits it best."""
+    first = next((line for line in lines_of(text) if not _is_comment_or_blank(line)), "")
+    delimiters = _stated_delimiter(options.delimiter) or (
+        " " if _QUOTED_WORDS.fullmatch(first) else [d for d in _DELIMITERS if d in text or d == ","]
+    )
+    readings = [(d, find_table(_filled_lines(text, d, above), options)) for d in delimiters]
+    if len(readings) == 1:
+        return readings[0]
+    best = max(readings, key=lambda reading: _merit(reading[1], options))
+    return best if len(best[1].rows[0]) > 1 else readings[-1]
 
 
-def _count_comments(lines: list[str], n_notes: int, delimiters: str, options: ReadOptions) -> int:
-    """How many of the first lines, which are blank or look like comments, are not the table's.
-
-    Such lines belong to the table if they lie just above a row of data and have that row's shape: a
-    header may start with "#", and so may an id.
-    """
-    row, delimiter = _split(lines[n_notes:], delimiters, len(options.columns or []))
-    is_data = options.columns or _header.has_values(row) or not all(map(_header.is_name, row))
-    at = n_notes
-    for i in reversed(range(n_notes) if is_data else ()):
-        cells, _ = _split(lines[i : i + 1], delimiter)
-        if _header.is_title(cells):
-            continue
-        is_row = _header.has_values(cells) == _header.has_values(row) and lines[i][1] != " "
-        has_shape = _header.filled_width(row) <= len(cells) <= len(row) + 1
-        if not has_shape or (options.columns and not is_row):
-            break
-        at = i
-        if not (is_row or any(map(_header.is_unit, cells))):  # these are the names
-            break
-    return at
+def _merit(found: Found, options: ReadOptions) -> tuple[float, ...]:
+    """Chiefly, how many lines below the header are split. One of another length counts half."""
+    header, *below = found.lines[found.top :][:_COMPARED_LINES]
+    width, (n_values, n_words) = len(header.cells), found.shape.tally(header.cells)
+    lengths = takewhile(
+        lambda n: n > 1, (len(x.cells) for x in below if not x.cells[0].startswith(COMMENTS))
+    )
+    n_split = sum(1 if n == width else 0.5 for n in lengths) if width > 1 else 0
+    if not found.is_named and n_values > 1 and not n_words:
+        n_split /= 2
+    return width == len(options.columns or []), n_split, found.is_named, -header.number, width
 
 
-def _is_note(line: str) -> bool:
-    """Whether a line is blank or starts as a comment does."""
-    return line.isspace() or line.removeprefix('"').startswith(_COMMENTS)
+def _is_comment_or_blank(line: str) -> bool:
+    return line.isspace() or line.startswith(COMMENTS)
 
 
-def _rows(
-    lines: list[str], delimiter: str, comment: tuple[str, ...]
-) -> tuple[list[list[str]], list[int]]:
-    """The first row and every other that holds something, and the line after each."""
-    reader = csv.reader(map(trimmed, lines), delimiter=delimiter, skipinitialspace=True)
-    rows: list[list[str]] = []
-    ends = []
+def _filled_lines(text: str, delimiter: str, above: int) -> Iterator[Line]:
+    reader, done, gap = split_spaced(lines_of(text), delimiter), above, 0
+    is_comment = True
     for cells in reader:
-        is_comment = len(cells) == 1 and cells[0].startswith(comment)
-        if not rows or (_header.filled_width(cells) and not is_comment):
-            rows.append(cells)
-            ends.append(reader.line_num)
-    return rows, ends
+        if is_filled := _header.filled_width(cells) > 0:
+            is_comment &= cells[0].startswith(COMMENTS)
+            yield Line(done + 1, cells, gap, is_comment)
+        done, gap = above + reader.line_num, 0 if is_filled else gap + 1
 
 
 def _skip_lines(blocks: Iterator[str], left: int) -> str:
@@ -199,23 +194,19 @@ def _stated_delimiter(option: str | None) -> str | None:
     return delimiter
 
 
-def _split(lines: list[str], delimiters: str, width: int = 0) -> tuple[list[str], str]:
-    """The first row's cells, and the delimiter that gives ``width`` cells, or else the most."""
-    if delimiters == _DELIMITERS and _QUOTED_WORDS.fullmatch(lines[0]):
-        delimiters = " "
-    splits = [
-        (next(csv.reader(map(trimmed, lines), delimiter=d, skipinitialspace=True), []), d)
-        for d in delimiters
-    ]
-    best = max(splits, key=lambda split: (len(split[0]) == width, len(split[0])))
-    return best if len(best[0]) > 1 else splits[-1]
-
-
-def _require_header(cells: list[str], line: int) -> None:
-    if _header.is_data(cells):
-        raise _header.no_header(cells, line)
-    if len(cells) == 1 and len(words := cells[0].split()) > 2 and _header.is_data(words):
-        raise _header.no_header(words, line, "; and as spaces separate them, set delimiter=space")
+def _require_header(found: Found, delimiter: str) -> None:
+    number, cells, *_ = found.lines[found.top]
+    words = " ".join(cells).split()
+    has_blanks = len(words) > max(2, len(cells)) and _header.is_data(words)
+    if has_blanks and delimiter in ",\t" and (len(cells) == 1 or found.has_no_header):
+        if found.top and len(" ".join(found.lines[found.top - 1].cells).split()) == len(words):
+            raise InvalidInputError(
+                f"Blanks separate the cells of line {number}; set delimiter=space.", "ragged_rows"
+            )
+        also = "; and as blanks separate them, set delimiter=space"
+        raise _header.no_header(words, number, len(words), also)
+    if found.has_no_header:
+        raise found.no_header()
 
 
 def _find_row_names(
@@ -237,7 +228,8 @@ def _find_row_names(
     is_text = not any(first.isdecimal() for first in firsts)
     rises = len(firsts) > 2 and all(a.zfill(20) < b.zfill(20) for a, b in pairwise(firsts))
     if any(row[-1].strip() for row in longer):
-        if is_text or rises:
+        are_dates = names_rows(names[0]) and is_text and all(map(_header.is_value, firsts))
+        if (is_text or rises) and not are_dates:
             return True, _about_extra_cell(
                 ", so the first was read as a row name; see `row_names`."
             )

@@ -2,11 +2,12 @@
 
 Arrow splits a block in which every line is one whole row. Arrow cannot say on which line a row
 began, and reads everything after an open quote as one cell, so any other block goes to the ``csv``
-module.
+module. So does a block in which the table may end.
 """
 
 import csv
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,12 +15,17 @@ import pyarrow as pa
 import pyarrow.csv
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import Notice, counted, notice
+from tailwise.contract.messages import Notice, notice
 
-from .._arrays import Cells, Integers, from_numpy, from_strings
-from ._header import MAX_TITLE_LINES, filled_width, has_values
-from ._layout import Layout, trimmed
+from .._arrays import Cells, Integers, from_numpy, from_strings, to_mask
+from ._header import Row, filled_width
+from ._layout import Layout, split_spaced
+from ._lengths import Lengths
+from ._notes import Notes
+from ._shape import Line
 from ._text import MAX_LINE_LENGTH, count_lines, lines_of
+
+_WORD = re.compile(rb"[A-Za-z\x80-\xff]{2}")
 
 
 @dataclass
@@ -28,19 +34,20 @@ class Records:
 
     columns: list[Cells]
     lines: Integers
-    skipped_lines: list[int] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 
 
-def split_records(blocks: Iterator[str], layout: Layout, skip_bad: bool) -> Iterator[Records]:
+def split_records(
+    blocks: Iterator[str], layout: Layout, notes: Notes, lengths: Lengths
+) -> Iterator[Records]:
     """The rows of each block. Blank lines are not rows, except in a table of one column."""
     line, unfinished = layout.first_line, ""
     for block in filter(None, blocks):
         text = unfinished + block
         n_lines = count_lines(text)
-        records, unfinished = _split_regular(text, n_lines, line, layout), ""
+        records, unfinished = _split_regular(text, n_lines, line, layout, notes), ""
         if records is None:
-            records, unfinished = _split_any(text, line, layout, skip_bad)
+            records, unfinished = _split_any(text, line, layout, notes, lengths)
         line += n_lines - count_lines(unfinished)
         yield records
         if len(unfinished) > MAX_LINE_LENGTH:
@@ -53,8 +60,10 @@ def _has_spaced_quotes(text: str, delimiter: str) -> bool:
     return delimiter == " " or ('"' in text and f'{delimiter} "' in text)
 
 
-def _split_regular(text: str, n_lines: int, line: int, layout: Layout) -> Records | None:
-    if _has_spaced_quotes(text, layout.delimiter):
+def _split_regular(
+    text: str, n_lines: int, line: int, layout: Layout, notes: Notes
+) -> Records | None:
+    if notes.are_pending or _has_spaced_quotes(text, layout.delimiter):
         return None
     names = [str(j) for j in range(layout.widths[0])]
     data = text.encode(errors="replace")
@@ -80,6 +89,8 @@ def _split_regular(text: str, n_lines: int, line: int, layout: Layout) -> Record
         return None
     if count_lines(columns[-1][-1].as_py() or ""):  # a quote that is still open
         return None
+    if _may_end(data, columns, layout.delimiter, notes):
+        return None
     lines = np.arange(line, line + n_lines)
     if len(columns) > 1 and all(cells.null_count for cells in columns):
         filled = np.array([bool(row) for row in data.splitlines()])
@@ -87,40 +98,66 @@ def _split_regular(text: str, n_lines: int, line: int, layout: Layout) -> Record
     return Records(columns, lines)
 
 
-def _split_any(text: str, line: int, layout: Layout, skip_bad: bool) -> tuple[Records, str]:
+def _may_end(data: bytes, columns: list[Cells], delimiter: str, notes: Notes) -> bool:
+    """Whether a block has a note where one could start. If not, the ``notes`` learn its last gap.
+
+    A note is the block's last line, or has one filled cell, or follows a gap.
+    """
+    n_lines, gap = len(columns[0]), 0
+    texts: Iterable[tuple[bytes, int]]
+    if notes.gap or sum(cells.null_count > 0 for cells in columns) >= max(1, len(columns) - 1):
+        n_filled = np.sum([to_mask(cells.is_valid()) for cells in columns], axis=0)
+        filled = np.flatnonzero(n_filled)
+        gaps = np.diff(filled, prepend=-1 - notes.gap, append=n_lines) - 1
+        gaps, gap = gaps[:-1], int(gaps[-1])
+        is_lone = (n_filled[filled] == 1) & (len(columns) > 1)
+        chosen = is_lone | (gaps > notes.shape.gap) | (filled == n_lines - 1 - gap)
+        source = data.splitlines()
+        texts = zip(
+            map(source.__getitem__, filled[chosen].tolist()), gaps[chosen].tolist(), strict=True
+        )
+    else:
+        text = data.rstrip(b"\r\n")
+        texts = [(text[max(text.rfind(b"\n"), text.rfind(b"\r")) + 1 :], 0)]
+    for text, above in texts:
+        if _WORD.search(text):
+            cells = next(csv.reader([text.decode()], delimiter=delimiter))
+            if filled_width(cells) and notes.shape.is_note(Line(0, cells, above)):
+                return True
+    notes.gap = gap
+    return False
+
+
+def _split_any(
+    text: str, line: int, layout: Layout, notes: Notes, lengths: Lengths
+) -> tuple[Records, str]:
     """The whole rows, and the start of one whose quoted cell runs on into the next block."""
     source = list(lines_of(text))
-    spaced = _has_spaced_quotes(text, layout.delimiter)
-    reader = csv.reader(
-        map(trimmed, source) if spaced else source,
-        delimiter=layout.delimiter,
-        skipinitialspace=spaced,
-        strict=True,
-    )
-    width = len(layout.names)
-    rows, lines, skipped, merged, done = [], [], [], [], 0
-    try:
+    if _has_spaced_quotes(text, layout.delimiter):
+        reader = split_spaced(source, layout.delimiter, strict=True)
+    else:
+        reader = csv.reader(source, delimiter=layout.delimiter, strict=True)
+    merged, done = [], 0
+
+    def numbered() -> Iterator[tuple[int, Row]]:
+        nonlocal done
         for cells in reader:
-            start, done = line + done, reader.line_num
-            if len(cells) in layout.widths and not any(map(str.strip, cells[width:])):
-                rows.append(cells)
-                lines.append(start)
-                if line + done > start + 1 and _are_rows(source[start - line : done], layout):
-                    merged.append(start)
-            elif not filled_width(cells):
-                if width == 1:
-                    rows.append([""])
-                    lines.append(start)
-            elif layout.comment and cells[0].startswith(layout.comment):
-                if cells[0] == "#fields" and cells[1:] != layout.names:
-                    raise InvalidInputError(
-                        f"Line {start} starts a log with other fields; send one log at a time.",
-                        "ragged_rows",
-                    )
-            elif skip_bad:
-                skipped.append(start)
-            else:
-                raise _wrong_length(cells, start, layout)
+            start, done = done, reader.line_num
+            if done > start + 1 and _are_rows(source[start:done], layout):
+                merged.append(line + start)
+            yield line + start, cells
+
+    width = len(layout.names)
+    rows, lines = [], []
+    try:
+        for found, is_note in notes.rows(numbered()):
+            cells = found.cells
+            if len(cells) not in layout.widths or any(map(str.strip, cells[width:])):
+                if not (lengths.add(found, is_note) if filled_width(cells) else width == 1):
+                    continue
+                cells = [*cells, *[""] * (width - len(cells))] if filled_width(cells) else [""]
+            rows.append(cells)
+            lines.append(found.number)
     except csv.Error as error:
         if "unexpected end" not in str(error):
             raise _bad_quote(line + done) from None
@@ -135,31 +172,11 @@ def _split_any(text: str, line: int, layout: Layout, skip_bad: bool) -> tuple[Re
         )
         for start in merged[:1]
     ]
-    return Records(columns, np.array(lines, np.int64), skipped, notices), "".join(source[done:])
+    return Records(columns, np.array(lines, np.int64), notices), "".join(source[done:])
 
 
 def _are_rows(lines: list[str], layout: Layout) -> bool:
     return all(line.count(layout.delimiter) + 1 >= layout.widths[0] for line in lines)
-
-
-def _wrong_length(cells: list[str], line: int, layout: Layout) -> InvalidInputError:
-    found, expected = len(cells), layout.widths[0]
-    if found in layout.widths:
-        found, expected = filled_width(cells), len(layout.names)
-    cure = "mend it, or leave such lines out of a fit with bad_rows=skip"
-    is_early = line < layout.first_line + MAX_TITLE_LINES
-    if is_early and found > expected and filled_width(cells) > 1 and not has_values(cells):
-        cure = f"if it is the header, set skip_rows={line - 1}, and otherwise mend it"
-    elif line < layout.first_line + 5:
-        cure += ". If a title is above the header, set `skip_rows`; if the separator is not "
-        cure += f"{layout.delimiter!r}, set `delimiter`"
-    if found == len(layout.names) + 1 and not layout.has_row_names and has_values(cells):
-        cure += ". If every line starts with a row name, set row_names=true"
-    return InvalidInputError(
-        f"The row on line {line} has {counted(found, 'cell')}, where {expected} are expected; "
-        f"{cure}.",
-        "ragged_rows",
-    )
 
 
 def _bad_quote(line: int) -> InvalidInputError:

@@ -1,6 +1,7 @@
 """One sheet of an Excel workbook as a table."""
 
 import zlib
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any, BinaryIO
 from xml.parsers.expat import ExpatError
@@ -16,14 +17,18 @@ from tailwise.contract.table_options import ReadOptions
 from .._arrays import from_values
 from .._limits import Limits
 from .._notation import SAMPLE_ROWS, Notation, usual_mark
-from .._table import Table, fold, no_rows
+from .._table import HeaderRows, Table, fold, no_rows
 from . import _header
+from ._notes import Notes
+from ._search import Found, find_table
+from ._shape import Line
 from ._sheet_scan import failed_cells
 from ._text import damaged, wrong_format
 
 Grid = list[list[Any]]
 Range = tuple[tuple[int, int], tuple[int, int]]  # the first and last (row, column), from 0
 
+_COVER_ROWS = 100
 _DAMAGE = (BadZipFile, CalamineError, ExpatError, zlib.error, EOFError, OSError)
 _BAD_CONTENT = (LookupError, ValueError, OverflowError, RuntimeError)
 
@@ -36,12 +41,17 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
         raise
     except (*_DAMAGE, *_BAD_CONTENT) as error:
         raise damaged("xlsx", error) from None
-    while grid and not any(cell != "" for cell in grid[-1]):
-        grid.pop()
-    header, top = _find_header(grid, options, notices)
-    names = header.cells
+    margin = _drop_margin(grid)
+    found = find_table(_filled_lines(grid, options.skip_rows or 0), options)
+    header, top = _read_header(found, options)
+    notes, names = Notes(found, options), header.cells
+    # Any cell but text will do as a value.
+    below = ([cell if type(cell) is str else "0" for cell in row] for row in grid[top:])
+    rows = notes.rows(enumerate(below, top + 1))
+    del grid[max((line.number for line, _ in rows if any(line.cells)), default=top) :]
     if top >= len(grid):
         raise no_rows()
+    notices += notes.about_top() + header.notices + notes.about_rest(len(grid) - top)
     columns = [[_value(cell) for cell in cells] for cells in zip(*grid[top:], strict=True)]
     if options.columns:
         while len(columns) > len(names) and not any(cell is not None for cell in columns[-1]):
@@ -55,13 +65,13 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
     limits.check_bytes(sum(len(cell) for row in grid for cell in row if type(cell) is str))
     texts = (cell for row in grid[top : top + SAMPLE_ROWS] for cell in row if type(cell) is str)
     return Table(
-        _header.column_names(names),
+        _header.column_names(names, margin),
         [from_values(values, options.decimal) for values in columns],
         limits,
         Notation(options.decimal, usual_mark(texts, default=None)),
         lines=np.arange(top + 1, len(grid) + 1),
-        header_rows=(header.height, header.most_height),
-        notices=notices + header.notices,
+        header_rows=HeaderRows(header.height, header.most_height, found.n_names_above),
+        notices=notices,
         values=columns.__getitem__,
     )
 
@@ -112,7 +122,7 @@ def _cells(
 
 
 def _holds_table(grid: Grid) -> bool:
-    start = grid[: _header.MAX_TITLE_LINES]
+    start = grid[:_COVER_ROWS]
     is_wide = sum(len(row) - row.count("") > 1 for row in start) > 1
     return is_wide or sum(type(cell) is float for row in start for cell in row) > 1
 
@@ -169,28 +179,31 @@ def _fill_merged(grid: Grid, ranges: list[Range]) -> int:
     return n_filled
 
 
-def _find_header(
-    grid: Grid, options: ReadOptions, notices: list[Notice]
-) -> tuple[_header.Header, int]:
+def _drop_margin(grid: Grid) -> int:
+    """Remove the empty columns on the left of a sheet, and count them."""
+    columns = enumerate(zip(*grid, strict=True))
+    margin = next((j for j, cells in columns if cells.count("") < len(cells)), 0)
+    for row in grid if margin else ():
+        del row[:margin]
+    return margin
+
+
+def _filled_lines(grid: Grid, skip: int) -> Iterator[Line]:
+    above = skip
+    for number, row in enumerate(grid[skip:], skip + 1):
+        if _header.filled_width(cells := ["" if c == "" else str(_value(c)) for c in row]):
+            yield Line(number, cells, number - above - 1)
+            above = number
+
+
+def _read_header(found: Found, options: ReadOptions) -> tuple[_header.Header, int]:
     """The header, and the index of the first row below it."""
-    skip = options.skip_rows or 0
-    rows = {
-        i: ["" if cell == "" else str(_value(cell)) for cell in row]
-        for i, row in enumerate(grid[skip : skip + 2 * _header.MAX_TITLE_LINES], skip)
-        if any(cell != "" for cell in row)
-    }
-    if not rows:
-        raise no_rows()
-    at = first = min(rows)
-    if options.skip_rows is None and not options.columns:
-        starts = (i for i in rows if i < _header.MAX_TITLE_LINES and not _header.is_title(rows[i]))
-        at = next(starts, first)
-        if _header.is_data(rows[at]) and not options.header_rows:
-            raise _header.no_header(rows[at], at + 1)
-        notices += [_header.about_title(at)] if at > first else []
-    places = [i for i in rows if i >= at]
-    header = _header.read_header([rows[i] for i in places], options)
-    return header, places[: header.height][-1] + 1 if header.height else at
+    lines = found.lines[found.top :]
+    is_stated = options.skip_rows is not None or options.columns or options.header_rows
+    if not is_stated and found.has_no_header:
+        raise found.no_header()
+    header = _header.read_header(found.rows, options)
+    return header, lines[: header.height][-1].number if header.height else lines[0].number - 1
 
 
 def _value(cell: Any) -> Any:

@@ -8,6 +8,7 @@ const CURES = new Map([
   ["invalid_encoding", ["encoding"]],
   ["no_header", ["skip_rows", "columns"]],
   ["ragged_rows", ["bad_rows", "skip_rows", "delimiter", "row_names"]],
+  ["several_tables", ["skip_rows"]],
   ["missing_column", ["target", "skip_rows", "delimiter", "columns"]],
   ["wrong_width", ["columns"]],
   ["bad_cell", ["decimal", "na"]],
