@@ -15,6 +15,10 @@ from tests.tables.helpers import encode, fit, fit_column, in_every_format, refus
         ([" $ -   ", "$5", "0", "N/A"], [0, 5, 0, np.nan], "$"),
         (["1.234,50 €", "−2,5\u00a0€", "(3 €)"], [1234.5, -2.5, -3], "€"),
         (["CHF 1'234.50", "CHF 7"], [1234.5, 7], "CHF"),
+        (["R3760.00", "R15", "-R2.50", "0", "R 1 200.75"], [3760, 15, -2.5, 0, 1200.75], "R"),
+        (["Rp12.500,00", "Rp900,50"], [12500, 900.5], "Rp"),
+        (["S/ 7.25", "S/ 120.00"], [7.25, 120], "S/"),
+        (["kr7.25", "kr120.00"], [7.25, 120], "kr"),
         (["R$ 5", "R$6"], [5, 6], "R$"),
         (["12.3%", "(5%)", "100 %", "1e1%"], [0.123, -0.05, 1, 0.1], "%"),
         (["%12", "%7"], [0.12, 0.07], "%"),
@@ -70,6 +74,11 @@ def test_mixed_units_and_broken_amounts_are_errors(cells):
         ["1st", "2nd"],
         ["1 year", "< 1 year"],
         ["FR1", "FR2"],
+        ["m5", "m6", "m7", "m8"],
+        ["R10.13", "R50.81", "R73.03", "R51.90"],
+        ["E11.9", "K5.22", "J145.01", "J45.20"],
+        ["A01.10", "A100.20", "A7.25", "A8.25"],
+        ["v1.2", "v1.10", "v2.0", "v10.1"],
         ["T 1", "T 2"],
         ["4th", "5th"],
         ["10 mg", "20 mg", "placebo"],
@@ -98,6 +107,16 @@ def test_a_unit_that_training_did_not_state():
     for cell in "12abc", "10k", "$10M":
         with refused("bad_cell", "is not a number"):
             encode(schema, [[cell]])
+
+
+def test_a_model_keeps_a_currency_of_letters():
+    schema = fit("a,y\nR3760.00,0\nR7.50,1\n").schema
+    assert encode(schema, [["R6"], ["R1,200.50"]])[0].tolist() == [[6], [1200.5]]
+    with refused("bad_cell", "is not in 'R'"):
+        encode(schema, [["N6.00"]])
+    for cell in "R6.00", "h1":
+        with refused("bad_cell", "is not a number"):
+            encode(fit("a,y\n0.5,0\n0.7,1\n").schema, [[cell]])
 
 
 def test_a_code_for_missing_may_have_the_unit():

@@ -1,6 +1,7 @@
 """Which columns a fit uses, and as what."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -148,3 +149,25 @@ def test_inspect_reports_what_would_stop_a_fit():
     assert (report.columns[4]["values"], report.columns[4]["n_distinct"]) == (["no", "yes"], 2)
     assert (report.columns[5]["values"], report.columns[5]["counts"]) == ([4, 5], [2, 2])
     assert report.columns[4]["counts"] == [3, 1]
+
+
+@in_every_format
+@pytest.mark.parametrize(
+    ("form", "step"), [("%Y%m", "MS"), ("%Y%m%d", "D"), ("%Y%m%d%H", "h"), ("%Y%m%d%H%M%S", "s")]
+)
+def test_a_date_without_separators_counts_days(form, step, save):
+    times = pd.date_range(end="2022-01-01", periods=25, freq=step)
+    rows = [[int(time.strftime(form)), 1.5**-i, i % 2] for i, time in enumerate(times)]
+    source = save([["x", "z", "y"], *rows])
+    assert fit(source).schema.columns == ["z"]
+    training = fit(source, features=["x"])
+    days = (times - pd.Timestamp(0)).total_seconds() / 86_400
+    assert training.X[:, 0].tolist() == days.tolist()
+    assert encode(training.schema, [["2022-01-01"], [rows[-1][0]]])[0].tolist() == [[18993]] * 2
+    with refused("bad_cell", "row 2.*is not a date"):
+        encode(training.schema, [[20220101], [20220231]])
+
+
+def test_a_stored_number_that_looks_like_a_date_stays_a_number():
+    schema = fit_column([1.5, 2.5]).schema
+    assert encode(schema, "x,z\n20211231,1\n")[0].tolist() == [[20211231, 1]]

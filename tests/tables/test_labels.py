@@ -96,3 +96,20 @@ def test_positive_as_a_list():
         fit(text, positive=["u", "x"])
     with refused("one_class", "every class"):
         fit(text, positive=["u", "v", "w"])
+
+
+@in_every_format
+@pytest.mark.parametrize("mark", ["x", 1, True])
+def test_a_blank_may_be_the_other_class(mark, save):
+    source = save([["a", "y"], *([1.5**i, mark if i % 3 == 0 else None] for i in range(6))])
+    with refused("one_class", f"(?i)4 blank labels are the other class, set positive={mark}"):
+        fit(source)
+    training = fit(source, positive=str(mark))
+    assert (training.task.positive, training.task.negative) == (mark, f"not {mark}")
+    assert (training.y.tolist(), training.n_unlabelled) == ([True, False, False] * 2, 0)
+    y, labelled, _ = read_labels(training, read("a,y\n1,\n,\n2,N/A\n3, \n"))
+    assert (y.any(), labelled.tolist()) == (False, [True, False, False, True])
+
+
+def test_a_blank_beside_two_classes_is_no_label():
+    assert fit("a,y\n1.5,x\n2.5,\n3.5,z\n", positive="x").n_unlabelled == 1

@@ -12,19 +12,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field, model_validator
 
+from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, listed, notice, shown
 from tailwise.contract.table_options import Label, Marker, Side
 from tailwise.core.stored import Stored
 
 from .._arrays import Cells, Floats, Mask, is_number, matches, to_floats, to_mask, without
 from .._table import Table
-from ._levels import MAX_LEVELS, code_of, key_of, read_levels
+from ._levels import MAX_LEVELS, as_text, code_of, key_of, read_levels
 from ._missing import NO_NUMBER
 from ._numbers import about_thousands, is_missing, read_numbers, tidied
 from ._units import is_known_unit
 
 MAX_CATEGORIES = 64
 ISO_DATE = r"\d{4}-\d\d-\d\d([t ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?(z|[+-]\d\d(:?\d\d)?)?"
+COMPACT_DATE = (
+    r"(19|20|21)\d\d(0[1-9]|1[012])((0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?)?(\.0)?"
+)
 
 _MOST_DAYS = 10**7
 _FIRST_CELLS = 100
@@ -101,6 +105,12 @@ class Column(Stored):
         markers = [*self.na, *na]
         if self.kind == "category":
             return self._read_positions(table, j, markers, notices)
+        if table.n_reached is not None and j >= table.n_reached:
+            raise InvalidInputError(
+                f"In {table.place(0)}, the line ends before the column {shown(self.name)}; give it "
+                "as many cells as the header, with an empty one for a missing value.",
+                "ragged_rows",
+            )
         if self.kind == "date":
             return _read_days(table, j, markers)
         if self._holds_flags(table, j, markers):
@@ -259,8 +269,9 @@ def _read_flags(table: Table, j: int, markers: list[Marker]) -> Floats:
 
 def _read_days(table: Table, j: int, markers: list[Marker]) -> Floats:
     """Days since 1970, by the clock as written: a time zone is not applied."""
-    text = tidied(table.written(j).cast(pa.string()))
+    text = tidied(as_text(table.written(j)))
     missing = is_missing(text, markers)
+    text = _with_separators(text)
     bad = ~missing & ~matches(text, ISO_DATE)
     text = pc.utf8_upper(pc.utf8_slice_codeunits(without(text, missing), 0, 19))
     text = pc.replace_substring_regex(text, r"^(.{10}|.{16})(Z|[+-].*)$", r"\1")
@@ -271,6 +282,16 @@ def _read_days(table: Table, j: int, markers: list[Marker]) -> Floats:
         middle = (low + high) // 2
         low, high = (low, middle) if _seconds(text[low:middle]) is None else (middle, high)
     raise table.fault(int(bad.argmax()) or low, j, "is not a date; write it as 2024-01-31")
+
+
+def _with_separators(text: Cells) -> Cells:
+    """Any dates such as 202401, 20240131 and 202401312359 as 2024-01-31 23:59:00."""
+    if not (is_compact := matches(text, COMPACT_DATE)).any():
+        return text
+    digits = pc.replace_substring_regex(without(text, ~is_compact), r"\.0$", "")
+    digits = pc.utf8_rpad(pc.replace_substring_regex(digits, r"^\d{6}$", r"\001"), 14, "0")
+    longer = pc.replace_substring_regex(digits, r"(....)" + "(..)" * 5, r"\1-\2-\3 \4:\5:\6")
+    return pc.coalesce(longer, text)
 
 
 def _seconds(text: Cells) -> Floats | None:

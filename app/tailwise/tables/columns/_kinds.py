@@ -32,10 +32,10 @@ from .._arrays import (
     to_mask,
 )
 from .._table import Table, is_plain
-from ._column import ISO_DATE
+from ._column import COMPACT_DATE, ISO_DATE
 from ._levels import as_text
 from ._numbers import is_missing, number_pattern, parse_plain, read_numbers, tidied
-from ._units import is_known_unit, split_amounts
+from ._units import are_priced, is_known_unit, split_amounts
 
 Kind = Literal["number", "flag", "category", "id", "date", "text", "empty", "other"]
 
@@ -150,18 +150,22 @@ def _are_amounts(distinct: Cells, present: Mask, n_cells: float) -> Mask:
     if present.sum() <= min(_FEW_LABELS, n_cells / 2):  # as are "3G", "T 1" and "10 mg" or "none"
         is_label = len(found) > 1 or matches(distinct, r"\d+([a-z]|th)|[a-z] \d+").any()
         found = [] if is_label else found
-    known = [unit for unit in found if unit and (len(found) == 1 or is_known_unit(unit.split()[0]))]
-    return to_mask(pc.is_in(units, from_strings(known).cast(units.type)))
+    is_led = matches(distinct, r"\W*\pL.*") & to_mask(units.is_valid())
+    shares_word = len(found) == 1 and not is_led.any()
+    known = [unit for unit in found if unit and (shares_word or is_known_unit(unit.split()[0]))]
+    are_known = to_mask(pc.is_in(units, from_strings(known).cast(units.type)))
+    is_led &= ~are_known
+    has_one_prefix = len(pc.unique(units.filter(from_numpy(is_led)))) == 1
+    if found and has_one_prefix and are_priced(distinct.filter(from_numpy(is_led))):
+        return are_known | is_led
+    return are_known
 
 
 def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) -> Kind:
     """Whole numbers are a measurement unless there is a sign that they are not."""
     last, is_level, is_padded = {*words[-1:]}, is_even(values), _is_padded(cells)
-    if (
-        is_level
-        and ID_WORDS.isdisjoint(words)
-        and (_is_calendar(values) or _is_time(values, words))
-    ):
+    is_time = _is_calendar(values) or (is_level and _is_time(values, words))
+    if is_time and ID_WORDS.isdisjoint(words):
         return "date"
     if is_identifier(words, values, is_first):
         return "id"
@@ -188,8 +192,11 @@ def _is_padded(cells: Cells) -> bool:
 
 
 def _is_calendar(values: Floats) -> bool:
-    """Whether every value is a day written as 20240131."""
-    if len(values) < 20 or values.min() < 19_000_101 or values.max() > 21_001_231:
+    """Whether every value is a time written as 202401, 20240131 or 202401312359."""
+    low, high = values.min(), values.max()
+    if len(values) < 20 or low < 190_001 or not high < min(1.2 * low, 1e14):
         return False
-    month, day = values // 100 % 100, values % 100
-    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
+    distinct = np.unique(values)
+    if low < 1e6 and len(distinct) <= 12:  # so few of six digits may be postcodes
+        return False
+    return bool(matches(as_text(from_numpy(distinct)), COMPACT_DATE).all())

@@ -13,9 +13,9 @@ from tailwise.core.sides import choose_side
 
 from .._arrays import is_number, is_text
 from .._table import Table, is_plain
-from ._column import ISO_DATE, MAX_CATEGORIES, Column, about_unit
+from ._column import COMPACT_DATE, ISO_DATE, MAX_CATEGORIES, Column, about_unit
 from ._kinds import NUMERIC, Kind, is_mostly, kind_of
-from ._levels import MAX_LEVELS, code_of, read_levels, require_few_levels
+from ._levels import MAX_LEVELS, as_text, code_of, read_levels, require_few_levels
 from ._missing import markers_by_column
 from ._numbers import about_thousands, read_numbers
 from ._target import TableTask
@@ -254,6 +254,11 @@ class Plan:
     def _forced(self, j: int, kind: Kind) -> Kind:
         """The kind of a column that is used although it would have been left out."""
         cells = self.table.columns[j]
+        may_be_compact = kind == "date" and j not in self.base_inputs
+        if may_be_compact and is_mostly(
+            as_text(self.table.written(j)), COMPACT_DATE, self.markers[j]
+        ):
+            return "date"
         if kind == "empty" or is_number(cells):
             return "number"
         if is_mostly(cells := self.table.written(j), ISO_DATE, self.markers[j]):

@@ -15,11 +15,11 @@ from tailwise.core.missing_codes import suspected_codes
 
 from .._arrays import Floats, Mask, from_values, is_text
 from .._notation import Notation
-from .._table import Table
+from .._table import Table, empty_rows
 from ._column import about_unit
-from ._levels import Levels, key_of, read_levels, require_few_levels
+from ._levels import Levels, as_text, key_of, read_levels, require_few_levels
 from ._missing import NO_NUMBER, markers_by_column
-from ._numbers import about_thousands, read_numbers
+from ._numbers import about_thousands, is_missing, read_numbers, tidied
 from ._suspects import about_missing_codes
 
 T = TypeVar("T", covariant=True)
@@ -63,6 +63,14 @@ class TargetColumn(NamedTuple):
 
     def levels(self) -> Levels:
         return read_levels(self.table.written(self.j), self.markers)
+
+    def blanks(self) -> Mask:
+        """The rows whose cell is empty, but not those that have no other cell either."""
+        cells = tidied(as_text(self.table.written(self.j)))
+        blanks = is_missing(cells, [], usual=frozenset({"", "nan"}))
+        if len(self.table.columns) > 1:
+            blanks[empty_rows(self.table.columns)] = False
+        return blanks
 
     def numbers(self) -> tuple[Floats, list[Notice]]:
         """The values, with NaN where there is none, and notices."""

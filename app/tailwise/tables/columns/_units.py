@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pyarrow.compute as pc
 
-from .._arrays import Cells, Mask, from_strings, matches, to_mask, without
+from .._arrays import Cells, Mask, from_numpy, from_strings, matches, to_mask, without
 
 _SPACES = " \u00a0\u202f"
 _GAP = f"[{_SPACES}]*"
@@ -20,12 +20,15 @@ _MEASURE = (
 )
 _SHORT_CURRENCY = r"(?:kr|rs|fr)"
 _KNOWN = re.compile(rf"(?:{_CURRENCY}|{_SHORT_CURRENCY}\.?|%|{_MEASURE})(?:/\S+)?", re.IGNORECASE)
-# Any word may follow a number, but only a known unit may lead it: "B7" and "Zone 7" are codes.
+# Any word may follow a number. Only a known unit or a few letters may lead it: "Zone 7" is a code.
+_LETTERS = r"\pL{1,3}[./]{0,2}"
 _BEFORE = (
     rf"(?:{_CURRENCY}|{_SHORT_CURRENCY}[.{_SPACES}]|%){_GAP}|(?:{_MEASURE})(?:/\S+)?[{_SPACES}]+"
+    rf"|{_LETTERS}{_GAP}"
 )
 _AFTER = r"[\pL\p{Sc}%°][^\s()]*"
 _DIGITS = rf"[.,]?\d(?:[\d.,'’{_SPACES}]*\d)?(?:e[+-]?\d+)?"
+_PRICED = rf".*\d([.,]\d\d|[,.'{_SPACES}]\d{{3}})\)?"
 _PARTS = (
     rf"(?i)^(?P<open>[-+(]?){_GAP}(?P<before>{_BEFORE})?(?P<sign>[-+(]?){_GAP}"
     rf"(?P<digits>{_DIGITS}|-){_GAP}(?P<close>\)?){_GAP}(?P<after>{_AFTER})?{_GAP}(?P<end>\)?)$"
@@ -51,6 +54,17 @@ class Amounts(NamedTuple):
         return pc.match_substring_regex(_joined(self.numbers, self.units), r"^[0.,]+ $")
 
 
+def are_priced(amounts: Cells) -> bool:
+    """Whether text that starts with letters is money, as "R3760.00" is, and no code such as "B7".
+
+    Most amounts have cents or separated thousands. Unlike codes, they differ in length.
+    """
+    is_priced = matches(amounts, _PRICED)
+    is_padded = matches(amounts, r"\D*0\d.*")
+    n_lengths = len(pc.unique(pc.utf8_length(amounts.filter(from_numpy(is_priced)))))
+    return bool(2 * is_priced.sum() > len(amounts) and n_lengths > 1 and not is_padded.any())
+
+
 def is_known_unit(unit: str) -> bool:
     """Whether the unit is a currency, the percent sign or a common unit of measure."""
     return bool(_KNOWN.fullmatch(unit))
@@ -70,6 +84,10 @@ def split_amounts(text: Cells) -> Amounts:
     numbers = pc.replace_substring_regex(numbers, r"^\(([^()]*)\)$", r"-\1")
     is_dash = matches(numbers, "-")  # with a currency, that is an accountant's zero
     is_bad = is_dash & ~matches(units, f"(?i:{_CURRENCY})")
+    is_code = matches(
+        text, rf"(?i:\s*({_MEASURE}|{_SHORT_CURRENCY})-?\d.*)"
+    )  # as "m5" and "FR1" are
+    is_bad |= is_code & ~matches(text, _PRICED)
     numbers = pc.replace_substring_regex(numbers, "^-$", "0")
     return Amounts(without(numbers, is_bad), without(units, is_bad))
 

@@ -35,6 +35,7 @@ from ._positive import next_positive
 if TYPE_CHECKING:
     from tailwise.fitting import Method, TrainingRows
 
+_BLANK = ""  # the key of an empty label, where that is the negative class
 _FOR_MORE_CLASSES = (
     ' Give two classes, set `positive` to fit one against the rest, or set task="multiclass" to '
     f"tell up to {MAX_CLASSES} apart."
@@ -42,7 +43,7 @@ _FOR_MORE_CLASSES = (
 
 
 class Binary(Task):
-    """``chosen`` and ``rest`` hold the keys of each class's labels, if it has several."""
+    """``chosen`` and ``rest`` hold the keys of a class's labels, if they are several or blank."""
 
     name: ClassVar = "binary"
     n_outputs: ClassVar = 1
@@ -66,7 +67,7 @@ class Binary(Task):
     @classmethod
     def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
         wanted = _as_list(options.positive, column)
-        classes, levels, notices = read_classes(column, wanted)
+        classes, levels, notices = read_classes(column, wanted, may_be_blank=True)
         found = listed(list(classes.values()))
         if unknown := [label for label in wanted if key_of(label) not in classes]:
             raise InvalidInputError(
@@ -90,11 +91,16 @@ class Binary(Task):
             positive, notes = next_positive(by_label, column.earlier, options)
             wanted, notices = [positive], notices + notes
         chosen = {*map(key_of, wanted)}
+        y, labelled = levels.among(chosen), levels.among(classes)
+        if len(classes) == 1:
+            classes, labelled = (
+                classes | {_BLANK: f"not {classes[key_of(wanted[0])]}"},
+                labelled | column.blanks(),
+            )
         if len(chosen) == len(classes):
             raise InvalidInputError(
                 f"`positive` lists every class, {found}; leave some to be negative.", "one_class"
             )
-        y, labelled = levels.among(chosen), levels.among(classes)
         return cls._of(classes, chosen), Target(y, labelled, notices, about_rare_class(y[labelled]))
 
     @classmethod
@@ -110,7 +116,7 @@ class Binary(Task):
             classes=in_order([positive, negative]),
             positive=positive,
             chosen=sorted(chosen) if len(chosen) > 1 else [],
-            rest=rest if len(rest) > 1 else [],
+            rest=rest if len(rest) > 1 or rest == [_BLANK] else [],
         )
 
     def fit(self, rows: TrainingRows, y: Any, method: Method, progress: Progress) -> Fit:
@@ -133,6 +139,8 @@ class Binary(Task):
             row = int(levels.among(unseen).argmax())
             raise column.table.fault(row, column.j, problem, "unknown_label")
         labelled = levels.among(known | unseen.keys())
+        if _BLANK in self.rest:
+            labelled |= column.blanks()
         if not labelled.any():
             raise InvalidInputError("No row has a label; label some.", "missing_labels")
         new = f"Labels not seen in training count as {self.negative}: {listed([*unseen.values()])}."

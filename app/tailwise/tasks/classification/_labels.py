@@ -16,8 +16,10 @@ FOR_A_NUMBER = ' To predict a number, set task="regression" or use TailRegressor
 _ENOUGH = 10  # rows of a class
 
 
-def read_classes(column: TargetColumn, kept: Sequence[Label]) -> tuple[dict[str, Any], Any, Any]:
-    """As ``TargetColumn.classes``, for a fit, which needs at least two."""
+def read_classes(
+    column: TargetColumn, kept: Sequence[Label], may_be_blank: bool = False
+) -> tuple[dict[str, Any], Any, Any]:
+    """As ``TargetColumn.classes``, for a fit, which needs two, of which one ``may_be_blank``."""
     try:
         classes, levels, notices = column.classes(kept)
     except InvalidInputError as error:
@@ -28,9 +30,15 @@ def read_classes(column: TargetColumn, kept: Sequence[Label]) -> tuple[dict[str,
             f"No row has a label; give labels of two classes. {unsupervised}", "missing_labels"
         )
     if len(classes) == 1:
+        advice = unsupervised
+        if may_be_blank and (n_blank := int(column.blanks().sum())):
+            if kept:
+                return classes, levels, notices
+            advice = f"If the {counted(n_blank, 'blank label')} are the other class, set "
+            advice += f"positive={str(*classes.values()):.60}. {unsupervised}"
         raise InvalidInputError(
             f"The labels have only one class, {listed([*classes.values()])}; a fit needs rows of "
-            f"two. {unsupervised}",
+            f"two. {advice}",
             "one_class",
         )
     return classes, levels, notices
