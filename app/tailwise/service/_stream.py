@@ -11,7 +11,7 @@ from tailwise.contract.errors import InvalidInputError, TooLargeError
 from tailwise.system.settings import MIB, Settings
 from tailwise.tables import text_codec
 
-_SLOWEST_BYTES_PER_SECOND = 1024
+SLOWEST_BYTES_PER_SECOND = 1024
 _SMALL_BODY_BYTES = 2**16
 _UNCOMPRESSED = b"", b"identity", b"none", b"binary"
 _WINDOW_BITS = {b"gzip": 31, b"x-gzip": 31, b"deflate": 15}  # zlib's way to name a container
@@ -39,7 +39,7 @@ async def received(
         if state.get("has_arrived"):  # so most predictions need no timer
             message = await receive()
         else:
-            behind = time.monotonic() - started - size / _SLOWEST_BYTES_PER_SECOND
+            behind = time.monotonic() - started - size / SLOWEST_BYTES_PER_SECOND
             message = await _receive_within(settings.max_stall_seconds - max(behind, 0), receive)
         if message["type"] == "http.disconnect":
             raise InvalidInputError("The body was cut short.", "incomplete_body", 400)
