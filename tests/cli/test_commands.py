@@ -1,6 +1,8 @@
 """Each command, on a local store and on a server."""
 
 import json
+import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -164,3 +166,45 @@ def test_a_failed_score_leaves_the_old_output_and_the_input(folder):
 def test_users_text_cannot_steer_the_terminal(folder):
     (folder / "odd.csv").write_text("[red]a\x1b[2J,b\n1,2\n3,5\n")
     assert "[red]a\\x1b[2J" in invoke("inspect", "odd.csv").stdout
+
+
+def test_labels_in_a_header_are_escaped_and_otherwise_kept():
+    labels = np.array(["a\x1b]0;title\x07", "b\x9b2J", "c_d"])[X.argmax(axis=1)]
+    pd.DataFrame(X, columns=COLUMNS).assign(label=labels).to_csv("odd.csv", index=False)
+    shown = invoke("fit", "odd.csv", *FIT, "--task", "multiclass").output
+    shown += invoke("evaluate", "odd.csv").output
+    assert shown.replace("\n", "").isprintable()
+    header = next(line for line in shown.splitlines() if "predicted" in line and "true \\" in line)
+    assert header.split()[-3:] == ["a\\x1b]0;title\\x07", "b\\x9b2J", "c_d"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--ODD"], ["ODD"], ["inspect", "ODD"], ["inspect", "train.csv", "ODD"]]
+)
+def test_a_usage_error_is_escaped(arguments):
+    shown = invoke(*(each.replace("ODD", "a\x1b]0;\x07") for each in arguments)).stderr
+    assert "a\\x1b]0;\\x07" in shown
+
+
+def test_a_librarys_warning_and_a_traceback_are_escaped(monkeypatch, capsys):
+    def fail(*_):
+        warnings.simplefilter("always")
+        warnings.warn("a\x07", stacklevel=1)
+        raise RuntimeError("b\x07")
+
+    monkeypatch.setattr("tailwise.usecases.inspect", fail)
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    result = CliRunner().invoke(main, ["inspect", "train.csv"])
+    assert result.stderr == "Warning: a\\x07\n"
+    sys.excepthook(*result.exc_info)
+    assert capsys.readouterr().err.endswith("RuntimeError: b\\x07\n")
+
+
+def test_a_files_name_is_escaped_in_the_progress_bar(folder, monkeypatch):
+    invoke("fit", "train.csv", *FIT)
+    (folder / "in").mkdir()
+    (folder / "train.csv").rename(folder / "in" / "a\x1b]0;.csv")
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "200")
+    assert "scoring a\\x1b]0;.csv" in invoke("score", "in", "out").stderr

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ._text import Result, cell, say, table
+from ._text import Result, cell, say, table, titles
 
 _RANKING = ["roc_auc", "average_precision"]
 _LOSSES = ["n", "error", "plain_error", "brier", "plain_brier"]
@@ -67,7 +67,7 @@ def _risk_curve(result: Result) -> None:
         curve = {name: result[name] for name in ("kappa", "n", "error", "brier")}
         curve |= {f"{other} {name}": against[name] for name in ("error", "brier")}
         curve[f"gain over {other}"] = against["gain_interval"]
-    table(list(curve), zip(*curve.values(), strict=True))
+    table(titles(curve), zip(*curve.values(), strict=True))
 
 
 def _regression_overall(models: dict[str, Result]) -> None:
@@ -88,7 +88,7 @@ def _regression_regions(result: Result) -> None:
 def _side_by_side(models: dict[str, Result], figures: Sequence[str]) -> None:
     header = [title for name in models for title in (name, "95% interval")]
     rows = (
-        [figure.replace("_", " ")]
+        titles([figure])
         + [found[key] for found in models.values() for key in (figure, f"{figure}_interval")]
         for figure in figures
     )
@@ -97,7 +97,9 @@ def _side_by_side(models: dict[str, Result], figures: Sequence[str]) -> None:
 
 def _by_region(result: Result, names: Sequence[str]) -> None:
     regions = result["regions"].items()
-    table(["region", *names], ([region, *map(found.get, names)] for region, found in regions))
+    table(
+        titles(["region", *names]), ([region, *map(found.get, names)] for region, found in regions)
+    )
 
 
 _BY_TASK = {

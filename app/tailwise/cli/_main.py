@@ -12,10 +12,15 @@ from tailwise import service
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 
 from . import _store_commands, _table_commands
-from ._text import printable
+from ._text import escaping_failures
 
 
 class _Main(click.Group):
+    @escaping_failures()
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args)
+
+    @escaping_failures()
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -28,7 +33,7 @@ class _Main(click.Group):
             problem = error
         if ctx.meta.get("json"):
             click.echo(json.dumps({"error": problem.message, "code": problem.code}))
-        raise click.ClickException(printable(problem.message))
+        raise click.ClickException(problem.message)
 
 
 @click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})

@@ -10,7 +10,7 @@ import click
 from tailwise.contract.messages import Finding, listed
 
 from ._figures import figures_of
-from ._text import Result, cell, printable, records_table, say, table
+from ._text import Result, cell, records_table, say, table, warn
 
 _CURVE_ROWS, _RANKED_COLUMNS = 12, 8
 _SIDES = {
@@ -30,7 +30,7 @@ def show(result: Any, form: str | Callable[[Result], None]) -> None:
     else:
         form(plain := json.loads(text))
         for warning in plain.get("warnings", ()):
-            click.echo(f"Warning: {printable(warning)}", err=True)
+            warn(warning)
 
 
 def card(card: Result) -> None:
@@ -88,7 +88,7 @@ def loss_ratio(result: Result) -> None:
     say(result["verdict"])
     curve = list(zip(result["t"], result["ratio"], result["log_ratio"], strict=True))
     step = max(1, len(curve) // _CURVE_ROWS)
-    table(["t", "ratio", "log_ratio"], curve[::-step][::-1])
+    table(["t", "ratio", "log ratio"], curve[::-step][::-1])
 
 
 def margin_path(result: Result) -> None:

@@ -1,5 +1,6 @@
 """The log: one JSON object a line, on standard error. It holds no row and no key."""
 
+import json
 import logging
 import os
 from contextlib import suppress
@@ -27,7 +28,9 @@ class JsonFormatter(logging.Formatter):
         fields = getattr(record, "fields", {})
         if record.exc_info and record.exc_info[1]:
             fields = fields | fault_fields(record.exc_info[1])
-        return _line(record.levelname.lower(), record.getMessage().strip(), fields).decode()
+        line = _line(record.levelname.lower(), record.getMessage().strip(), fields)
+        # orjson leaves DEL and the C1 controls as they are, and a terminal may be showing the log.
+        return json.dumps(orjson.loads(line), separators=(",", ":"))
 
 
 def log_config(level: str) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from .terminal import printable
+
 Progress = Callable[[float, str], None]
 
 
@@ -28,4 +30,4 @@ def progress_bar() -> Iterator[Progress]:
     visible = console.is_terminal or console.is_jupyter
     with Bar(*columns, console=console, transient=True, disable=not visible) as bar:
         task = bar.add_task("starting", total=1)
-        yield lambda share, stage: bar.update(task, completed=share, description=stage)
+        yield lambda share, stage: bar.update(task, completed=share, description=printable(stage))
