@@ -1,6 +1,7 @@
 """How strange a row is: far from the stored rows, or at odds with how the columns move together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numba
@@ -41,8 +42,13 @@ class Mahalanobis:
     def __call__(self, view: Float32s) -> Floats:
         """The distances [n]."""
         distances = np.empty(len(view))
-        _measure(view, *self._by_column, self.components, self.weight, distances)
+        _measure(view, *self._by_column, self._loadings, self.weight, distances)
         return distances
+
+    @cached_property
+    def _loadings(self) -> Floats:
+        """The components as [w, r], so that the kernel adds to all r sums at once."""
+        return np.ascontiguousarray(self.components.T)
 
     @property
     def _by_column(self) -> tuple[Floats, Floats, Floats, Floats]:
@@ -77,19 +83,18 @@ def _measure(
     unit: Floats,
     mean: Floats,
     scale: Floats,
-    components: Floats,
+    loadings: Floats,
     weight: float,
     found: Floats,
 ) -> None:
-    v = np.empty(len(mean))
+    along = np.empty(loadings.shape[1])
     for i in range(len(view)):
-        square = 0.0
-        for j in range(len(v)):
-            v[j] = (np.arcsinh((view[i, j] - origin[j]) / unit[j]) - mean[j]) / scale[j]
-            square += v[j] ** 2
-        for component in components:
-            along = 0.0
-            for j in range(len(v)):
-                along += component[j] * v[j]
-            square -= along**2
+        square, along[:] = 0.0, 0.0
+        for j in range(len(mean)):
+            v = (np.arcsinh((view[i, j] - origin[j]) / unit[j]) - mean[j]) / scale[j]
+            square += v**2
+            for k in range(len(along)):
+                along[k] += loadings[j, k] * v
+        for k in range(len(along)):
+            square -= along[k] ** 2
         found[i] = weight * np.sqrt(max(square, 0.0))

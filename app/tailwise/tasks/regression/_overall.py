@@ -12,6 +12,7 @@ from .._comparisons import with_intervals
 from ._scale import Scale
 
 LOSS = "pinball loss"
+_BLOCK_CELLS = 2**16  # so that the memory does not grow with rows × quantiles
 _COVERED = (0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
 # A quantile holds unless the odds of exceeding it are surely wrong, and by this factor.
 _FAR_ODDS_RATIO = 1.3
@@ -36,9 +37,12 @@ class Outcomes(NamedTuple):
 
     def losses(self, scale: Scale, outputs: Floats) -> Floats:
         """Each row's mean pinball loss [n], from its own outputs or from one row of them."""
-        return pinball(scale.quantiles(outputs, self.quantiles), self.y, self.quantiles).mean(
-            axis=1
-        )
+        found, size = np.empty(len(self.y)), _BLOCK_CELLS // len(self.quantiles) + 1
+        for start in range(0, len(found), size):
+            rows = slice(start, start + size)
+            values = scale.quantiles(outputs[rows] if len(outputs) > 1 else outputs, self.quantiles)
+            found[rows] = pinball(values, self.y[rows], self.quantiles).mean(axis=1)
+        return found
 
     def compare(self, losses: Floats, baseline: Floats) -> Difference:
         """Two models' losses on these rows. Too few rows give figures and no outcome."""
