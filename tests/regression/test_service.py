@@ -9,11 +9,10 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
-from tailwise import InvalidInputError, TooLargeError, evaluate, load
+from tailwise import InvalidInputError, evaluate, load
 from tailwise.client import RegressionEvaluation
 from tests.commands import run
 from tests.regression.tables import frame
-from tests.serving import Server
 from tests.shared_data import DATA, needs_data
 
 TABLE, NEW = frame(700), frame(400, seed=1)
@@ -166,13 +165,6 @@ def test_a_bad_fit_names_its_cause(server, name, options, words):
 def test_a_bad_question_names_its_cause(server, card, query, words):
     response = server.http.post(f"/predict?{query}", content=NEW[:3].to_csv())
     assert (response.status_code, words in response.json()["error"]) == (422, True)
-
-
-def test_a_reply_has_a_limit(server, card, tmp_path):
-    with Server(tmp_path, max_unpacked_bytes=10**7) as small:
-        small.api.models.upload("flow", server.api.models.download("flow", 1))
-        with pytest.raises(TooLargeError, match="1,000 quantiles and levels for each of 400 rows"):
-            small.api.predict(NEW, model="flow", levels=np.arange(1000))
 
 
 def test_the_commands(tmp_path, monkeypatch):

@@ -6,4 +6,4 @@ from ._evaluate import (
     require_comparable as require_comparable,
 )
 from ._fit import fit_model as fit_model, read_training as read_training
-from ._model import Model as Model
+from ._model import NUMBER_BYTES as NUMBER_BYTES, Model as Model

@@ -1,10 +1,12 @@
 """A fitted model: its predictor, the meaning of its columns and its target, and its card."""
 
 import io
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 from pydantic import ValidationError
 
 from tailwise.contract.errors import InvalidInputError
@@ -12,13 +14,16 @@ from tailwise.contract.messages import (
     with_stored_texts,
 )
 from tailwise.contract.options import CUTOFF_OPTIONS, MethodOptions, parse, require_own_options
+from tailwise.contract.outputs import outputs_in
 from tailwise.contract.replies import StoredCard
 from tailwise.contract.table_options import Label, Options
 from tailwise.core.arrays import Floats
 from tailwise.core.shapley import Baseline, Explainer
 from tailwise.runtime import Predictor, export, read_model, write_model
-from tailwise.tables import Schema
+from tailwise.tables import Coded, Schema
 from tailwise.tasks import Task, task_named
+
+NUMBER_BYTES = 24  # of a long float as text, with its comma
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +137,17 @@ class Model:
     def baseline(self) -> Baseline:
         """The typical training row."""
         return self.schema.baseline(self.predictor.geometry.centre)
+
+    @cached_property
+    def output_bytes(self) -> int:
+        """About how long a row's radius, its region and its task's usual outputs are as text."""
+        fields, _ = self.task.predict(np.empty((0, self.task.n_outputs)), self.card)
+        return (NUMBER_BYTES + len('"extreme",')) + sum(
+            max(len(f"{label!r},") for label in column.levels)
+            if isinstance(column, Coded)
+            else NUMBER_BYTES * math.prod(column.shape[1:])
+            for column in outputs_in(fields).values()
+        )
 
     @cached_property
     def tail_names(self) -> list[str]:

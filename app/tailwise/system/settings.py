@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     path_prefix: str = Field("", pattern=PATH_PREFIX)
 
     max_predict_bytes: PositiveInt = 64 * MIB
+    max_reply_bytes: PositiveInt = 256 * MIB
     max_fit_bytes: PositiveInt = GIB
     max_base_model_bytes: PositiveInt = 64 * MIB
     max_unpacked_bytes: PositiveInt = 2 * GIB

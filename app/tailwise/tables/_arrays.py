@@ -32,6 +32,10 @@ class Verbatim(NamedTuple):
     values: Sequence[Any]
     cells: Cells
 
+    @property
+    def nbytes(self) -> int:
+        return self.cells.nbytes
+
     def to_pylist(self) -> list[Any]:
         """The values, for JSON."""
         return list(map(_for_json, self.values))

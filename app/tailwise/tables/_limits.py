@@ -1,8 +1,12 @@
-"""How large a table may be."""
+"""How large a table may be, and the work that is asked of its rows."""
 
 from dataclasses import dataclass
 
 from tailwise.contract.errors import TooLargeError
+from tailwise.contract.messages import counted, figure
+
+# The rest of the time limit is for reading the table, writing the reply, and a busy machine.
+_SHARE_OF_TIME = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -12,6 +16,9 @@ class Limits:
     max_columns: int | None = None
     max_unpacked_bytes: int | None = None
     max_contributions: int | None = None
+    max_reply_bytes: int | None = None
+    max_memory_bytes: int | None = None
+    max_seconds: float | None = None
 
     def check_columns(self, n_columns: int) -> None:
         if self.max_columns is not None and n_columns > self.max_columns:
@@ -36,15 +43,35 @@ class Limits:
                 "`tailwise score`, or raise TAILWISE_MAX_CONTRIBUTIONS."
             )
 
-    def check_answers(self, n_rows: int, n_numbers: int) -> None:
-        """A number in a reply takes about 32 bytes, in its array and as text."""
-        if (most := self.max_unpacked_bytes) is not None and 32 * n_rows * n_numbers > most:
-            raise TooLargeError(
-                f"{n_numbers:,} quantiles and levels for each of {n_rows:,} rows are over the "
-                "limit; ask for fewer, use `tailwise score`, or raise TAILWISE_MAX_UNPACKED_BYTES."
+    def check_reply(self, n_rows: int, row_bytes: int) -> None:
+        if (most := self.max_reply_bytes) is not None and n_rows * row_bytes > most:
+            cost = f"make a reply of about {n_rows * row_bytes:,} bytes, and the limit is {most:,}"
+            raise _too_much(n_rows, cost, most // row_bytes, "MAX_REPLY_BYTES")
+
+    def check_memory(self, n_rows: int, row_bytes: int) -> None:
+        if (most := self.max_memory_bytes) is not None and n_rows * row_bytes > most:
+            cost = f"take about {n_rows * row_bytes:,} bytes of memory, and the limit is {most:,}"
+            raise _too_much(n_rows, cost, most // row_bytes, "MAX_MEMORY_BYTES")
+
+    def check_time(self, n_rows: int, row_seconds: float) -> None:
+        """The rows advised take half of what is allowed, since the next estimate will differ."""
+        if (most := self.max_seconds) is not None and n_rows * row_seconds > _SHARE_OF_TIME * most:
+            cost = (
+                f"take about {figure(n_rows * row_seconds)} seconds, too long to be sure of ending "
+                f"within the limit of {most:g}"
             )
+            advised = int(_SHARE_OF_TIME * most / row_seconds / 2)
+            raise _too_much(n_rows, cost, advised, "MAX_REQUEST_SECONDS")
 
     def check_shape(self, n_rows: int, n_columns: int) -> None:
         """Every cell takes eight bytes as a number, however few it took in the file."""
         self.check_columns(n_columns)
         self.check_bytes(8 * n_rows * n_columns)
+
+
+def _too_much(n_rows: int, cost: str, most_rows: int, setting: str) -> TooLargeError:
+    fewer = f"send at most {counted(most_rows, 'row')} at a time, " if most_rows else ""
+    return TooLargeError(
+        f"What was asked of {counted(n_rows, 'row')} would {cost}; {fewer}ask for less, or raise "
+        f"TAILWISE_{setting}. Local commands, such as `tailwise score`, have no such limit."
+    )

@@ -1,7 +1,7 @@
 """A table as it was read: named columns of cells that have no meaning yet."""
 
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self, TypeVar
@@ -40,6 +40,10 @@ def no_rows() -> InvalidInputError:
 def _place(first_row: int, lines: Integers | None, noun: str, i: int) -> str:
     row = f"row {first_row + i + 1}"
     return row if lines is None else f"{row} ({noun} {lines[i]})"
+
+
+def _sliced(values: Callable[[int], Sequence[Any]], rows: slice, j: int) -> Sequence[Any]:
+    return values(j)[rows]
 
 
 class Fault(NamedTuple):
@@ -93,6 +97,19 @@ class Table:
             columns=[cells.slice(0, n_rows) for cells in self.columns],
             lines=None if self.lines is None else self.lines[:n_rows],
         )
+
+    def parts(self, n_rows: int) -> Iterator[Self]:
+        """Every row, in tables of at most this many. Each has the whole table's faults."""
+        for start in range(0, self.n_rows, n_rows):
+            yield replace(
+                self,
+                columns=[cells.slice(start, n_rows) for cells in self.columns],
+                first_row=self.first_row + start,
+                # Not cut short, since a fault in any row is raised when the first part is used.
+                lines=None if self.lines is None else self.lines[start:],
+                decimals={j: cells.slice(start, n_rows) for j, cells in self.decimals.items()},
+                values=self.values and partial(_sliced, self.values, slice(start, start + n_rows)),
+            )
 
     def with_column(self, name: str, values: Sequence[Any]) -> Self:
         """A copy with one more column, whose name gains underscores until no other has it."""

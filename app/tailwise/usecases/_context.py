@@ -28,6 +28,13 @@ class Context(NamedTuple):
         return Context(lambda *_: model, self.limits, self.threads, self.report)
 
 
-def limits_of(settings: Settings) -> Limits:
-    """The bounds that a server puts on a table."""
-    return Limits(settings.max_columns, settings.max_unpacked_bytes, settings.max_contributions)
+def limits_of(settings: Settings, max_seconds: float | None = None) -> Limits:
+    """The bounds that a server puts on work. Work that is known to be brief needs no time limit."""
+    return Limits(
+        settings.max_columns,
+        settings.max_unpacked_bytes,
+        settings.max_contributions,
+        settings.max_reply_bytes,
+        settings.max_memory_bytes,
+        max_seconds,
+    )

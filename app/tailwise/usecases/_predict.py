@@ -14,6 +14,7 @@ from tailwise.model import Model, RowCounts
 from tailwise.tables import Coded, Source
 
 from ._context import Context
+from ._cost import check_prediction_size, check_prediction_time
 
 _REGIONS = ("bulk", "extreme")
 
@@ -29,16 +30,17 @@ class Scored(NamedTuple):
 def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
     """Score every row, in order, with the model that the options name."""
     model = context.find(options.model, options.version)
-    kept, schema = {}, model.schema
+    kept, schema, limits = {}, model.schema, context.limits
     if isinstance(data, list) and not options.keep:
-        X, notices = schema.encode_rows(data, options, context.limits)
+        check_prediction_size(model, len(data), options, limits)
+        X, notices = schema.encode_rows(data, options, limits)
     else:
-        table = schema.read(data, options, context.limits)
+        table = schema.read(data, options, limits)
         kept = table.keep(options.keep or [])
+        kept_bytes = sum(column.nbytes for column in kept.values())
+        check_prediction_size(model, table.n_rows, options, limits, kept_bytes)
         X, notices = schema.encode(table, options)
-    if options.reasons:
-        context.limits.check_reasons(len(X), len(schema.columns))
-    context.limits.check_answers(len(X), options.count_numbers())
+    check_prediction_time(model, X, options, context)
     fields, counts, about_options = predict_numbers(model, X, options, context.threads)
     notices = [*notices, *about_options]
     messages = notice_fields([*notices, *counts.notices(model)])

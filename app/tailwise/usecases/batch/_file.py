@@ -11,13 +11,16 @@ from tailwise.contract.options import PredictOptions
 from tailwise.contract.outputs import flat_columns
 from tailwise.model import Model, RowCounts
 from tailwise.system.scratch import sweep_scratch
+from tailwise.system.settings import MIB
 from tailwise.tables import Source, TableWriter, iter_tables
 
 from .._context import Context
+from .._cost import prediction_bytes, reply_bytes
 from .._predict import predict
 from .._submission import Submission
 
 _MOST_NOTICES = 20
+_PART_BYTES = 256 * MIB
 
 
 @dataclass
@@ -59,10 +62,12 @@ def write_scores(data: Source, output: Path, options: PredictOptions, context: C
     pieces: Iterable[Source] = [data]
     if isinstance(data, Path):
         pieces = iter_tables(data, options, context.limits, lambda s: context.report(s, "scoring"))
-    totals = Totals()
+    model, totals = context.find(options.model, options.version), Totals()
+    most_rows = max(1, _PART_BYTES // prediction_bytes(model, reply_bytes(model, options)))
     with TableWriter(output) as writer:
         for piece in pieces:
-            reply, counts, notices = predict(piece, options, context)
-            writer.write(flat_columns(reply))
-            totals.add(counts, notices)
+            for part in model.schema.read(piece, options, context.limits).parts(most_rows):
+                reply, counts, notices = predict(part, options, context)
+                writer.write(flat_columns(reply))
+                totals.add(counts, notices)
     return totals

@@ -66,7 +66,8 @@ class Worker:
             self._stop()
         process, pipe = self._child = self._child or _start(self._settings.threads)
         try:
-            pipe.send((work, limits_of(self._settings), self._settings.threads))
+            limits = limits_of(self._settings, getattr(self._settings, self._time_setting))
+            pipe.send((work, limits, self._settings.threads))
             kind, outcome = self._await_outcome(process, pipe, find, report, watch)
             if process.memory_info().rss > _RETIRE_BYTES:
                 self._stop()
