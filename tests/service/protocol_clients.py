@@ -38,6 +38,7 @@ def call_with_triton():
         tensor = triton.InferInput("rows", list(X.shape), datatype)
         inputs = [tensor.set_data_from_numpy(rows, binary)]
         result = client.infer("sample", inputs, request_compression_algorithm=packing)
+        assert result.get_response()["parameters"]["positive"] == 1
         names = [output["name"] for output in result.get_response()["outputs"]]
         seen[f"triton, {name}"] = {output: plain(result.as_numpy(output)) for output in names}
     try:
@@ -55,6 +56,7 @@ async def call_with_kserve():
         tensor = kserve.InferInput("rows", list(X.shape), "FP64")
         tensor.set_data_from_numpy(X, binary)
         result = await client.infer(URL, kserve.InferRequest("sample", [tensor]), "sample")
+        assert json.loads(result.parameters["angle_columns"]) == ["a", "b", "c"]
         seen[f"kserve, binary={binary}"] = {o.name: plain(o.as_numpy()) for o in result.outputs}
     await client.close()
 

@@ -12,6 +12,7 @@ from tests.serving import fit_body, sample
 X = sample(5, seed=1)[0]
 X[0, 1], X[1, 0] = np.nan, 1e6
 ROWS = np.where(np.isnan(X), None, X).tolist()
+RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1"
 URL = "/v2/models/sample/infer"
 
 
@@ -31,7 +32,7 @@ def test_a_json_tensor_flat_or_nested_gives_the_outputs_of_predict(server):
             assert np.reshape(output["data"], output["shape"]).tolist() == expected[output["name"]]
 
 
-def test_a_request_built_from_the_metadata_gets_what_that_advertises(server, name):
+def test_a_model_with_a_category_takes_bytes(server, name):
     body = fit_body(name)
     body["rows"] = [[a, b, "xy"[c > 2]] for a, b, c in body["rows"]]
     server.http.post("/fit", json=body).raise_for_status()
@@ -44,13 +45,72 @@ def test_a_request_built_from_the_metadata_gets_what_that_advertises(server, nam
         "outputs"
     ]
     assert outputs[1]["data"] == server.predict(name, [[1.5, 20, "y"]])["probability"]
-    described = [(o["name"], o["datatype"], [-1, *o["shape"][1:]]) for o in outputs]
-    assert described == [tuple(output.values()) for output in metadata["outputs"]]
 
 
-def test_explain_false_leaves_the_explanation_out(server):
-    body = {"inputs": [tensor()], "parameters": {"explain": False}}
-    assert len(server.http.post(URL, json=body).json()["outputs"]) == 4
+@pytest.mark.parametrize(
+    ("file", "asked", "names"),
+    [
+        ("model", {}, ["positive"]),
+        ("multiclass/auto", {}, ["classes"]),
+        ("anomaly/table", {}, []),
+        ("regression/claims", {"quantiles": [0.1, 0.7], "levels": [5.0]}, ["quantiles", "levels"]),
+    ],
+)
+def test_the_metadata_describes_every_output_and_the_reply_names_their_columns(
+    server, name, file, asked, names
+):
+    server.api.models.upload(name, RELEASED / f"{file}.tailwise")
+    metadata = server.http.get(f"/v2/models/{name}").json()
+    typical = json.loads(metadata["parameters"]["reference_row"])
+    row = [str(typical[column]) for column in json.loads(metadata["parameters"]["columns"])]
+    body = {
+        "inputs": [tensor(datatype="BYTES", shape=[2, len(row)], data=[row, row])],
+        "outputs": [{"name": output["name"]} for output in metadata["outputs"]],
+        "parameters": {option: json.dumps(value) for option, value in asked.items()},
+    }
+    reply = server.http.post(f"/v2/models/{name}/infer", json=body).json()
+    expected = server.predict(name, [row, row], explain=True, reasons=True, **asked)
+    assert [output["name"] for output in reply["outputs"]] == [n for n in OUTPUTS if n in expected]
+    for output, described in zip(reply["outputs"], metadata["outputs"], strict=True):
+        assert np.reshape(output["data"], output["shape"]).tolist() == expected[output["name"]]
+        widths = (
+            [-1] if output["name"] in ("quantile_values", "exceedance") else output["shape"][1:]
+        )
+        assert (described["datatype"], described["shape"]) == (output["datatype"], [-1, *widths])
+    for field in (*names, "angle_columns", "contribution_columns"):
+        found = reply["parameters"][field]
+        assert (found if field == "positive" else json.loads(found)) == expected[field]
+        assert metadata["parameters"].get(field) == (None if field in asked else found)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "n_outputs"),
+    [
+        ({"explain": False}, 4),
+        ({"explain": "false", "reasons": "false", "binary_data_output": "false"}, 4),
+        ({"explain": 0, "reasons": "true"}, 6),
+        ({"explain": None, "content_type": "np"}, 8),
+    ],
+)
+def test_switches_are_read_as_in_predict(server, parameters, n_outputs):
+    body = {"inputs": [tensor()], "parameters": parameters}
+    assert len(server.http.post(URL, json=body).json()["outputs"]) == n_outputs
+
+
+@pytest.mark.parametrize("switch", ["reasons", "explain", "binary_data_output"])
+def test_a_switch_that_is_neither_true_nor_false_is_refused(server, switch):
+    response = server.http.post(URL, json={"inputs": [tensor()], "parameters": {switch: "maybe"}})
+    assert (response.status_code, switch in response.json()["error"]) == (422, True)
+
+
+def test_the_options_that_read_rows_are_parameters_too(server):
+    body = {
+        "inputs": [tensor(shape=[1, 3], data=[9, -999, 2])],
+        "outputs": [{"name": "radius"}] * 2,
+        "parameters": {"columns": '["c", "b", "a"]', "na": "-999"},
+    }
+    [radius] = server.http.post(URL, json=body).json()["outputs"]
+    assert radius["data"] == server.predict("sample", [[2, None, 9]])["radius"]
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def test_every_format_has_the_declared_outputs(server):
     tensors = server.http.get("/v2/models/sample").json()["outputs"]
     others = ("probabilities", "score", "p_value", "quantile_values", "exceedance")
     binary = [name for name in OUTPUTS if name not in others]
-    assert [tensor["name"] for tensor in tensors] + ["contributions", "reference"] == binary
+    assert [tensor["name"] for tensor in tensors] == binary
     assert server.http.post("/predict", json=body).json().keys() >= set(binary)
     header = server.http.post("/predict?format=csv", json=body).text.splitlines()[0].split(",")
     wide = ("angle", "contributions")

@@ -5,15 +5,15 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, ValidationError
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.option_text import from_text
-from tailwise.contract.options import PredictOptions, parse, task_options
+from tailwise.contract.options import PredictOptions, foreign_options, parse
 from tailwise.contract.outputs import OUTPUTS, Output, outputs_in
 from tailwise.model import Model
 from tailwise.tables import Coded, as_unicode, parse_json
-from tailwise.usecases import Context, Submission, predict, predict_numbers
+from tailwise.usecases import Context, Submission, check_prediction_size, predict, predict_numbers
 
 from ._answers import Answer, to_json
 from ._lanes import Parsed
@@ -27,6 +27,10 @@ _DTYPES = {
     **{f"FP{8 * size}": f"<f{size}" for size in (2, 4, 8)},
 }
 _DATATYPES = {"b": "BOOL", "i": "INT64", "f": "FP64"}
+# The path names the model, and the reply is tensors. Clients add parameters of their own too.
+_OPTIONS = PredictOptions.model_fields.keys() - {"model", "version", "format", "keep"}
+_NOT_PARAMETERS = {*OUTPUTS, "model", "version", "warnings"}
+_SWITCH = TypeAdapter(bool)
 
 
 class _Part(BaseModel):
@@ -37,6 +41,14 @@ class _Part(BaseModel):
 
     def parameter(self, name: str, default: Any = None) -> Any:
         return (self.parameters or {}).get(name, default)
+
+    def switch(self, name: str, default: bool) -> bool:
+        """A parameter that is true or false, read as the options of ``/predict`` are."""
+        try:
+            value = self.parameter(name)
+            return default if value is None else _SWITCH.validate_python(value)
+        except ValidationError:
+            raise _refusal(f"the parameter `{name}` must be true or false") from None
 
 
 class InputTensor(_Part):
@@ -55,7 +67,7 @@ class OutputChoice(_Part):
 
 
 class InferenceRequest(_Part):
-    """Its ``parameters`` may hold `explain`, `reasons`, and the options of the model's task."""
+    """Its ``parameters`` may hold the options of `/predict`, but for `keep` and `format`."""
 
     id: str | None = None
     inputs: list[InputTensor] = Field(min_length=1, max_length=1)
@@ -73,36 +85,41 @@ def parse_inference(
     content = sent.content()
     split = len(content) if length is None else int(length)
     request = _request(parse_json(as_unicode(content[:split], sent.charset)))
-    rows = _rows(request.inputs.pop(), content[split:])
-    needed = {OUTPUTS.get(choice.name, Output()).option for choice in request.outputs or []}
-    switches = {
-        name: name in needed if needed else bool(request.parameter(name, default))
-        for name, default in (("explain", True), ("reasons", False))
-    }
-    stated = {name: request.parameter(name) for name in task_options(PredictOptions)}
-    # Some clients send no lists, but a list may be written as text.
+    tensor = request.inputs.pop()
+    values, width = _values(tensor, content[split:]), tensor.shape[-1]
+    given = (request.parameters or {}).items()
+    stated = {name: value for name, value in given if name in _OPTIONS and value is not None}
+    # The protocol's parameters cannot be lists, but a list may be written as text.
     texts = [(name, value) for name, value in stated.items() if isinstance(value, str)]
-    options = parse(PredictOptions, stated | from_text(PredictOptions, texts) | switches)
+    options = parse(PredictOptions, {"explain": True} | stated | from_text(PredictOptions, texts))
     options.model, options.version = which
-    work = partial(_answer, request, rows, options)
-    return Parsed(work, rows, which, options.reasons, options.count_numbers())
+    if request.outputs:
+        needed = {OUTPUTS.get(choice.name, Output()).option for choice in request.outputs}
+        options.explain, options.reasons = "explain" in needed, "reasons" in needed
+    work = partial(_answer, request, values, width, options)
+    return Parsed(work, len(values) // width, which, options.reasons, options.count_numbers())
 
 
-def _answer(request: InferenceRequest, rows: list[Any], options: Any, context: Context) -> Answer:
-    reply, counts, _ = predict(rows, options, context)
+def _answer(
+    request: InferenceRequest, values: list[Any], width: int, options: Any, context: Context
+) -> Answer:
+    model = context.find(options.model, options.version)
+    # As a list, a row takes many times the room that it took in a binary tensor.
+    check_prediction_size(model, len(values) // width, options, context.limits)
+    rows = [values[start : start + width] for start in range(0, len(values), width)]
+    reply, counts, _ = predict(rows, options, context.holding(model))
     columns, outputs, blobs = outputs_in(reply), [], []
-    for choice in request.outputs or [OutputChoice(name=name) for name in columns]:
+    choices = request.outputs or [OutputChoice(name=name) for name in columns]
+    is_binary = request.switch("binary_data_output", False)
+    for choice in {choice.name: choice for choice in choices}.values():
         if (column := columns.get(choice.name)) is None:
-            if needed := OUTPUTS.get(choice.name, Output()).option:
-                raise _refusal(f"the output {choice.name!r} needs the parameter `{needed}`")
-            known = ", ".join(_no_rows(context.find(options.model, options.version)))
-            raise _refusal(f"there is no output {choice.name!r:.80}; choose from {known}")
+            raise _absent(choice.name, model)
         datatype = _datatype(column)
         column = column.to_pylist() if isinstance(column, Coded) else column
-        values = np.asarray(column, _DTYPES.get(datatype, object))
-        output: dict[str, Any] = {"name": choice.name, "datatype": datatype, "shape": values.shape}
-        data = _texts(values) if datatype == "BYTES" else values.ravel()
-        if choice.parameter("binary_data", request.parameter("binary_data_output")):
+        array = np.asarray(column, _DTYPES.get(datatype, object))
+        output: dict[str, Any] = {"name": choice.name, "datatype": datatype, "shape": array.shape}
+        data = _texts(array) if datatype == "BYTES" else array.ravel()
+        if choice.switch("binary_data", is_binary):
             blobs.append(_packed(data))
             outputs.append(output | {"parameters": {"binary_data_size": len(blobs[-1])}})
         else:
@@ -110,7 +127,7 @@ def _answer(request: InferenceRequest, rows: list[Any], options: Any, context: C
     head = to_json(
         {"model_name": reply["model"], "model_version": str(reply["version"]), "outputs": outputs}
         | ({} if request.id is None else {"id": request.id})
-        | ({"parameters": {"warnings": " ".join(reply["warnings"])}} if reply["warnings"] else {})
+        | {"parameters": _parameters(reply)}
     )
     if not blobs:
         return Answer(head, scored=(reply["model"], counts))
@@ -122,24 +139,51 @@ def _answer(request: InferenceRequest, rows: list[Any], options: Any, context: C
 
 def model_metadata(model: Model, versions: list[int]) -> dict[str, Any]:
     """The protocol's description of a model."""
-    columns = model.schema.inputs
+    columns, reply = model.schema.inputs, _no_rows(model)
     datatype = "BYTES" if any(column.kind in ("category", "date") for column in columns) else "FP64"
+    outputs = [
+        {"name": name, "datatype": _datatype(column), "shape": _shape(name, column)}
+        for name, column in outputs_in(reply).items()
+    ]
+    fixed = {name: value for name, value in reply.items() if name not in _OPTIONS}
     return {
         "name": model.name,
         "versions": [str(version) for version in versions],
         "platform": "tailwise",
         "inputs": [{"name": "rows", "datatype": datatype, "shape": [-1, len(columns)]}],
-        "outputs": [
-            {"name": name, "datatype": _datatype(column), "shape": [-1, *column.shape[1:]]}
-            for name, column in _no_rows(model).items()
-        ],
+        "outputs": outputs,
+        "parameters": _parameters({"columns": model.schema.columns} | fixed),
     }
 
 
 def _no_rows(model: Model) -> dict[str, Any]:
-    """Every output of a model but its reasons, with its type and its width."""
+    """A reply with every output that the model can give."""
+    asked: dict[str, Any] = {"explain": True, "reasons": True, "levels": [0.0]}
+    for name in foreign_options(model.task.name, PredictOptions):
+        asked.pop(name, None)
     X = np.empty((0, model.predictor.n_features))
-    return outputs_in(predict_numbers(model, X, PredictOptions.model_construct(explain=True))[0])
+    return predict_numbers(model, X, PredictOptions(**asked))[0]
+
+
+def _shape(name: str, column: Any) -> list[int]:
+    """A dimension that a request chooses is -1."""
+    return [-1, -1] if OUTPUTS[name].columns in _OPTIONS else [-1, *column.shape[1:]]
+
+
+def _parameters(reply: dict[str, Any]) -> dict[str, Any]:
+    """The fields that are not outputs. A parameter is a scalar, so a list is JSON text."""
+    found = {
+        name: to_json(value).decode() if isinstance(value, list | tuple | dict) else value
+        for name, value in reply.items()
+        if name not in _NOT_PARAMETERS and (value or name != "notices")
+    }
+    return found | ({"warnings": " ".join(texts)} if (texts := reply.get("warnings")) else {})
+
+
+def _absent(name: str, model: Model) -> InvalidInputError:
+    if name in (known := outputs_in(_no_rows(model))):
+        return _refusal(f"the output {name!r} needs the parameter `{OUTPUTS[name].option}`")
+    return _refusal(f"there is no output {name!r:.80}; choose from {', '.join(known)}")
 
 
 def _datatype(column: Any) -> str:
@@ -156,7 +200,7 @@ def _request(document: Any) -> InferenceRequest:
         raise _refusal(f"{where}: {problem['msg']}") from None
 
 
-def _rows(tensor: InputTensor, binary: bytes) -> list[Any]:
+def _values(tensor: InputTensor, binary: bytes) -> list[Any]:
     if tensor.datatype != "BYTES" and tensor.datatype not in _DTYPES:
         raise _refusal(f"the datatype must be BYTES or one of {', '.join(_DTYPES)}")
     size = tensor.parameter("binary_data_size", 0)
@@ -170,7 +214,7 @@ def _rows(tensor: InputTensor, binary: bytes) -> list[Any]:
         values = [value for row in values for value in row]
     if not values or len(values) != math.prod(tensor.shape):
         raise _refusal(f"`rows` has the shape {tensor.shape}, but {len(values):,} values")
-    return [values[start : start + width] for start in range(0, len(values), width)]
+    return values
 
 
 def _unpacked(binary: bytes, datatype: str) -> list[Any]:

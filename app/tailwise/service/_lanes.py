@@ -29,7 +29,7 @@ from tailwise.usecases import Catalog, Context, Submission, Worker, limits_of
 
 T = TypeVar("T")
 
-_INLINE_BYTES = 4096
+_INLINE_BYTES, _INLINE_NUMBERS = 4096, 32
 _SMALL_BYTES = 2**16
 _THREAD_UNPACKED_BYTES = 4 * MIB
 _THREAD_SECONDS = 1
@@ -44,7 +44,7 @@ class Parsed(Generic[T]):
     """A request's work, the table that it reads, and any model's name and version."""
 
     work: Callable[[Context], T]
-    data: Source
+    data: Source | int  # or only its number of rows
     model: tuple[str, int | None] | None = None
     has_reasons: bool = False  # to give reasons, each row is scored many times
     n_numbers: int = 0  # the quantiles and levels asked of each row
@@ -93,6 +93,7 @@ class Lanes:
             if (
                 parsed.model
                 and not parsed.has_reasons
+                and parsed.n_numbers <= _INLINE_NUMBERS
                 and (model := self._catalog.peek(*parsed.model))
             ):
                 return parsed.work(self._context.holding(model))
@@ -130,7 +131,8 @@ class Lanes:
         width, row_seconds = (held.model.predictor.n_features, held.row_seconds) if held else (1, 0)
         if held and parsed.has_reasons:
             row_seconds *= count_coalitions(len(held.model.schema.columns))
-        size = unpacked_size(parsed.data, width := width + parsed.n_numbers)
+        data, width = parsed.data, width + parsed.n_numbers
+        size = 8 * width * data if isinstance(data, int) else unpacked_size(data, width)
         most_rows = size / (8 * width)
         if size > _THREAD_UNPACKED_BYTES or most_rows * row_seconds > _THREAD_SECONDS:
             return parsed
