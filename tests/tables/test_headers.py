@@ -54,7 +54,7 @@ def test_groups_above_the_names_are_not_needed(groups, save):
 
 COMMENTED = {
     "prose": "# Gauge 5, daily, provisional\n#\n" + TABLE,
-    "many": "# note, with a comma\n" * 200 + TABS,
+    "many": "# note, with a comma\n" * 6000 + TABS,
     "percent": "% made by: a, b\n" + TABLE,
     "slashes": "// one; two\n" + TABLE,
     "quoted by a spreadsheet": '"# Gauge 5, daily",,\n' + TABLE,

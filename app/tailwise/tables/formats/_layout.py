@@ -163,7 +163,7 @@ def _filled_lines(text: str, delimiter: str, above: int) -> Iterator[Line]:
     reader, done, gap = split_spaced(lines_of(text), delimiter), above, 0
     is_comment = True
     for cells in reader:
-        if is_filled := _header.filled_width(cells) > 0:
+        if is_filled := any(map(str.strip, cells)):
             is_comment &= cells[0].startswith(COMMENTS)
             yield Line(done + 1, cells, gap, is_comment)
         done, gap = above + reader.line_num, 0 if is_filled else gap + 1

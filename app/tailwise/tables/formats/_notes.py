@@ -7,7 +7,7 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, counted, notice, shown
 from tailwise.contract.table_options import ReadOptions
 
-from ._header import COMMENTS, Row, filled_width, has_values, is_title, is_value
+from ._header import COMMENTS, Row, has_values, is_title, is_value
 from ._search import Found
 from ._shape import MOST_LINES, Line, Shape, longest_run
 
@@ -48,7 +48,7 @@ class Notes:
                 self.gap = 0
                 yield Line(number, cells), False
                 continue
-            line, is_filled = Line(number, cells, self.gap), filled_width(cells) > 0
+            line, is_filled = Line(number, cells, self.gap), any(map(str.strip, cells))
             self.gap = 0 if is_filled else self.gap + 1
             if self._below:
                 self._below.n_rows += is_filled and has_values(cells)

@@ -117,7 +117,7 @@ def longest_run(lines: Iterable[Line], takes_first: bool = False) -> tuple[list[
             if takes_first and kind == _VALUES and start > 0 and i - start > 1:
                 break
             start, weight, kind = i, 0.0, own
-        weight += _TITLE_WEIGHT if own == _TITLE else _WEIGHTS[n_values]
+        weight += _TITLE_WEIGHT if own in (_TITLE, _COMMENT) else _WEIGHTS[n_values]
         if weight >= most and own != _COMMENT:
             best, most = range(start, i + 1), weight
         n_searched += 0.1 if own == _COMMENT else 1
