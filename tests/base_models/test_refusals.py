@@ -8,6 +8,7 @@ import sys
 import lightgbm
 import numpy as np
 import pytest
+import ubjson
 import xgboost
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
@@ -18,6 +19,7 @@ from tests.base_models.models import draw, extreme, file_of, light
 X, Y = draw(600)
 LIGHTGBM = file_of(light(X, Y, {"categorical_feature": [3]}, n_estimators=3, min_data_per_group=5))
 XGBOOST = extreme(X, Y, n_estimators=3, feature_types=[*"qqqc"], enable_categorical=True)
+UNSIZED = re.sub(rb"tree_sizes=.*\n", b"", LIGHTGBM)  # which LightGBM reads too
 FILES = {"text": LIGHTGBM, "json": file_of(XGBOOST), "ubj": file_of(XGBOOST, "ubj")}
 
 
@@ -113,12 +115,59 @@ def test_a_file_cut_short_anywhere(form):
         ("num_cat", "2000000000"),
         ("cat_boundaries", "99999999"),
         ("max_feature_idx", "2000000000"),
-        ("tree_sizes", "1 1"),
+        ("num_tree_per_iteration", "2"),
+        ("leaf_count", "1 1"),
+        ("split_gain", ""),
+        ("Tree", "1"),
     ],
 )
 def test_a_damaged_field_of_lightgbm(field, text):
-    content = re.sub(rf"(?m)^({field}=)\S+", rf"\g<1>{text}", LIGHTGBM.decode()).encode()
+    content = re.sub(rf"(?m)^({field}=)\S+", rf"\g<1>{text}", UNSIZED.decode()).encode()
     assert refusal(content).code == "invalid_base_model"
+
+
+@pytest.mark.parametrize(
+    ("content", "lost", "cause"),
+    [
+        (LIGHTGBM, rb"(?s)Tree=2.*?\n\n\n", "it lists 3 trees and holds 2"),
+        (LIGHTGBM, rb"(?<=leaf_value=)-?0\.\d", "bytes of a tree"),
+        (UNSIZED, rb"(?s)Tree=1.*?\n\n\n", "a tree is missing"),
+        (UNSIZED, rb"Tree=2\n", "a field is repeated"),
+    ],
+    ids=range(4),
+)
+def test_lightgbm_with_a_part_lost(content, lost, cause):
+    assert (open_base_model(content).scorer(X) == open_base_model(LIGHTGBM).scorer(X)).all()
+    assert cause in refusal(re.sub(lost, b"", content, count=1)).message
+
+
+def cut_off_a_branch(forest):
+    tree = forest["trees"][0]
+    tree["left_children"][1] = tree["right_children"][1] = -1
+
+
+DAMAGE = {
+    "it lists 3 trees and holds 2": lambda forest: forest["trees"].pop(),
+    "it lists 3 trees and holds 4": lambda forest: forest["trees"].append(forest["trees"][0]),
+    "4 trees and holds 3": lambda forest: forest["gbtree_model_param"].update(num_trees="4"),
+    "2 trees in tree_info": lambda forest: forest["tree_info"].pop(),
+    "lacks 'tree_info'": lambda forest: forest.pop("tree_info"),
+    "2 trees in iteration_indptr": lambda forest: forest["iteration_indptr"].pop(),
+    "a tree is repeated": lambda forest: forest["trees"][1].update(forest["trees"][0]),
+    "0 pruned nodes": cut_off_a_branch,
+    "splits of categories": lambda forest: [tree.pop("split_type") for tree in forest["trees"]],
+    "parents has an incorrect dimension": lambda forest: forest["trees"][0]["parents"].pop(),
+    '"more" is not recognized': lambda forest: forest.update(more=1),
+}
+
+
+@pytest.mark.parametrize("write", [lambda document: json.dumps(document).encode(), ubjson.dumpb])
+@pytest.mark.parametrize("cause", DAMAGE)
+def test_xgboost_whose_parts_disagree_is_refused_and_nothing_is_printed(cause, write, capfd):
+    document = json.loads(FILES["json"])
+    DAMAGE[cause](document["learner"]["gradient_booster"]["model"])
+    assert cause in refusal(write(document)).message
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from tailwise.system.scratch import scratch
 
 from ._pretrained import Categories, Pretrained, damaged, unsupported
 from ._thresholds import last_below
-from ._treelite import Rules, convert, parsing, require_tree
+from ._treelite import Rules, convert, parsing, require_count, require_tree
 
 _OBJECTIVES = ("binary", "cross_entropy")
 _ZERO = float(np.float32(1e-35))  # LightGBM reads any value within this of zero as zero
@@ -23,6 +23,8 @@ _BELOW_ZERO = float(last_below(-_ZERO))
 # The bits of a split's decision_type.
 _CATEGORICAL, _MISSING_TYPE, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 12, 4, 8
 _OF_SPLITS = ("split_feature", "threshold", "decision_type", "left_child", "right_child")
+_SPLIT_STATISTICS = ("split_gain", "internal_value", "internal_weight", "internal_count")
+_LEAF_STATISTICS = ("leaf_weight", "leaf_count")
 
 Fields = dict[str, str]
 
@@ -33,7 +35,7 @@ def read_lightgbm(content: bytes) -> Pretrained:
     body, end, footer = text.partition("\nend of trees")
     if not (end and footer.strip().endswith(("end of parameters", ":null", "]]", ":[]"))):
         raise damaged("it is cut short")
-    head, *blocks = re.split(r"^(?=Tree=)", body, flags=re.MULTILINE)
+    head, *blocks = re.split(r"^(?=Tree=)", body + "\n", flags=re.MULTILINE)
     header, trees = _fields(head), [*map(_fields, blocks)]
     if (objective := header.get("objective", "custom").partition(" ")[0]) not in _OBJECTIVES:
         raise unsupported(f"has the objective {shown(objective)}", "train it with 'binary'")
@@ -41,10 +43,15 @@ def read_lightgbm(content: bytes) -> Pretrained:
         raise unsupported("has linear leaves (linear_tree)", "train it without them")
     names, ranges = (header[key].split(" ") for key in ("feature_names", "feature_infos"))
     width = int(header["max_feature_idx"]) + 1
-    if not len(names) == len(ranges) == width or header["num_class"] != "1":
+    n_outputs = {header["num_class"], header.get("num_tree_per_iteration", "1")}
+    if not len(names) == len(ranges) == width or n_outputs != {"1"}:
         raise damaged("its header contradicts itself")
-    if "tree_sizes" in header and len(header["tree_sizes"].split()) != len(trees):
-        raise damaged("a tree is missing")
+    if "tree_sizes" in header:
+        require_count("trees", len(sizes := header["tree_sizes"].split()), len(trees))
+        for size, block in zip(sizes, blocks, strict=True):
+            require_count("bytes of a tree", size, len(block))
+    if [int(tree["Tree"]) for tree in trees] != [*range(len(trees))] or "num_leaves" in header:
+        raise damaged("a tree is missing or repeated")
 
     header["max_feature_idx"] = str(2 * width - 1)
     parts = [header, *(_for_treelite(tree, width) for tree in trees)]
@@ -62,7 +69,10 @@ def read_lightgbm(content: bytes) -> Pretrained:
 
 
 def _fields(block: str) -> Fields:
-    return dict(line.partition("=")[::2] for line in block.split("\n") if line)
+    pairs = [line.partition("=")[::2] for line in block.split("\n") if line]
+    if len(fields := dict(pairs)) < len(pairs):
+        raise damaged("a field is repeated")
+    return fields
 
 
 def _numbers(tree: Fields, key: str, length: int, kind: type = np.int64) -> Any:
@@ -86,6 +96,9 @@ def _for_treelite(tree: Fields, width: int) -> Fields:
         _numbers(tree, key, n - 1, np.float64 if key == "threshold" else np.int64)
         for key in _OF_SPLITS
     )
+    for keys, length in ((_SPLIT_STATISTICS, n - 1), (_LEAF_STATISTICS, n)):
+        for key in tree.keys() & keys:
+            require_count(f"values of a tree's {key}", length, len(tree[key].split()))
     require_tree([*left, *right], [*range(-n, 0), *range(1, n - 1)])
     is_categorical, n_sets = decision & _CATEGORICAL > 0, int(tree["num_cat"])
     if n_sets:

@@ -1,8 +1,10 @@
 """From the trees that Treelite parsed to ``ExactTrees``."""
 
+import io
 import re
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from tailwise.runtime import MAX_WORK, ExactTrees, Feature, Nodes, Split
 from ._pretrained import damaged, unsupported
 
 _LEAF, _CATEGORICAL = 0, 2  # of Treelite's node_type
+_PARSING = threading.Lock()  # threads share the standard output
 
 
 class Rules(NamedTuple):
@@ -31,11 +34,22 @@ class Rules(NamedTuple):
 
 @contextmanager
 def parsing() -> Iterator[Any]:
-    """Treelite's loaders. An error is reported without its time, source line and stack trace."""
+    """Treelite's loaders. They print the cause of some errors, so that is caught too.
+
+    The cause is reported without its time, source line and stack trace.
+    """
     try:
-        yield treelite.frontend
+        with _PARSING, redirect_stdout(io.StringIO()) as printed:
+            yield treelite.frontend
     except treelite.TreeliteError as error:
-        raise damaged(re.sub(r"^\[.*?\] \S+:\d+: ", "", str(error)).partition("\n")[0]) from None
+        cause = (printed.getvalue() or str(error)).partition("\n")[0]
+        raise damaged(re.sub(r"^\[.*?\] \S+:\d+: ", "", cause)) from None
+
+
+def require_count(what: str, stated: Any, found: int) -> None:
+    """Refuse a count that the contents belie. Treelite would read whatever is there."""
+    if int(stated) != found:
+        raise damaged(f"it lists {int(stated):,} {what} and holds {found:,}")
 
 
 def require_tree(children: list[int], others: list[int]) -> None:

@@ -17,7 +17,7 @@ from tailwise.runtime import MAX_COLUMNS, Feature
 
 from ._pretrained import CODE, Categories, Pretrained, damaged, unsupported
 from ._thresholds import last_rounding_below, last_rounding_to
-from ._treelite import Rules, convert, parsing, require_tree
+from ._treelite import Rules, convert, parsing, require_count, require_tree
 
 _OBJECTIVES = ("binary:logistic", "reg:logistic")
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*["}]')
@@ -42,13 +42,16 @@ def read_xgboost(content: bytes) -> Pretrained:
         raise unsupported("has several targets", "train it on one")
     forest, width = booster.get("gbtree", booster)["model"], int(shape["num_feature"])
     names, kinds = learner.get("feature_names") or None, learner.get("feature_types", ())
-    if not 0 < width <= MAX_COLUMNS or (names and len(names) != width):
-        raise damaged("its columns and their names differ in number")
+    if not 0 < width <= MAX_COLUMNS or any(each and len(each) != width for each in (names, kinds)):
+        raise damaged("its columns and their names or types differ in number")
+    _check_counts(booster, forest)
     for tree in forest["trees"]:
         _check(tree)
 
     # Treelite refuses a model that names its categories, though its splits hold only their codes.
     encoder = forest.pop("cats", None)
+    if encoder and encoder["enc"]:
+        require_count("columns' categories", width, len(encoder["enc"]))
     with parsing() as frontend:
         model = frontend.from_xgboost_json(json.dumps(document, default=list))
     attributes = learner.get("attributes", {})
@@ -75,11 +78,31 @@ def _decoded(content: bytes) -> Any:
     return ubjson.loadb(content)
 
 
+def _check_counts(booster: dict[str, Any], forest: dict[str, Any]) -> None:
+    """Check each place where the file says how many trees it has."""
+    n_trees, sizes = len(forest["trees"]), forest["gbtree_model_param"]
+    require_count("trees", sizes["num_trees"], n_trees)
+    require_count("trees in tree_info", len(forest["tree_info"]), n_trees)
+    if booster["name"] == "dart":
+        require_count("trees in weight_drop", len(booster["weight_drop"]), n_trees)
+    if [tree["id"] for tree in forest["trees"]] != [*range(n_trees)]:
+        raise damaged("a tree is repeated or out of order")
+    if (starts := forest.get("iteration_indptr")) is not None:
+        require_count("trees in iteration_indptr", starts[-1], n_trees)
+        if starts[0] or (np.diff(starts) <= 0).any():
+            raise damaged("its iteration_indptr is out of order")
+
+
 def _check(tree: dict[str, Any]) -> None:
     """Check the indices that Treelite follows unchecked. A pruned node remains, with no parent."""
     n, children = len(tree["left_children"]), [*tree["left_children"], *tree["right_children"]]
     children = [child for child in children if child != -1]
     require_tree(children, sorted(set(children) & set(range(1, n))))
+    if (n_pruned := tree["tree_param"].get("num_deleted")) is not None:
+        require_count("pruned nodes", n_pruned, n - 1 - len(children))
+    of_categories = [node for node, kind in enumerate(tree.get("split_type", ())) if kind]
+    if of_categories != [*tree.get("categories_nodes", ())]:
+        raise damaged("a tree's splits of categories and its sets of them do not match")
     sets = zip(tree.get("categories_segments", ()), tree.get("categories_sizes", ()), strict=True)
     if not all(0 <= start <= start + size <= len(tree["categories"]) for start, size in sets):
         raise damaged("a split refers to categories that do not exist")
@@ -96,7 +119,9 @@ def _trees_to_use(best_iteration: str | None, forest: dict[str, Any]) -> tuple[i
     """``predict_proba`` stops at the best iteration, although the file holds the later ones."""
     n_trees = len(forest["trees"])
     per_round = int(forest["gbtree_model_param"].get("num_parallel_tree", 1))
-    if best_iteration is None or (n_used := (int(best_iteration) + 1) * per_round) >= n_trees:
+    starts = forest.get("iteration_indptr") or range(0, n_trees + 1, per_round)
+    n_used = n_trees if best_iteration is None else max(starts[: max(1, int(best_iteration) + 2)])
+    if n_used == n_trees:
         return n_trees, []
     text = (
         f"The base model stopped early, so its first {n_used:,} trees of {n_trees:,} are used, as "

@@ -163,6 +163,8 @@ def _start(threads: int) -> tuple[psutil.Popen, Connection]:
         process = psutil.Popen(
             [sys.executable, "-P", "-W", "ignore", "-c", code],
             stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,  # what a library prints must stay out of the server's log
+            stderr=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
             process_group=0,  # Ctrl-C is for the server, which drains first
             # OpenBLAS and Arrow follow OpenMP's count, and would else take every core of the host.
