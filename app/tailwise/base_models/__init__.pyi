@@ -3,5 +3,6 @@ from ._matching import (
     match_table as match_table,
     of_stored as of_stored,
 )
+from ._missing import settle_missing as settle_missing
 from ._pretrained import Pretrained as Pretrained, damaged as damaged
 from ._read import open_base_model as open_base_model, read_base_model as read_base_model

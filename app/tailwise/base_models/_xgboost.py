@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -15,8 +15,9 @@ from tailwise.contract.messages import Notice, notice, shown
 from tailwise.inputs.base_model import FORMATS
 from tailwise.runtime import MAX_COLUMNS, Feature
 
+from ._missing import with_missing
 from ._pretrained import CODE, Categories, Pretrained, damaged, unsupported
-from ._thresholds import last_rounding_below, last_rounding_to
+from ._thresholds import last_rounding_below
 from ._treelite import Rules, convert, parsing, require_count, require_tree
 
 _OBJECTIVES = ("binary:logistic", "reg:logistic")
@@ -56,12 +57,12 @@ def read_xgboost(content: bytes) -> Pretrained:
         model = frontend.from_xgboost_json(json.dumps(document, default=list))
     attributes = learner.get("attributes", {})
     missing = json.loads(attributes.get("scikit_learn", "{}")).get("missing")
-    feature = cache(partial(_feature, math.nan if missing is None else float(missing)))
-    rules = Rules(feature, last_rounding_below, last_rounding_below, is_single=True)
+    rules = Rules(cache(Feature), last_rounding_below, last_rounding_below, is_single=True)
     n_trees, notices = _trees_to_use(attributes.get("best_iteration"), forest)
+    scorer = convert(model, rules, width, n_trees)
     return Pretrained(
         "XGBoost",
-        convert(model, rules, width, n_trees),
+        with_missing(scorer, math.nan if missing is None else float(missing)),
         names and [*map(str, names)],
         categorical={j for j, kind in enumerate(kinds) if kind == "c"},
         categories=[*_categories(encoder["enc"])] if encoder else [],
@@ -106,13 +107,6 @@ def _check(tree: dict[str, Any]) -> None:
     sets = zip(tree.get("categories_segments", ()), tree.get("categories_sizes", ()), strict=True)
     if not all(0 <= start <= start + size <= len(tree["categories"]) for start, size in sets):
         raise damaged("a split refers to categories that do not exist")
-
-
-def _feature(missing: float, index: int) -> Feature:
-    if math.isnan(missing):
-        return Feature(index)
-    marker = np.float32(missing)
-    return Feature(index, float(last_rounding_below(marker)), float(last_rounding_to(marker)))
 
 
 def _trees_to_use(best_iteration: str | None, forest: dict[str, Any]) -> tuple[int, list[Notice]]:

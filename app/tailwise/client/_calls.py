@@ -38,6 +38,8 @@ def fit(
     file = None if base_model is None else _file_of(base_model)
     if options.get("base_positive") is None:
         options["base_positive"] = own_positive(base_model)
+    if str(options.get("base_missing")) == "nan":  # which JSON would write as null
+        options["base_missing"] = "nan"
     job = yield from send_table("/fit", table, options, Job, file, **headers)
     if not wait:
         return job

@@ -37,7 +37,8 @@ Format = Literal["json", "csv", "arrow"]
 TASK_NAMES = get_args(TaskName)
 MAX_CLASSES = 32
 CUTOFF_OPTIONS = ("cutoff", "miss_cost", "false_alarm_rate")
-BASE_OPTIONS = ("base_model", "base_positive")  # the first is a file, which a card only names
+# The first is a file, which a card only names.
+BASE_OPTIONS = ("base_model", "base_positive", "base_missing")
 FALSE_ALARM_RATE = 0.01
 QUANTILES = (0.5, 0.9, 0.99)
 LossName = Literal["exponential", "logistic", "hinge", "probit", "cauchy", "student_t"]
@@ -48,6 +49,11 @@ _Share = Annotated[float, Field(gt=0, le=1), NUMERIC]
 _AboveZero = Annotated[float, Field(gt=0), NUMERIC]
 _Rate = Annotated[float, Field(gt=0, lt=1), NUMERIC]
 _Penalty = Annotated[float, Field(ge=0), NUMERIC]
+
+# JSON has no NaN, so that is written as text.
+_Missing = Annotated[
+    Real | Literal["nan"], BeforeValidator(lambda v: "nan" if str(v).lower() == "nan" else v)
+]
 
 _brief = reprlib.Repr()  # which, unlike repr, does not spell out a long list first
 _brief.maxstring = _brief.maxother = 80
@@ -198,6 +204,11 @@ class MethodOptions(Options):
     )
     base_positive: Annotated[Label | None, BINARY] = Field(
         None, description="The label whose probability the base model gives."
+    )
+    base_missing: Annotated[_Missing | None, BINARY] = Field(
+        None,
+        description="The value that an XGBoost base model takes as missing: 0 if it learnt from a "
+        "sparse matrix, or `nan` if every number is a value.",
     )
     seed: Annotated[int, Field(ge=0, lt=2**32), NUMERIC] = Field(
         0, description="The same seed gives the same model."

@@ -55,6 +55,10 @@ class TailClassifier(Classifier):
     base_positive : label, optional
         The label whose probability the base model gives. By default that is the one that it
         records, or 1, or else the one whose rows it scores higher.
+    base_missing : float, optional
+        The value that an XGBoost base model takes as missing: 0 if it learnt from a sparse matrix,
+        or NaN if every number is a value. By default it is an ``XGBClassifier``'s own ``missing``,
+        and the fit asks for it if the trees or the labels point to another.
     seed : int or None
         Seeds the folds, and any learner that has no ``random_state`` of its own.
     tails : side, sequence of sides, or dict by column name or position
@@ -127,6 +131,7 @@ class TailClassifier(Classifier):
         bulk: Learner | None = None,
         base_model: Any = None,
         base_positive: Any = None,
+        base_missing: float | str | None = None,
         seed: int | None = 0,
         tails: Tails = None,
         positive: Any = None,
@@ -150,6 +155,7 @@ class TailClassifier(Classifier):
         self.bulk = bulk
         self.base_model = base_model
         self.base_positive = base_positive
+        self.base_missing = base_missing
         self.seed = seed
         self.tails = tails
         self.positive = positive

@@ -39,6 +39,7 @@ class Method:
     extreme: Learner | None
     bulk: Learner | None
     base_positive: Any
+    base_missing: float | str | None
     seed: int | None
     ordered: bool | None
     cutoff: float

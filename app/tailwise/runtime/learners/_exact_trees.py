@@ -11,12 +11,12 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from tailwise.core.arrays import Float32s, Floats, Indices, Integers, Matrix, Vector
+from tailwise.core.arrays import Flags, Float32s, Floats, Indices, Integers, Matrix, Vector
 from tailwise.core.compiled import kernel, reads, writes
 from tailwise.core.geometry import CLIP
 
 from ._base import StoredLearner, is_partition, require
-from ._trees import Trees, make_links
+from ._trees import Trees, make_links, read_links
 
 _MOST_BINS = 2**24  # float32 holds every whole number up to this
 
@@ -125,6 +125,13 @@ class ExactTrees(StoredLearner):
         _write_bins(view, self._columns, self.absent, self.edges, self.edge_starts, bins)
         self.trees.write(bins, total, self.leaves, self.is_single)
         return (1 - total if self.is_reversed else total)[:, None]
+
+    def splits(self) -> tuple[Integers, Floats, Flags]:
+        """Each split's input and cut, and whether it sends a missing value left."""
+        nodes = self.trees.nodes[self.trees.nodes[:, 1] > 0]
+        feature, missing_left = read_links(nodes[:, 1], len(self.sources))
+        places = self.edge_starts[feature] + nodes.view(np.float32)[:, 0].astype(np.int64)
+        return self.sources[feature], self.edges[places], missing_left
 
     @cached_property
     def _columns(self) -> Integers:

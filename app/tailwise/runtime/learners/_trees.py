@@ -172,6 +172,12 @@ def make_links(jump: Integers, feature: Integers, missing_left: Any, width: int)
     return links
 
 
+def read_links(links: Words, width: int) -> tuple[Integers, Flags]:
+    """The ``feature`` and ``missing_left`` from which ``make_links`` made these."""
+    feature, missing_right = np.divmod(links.astype(np.int64) % (1 << _slot_bits(width)) - 2, 2)
+    return feature, missing_right == 0
+
+
 def _with_column(learner: Any, column: int) -> list[tuple[Any, Floats]]:
     """Each tree of a forest, or the one tree, with that column of its nodes' values."""
     trees = (each.tree_ for each in getattr(learner, "estimators_", [learner]))

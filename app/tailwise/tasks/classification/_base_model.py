@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from tailwise import base_models
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, figure, listed, notice, shown
-from tailwise.core.arrays import Floats
+from tailwise.contract.options import BASE_OPTIONS
+from tailwise.core.arrays import Floats, Integers
 from tailwise.core.blend import Member
 from tailwise.fitting import Method, Predictions, Sample, Training, held_out_forest
 from tailwise.tables import key_of
@@ -26,32 +28,36 @@ def with_base(
     ``labels`` are the negative and the positive one.
     """
     base = method.base
-    if base is None and method.base_positive is not None:
-        raise InvalidInputError(
-            "base_positive describes a base model, and there is none; give base_model too.",
-            "invalid_option",
-        )
     if base is None:
+        if given := [name for name in BASE_OPTIONS[1:] if getattr(method, name) is not None]:
+            raise InvalidInputError(
+                f"{given[0]} describes a base model, and there is none; give base_model too.",
+                "invalid_option",
+            )
         return training, {}, []
     if method.bulk is not None:
         raise InvalidInputError(
             "base_model and bulk each set the bulk model; give only one of them.", "invalid_option"
         )
+    rows = training.some_rows(_MOST_ROWS)
+    X = training.rows.given[rows]
+    base, missing = base_models.settle_missing(base, method.base_missing, X, training.y[rows])
     stated = base.positive if method.base_positive is None else method.base_positive
-    index, notices = _class_given(training, base.scorer, labels, stated)
+    index, notices = _class_given(_class_that_rises(training, rows, base.scorer(X)), labels, stated)
     member = Member(1.0, "given", replace(base.scorer, is_reversed=not index))
     options = {"base_model": base.library, "base_positive": labels[index]}
+    options |= {} if missing is None else {"base_missing": missing}
     return replace(training, base=member), options, [*base.notices, *notices]
 
 
 def _class_given(
-    training: Training, scorer: Any, labels: tuple[Any, Any], stated: Any
+    likelier: int | None, labels: tuple[Any, Any], stated: Any
 ) -> tuple[int, list[Notice]]:
     """Whether the scorer gives the probability of the negative label (0) or the positive one (1).
 
     A model's file does not name its labels, so unless they are codes the rows must tell.
     """
-    keys, likelier = [*map(key_of, labels)], _class_that_rises(training, scorer)
+    keys = [*map(key_of, labels)]
     if stated is None and set(keys) not in _CODES:
         return _class_inferred(labels, likelier)
     if (key := "1" if stated is None else key_of(stated)) not in keys:
@@ -87,10 +93,9 @@ def _class_inferred(labels: tuple[Any, Any], likelier: int | None) -> tuple[int,
     return index, [notice("base_positive_inferred", text, options=["base_positive"])]
 
 
-def _class_that_rises(training: Training, scorer: Any) -> int | None:
+def _class_that_rises(training: Training, rows: Integers, outputs: Floats) -> int | None:
     """The class whose rows clearly get the higher outputs, if either's do."""
-    rows = training.some_rows(_MOST_ROWS)
-    sample, outputs = training.sample.take(rows), probability_of(scorer(training.X[rows]))
+    sample, outputs = training.sample.take(rows), probability_of(outputs)
     y, outputs = (v - sample.average(v) for v in (training.y[rows], outputs))
     low, high = sample.mean(y * outputs, -1.0, 1.0)[1] or (0, 0)
     return 1 if low > 0 else 0 if high < 0 else None

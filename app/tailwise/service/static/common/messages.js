@@ -18,6 +18,7 @@ const CURES = new Map([
   ["too_many_classes", ["task", "positive"]],
   ["one_class", ["target", "positive"]],
   ["ambiguous_label", ["positive", "base_positive"]],
+  ["ambiguous_missing", ["base_missing"]],
   ["unknown_label", ["na", "positive", "base_positive"]],
   ["invalid_k", ["k"]],
   ["invalid_base_model", ["base_model"]],

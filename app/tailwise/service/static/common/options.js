@@ -188,6 +188,11 @@ export const OPTIONS = {
     hint: "The label whose probability it gives.",
     blank: "Tell from the rows",
   },
+  base_missing: {
+    label: "Base model’s missing value",
+    hint: "For XGBoost: 0 if it learnt from a sparse matrix, or nan if every number is a value.",
+    parse: numberOrText,
+  },
 
   against: { label: "Compare with", blank: "No other version", parse: Number },
   quantiles: {

@@ -9,6 +9,7 @@ import { outlet } from "../common/outlet.js";
 import { taskOf } from "../common/tasks.js";
 import { nameFields } from "./name.js";
 
+const BASE = ["base_model", "base_positive", "base_missing"];
 const MORE = ["method", "k", "ordered", "groups", "cutoff", "miss_cost", "false_alarm_rate"];
 const OF_EVERY_TASK = ["k", "ordered", "groups"];
 
@@ -16,7 +17,7 @@ const OF_EVERY_TASK = ["k", "ordered", "groups"];
 export function startForm(file, table, jobs, controls) {
   const name = nameFields(file);
   const more = foldedOptions("More options", MORE);
-  const base = foldedOptions("Keep your own model for the bulk", ["base_model", "base_positive"]);
+  const base = foldedOptions("Keep your own model for the bulk", BASE);
   const [button, result] = [el("button.primary", "Fit the model"), el("div.stack")];
   const run = outlet(result, controls);
   const node = form(start, name.node, more.node, base.node, el("div.row", button), result);

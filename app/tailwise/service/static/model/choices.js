@@ -65,6 +65,7 @@ function chosen(card) {
     [OPTIONS.k.label, `${count(k)} (${percent(k / n)})`],
     of("base_model", options.base_model),
     of("base_positive", options.base_positive),
+    of("base_missing", options.base_missing),
     ...Object.entries(RARELY_SET).map(([option, label]) => [label, written(options[option])]),
   ];
 }
