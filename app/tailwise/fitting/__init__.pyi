@@ -30,7 +30,6 @@ from ._objective import (
     CrossFitted as CrossFitted,
     Learner as Learner,
     Objective as Objective,
-    weight_arguments as weight_arguments,
 )
 from ._pareto import tail_depth as tail_depth
 from ._rank_transformer import RankTransformer as RankTransformer
@@ -47,3 +46,4 @@ from ._stacking import least_squares_weights as least_squares_weights
 from ._threads import prediction_threads as prediction_threads, serial_blas as serial_blas
 from ._training import Training as Training
 from ._training_rows import TrainingRows as TrainingRows
+from ._weights import fit_with_weights as fit_with_weights

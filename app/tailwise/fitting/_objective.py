@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import (
@@ -175,12 +174,3 @@ class Objective(ABC):
                 "invalid_learner",
             )
         return cls.learners[name](**parameters)
-
-
-def weight_arguments(learner: BaseEstimator, weights: Floats | None) -> dict[str, Floats]:
-    """Any weights, as arguments of the learner's ``fit``. Raises ValueError if it takes none."""
-    if weights is None:
-        return {}
-    if not has_fit_parameter(learner, "sample_weight"):
-        raise ValueError("it takes no sample weights; leave them out or choose another learner.")
-    return {"sample_weight": weights}

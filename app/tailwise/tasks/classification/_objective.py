@@ -18,7 +18,7 @@ from sklearn.utils import get_tags
 from tailwise.contract.messages import Notice, notice
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.blend import Scorer
-from tailwise.fitting import Candidate, Objective, least_squares_weights, weight_arguments
+from tailwise.fitting import Candidate, Objective, fit_with_weights, least_squares_weights
 from tailwise.losses import MarginClassifier
 from tailwise.runtime import ClassNeighbours, ClassTrees, Neighbours, OneVsRest, Softmax
 
@@ -114,7 +114,7 @@ class BinaryObjective(BrierObjective):
         if getattr(learner, "early_stopping", None) == "auto" and self.count_rarest(y) < 2:
             learner.set_params(early_stopping=False)
 
-        fit = partial(learner.fit, **weight_arguments(learner, weights))
+        fit = partial(fit_with_weights, learner, weights=weights)
         if _keeps_labels(learner, self.labels):
             own = np.array(self.labels)[y.astype(int)]
             return ClassProbability(fit(view.astype(np.float64), own), self.labels[1])
@@ -199,7 +199,7 @@ class MulticlassObjective(BrierObjective):
             parts: Any = [fit(clone(learner), view, own, weights, clusters) for own in y.T]
             return OneVsRest(parts)
         labels = self.labels[y.argmax(axis=1)]
-        learner.fit(view.astype(np.float64), labels, **weight_arguments(learner, weights))
+        fit_with_weights(learner, view.astype(np.float64), labels, weights)
         known, classes = self.labels.tolist(), np.asarray(learner.classes_).tolist()
         if not set(classes) <= set(known):
             raise ValueError(f"it keeps the classes {classes}; the labels are {known}.")

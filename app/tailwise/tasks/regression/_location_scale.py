@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
-from tailwise.fitting import CrossFitted, ScaledLogistic, weight_arguments
+from tailwise.fitting import CrossFitted, ScaledLogistic, fit_with_weights
 from tailwise.runtime import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, Trees, scale_factor
 
 from ._additive import Design, Fitted, limit_slopes, stretch, stretch_slope
@@ -149,8 +149,10 @@ def _fit_given_location(learner: Any, design: Design, z: Floats) -> tuple[_Part,
     is_weighted = bool(np.ptp(design.weights))
 
     def fitted(rows: Flags) -> Any:
-        weights = weight_arguments(learner, design.weights[rows] if is_weighted else None)
-        return clone(learner).fit(design.view[rows].astype(np.float64), z[rows], **weights)
+        weights = design.weights[rows] if is_weighted else None
+        return fit_with_weights(
+            clone(learner), design.view[rows].astype(np.float64), z[rows], weights
+        )
 
     held_out = np.zeros((2, len(z)))
     for held in design.held_out(_FOLDS):
