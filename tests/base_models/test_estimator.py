@@ -206,6 +206,20 @@ def test_a_pipeline_is_kept_through_a_clone_and_through_its_own_later_fit(tmp_pa
         save(model, tmp_path / "model")
 
 
+@pytest.mark.parametrize(
+    "make", [extreme, RandomForestClassifier(5, max_depth=4, random_state=0).fit]
+)
+def test_the_users_model_never_changes(make):
+    base = make(*OLD)
+    before, model = pickle.dumps(base), TailClassifier("angular", extreme="knn", base_model=base)
+    assert clone(model).set_params(base_model__max_depth=1).base_model.max_depth == 1
+    clone(model).base_model.set_params(max_depth=1)
+    search = GridSearchCV(model, {"base_model__max_depth": [2]}, cv=2).fit(*NEW)
+    assert model.set_params(base_model__max_depth=3).get_params()["base_model__max_depth"] == 3
+    assert pickle.dumps(base) == before
+    assert_keeps(search.best_estimator_, LATER[0], base.predict_proba(LATER[0])[:, 1])
+
+
 def test_a_scikit_learn_model_sees_the_types_of_the_frame():
     types = {"count": int, "code": pd.CategoricalDtype(range(40))}
     old, new, rows = (table.astype(types) for table, _ in (OLD, NEW, LATER))

@@ -1,7 +1,7 @@
 """The routed classifier: one model for the extreme rows, another for the rest."""
 
 from collections.abc import Sequence
-from copy import copy
+from copy import copy, deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -50,7 +50,8 @@ class TailClassifier(Classifier):
     base_model : path or fitted classifier, optional
         Your own model, which then answers for the bulk rows exactly as it does alone: LightGBM's
         text model, XGBoost's JSON or UBJSON file, a fitted model of either library, or any fitted
-        scikit-learn classifier. Fit on rows that it has not seen. It excludes ``bulk`` and
+        classifier with scikit-learn's interface, which is given your frame as it is. It is never
+        refitted or changed. Fit on rows that it has not seen. It excludes ``bulk`` and
         ``monotone``.
     base_positive : label, optional
         The label whose probability the base model gives. By default that is the one that it
@@ -214,6 +215,7 @@ class TailClassifier(Classifier):
         ----------
         **params
             A ``cutoff`` replaces one that the fit chose, unless it comes with the rule for that.
+            The parameters of a base model are set on a copy of it, which is not refitted.
 
         Returns
         -------
@@ -222,6 +224,8 @@ class TailClassifier(Classifier):
         has_rule = any(params.get(name) is not None for name in ("miss_cost", "false_alarm_rate"))
         if has_rule and np.array_equal(params.get("cutoff", []), self.cutoff):
             params.pop("cutoff", None)
+        if any(name.startswith("base_model__") for name in params):
+            params["base_model"] = _own_copy(params.get("base_model", self.base_model))
         return super().set_params(**params)
 
     def _check_task(self, task: Task) -> None:
@@ -235,8 +239,13 @@ class TailClassifier(Classifier):
                 )
 
     def __sklearn_clone__(self) -> Any:
-        """A clone of the base model would be unfitted, so the clone shares it."""
+        """A clone of the base model would be unfitted, so the clone gets a copy."""
         without = copy(self)
         without.base_model = None
         made = super(TailClassifier, without).__sklearn_clone__()
-        return made.set_params(base_model=self.base_model)
+        return made.set_params(base_model=_own_copy(self.base_model))
+
+
+def _own_copy(base_model: Any) -> Any:
+    """A file or a bare booster has no parameters to set, and a copy of one may lose its state."""
+    return deepcopy(base_model) if hasattr(base_model, "get_params") else base_model
