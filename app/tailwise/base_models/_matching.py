@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+import pyarrow as pa
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, counted, listed, notice, shown
@@ -14,6 +16,9 @@ from tailwise.tables import BaseInput, Plan, Schema, Table, fold_name, positions
 
 from ._categories import Counts, about_unnamed_codes, check_categories, find_owners
 from ._pretrained import Categories, Match, Pretrained, damaged
+
+Options = TypeVar("Options", bound=ColumnOptions)
+_FEW_VALUES = 64
 
 
 class Columns(NamedTuple):
@@ -31,22 +36,40 @@ class Columns(NamedTuple):
 
 
 def match_table(
-    base: Pretrained, table: Table, options: ColumnOptions
+    base: Pretrained, table: Table, options: ColumnOptions, frame: Any = None
 ) -> tuple[Match, dict[int, BaseInput]]:
-    """Where a base model's inputs are in a table, and how a fit must read each of those columns."""
+    """Where a base model's inputs are in a table, and how a fit must read each of those columns.
+
+    A model that is given the table's ``frame`` leaves the fit free to read any but its numbers.
+    """
     plan = Plan(table, options)
 
     def free() -> list[int]:
         found = [j for j in plan.order if not plan.role(j)]
+        if not len(base.scorer.inputs):
+            return found if frame is None else [*range(frame.shape[1])]
         is_all = len(found) <= len(base.scorer.inputs)
         return found if is_all else [j for j in found if plan.use(j).column]
+
+    def is_needed(j: int) -> bool:
+        kind, role = table.columns[j].type, plan.role(j)
+        is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_()
+        return frame is None or role == "target" or (is_number and not role)
 
     names = [*map(str, range(len(table.names)))] if table.numbered else table.names
     found = _match(base, Columns(names, table.named, free, table.declared_categories, plan.counts))
     return found, {
         j: BaseInput(found.categories.get(j, []), i in base.categorical)
         for i, j in enumerate(found.columns)
+        if is_needed(j)
     }
+
+
+def with_text_as_categories(table: Table, options: Options, inputs: Collection[int]) -> Options:
+    """The options, where a base model's text of few values, such as 1, 2 and 3+, is a category."""
+    texts = [j for j in inputs if str(table.columns[j].type).endswith("string")]
+    few = [table.names[j] for j in texts if len(table.columns[j].unique()) <= _FEW_VALUES]
+    return options.model_copy(update={"categorical": [*(options.categorical or ()), *few]})
 
 
 def match_array(base: Pretrained, names: list[str], is_named: bool) -> Match:
@@ -129,6 +152,8 @@ def _by_name(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
 
 def _by_position(base: Pretrained, table: Columns) -> tuple[list[int], list[Notice]]:
     found, width = table.free(), len(base.scorer.inputs)
+    if not width:
+        return found, []
     names = [table.names[j] for j in found]
     cause = "The table's columns have no names" if base.names else "The base model names no columns"
     if len(found) != width:

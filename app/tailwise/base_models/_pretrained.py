@@ -35,7 +35,8 @@ class Pretrained:
     ``names`` are the names of the model's inputs, if it has any. ``categorical`` are the inputs
     that the model splits as categories. With ``hides_categories``, those categories may have had
     names that the file does not record. ``positive`` is the label whose probability the model
-    gives, if that is recorded.
+    gives, if that is recorded. A model that ``takes_frame`` reads a data frame's cells for itself,
+    and has no ``inputs`` if it does not say how many it takes.
     """
 
     library: str
@@ -46,14 +47,11 @@ class Pretrained:
     hides_categories: bool = False
     positive: Any = None
     notices: Sequence[Notice] = ()
+    takes_frame: bool = False
 
-    def placed(
-        self, columns: Sequence[int], notices: Sequence[Notice], dtypes: Sequence[Any] = ()
-    ) -> Self:
-        """The model, with its inputs at these columns of X, which had ``dtypes`` in a frame."""
+    def placed(self, columns: Sequence[int], notices: Sequence[Notice]) -> Self:
+        """The model, with its inputs at these columns of X."""
         scorer = replace(self.scorer, inputs=np.array(columns, np.int64))
-        if dtypes and hasattr(scorer, "dtypes"):
-            scorer = replace(scorer, dtypes=dtypes)
         return replace(self, scorer=scorer, notices=[*self.notices, *notices])
 
 

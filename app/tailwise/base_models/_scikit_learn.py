@@ -23,7 +23,7 @@ from ._thresholds import last_rounding_to
 class FittedClassifier:
     """``inputs`` are the columns of the view that the classifier takes, in its own order.
 
-    ``dtypes`` are the types of those columns in the data frame of the fit, if there was one.
+    In an estimator that release 0.1.0 pickled, ``dtypes`` are their types in the fit's data frame.
     """
 
     classifier: Any
@@ -40,12 +40,8 @@ class FittedClassifier:
 
             X = pandas.DataFrame(X, columns=self.classifier.feature_names_in_)
             for name, dtype in zip(X.columns, self.dtypes, strict=False):
-                X[name] = _restored(X[name], dtype)
-        try:
-            found = self.classifier.predict_proba(X)
-        except ValueError as error:
-            raise InvalidInputError(f"The base model refuses these rows: {error}", CODE) from error
-        return np.array(found[:, [0 if self.is_reversed else 1]], np.float64)
+                X[name] = restored(X[name], dtype)
+        return probability(self.classifier, X, self.is_reversed)
 
     def as_arrays(self) -> ExactTrees:
         """The classifier as a model file stores it. Raises ValueError if it has no such form."""
@@ -79,18 +75,60 @@ def read_classifier(model: Any) -> Pretrained:
         )
     if len(model.classes_) != 2:
         raise unsupported(f"has {counted(len(model.classes_), 'label')}", "fit it on two")
-    scorer = FittedClassifier(deepcopy(model), np.arange(model.n_features_in_))
-    names = [*map(str, getattr(model, "feature_names_in_", ()))] or None
-    return Pretrained(kind, scorer, names, positive=own_positive(model))
+    names = names_of(model)
+    width = len(names) or getattr(model, "n_features_in_", 0)
+    is_numbered = names == [*map(str, range(width))] and not hasattr(model, "feature_names_in_")
+    return Pretrained(
+        kind,
+        FittedClassifier(deepcopy(model), np.arange(width)),
+        names if names and not is_numbered else None,
+        categorical=getattr(model, "get_cat_feature_indices", tuple)(),  # which is CatBoost's
+        positive=own_positive(model),
+        takes_frame=trees_of(model) is None,  # trees must answer as they will once saved
+    )
 
 
-def _restored(column: Any, dtype: Any) -> Any:
-    """A column of floats in the type that it had, as far as that changes no value."""
+def names_of(model: Any) -> list[str]:
+    """The columns that a model was fitted on, if it or the first model inside it names them.
+
+    CatBoost has its own attribute for them, which scikit-learn's wrappers do not pass on.
+    """
+    for attribute in ("feature_names_in_", "feature_names_"):
+        if (names := getattr(model, attribute, None)) is not None:
+            return [*map(str, names)]
+    held = getattr(model, "__dict__", {})
+    inner = [
+        *(step for _, step in held.get("steps", ())),
+        *(each.estimator for each in held.get("calibrated_classifiers_", ())),
+        *held.get("estimators_", ()),
+        held.get("estimator_"),
+    ][0]
+    names = [] if inner is None else names_of(inner)
+    return names if len(names) == (getattr(model, "n_features_in_", 0) or len(names)) else []
+
+
+def probability(classifier: Any, X: Any, is_reversed: bool) -> Floats:
+    """The probability [n, 1] of the classifier's later label, or else of its earlier one."""
+    try:
+        found = np.asarray(classifier.predict_proba(X), np.float64)
+    except Exception as error:  # each library has its own
+        raise InvalidInputError(f"The base model refuses these rows: {error}", CODE) from error
+    if found.shape != (len(X), 2):
+        raise InvalidInputError(
+            f"The base model gives an array of shape {found.shape} for {counted(len(X), 'row')}; "
+            "give one that takes a table, and has two probabilities for each row.",
+            CODE,
+        )
+    return found[:, [0 if is_reversed else 1]]
+
+
+def restored(column: Any, dtype: Any) -> Any:
+    """A column in the type that it had, as far as that changes no value."""
     if str(dtype) == "category":
-        values = _restored(column, dtype.categories.dtype)
+        values = restored(column, dtype.categories.dtype)
         return values.astype(dtype if values.dropna().isin(dtype.categories).all() else "category")
     with suppress(ValueError, TypeError), np.errstate(all="ignore"):
-        if (cast := column.astype(dtype)).astype(np.float64).equals(column):
+        if (cast := column.astype(dtype)).astype(column.dtype).equals(column):
             return cast
     return column
 

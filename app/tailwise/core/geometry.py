@@ -28,7 +28,7 @@ class Rows(NamedTuple):
     """n rows of d columns, placed by the t columns that make up the radius."""
 
     X: Floats  # [n, d], with any estimates in place of missing values
-    given: Floats  # [n, d], without them
+    given: Floats  # without them, and with any further columns that are for a base model
     ranks: Floats  # [n, t]
     radius: Floats
     beyond_training: Flags
@@ -122,8 +122,13 @@ class Geometry:
         return _NO_COLUMNS if self.imputer is None else self.imputer.indicated
 
     def place(self, X: Floats) -> Rows:
-        """Place the rows of a C-ordered X [n, d]. With no column in the radius, it is zero."""
+        """Place the rows of a C-ordered X [n, d]. With no column in the radius, it is zero.
+
+        Any further columns of X are kept in ``given`` alone.
+        """
         given, indicators = X, np.zeros((len(X), len(self.indicated)), np.bool_)
+        if X.shape[1] > len(self.centre):
+            X = np.ascontiguousarray(X[:, : len(self.centre)])
         if self.imputer is not None and np.count_nonzero(missing := np.isnan(X)):
             X, indicators = self.imputer.complete(X), missing[:, self.indicated]
             ranks, beyond_training, _ = self.margins.rank(X)

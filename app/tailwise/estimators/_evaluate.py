@@ -14,7 +14,7 @@ from tailwise.contract.table_options import ReadOptions
 from tailwise.core.arrays import Flags
 from tailwise.inputs.arrays import masked_as_nan
 from tailwise.inputs.payload import as_options
-from tailwise.model import Encoded, evaluate as evaluate_versions, require_comparable
+from tailwise.model import evaluate as evaluate_versions, require_comparable
 from tailwise.tables import read_object
 from tailwise.tasks import risk_curve
 
@@ -85,8 +85,8 @@ def evaluate(
         )
     table, versions = read_object(X, ReadOptions()), []
     for version, each in enumerate(holders, 1):
-        rows, notices = each._read(X, table)
-        versions.append(Encoded(replace(each._model, version=version), rows, notices))
+        encoded = each._to_score(X, table)
+        versions.append(encoded._replace(model=replace(encoded.model, version=version)))
     if against is not None:
         require_comparable(versions[0].model, versions[1].model)
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from tailwise.core.arrays import Floats
 from tailwise.core.geometry import Rows
 from tailwise.core.shapley import Reasons
 from tailwise.inputs.payload import as_plain
-from tailwise.model import Model, RowCounts
+from tailwise.model import Encoded, Model, RowCounts
 from tailwise.tables import Table, read_object
 
 from ._released import upgraded_loaded
@@ -100,9 +101,10 @@ class ModelMethods:
             Its ``contributions`` [n, columns] and ``reference`` [n] add up to the probability of
             the positive class (of the predicted one, among several), the median, or the score.
         """
-        rows = self._encoded(X)
-        with self._threads(rows):
-            return self._model.explainer().reasons(rows)
+        encoded = self._to_score(X)
+        raise_warnings(encoded.notices, depth=3)
+        with self._threads(encoded.X):
+            return encoded.model.explainer().reasons(encoded.inputs)
 
     def _encoded(self, X: Any) -> Floats:
         rows, notices = self._read(X)
@@ -114,10 +116,11 @@ class ModelMethods:
 
     def _answer(self, X: Any, plain: bool = False, **asked: Any) -> dict[str, Any]:
         """The task's fields of the reply of ``/predict``, and its ``outputs``."""
-        rows, notices = self._read(X)
-        model = self._model
+        model, rows, notices, _ = encoded = self._to_score(X)
         with self._threads(rows):
-            scores = model.predictor.score(rows, plain=plain, block_scale=self._block_scale)
+            scores = model.predictor.score(
+                encoded.inputs, plain=plain, block_scale=self._block_scale
+            )
         outputs = scores.outputs if scores.plain_outputs is None else scores.plain_outputs
         fields, about_options = model.task.predict(outputs, model.card | asked)
         if self._takes_as_array(X):  # as in scikit-learn, which may predict for every fold
@@ -126,6 +129,19 @@ class ModelMethods:
             about_rows = RowCounts.of(model, rows, scores).notices(model)
             raise_warnings([*notices, *about_options, *about_rows])
         return fields | {"outputs": outputs}
+
+    def _to_score(self, X: Any, table: Table | None = None) -> Encoded:
+        """X as numbers, and the model to score them, whose base model may hold X itself."""
+        if not (reader := "_model" in vars(self) and self._model.predictor.frame_reader):
+            rows, notices = self._read(X, table)
+            return Encoded(self._model, rows, notices)
+        model, table = self._model, table or read_object(X, ReadOptions())
+        rows, notices = self._read(X, table)
+        predictor = model.predictor.with_scorers(
+            {reader: reader.reading(X, table, model.schema, rows)}
+        )
+        given = reader.with_positions(rows, np.arange(len(rows)))
+        return Encoded(replace(model, predictor=predictor), rows, notices, given)
 
     def _read(self, X: Any, table: Table | None = None) -> tuple[Floats, list[Notice]]:
         """X as numbers. The caller may have read it as a ``table`` already."""
@@ -162,7 +178,7 @@ def has_bulk_model(holder: Any) -> bool:
     return isinstance(holder, ModelMethods) and holder._has_bulk
 
 
-def raise_warnings(notices: Iterable[Notice]) -> None:
-    """Warn at the line that called the public method, whose private helper calls this."""
+def raise_warnings(notices: Iterable[Notice], depth: int = 4) -> None:
+    """Warn at the line that called the public method. By default, a helper lies between the two."""
     for each in notices:
-        warnings.warn(NoticeWarning(each), stacklevel=4)
+        warnings.warn(NoticeWarning(each), stacklevel=depth)

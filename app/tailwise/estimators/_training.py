@@ -5,6 +5,7 @@ taken as it stands, and is checked as scikit-learn checks one.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -33,7 +34,7 @@ from tailwise.fitting import (
     side_names,
 )
 from tailwise.inputs.arrays import is_matrix_frame
-from tailwise.inputs.frames import is_frame, is_pandas
+from tailwise.inputs.frames import is_frame
 from tailwise.inputs.payload import as_plain
 from tailwise.model import read_training
 from tailwise.tables import Schema, TrainingTable, about_weightless, read_object
@@ -59,14 +60,30 @@ class Arguments(NamedTuple):
 
 
 def read_arguments(estimator: Any, given: Arguments, options: FitOptions, method: Method) -> Read:
-    """An array is read as a table too, if an option says something of its columns."""
+    """An array is read as a table too, if an option says something of its columns.
+
+    So it is if a base model is to be given its types.
+    """
+    keeps_types = bool(method.base and method.base.takes_frame)
+    if keeps_types and isinstance(given.X, np.ndarray | list):
+        given = given._replace(X=_with_types(given))
     names_columns = any(getattr(options, name) is not None for name in _COLUMN_OPTIONS) or any(
         isinstance(value, str) and value for value in (given.weights, given.groups)
     )
-    has_types = is_frame(given.X) and not is_matrix_frame(given.X)
+    has_types = is_frame(given.X) and (keeps_types or not is_matrix_frame(given.X))
     has_durations = isinstance(given.X, np.ndarray) and given.X.dtype.kind == "m"
     read = _read_table if names_columns or has_types or has_durations else _read_array
     return read(estimator, given, options, method)
+
+
+def _with_types(given: Arguments) -> Any:
+    """An array as a data frame if it holds more than floats, and pandas is there to make one."""
+    with suppress(ImportError, ValueError):  # a ragged list is refused later
+        if np.ndim(given.X) == 2 and np.asarray(given.X).dtype.kind in "biuOU":
+            import pandas
+
+            return pandas.DataFrame(given.X, columns=given.columns).infer_objects()
+    return given.X
 
 
 def _read_table(estimator: Any, given: Arguments, options: FitOptions, method: Method) -> Read:
@@ -85,8 +102,8 @@ def _read_table(estimator: Any, given: Arguments, options: FitOptions, method: M
         table, y = with_target(table, given.y, kind.is_numeric)
         roles["target"], kind = table.names[-1], estimator._target_reader(y)
     options = options.model_copy(update=roles | {name: getattr(checked, name) for name in stated})
-    dtypes = [*X.dtypes] if is_pandas(X) else []
-    task, training, method = read_training(table, options, kind, method, dtypes=dtypes)
+    frame = X if is_frame(X) and method.base and method.base.takes_frame else None
+    task, training, method = read_training(table, options, kind, method, frame=frame)
 
     # A series keeps its name through a logarithm or a shift, so the name is not the target's.
     schema = training.schema.model_copy(update={"target": None})

@@ -1,6 +1,7 @@
 """Training rows with their targets, and fitting a learner to some of them."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator, clone
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.blend import Member, blend_outputs
+from tailwise.core.geometry import Rows
 from tailwise.core.views import DIRECTION_VIEWS
 
 from ._inputs import check_groups, check_weights
@@ -27,6 +29,11 @@ class Training(TrainingRows):
     y: NDArray[Any]
     n_jobs: int | None
     base: Member | None = None  # a bulk model that is fitted already, on other rows
+    given: Floats | None = None  # X as that model takes it
+
+    @cached_property
+    def rows(self) -> Rows:
+        return self.geometry.place(self.X if self.given is None else self.given)
 
     @classmethod
     def of(cls, rows: TrainingRows, objective: Objective, y: Any, n_jobs: int | None) -> Self:
@@ -44,7 +51,8 @@ class Training(TrainingRows):
         X, y, margins = self.X[rows], self.y[rows], self.geometry.margins
         weights = None if self.weights is None else check_weights(self.weights[rows], len(y))
         groups = None if self.groups is None else check_groups(self.groups[rows], len(y))
-        return replace(self, X=X, y=y, weights=weights, groups=groups, margins=margins, base=None)
+        sampling: dict[str, Any] = {"weights": weights, "groups": groups}
+        return replace(self, X=X, y=y, **sampling, margins=margins, base=None, given=None)
 
     def fit(
         self,

@@ -26,18 +26,27 @@ from ._sampling import arrangement_of, weights_of
 
 
 class Encoded(NamedTuple):
-    """A version, every row of a table as it encodes them, and the notices of that reading."""
+    """A version, every row of a table as it encodes them, and the notices of that reading.
+
+    ``given`` is X as the predictor takes it, if that differs.
+    """
 
     model: Model
     X: Floats
     notices: list[Notice]
+    given: Floats | None = None
+
+    @property
+    def inputs(self) -> Floats:
+        """The rows for the model's predictor."""
+        return self.X if self.given is None else self.given
 
 
 def evaluate(
     table: Table, options: EvaluateOptions, versions: Sequence[Encoded], threads: int = 1
 ) -> dict[str, Any]:
     """Judge the first version on the table's labelled rows, beside any second one."""
-    model, X, about_reading = versions[0]
+    model, X, about_reading, _ = versions[0]
     rival = versions[1] if len(versions) > 1 else None
     task, notices = model.task, [*about_reading]
     column = model.schema.target_in(table, options, options.labels)
@@ -59,10 +68,10 @@ def evaluate(
     numbers = model.schema.number_features if task.needs_target else {}
     origin, X, y = Origin(numbers, column.name, table.place, scored), X[scored], y[scored]
     outliers = Outliers.of(X, y.astype(np.float64), task.is_numeric, origin)
-    ours, scores = _answers(model, X, options, threads)
+    ours, scores = _answers(model, versions[0].inputs[scored], options, threads)
     counts, other = RowCounts.of(model, X, scores), None
     if rival:
-        other, _ = _answers(rival.model, rival.X[scored], options, threads)
+        other, _ = _answers(rival.model, rival.inputs[scored], options, threads)
     figures, findings, about_figures = task.evaluate(
         LabelledRows(X, y, sample, outliers), ours, other
     )
@@ -95,7 +104,7 @@ def require_comparable(model: Model, other: Model) -> None:
 
 def _seen(version: Encoded, y: Any, labelled: Flags, rows: Flags) -> Flags:
     """Which of the ``rows`` the version was fitted on."""
-    model, X, _ = version
+    model, X, *_ = version
     if fingerprint(X[labelled], y[labelled]) == model.card["fingerprint"]:
         return rows[rows]
     predictor, n_trained = model.predictor, model.card["n_rows"]

@@ -1,6 +1,6 @@
 """From a training table to a model with its card."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +30,7 @@ from tailwise.tables import Schema, Table, TableTask, TrainingTable, prepare
 from tailwise.tasks import Fit, Task
 
 from ._card import fingerprint, make_card, with_inferred
-from ._model import Model
+from ._model import Model, typical_row
 
 
 def read_training(
@@ -39,21 +39,28 @@ def read_training(
     kind: TableTask[Task],
     method: Method,
     earlier: Mapping[str, Any] | None = None,
-    dtypes: Sequence[Any] = (),
+    frame: Any = None,
 ) -> tuple[Task, TrainingTable, Method]:
     """The target, the rows as numbers, and the method with any base model placed on those.
 
-    ``earlier`` is what earlier versions have settled. ``dtypes`` are those of a pandas frame.
+    ``earlier`` is what earlier versions have settled. ``frame`` is the data frame that the table
+    was read from, if the base model is to be given that.
     """
     base = method.base
-    match, inputs = base_models.match_table(base, table, options) if base else (None, None)
+    match, inputs = base_models.match_table(base, table, options, frame) if base else (None, None)
+    if match and frame is not None:
+        options = base_models.with_text_as_categories(table, options, match.columns)
     arranging = method.ordered, method.seed or 0, inputs, earlier
     task, training = prepare(table, options, options.labels, kind, *arranging, method.is_auto)
     if match:
-        features = [training.last_features[j] for j in match.columns]
-        own_types = [dtypes[j] for j in match.columns if j < len(dtypes)]
-        method = replace(method, base=base.placed(features, match.notices, own_types))
-    return task, training, method
+        features = [training.last_features[j] if j in (inputs or ()) else -1 for j in match.columns]
+        base = base.placed(features, match.notices)
+        if frame is not None:
+            scorer = base_models.FrameClassifier.of(
+                base.scorer, frame, table, match.columns, training
+            )
+            base = replace(base, scorer=scorer)
+    return task, training, replace(method, base=base)
 
 
 def fit_model(
@@ -75,6 +82,8 @@ def fit_model(
         predictor = _predictor(fit, Digest.of(table.served, task.digest_bytes))
         predictor = export(predictor) if as_arrays else predictor
         importance = _importance(fit, predictor, table.schema) if method.fit_bulk else None
+    if reader := predictor.frame_reader:  # the model must not keep the training rows
+        predictor = predictor.with_scorers({reader: replace(reader, frame=None)})
     progress(1.0, "fitted")
 
     inferred, positive = table.inferred, fit.task.card_fields()["positive"]
@@ -130,5 +139,5 @@ def _importance(fit: Fit, predictor: Predictor, schema: Schema) -> Importance | 
         with prediction_threads(X.size):
             return predictor.score(X).outputs
 
-    explainer = Explainer(schema.baseline(predictor.geometry.centre), score, fit.task.explained)
-    return explainer.importance(fit.rows.X, fit.rows.rows.radius > predictor.threshold)
+    explainer = Explainer(typical_row(schema, predictor), score, fit.task.explained)
+    return explainer.importance(fit.rows.rows.given, fit.rows.rows.radius > predictor.threshold)

@@ -136,7 +136,7 @@ class Model:
     @cached_property
     def baseline(self) -> Baseline:
         """The typical training row."""
-        return self.schema.baseline(self.predictor.geometry.centre)
+        return typical_row(self.schema, self.predictor)
 
     @cached_property
     def output_bytes(self) -> int:
@@ -153,6 +153,12 @@ class Model:
     def tail_names(self) -> list[str]:
         """The names of the columns in the radius."""
         return [self.schema.feature_names[column] for column in self.predictor.tail_columns]
+
+
+def typical_row(schema: Schema, predictor: Predictor) -> Baseline:
+    """The typical training row, as the predictor takes it."""
+    baseline, reader = schema.baseline(predictor.geometry.centre), predictor.frame_reader
+    return reader.extended(baseline) if reader else baseline
 
 
 def _refusal(reason: str) -> InvalidInputError:

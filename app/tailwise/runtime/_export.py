@@ -20,11 +20,8 @@ def export(predictor: Predictor) -> Predictor:
     blends = predictor.extreme, predictor.bulk
     losses = {region: (m.loss, m.df_) for region, m in margin_learners(*blends).items()}
     try:
-        stored = {scorer: _stored(scorer) for scorer in predictor.scorers}
-        extreme, bulk = (tuple(m._replace(scorer=stored[m.scorer]) for m in b) for b in blends)
-        return replace(
-            predictor, extreme=extreme, bulk=bulk, losses=predictor.losses | losses
-        ).checked()
+        stored = predictor.with_scorers({scorer: _stored(scorer) for scorer in predictor.scorers})
+        return replace(stored, losses=predictor.losses | losses).checked()
     except ValueError as error:
         raise InvalidInputError(
             f"The model cannot be exported: {error}. Choose another learner or a smaller one, "

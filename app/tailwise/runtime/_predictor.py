@@ -1,7 +1,7 @@
 """A fitted model that scores rows of numbers."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from typing import Any, NamedTuple, Self
@@ -91,6 +91,24 @@ class Predictor:
         """The members' scorers, each listed once even if both regions use it."""
         return list(dict.fromkeys(member.scorer for member in self.extreme + self.bulk))
 
+    @property
+    def frame_reader(self) -> Any:
+        """Any base model that is given a data frame, for which X has positions in that frame."""
+        scorer = self.bulk[0].scorer
+        return scorer if hasattr(scorer, "n_positions") else None
+
+    def with_scorers(self, others: dict[Any, Any]) -> Self:
+        """A copy with some scorers replaced by ``others``."""
+        extreme, bulk = (
+            tuple(each._replace(scorer=others.get(each.scorer, each.scorer)) for each in blend)
+            for blend in (self.extreme, self.bulk)
+        )
+        return replace(self, extreme=extreme, bulk=bulk)
+
+    @cached_property
+    def _widths(self) -> set[int]:
+        return {self.n_features, self.n_features + getattr(self.frame_reader, "n_positions", 0)}
+
     @cached_property
     def ranges(self) -> Ranges:
         """The values of each column that are like those of the training rows."""
@@ -121,7 +139,7 @@ class Predictor:
         A row's result does not depend on the other rows, nor on the number of threads.
         ``block_scale`` multiplies the size of the blocks in which rows are scored.
         """
-        if X.ndim != 2 or X.shape[1] != self.n_features:
+        if X.ndim != 2 or X.shape[1] not in self._widths:
             raise InvalidInputError(
                 f"The model takes rows of {self.n_features} values, but the table has shape "
                 f"{X.shape}; send the columns that it was fitted on.",

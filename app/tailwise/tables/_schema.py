@@ -1,6 +1,6 @@
 """What a model's columns mean. It is stored in the model file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -143,6 +143,18 @@ class Schema(Stored):
         """The target of rows to evaluate on: by default, the model's own column."""
         column = find_target(table, options.target or self.target, labels, options)
         return column._replace(markers=[*self.target_na, *column.markers])
+
+    def find(self, table: Table, names: Sequence[str]) -> list[int]:
+        """Where these columns of the fit are in a table, whether or not they are inputs."""
+        found: dict[str, int | None] = {}
+        if table.named:
+            found = {name: table.look_up(name) for name in names if name not in self._names}
+        elif len(table.names) == len(self.layout):
+            found = {name: j for j, name in enumerate(self.layout)}
+        found |= zip(self.columns, self._positions(table, []), strict=True)
+        if lacking := [name for name in names if found.get(name) is None]:
+            raise table.lacks(lacking, "the base model needs", self.columns)
+        return [j for name in names if (j := found[name]) is not None]
 
     @cached_property
     def _packer(self) -> RowPacker:

@@ -29,9 +29,9 @@ def with_base(
     """
     base = method.base
     if base is None:
-        if given := [name for name in BASE_OPTIONS[1:] if getattr(method, name) is not None]:
+        if alone := [name for name in BASE_OPTIONS[1:] if getattr(method, name) is not None]:
             raise InvalidInputError(
-                f"{given[0]} describes a base model, and there is none; give base_model too.",
+                f"{alone[0]} describes a base model, and there is none; give base_model too.",
                 "invalid_option",
             )
         return training, {}, []
@@ -39,15 +39,17 @@ def with_base(
         raise InvalidInputError(
             "base_model and bulk each set the bulk model; give only one of them.", "invalid_option"
         )
-    rows = training.some_rows(_MOST_ROWS)
-    X = training.rows.given[rows]
+    rows, given = training.some_rows(_MOST_ROWS), training.X
+    if hasattr(base.scorer, "with_positions"):
+        given = base.scorer.with_positions(given, training.outliers.origin.rows)
+    X = given[rows]
     base, missing = base_models.settle_missing(base, method.base_missing, X, training.y[rows])
     stated = base.positive if method.base_positive is None else method.base_positive
     index, notices = _class_given(_class_that_rises(training, rows, base.scorer(X)), labels, stated)
     member = Member(1.0, "given", replace(base.scorer, is_reversed=not index))
     options = {"base_model": base.library, "base_positive": labels[index]}
     options |= {} if missing is None else {"base_missing": missing}
-    return replace(training, base=member), options, [*base.notices, *notices]
+    return replace(training, base=member, given=given), options, [*base.notices, *notices]
 
 
 def _class_given(

@@ -31,14 +31,14 @@ def to_compare(
     """
     if held_out is None:
         return np.empty(0)
-    X = np.ascontiguousarray(training.X[held_out.rows[held_out.uniform]])
+    X = np.ascontiguousarray(training.X[rows := held_out.rows[held_out.uniform]])
     whole_rows = X.view(f"V{X.itemsize * X.shape[1]}")[:, 0]
     _, first, codes, counts = np.unique(
         whole_rows, return_index=True, return_inverse=True, return_counts=True
     )
     probability, final = probability_of(held_out.routed[held_out.uniform]), np.zeros(len(first))
     if (is_common := counts >= _MANY_COPIES).any():
-        final[is_common] = probability_of(score(X[first[is_common]]))
+        final[is_common] = probability_of(score(training.rows.given[rows[first[is_common]]]))
     return np.where(is_common[codes], final[codes], probability)
 
 
