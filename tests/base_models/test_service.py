@@ -185,6 +185,14 @@ def test_refusals(server, name, base, table, fields, cause):
     assert cause in response.json()["error"]
 
 
+def test_a_damaged_file_leaves_only_json_in_the_log(server, name):
+    document = json.loads(file_of(extreme(X, Y, n_estimators=2)))
+    document["learner"]["gradient_booster"]["model"]["trees"][0]["parents"].pop()
+    response = post(server, name, json.dumps(document).encode())
+    assert "parents has an incorrect dimension" in response.json()["error"]
+    assert all(line.startswith("{") for line in server.log().splitlines())
+
+
 def test_it_is_only_ever_a_file_in_a_form_to_fit(server, name):
     options = {"model": name, "target": "label", "base_model": "model.txt"}
     assert (

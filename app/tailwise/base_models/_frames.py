@@ -1,8 +1,8 @@
 """A classifier that is given the user's own data frame, and not the numbers made from it.
 
 The numbers lose what such a classifier may read: spellings, unseen categories, free text, dates
-and types. So for each of its inputs, X gains a last column with a position in the frame. Whatever
-picks rows of X, or mixes them to give reasons, then picks and mixes the frame's cells too.
+and types. So for each of its inputs, X gains a column of positions in the frame. Whatever picks
+rows of X, or mixes them to give reasons, then picks and mixes the frame's cells too.
 """
 
 from collections import Counter
@@ -47,10 +47,8 @@ class FrameClassifier:
     ) -> Self:
         """From a ``model`` whose inputs are placed on the ``rows``, and ``found`` in the table."""
         labels = names_of(model.classifier)
-        frame, as_array = (
-            _selected(X, table, found, labels),
-            not labels and hasattr(model.classifier, "n_features_in_"),
-        )
+        frame = _selected(X, table, found, labels)
+        as_array = not labels and hasattr(model.classifier, "n_features_in_")
         kept, inputs = np.asarray(rows.origin.rows), model.inputs
         usual = [
             _commonest_row(_column(frame, i), kept) if j < 0 else _median_row(rows.X[:, j])
@@ -100,9 +98,8 @@ class FrameClassifier:
             return np.empty((0, 1))
         positions = view[:, -self.n_positions :].astype(np.int64)
         X = _cells(self._with_typical if _TYPICAL in positions else self.frame, positions)
-        return probability(
-            self.model.classifier, X.to_numpy() if self.as_array else X, self.is_reversed
-        )
+        X = X.to_numpy() if self.as_array else X
+        return probability(self.model.classifier, X, self.is_reversed)
 
     def as_arrays(self) -> Any:
         """Raises the ValueError that names what a model file can hold."""
@@ -159,7 +156,7 @@ def _cells(frame: Any, positions: Integers) -> Any:
 
 def _median_row(values: Floats) -> int:
     """A row with the lower median. A value halfway between two codes would be neither."""
-    return int(np.argsort(values)[max(0, np.count_nonzero(~np.isnan(values)) - 1) // 2])
+    return int(np.argsort(values)[max(0, int(np.sum(~np.isnan(values))) - 1) // 2])
 
 
 def _commonest_row(column: Any, rows: Integers) -> int:

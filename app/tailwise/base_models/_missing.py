@@ -19,7 +19,8 @@ from ._pretrained import Pretrained
 from ._thresholds import last_rounding_below, last_rounding_to
 
 # By how many standard errors the labels must favour a value as missing, given what the trees show.
-_STRONG_SIGN, _SIGN, _WEAK_SIGN, _NO_SIGN = -3.0, -1.0, 2.0, 3.0
+# They cannot overrule a strong sign, since an overfitted model may do better when it is misread.
+_STRONG_SIGN, _SIGN, _WEAK_SIGN, _NO_SIGN, _DISPROOF = -math.inf, -2.0, 2.0, 3.0, math.inf
 
 
 def with_missing(scorer: ExactTrees, value: float) -> ExactTrees:
@@ -71,21 +72,22 @@ def _own_value(scorer: object) -> float | None:
 def _candidates(X: Floats) -> Iterator[float]:
     """The usual values of XGBoost's ``missing`` that the columns hold."""
     codes = (code for column in X.T for code in missing_codes(column, known=[-1]))
-    return (value for value in dict.fromkeys([*codes, 0]) if (value == X).any())
+    return (value for value in dict.fromkeys([*codes, 0]) if value in X)
 
 
 def _seems_missing(base: Pretrained, value: float, X: Floats, y: Flags) -> bool:
-    """Whether the labels favour the value as missing, by as much as the trees leave to prove."""
+    """Whether taking the value as missing changes the answers, and the evidence favours that."""
     needed = [*_evidence_needed(base, value, X)]
-    if math.inf in needed:
+    if _DISPROOF in needed:
         return False
     as_value, as_missing = base.scorer(X)[:, 0], with_missing(base.scorer, value)(X)[:, 0]
     gains = _squared_errors(as_value, y) - _squared_errors(as_missing, y)
-    return bool(gains.mean() > min(needed, default=_NO_SIGN) * gains.std() / math.sqrt(len(y)))
+    error = gains.std() / math.sqrt(len(y))
+    return bool(error and gains.mean() / error > min(needed, default=_NO_SIGN))
 
 
 def _evidence_needed(base: Pretrained, value: float, X: Floats) -> Iterator[float]:
-    """What the splits say, for each column that holds the value and says anything.
+    """What the labels must show, by the splits of each column that holds the value.
 
     Trees that part a flag's or a count's zeros from its next value have met them as numbers, which
     settles it. Trees have met missing values if they split a flag without parting it, or send such
@@ -101,12 +103,12 @@ def _evidence_needed(base: Pretrained, value: float, X: Floats) -> Iterator[floa
         is_count = distinct[1] == 1 and not (distinct % 1).any()
         is_parted = 1 in distinct.searchsorted(cuts[own], "right")
         if is_parted and value == distinct[0] == 0 and (is_flag or is_count):
-            yield math.inf
+            yield _DISPROOF
         elif is_flag and not is_parted:
             yield _WEAK_SIGN if has_gaps else _STRONG_SIGN
         # Zeros are everywhere, but one code is rare enough to answer for the splits of any column.
         elif len(np.unique(missing_left[own] if value == 0 else missing_left)) == 2:
-            yield _WEAK_SIGN if has_gaps else _SIGN
+            yield _WEAK_SIGN if has_gaps else _STRONG_SIGN if value else _SIGN
 
 
 def _squared_errors(probability: Floats, y: Flags) -> Floats:
