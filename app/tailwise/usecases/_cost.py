@@ -71,7 +71,7 @@ def check_evaluation_time(
     if context.limits.max_seconds is None:
         return
     seconds = 0.0
-    for model, X, _ in versions:
+    for model, X, *_ in versions:
         n_quantiles = len(options.quantiles or QUANTILES) if model.task.is_numeric else 0
         seconds += _FIGURES_SECONDS + _QUANTILE_SECONDS * n_quantiles
         seconds += _row_seconds(model, X, 1 / context.threads, context, plain=True)

@@ -17,6 +17,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, TypeVar
 
 import psutil
@@ -163,8 +164,6 @@ def _start(threads: int) -> tuple[psutil.Popen, Connection]:
         process = psutil.Popen(
             [sys.executable, "-P", "-W", "ignore", "-c", code],
             stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,  # what a library prints must stay out of the server's log
-            stderr=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
             process_group=0,  # Ctrl-C is for the server, which drains first
             # OpenBLAS and Arrow follow OpenMP's count, and would else take every core of the host.
@@ -182,6 +181,9 @@ def _kill(process: psutil.Popen) -> None:
 
 def _serve(descriptor: int) -> None:
     """The child's end."""
+    with Path(os.devnull).open("wb") as nowhere:  # what a library prints must stay out of the log
+        for output in 1, 2:
+            os.dup2(nowhere.fileno(), output)
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     pipe = Connection(descriptor)
