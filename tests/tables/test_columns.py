@@ -168,6 +168,12 @@ def test_a_date_without_separators_counts_days(form, step, save):
         encode(training.schema, [[20220101], [20220231]])
 
 
+def test_dates_without_separators_may_be_old_or_end_at_hour_24():
+    X = fit_column([1899123100 + hour for hour in range(1, 25)], features=["x"]).X[:, 0]
+    assert X[-1] == (pd.Timestamp("1900-01-01") - pd.Timestamp(0)).days
+    assert np.diff(X) == pytest.approx([1 / 24] * 23)
+
+
 def test_a_stored_number_that_looks_like_a_date_stays_a_number():
     schema = fit_column([1.5, 2.5]).schema
     assert encode(schema, "x,z\n20211231,1\n")[0].tolist() == [[20211231, 1]]

@@ -77,6 +77,7 @@ BELOW = {
     "with more commas": "\nThe data may be revised, copied, sold, lent, lost, or burnt.\n",
     "a legend": "\nLegend\nE,estimated\nUpdated,2024-01-01\n",
     "footnotes": "1) revised in 2020\n* provisional\n",
+    "under a rule": "Source:\n--------\n",
     "on two lines": '\n"All rights\nare reserved."\n',
 }
 
@@ -152,6 +153,48 @@ def test_text_among_the_rows_costs_none_of_them(junk, at, save):
         found = contents(read(source, bad_rows="skip"))
         assert "bad_rows=skip" in error.message  # noqa: PT017
     assert [row for row in found if row in rows] == rows
+
+
+SITES = [["site", "rain", "flow"], *([f"S{i}", f"{i}.5", f"{i}.25"] for i in range(30))]
+
+
+@as_saved
+@pytest.mark.parametrize("at", [1, 20, 31])
+@pytest.mark.parametrize(
+    "row",
+    [["Isle of Man", "", ""], ["Mill Weir North", "BDL", "ND"], ["Kew", "R21.23", "USD 5.00"]],
+)
+def test_a_row_of_words_is_neither_a_header_nor_a_note(row, at, save):
+    rows = [*SITES[:at], row, *SITES[at:]]
+    table = read(save(as_csv(rows) + "Source: the gauges\n"))
+    assert (contents(table), codes(table)) == (rows, ["note_rows"])
+
+
+def test_last_rows_may_have_words_where_the_others_have_numbers():
+    rows = [["age", "deaths"], *([str(i), "7"] for i in range(30)), ["30 and over", "9"]]
+    assert contents(read(as_csv(rows))) == rows
+
+
+@as_saved
+@pytest.mark.parametrize(
+    "below",
+    ["\nMean,1.5,2.5\nMax,3.5,4.5\n", "Source:,The Agency\n", "\ncode,meaning\nE,estimated\n"],
+)
+def test_notes_below_a_table_that_starts_with_text(below, save):
+    table = read(save(as_csv(SITES) + below))
+    assert (contents(table), codes(table)) == (SITES, ["note_rows"])
+
+
+@pytest.mark.parametrize("names", [["site", "rain", "flow"], ["t", "h", "Q"]])
+def test_prose_is_told_from_names_by_its_spaces(names):
+    assert read("Daily rain, Mill Weir, provisional\n" + as_csv([names, *SITES[1:]])).names == names
+
+
+@as_saved
+@pytest.mark.parametrize("header", ["site,2022,2023", "By year\nyear,peak,sum"])
+def test_a_second_table_of_the_same_shape_is_not_joined_to_the_first(header, save):
+    with refused("several_tables"):
+        read(save(as_csv(SITES) + f"\n{header}\n" + as_csv(SITES[1:])))
 
 
 def two_tables(n_first, n_second):
@@ -244,6 +287,11 @@ def test_no_advice_drops_most_of_a_file(text):
     with pytest.raises(InvalidInputError) as caught:
         read(text)
     assert "bad_rows" not in caught.value.message
+
+
+def test_a_skipped_line_does_not_settle_the_decimal_mark():
+    with refused("ambiguous_number"):
+        fit("a;b;y\n1,100;1;0\n2,200;2;1\n7,5;1\n3,300;3;0\n", bad_rows="skip")
 
 
 def test_any_run_of_blanks_separates():

@@ -26,8 +26,9 @@ from ._units import is_known_unit
 
 MAX_CATEGORIES = 64
 ISO_DATE = r"\d{4}-\d\d-\d\d([t ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?)?(z|[+-]\d\d(:?\d\d)?)?"
+_COMPACT_CLOCK = r"([01]\d|2[0-3])([0-5]\d){0,2}|24(00){0,2}"
 COMPACT_DATE = (
-    r"(19|20|21)\d\d(0[1-9]|1[012])((0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?)?(\.0)?"
+    rf"((1[6-9]|2[01])\d\d|9999)(0[1-9]|1[012])((0[1-9]|[12]\d|3[01])({_COMPACT_CLOCK})?)?(\.0)?"
 )
 
 _MOST_DAYS = 10**7
@@ -272,11 +273,13 @@ def _read_days(table: Table, j: int, markers: list[Marker]) -> Floats:
     text = tidied(as_text(table.written(j)))
     missing = is_missing(text, markers)
     text = _with_separators(text)
+    is_next_day = matches(text, ".{10} 24:00:00")
+    text = pc.replace_substring(text, " 24:00:00", " 00:00:00")
     bad = ~missing & ~matches(text, ISO_DATE)
     text = pc.utf8_upper(pc.utf8_slice_codeunits(without(text, missing), 0, 19))
     text = pc.replace_substring_regex(text, r"^(.{10}|.{16})(Z|[+-].*)$", r"\1")
     if not bad.any() and (seconds := _seconds(text)) is not None:
-        return seconds / 86_400
+        return seconds / 86_400 + is_next_day
     low, high = 0, len(text)
     while not bad.any() and high - low > 1:  # find the day that does not exist
         middle = (low + high) // 2

@@ -55,6 +55,7 @@ _CLOCK_WORDS = {"time", "ts", "at", "epoch"}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode"}
 _PRODUCT_WORDS = {"item", "model", "product", "sku"}  # new rows bring the same ones again
 _FEW_ROWS_EACH = 10
+_MANY_AMOUNTS = 500
 _FEW_LABELS = 6  # so few values, repeated, may be labels that only look like amounts
 
 
@@ -156,7 +157,13 @@ def _are_amounts(distinct: Cells, present: Mask, n_cells: float) -> Mask:
     are_known = to_mask(pc.is_in(units, from_strings(known).cast(units.type)))
     is_led &= ~are_known
     has_one_prefix = len(pc.unique(units.filter(from_numpy(is_led)))) == 1
-    if found and has_one_prefix and are_priced(distinct.filter(from_numpy(is_led))):
+    are_codes = present.sum() < min(n_cells / 2, _MANY_AMOUNTS)  # such as E11.65
+    if (
+        found
+        and has_one_prefix
+        and not are_codes
+        and are_priced(distinct.filter(from_numpy(is_led)))
+    ):
         return are_known | is_led
     return are_known
 
@@ -193,10 +200,9 @@ def _is_padded(cells: Cells) -> bool:
 
 def _is_calendar(values: Floats) -> bool:
     """Whether every value is a time written as 202401, 20240131 or 202401312359."""
-    low, high = values.min(), values.max()
-    if len(values) < 20 or low < 190_001 or not high < min(1.2 * low, 1e14):
+    if len(values) < 20 or values.min() < 160_001 or values.max() >= 1e14:
         return False
-    distinct = np.unique(values)
-    if low < 1e6 and len(distinct) <= 12:  # so few of six digits may be postcodes
+    if values.max() < 1e6 and len(np.unique(values // 100)) < 2:  # these may be postcodes
         return False
-    return bool(matches(as_text(from_numpy(distinct)), COMPACT_DATE).all())
+    samples = (values[:20], values)  # the first few tell nearly every column of numbers
+    return all(matches(as_text(from_numpy(np.unique(x))), COMPACT_DATE).all() for x in samples)

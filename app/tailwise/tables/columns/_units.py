@@ -83,7 +83,8 @@ def split_amounts(text: Cells) -> Amounts:
     numbers = pc.replace_substring_regex(numbers, r"^ *([-+(]*) *(.*?) *(\)*) *$", r"\1\2\3")
     numbers = pc.replace_substring_regex(numbers, r"^\(([^()]*)\)$", r"-\1")
     is_dash = matches(numbers, "-")  # with a currency, that is an accountant's zero
-    is_bad = is_dash & ~matches(units, f"(?i:{_CURRENCY})")
+    is_lettered = matches(text, rf"\s*{_LETTERS}\s*-\s*") & ~matches(units, f"(?i:{_MEASURE})")
+    is_bad = is_dash & ~matches(units, f"(?i:{_CURRENCY})") & ~is_lettered
     is_code = matches(
         text, rf"(?i:\s*({_MEASURE}|{_SHORT_CURRENCY})-?\d.*)"
     )  # as "m5" and "FR1" are

@@ -13,7 +13,7 @@ from .._arrays import chunks, from_numpy
 from .._limits import Limits
 from .._notation import Notation, notation_of
 from .._table import Table, empty_rows, no_rows
-from ._layout import read_layout
+from ._layout import Layout, read_layout
 from ._lengths import Lengths
 from ._notes import Notes
 from ._records import split_records
@@ -22,16 +22,39 @@ from ._text import whole_lines
 
 def csv_parts(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Iterator[Table]:
     """A table of text for each block of the file. Empty rows at its end are not rows."""
+    return _parts(*read_layout(whole_lines(texts), options), options, limits)
+
+
+def read_csv(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Table:
+    """The whole file, as text."""
     layout, blocks = read_layout(whole_lines(texts), options)
+    table = _joined([*_parts(layout, blocks, options, limits)])
+    if not (lines := table.skipped_lines):
+        return table
+    assert table.lines is not None
+    kept = ~np.isin(table.lines, lines)  # a short line is judged only at the end
+    columns = [cells.filter(from_numpy(kept)) for cells in table.columns]
+    text = f"Skipped {counted(len(lines), 'line')} of the wrong length: {listed(lines)}."
+    return replace(
+        table,
+        columns=columns,
+        notation=notation_of(columns, options.decimal, layout.default_mark),
+        lines=table.lines[kept],
+        notices=[*table.notices, notice("skipped_lines", text, options=["bad_rows"])],
+    )
+
+
+def _parts(
+    layout: Layout, blocks: Iterator[str], options: ReadOptions, limits: Limits
+) -> Iterator[Table]:
     limits.check_columns(max(layout.widths))
     notation: Notation | None = None
-    default_mark = "." if layout.delimiter in ", " else None
     notes = Notes(layout.found, options)
     lengths = Lengths(layout, isinstance(options, LabelOptions) and options.bad_rows == "skip")
     held: list[Table] = []  # the latest part with a filled row, and the empty ones after it
     n_rows = 0
     for records in split_records(blocks, layout, notes, lengths):
-        notation = notation or notation_of(records.columns, options.decimal, default_mark)
+        notation = notation or notation_of(records.columns, options.decimal, layout.default_mark)
         part = Table(
             layout.names,
             records.columns,
@@ -58,22 +81,6 @@ def csv_parts(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Ite
     last.n_reached = lengths.n_reached(n_rows)
     last.notices += about_lengths + notes.about_rest(last.first_row + last.n_rows)
     yield last
-
-
-def read_csv(texts: Iterator[str], options: ReadOptions, limits: Limits) -> Table:
-    """The whole file, as text."""
-    table = _joined(list(csv_parts(texts, options, limits)))
-    if not (lines := table.skipped_lines):
-        return table
-    assert table.lines is not None
-    kept = ~np.isin(table.lines, lines)  # a short line is judged only at the end
-    text = f"Skipped {counted(len(lines), 'line')} of the wrong length: {listed(lines)}."
-    return replace(
-        table,
-        columns=[cells.filter(from_numpy(kept)) for cells in table.columns],
-        lines=table.lines[kept],
-        notices=[*table.notices, notice("skipped_lines", text, options=["bad_rows"])],
-    )
 
 
 def _without_empty_end(table: Table) -> Table:

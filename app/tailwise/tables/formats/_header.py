@@ -19,6 +19,7 @@ COMMENTS = ("#", "%", "//")
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 # A number, an amount or a date, but not a unit such as 1/s or 10^3 m.
 _VALUE = re.compile(r"(?!\d/\w+$|10\^)[-−+(<>~$€£¥₹ ]*[.,]?\d")
+_PRICE = re.compile(r"-?[^\W\d]{1,3}[./ -]{0,3}\d[\d., ]*[.,]\d\d")  # such as R3760.00
 _LETTER = re.compile(r"[^\W\d]")
 # What else a column of numbers may hold: a placeholder, a flag, or a formula that failed.
 _NO_NAME = re.compile(r"[-–—.*?]*|[+-]?inf(inity)?|true|false|#.*[!?]|#formula .*")
@@ -80,7 +81,7 @@ def repeats(cells: Row, names: Row) -> bool:
 def is_value(cell: str) -> bool:
     """Whether a cell is a number, an amount or a date, and not a name such as "3 months"."""
     if not _VALUE.match(cell):
-        return False
+        return bool(_PRICE.fullmatch(cell))
     if not (letter := _LETTER.search(cell)) or is_known_unit(cell[letter.start() :].strip()):
         return True
     return sum(map(str.isdigit, cell)) > sum(map(str.isalpha, cell))

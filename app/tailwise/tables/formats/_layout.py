@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise, takewhile
+from itertools import chain, islice, pairwise, takewhile, tee
 from typing import Any
 
 from tailwise.contract.errors import InvalidInputError
@@ -47,6 +47,11 @@ class Layout:
     header_rows: HeaderRows = field(default_factory=HeaderRows)
     has_row_names: bool = False
     missing: tuple[str, ...] = ()  # how the file says that it writes an empty cell
+
+    @property
+    def default_mark(self) -> str | None:
+        """The decimal mark, where the cells prove neither."""
+        return "." if self.delimiter in ", " else None
 
 
 def read_layout(blocks: Iterator[str], options: ReadOptions) -> tuple[Layout, Iterator[str]]:
@@ -160,13 +165,15 @@ def _is_comment_or_blank(line: str) -> bool:
 
 
 def _filled_lines(text: str, delimiter: str, above: int) -> Iterator[Line]:
-    reader, done, gap = split_spaced(lines_of(text), delimiter), above, 0
-    is_comment = True
+    source, written = tee(lines_of(text))
+    reader, done, gap, is_comment = split_spaced(source, delimiter), 0, 0, True
     for cells in reader:
+        first, *_ = islice(written, reader.line_num - done)
         if is_filled := any(map(str.strip, cells)):
             is_comment &= cells[0].startswith(COMMENTS)
-            yield Line(done + 1, cells, gap, is_comment)
-        done, gap = above + reader.line_num, 0 if is_filled else gap + 1
+            is_spaced = delimiter == "," and first.count(", ") == first.count(",") > 0
+            yield Line(above + done + 1, cells, gap, is_comment, is_spaced and '"' not in first)
+        done, gap = reader.line_num, 0 if is_filled else gap + 1
 
 
 def _skip_lines(blocks: Iterator[str], left: int) -> str:

@@ -9,7 +9,7 @@ from collections import Counter
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, counted, notice
 
-from ._header import filled_width
+from ._header import filled_width, is_data, is_value
 from ._layout import Layout
 from ._shape import Line
 
@@ -68,7 +68,8 @@ class Lengths:
 
     def _may_be_short(self, line: Line) -> bool:
         cells, width, shape = line.cells, len(self.layout.names), self.layout.found.shape
-        if self.layout.has_row_names or not min(2, width - 1) <= len(cells) < width:
+        is_dated = 0 in shape.numeric and is_value(cells[0]) and not is_data(cells[:1])
+        if self.layout.has_row_names or not min(2 - is_dated, width - 1) <= len(cells) < width:
             return False
         if self.layout.delimiter == " " and max(shape.numeric, default=0) >= len(cells):
             return False  # between blanks, any of the numbers may be the absent one

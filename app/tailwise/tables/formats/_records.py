@@ -122,7 +122,7 @@ def _may_end(data: bytes, columns: list[Cells], delimiter: str, notes: Notes) ->
     for text, above in texts:
         if _WORD.search(text):
             cells = next(csv.reader([text.decode()], delimiter=delimiter))
-            if filled_width(cells) and notes.shape.is_note(Line(0, cells, above)):
+            if filled_width(cells) and notes.may_end_at(Line(0, cells, above)):
                 return True
     notes.gap = gap
     return False

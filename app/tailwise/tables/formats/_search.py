@@ -11,7 +11,7 @@ from tailwise.contract.table_options import ReadOptions
 
 from .._table import fold, no_rows
 from . import _header
-from ._header import Row, filled_width, has_values, is_title
+from ._header import COMMENTS, Row, filled_width, has_values, is_title
 from ._shape import LONG_RUN, PROSE, SAMPLE_ROWS, Line, Shape, longest_run
 
 _MOST_HEADER_ROWS = 5
@@ -78,34 +78,46 @@ def _header_line(
     is_attached = True
     for i in reversed(range(min(run.stop, run.start + SAMPLE_ROWS))):
         line = lines[i]
-        if i > top and _is_plain_row(line.cells, shape):
+        if (
+            i > top
+            and (own := _first_numeric(line.cells, shape))
+            and all(map(_header.is_value, own))
+        ):
             continue
         above = lines[i - 1] if i and line.gap <= shape.gap else None
         if _is_metadata(line, shape) and above and _is_metadata(above, shape):
             return i + 1, False
         if _names_columns(lines, i, shape, options):
             return i, True
+        is_preamble = (
+            options.columns and not options.header_rows and _starts_with_words(line, shape)
+        )
+        if is_preamble and not any(shape.is_row(other.cells) for other in lines[:i]):
+            return i + 1, False
         if i < run.start and _belongs(line, lines[top], shape, is_attached, options):
             top = i
         is_attached &= i > run.start or above is not None
     return top, False
 
 
-def _is_plain_row(cells: Row, shape: Shape) -> bool:
-    """A quick test, by the first two numeric columns."""
-    own = [cells[j] for j in shape.numeric[:2] if j < len(cells)]
-    return bool(own) and all(map(_header.is_value, own))
+def _first_numeric(cells: Row, shape: Shape) -> Row:
+    """A line's cells in the first two numeric columns, which tell most lines apart."""
+    return [cells[j] for j in shape.numeric[:2] if j < len(cells)]
 
 
 def _is_stray(line: Line, shape: Shape) -> bool:
     """Whether a line at the start of the body only happens to hold a number."""
-    is_narrow = len(line.cells) < shape.width - 1 and not shape.tally(line.cells)[0]
+    is_narrow = filled_width(line.cells) < shape.width - 1 and not shape.tally(line.cells)[0]
     return is_narrow or shape.is_note(line._replace(gap=0))
 
 
 def _is_metadata(line: Line, shape: Shape) -> bool:
-    """Whether a line has a value, but only words in the numeric columns: "station,id,39001"."""
-    return has_values(line.cells[-1:]) and 1 < len(shape.numeric) == shape.tally(line.cells)[1]
+    """Whether a line has a value, but words in the first numeric columns: "station,id,39001"."""
+    return has_values(line.cells[-1:]) and _starts_with_words(line, shape)
+
+
+def _starts_with_words(line: Line, shape: Shape) -> bool:
+    return sum(map(shape.is_word, _first_numeric(line.cells, shape))) == 2
 
 
 def _names_columns(lines: list[Line], i: int, shape: Shape, options: ReadOptions) -> bool:
@@ -115,7 +127,9 @@ def _names_columns(lines: list[Line], i: int, shape: Shape, options: ReadOptions
     is_short_comment = lines[i].is_comment and len(lines[i].cells) < shape.width
     if is_short_comment or not shape.is_named_by(lines[i].cells):
         return False
-    is_weak, j = len(shape.numeric) == 1, shape.numeric[0]  # one word proves little
+    # A row may have flags for all its numbers, but hardly for the date or number that starts it.
+    j = shape.numeric[0]
+    is_weak = len(shape.numeric) == 1 or j > 0
     words = (line.cells[j : j + 1] for line in lines[i + 1 : i + LONG_RUN])
     if is_weak and i and lines[i].cells[j : j + 1] in words:
         return False  # a flag, such as BDL
@@ -126,7 +140,7 @@ def _names_columns(lines: list[Line], i: int, shape: Shape, options: ReadOptions
         n_values, n_words = shape.tally(line.cells)
         if 2 * n_values > len(shape.numeric) and not n_words and len(line.cells) in shape.lengths:
             return False
-        if is_weak and shape.is_named_by(line.cells):
+        if is_weak and shape.is_named_by(line.cells) and len(line.cells) <= len(lines[i].cells):
             return False
     return True
 
@@ -143,6 +157,8 @@ def _belongs(line: Line, top: Line, shape: Shape, is_attached: bool, options: Re
     if options.columns:
         return has_length and (is_attached or is_wide) and not shape.is_note(line)
     if max(shape.lengths) > 1 and (is_title(cells) or len(cells) < shape.width - 1):
+        return False
+    if _is_label(line) and not shape.is_row(cells):
         return False
     is_too_wide = filled_width(cells) > max(shape.lengths) and _are_names(top.cells)
     return (is_attached or is_wide) and not is_too_wide
@@ -173,15 +189,22 @@ def _adjoining(lines: list[Line], top: int, shape: Shape) -> Iterator[int]:
             return
         if filled_width(line.cells) > widest or len(line.cells) < filled_width(below.cells):
             return
-        if filled_width(line.cells) < shape.width and PROSE.match(line.cells[0]):
+        is_prose = (
+            line.is_spaced or line.cells[0].startswith(COMMENTS) or PROSE.match(line.cells[0])
+        )
+        if filled_width(line.cells) < shape.width and is_prose:
             return
         yield i
 
 
 def _is_remark(line: Line, below: Line) -> bool:
-    """Whether a line is a label with its value, or a comment above a line of names."""
-    is_label = line.cells[0].rstrip().endswith(":")
-    return is_label or (line.is_comment and not below.is_comment and _are_names(below.cells))
+    """Whether a line is a label with its value, or prose or a comment above a line of names."""
+    stands_out = line.is_comment > below.is_comment or line.is_spaced > below.is_spaced
+    return _is_label(line) or (stands_out and _are_names(below.cells))
+
+
+def _is_label(line: Line) -> bool:
+    return line.cells[0].rstrip().endswith(":")
 
 
 def _are_names(cells: Row) -> bool:

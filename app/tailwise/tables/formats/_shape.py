@@ -15,10 +15,13 @@ from ._header import Row, filled_width, is_title
 
 MOST_LINES = 1_000  # are searched, or ten times as many comments
 SAMPLE_ROWS, _SAMPLE_COLUMNS = 20, 50
-PROSE = re.compile(r"[*#©†(]|.*:(\s|$)|(\S+\s+){2}\S")  # a footnote's mark, a colon or three words
+PROSE = re.compile(r"(\S+\s+){2}\S")  # of three words or more
+# How a note starts: with a footnote's mark, or with a label.
+_MARKED = re.compile(r"(?i)[*#©†]|\(?\d\) |.*:(\s|$)|copyright ")
+_STATISTIC = re.compile(r"(?i)mean|average|median|(max|min)(imum)?")
 LONG_RUN = 100  # the length at which the search stops
-# What a line adds to a run's length, by its values. A block of names and values has one a line.
-_WEIGHTS, _TITLE_WEIGHT = (0.02, 0.2, 1.0), 1e-5
+# What a line adds to a run's length, if it is less than a row.
+_PAIR_WEIGHT, _TEXT_WEIGHT, _TITLE_WEIGHT = 0.05, 0.005, 1e-6
 # A line's kind is one of these, or else its count of cells.
 _COMMENT, _VALUES, _TITLE = -1, 0, 1
 _MOSTLY = 0.75
@@ -31,6 +34,7 @@ class Line(NamedTuple):
     cells: Row
     gap: int = 0
     is_comment: bool = False  # as are all the lines above it
+    is_spaced: bool = False  # with a space after each comma, as prose is
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Shape:
     """What the rows of a table have in common."""
 
     numeric: list[int]  # the columns of numbers, amounts or dates
-    wordy: set[int]  # the columns before those, if a row may hold prose in them
+    marked: set[int]  # the columns before those, if their cells may start as notes do
     lengths: set[int]  # how many cells a row may have
     width: int  # how many of them it usually fills
     gap: int  # the blank lines between rows
@@ -55,10 +59,10 @@ class Shape:
             n_values, n_words = len(cells) - len(others), sum(_is_word(c, markers) for c in others)
             numeric += [j] if n_values > _MOSTLY * (n_values + n_words) else []
         leading = (enumerate(line.cells[: min(numeric, default=0)]) for line in inner)
-        wordy = {j for cells in leading for j, cell in cells if PROSE.match(cell)}
+        marked = {j for cells in leading for j, cell in cells if _MARKED.match(cell)}
         width = median_low(map(filled_width, sample))
         gap = min(line.gap for line in lines[1:] or lines)
-        return cls(numeric, wordy, {len(line.cells) for line in inner}, width, gap, markers)
+        return cls(numeric, marked, {len(line.cells) for line in inner}, width, gap, markers)
 
     def is_word(self, cell: str) -> bool:
         return _is_word(cell, self.markers)
@@ -86,20 +90,21 @@ class Shape:
         """Whether a line below the header is no row, not even one with a bad cell."""
         cells = line.cells
         j, first = next((j, cell.strip()) for j, cell in enumerate(cells) if cell.strip())
-        if not self.is_word(first):
+        is_odd, is_lone = len(cells) not in self.lengths, filled_width(cells) == j + 1
+        if is_odd and is_lone:
+            return not _header.is_value(first)
+        if not self.is_word(first) or not (is_odd or j <= min(self.numeric, default=-1)):
             return False
-        is_odd, is_apart = len(cells) not in self.lengths, line.gap > self.gap
-        is_prose = bool(PROSE.match(first)) or (j in self.numeric and " " in first)
-        if not is_odd and (j in self.wordy or j > min(self.numeric, default=-1)):
-            return is_apart and self.tally(cells)[1] > 1
-        if max(self.lengths) == 1:
-            return is_prose
-        if filled_width(cells) == j + 1:
-            return is_prose or is_odd or is_apart
         n_values, n_words = self.tally(cells)
-        if n_values > n_words or not n_words:
-            return is_odd and is_prose and ":" in first
-        return is_prose or is_apart or (is_odd and not n_values)
+        is_marked = j not in self.marked and bool(_MARKED.match(first))
+        if line.gap > self.gap and max(self.lengths) > 1:
+            return (
+                is_marked or not n_values or j in self.numeric or bool(_STATISTIC.fullmatch(first))
+            )
+        if n_values:
+            return is_marked and (is_odd or n_words > n_values)
+        is_prose = bool(PROSE.match(first)) or (is_lone and " " in first)
+        return is_marked or (is_odd and n_words > 0) or (is_prose and (is_odd or j in self.numeric))
 
 
 def longest_run(lines: Iterable[Line], takes_first: bool = False) -> tuple[list[Line], range]:
@@ -111,25 +116,31 @@ def longest_run(lines: Iterable[Line], takes_first: bool = False) -> tuple[list[
     best, most, start, weight, kind, n_searched = range(1), 0.0, 0, 0.0, _COMMENT, 0.0
     for i, line in enumerate(lines):
         seen.append(line)
-        n_values = len([*islice(filter(_header.is_value, line.cells), 2)])
-        own = _kind(line, n_values)
+        own, added = _kind_and_weight(line)
         if own != kind:
             if takes_first and kind == _VALUES and start > 0 and i - start > 1:
                 break
             start, weight, kind = i, 0.0, own
-        weight += _TITLE_WEIGHT if own in (_TITLE, _COMMENT) else _WEIGHTS[n_values]
+        weight += added
         if weight >= most and own != _COMMENT:
             best, most = range(start, i + 1), weight
         n_searched += 0.1 if own == _COMMENT else 1
-        if n_searched >= MOST_LINES or weight >= LONG_RUN:
+        if (
+            n_searched >= MOST_LINES
+            or weight >= LONG_RUN
+            or (own == _VALUES and i - start > 3 * LONG_RUN)
+        ):
             break
     return seen, best
 
 
-def _kind(line: Line, n_values: int) -> int:
-    if line.is_comment or n_values:
-        return _COMMENT if line.is_comment else _VALUES
-    return _TITLE if is_title(line.cells) else len(line.cells)
+def _kind_and_weight(line: Line) -> tuple[int, float]:
+    if line.is_comment:
+        return _COMMENT, _TITLE_WEIGHT
+    n_values = len([*islice(filter(_header.is_value, line.cells), 2)])
+    if n_values:  # a name with its value may be a row too, but seldom is
+        return _VALUES, 1 if n_values > 1 or filled_width(line.cells) > 2 else _PAIR_WEIGHT
+    return (_TITLE, _TITLE_WEIGHT) if is_title(line.cells) else (len(line.cells), _TEXT_WEIGHT)
 
 
 def _is_word(cell: str, markers: set[str]) -> bool:

@@ -45,9 +45,7 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
     found = find_table(_filled_lines(grid, options.skip_rows or 0), options)
     header, top = _read_header(found, options)
     notes, names = Notes(found, options), header.cells
-    # Any cell but text will do as a value.
-    below = ([cell if type(cell) is str else "0" for cell in row] for row in grid[top:])
-    rows = notes.rows(enumerate(below, top + 1))
+    rows = notes.rows(enumerate(map(_texts, grid[top:]), top + 1))
     del grid[max((line.number for line, _ in rows if any(line.cells)), default=top) :]
     if top >= len(grid):
         raise no_rows()
@@ -191,9 +189,13 @@ def _drop_margin(grid: Grid) -> int:
 def _filled_lines(grid: Grid, skip: int) -> Iterator[Line]:
     above = skip
     for number, row in enumerate(grid[skip:], skip + 1):
-        if _header.filled_width(cells := ["" if c == "" else str(_value(c)) for c in row]):
+        if _header.filled_width(cells := _texts(row)):
             yield Line(number, cells, number - above - 1)
             above = number
+
+
+def _texts(row: list[Any]) -> list[str]:
+    return [cell if type(cell) is str else str(_value(cell)) for cell in row]
 
 
 def _read_header(found: Found, options: ReadOptions) -> tuple[_header.Header, int]:
