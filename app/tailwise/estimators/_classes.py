@@ -87,7 +87,8 @@ def _distinct(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]
     if len(classes) == 1:
         raise InvalidInputError(
             f"The labels hold only one class, {classes.tolist()[0]!r}; add rows of another, or "
-            "use TailDetector to find the rows that are unlike these.",
+            "use TailDetector to find the rows that are unlike these. If missing labels are the "
+            f"other class, fit on y == {classes.tolist()[0]!r}.",
             "one_class",
         )
     if len(classes) > 2:
