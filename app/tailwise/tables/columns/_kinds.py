@@ -156,16 +156,12 @@ def _are_amounts(distinct: Cells, present: Mask, n_cells: float) -> Mask:
     known = [unit for unit in found if unit and (shares_word or is_known_unit(unit.split()[0]))]
     are_known = to_mask(pc.is_in(units, from_strings(known).cast(units.type)))
     is_led &= ~are_known
-    has_one_prefix = len(pc.unique(units.filter(from_numpy(is_led)))) == 1
     are_codes = present.sum() < min(n_cells / 2, _MANY_AMOUNTS)  # such as E11.65
-    if (
-        found
-        and has_one_prefix
-        and not are_codes
-        and are_priced(distinct.filter(from_numpy(is_led)))
-    ):
-        return are_known | is_led
-    return are_known
+    if not found or are_codes or not is_led.any():
+        return are_known
+    led = from_numpy(is_led)
+    is_money = len(pc.unique(units.filter(led))) == 1 and are_priced(distinct.filter(led))
+    return are_known | is_led if is_money else are_known
 
 
 def _whole_kind(cells: Cells, values: Floats, words: list[str], is_first: bool) -> Kind:

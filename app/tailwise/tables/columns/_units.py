@@ -85,9 +85,8 @@ def split_amounts(text: Cells) -> Amounts:
     is_dash = matches(numbers, "-")  # with a currency, that is an accountant's zero
     is_lettered = matches(text, rf"\s*{_LETTERS}\s*-\s*") & ~matches(units, f"(?i:{_MEASURE})")
     is_bad = is_dash & ~matches(units, f"(?i:{_CURRENCY})") & ~is_lettered
-    is_code = matches(
-        text, rf"(?i:\s*({_MEASURE}|{_SHORT_CURRENCY})-?\d.*)"
-    )  # as "m5" and "FR1" are
+    # "m5" and "FR1" are codes, though their letters are known units.
+    is_code = matches(text, rf"(?i:\s*({_MEASURE}|{_SHORT_CURRENCY})-?\d.*)")
     is_bad |= is_code & ~matches(text, _PRICED)
     numbers = pc.replace_substring_regex(numbers, "^-$", "0")
     return Amounts(without(numbers, is_bad), without(units, is_bad))

@@ -15,7 +15,7 @@ from .._table import HeaderRows
 from ..columns._kinds import names_rows
 from . import _header
 from ._header import COMMENTS
-from ._search import Found, find_table
+from ._search import Found, find_table, is_header_stated
 from ._shape import Line, Shape
 from ._text import MAX_LINE_LENGTH, count_lines, lines_of, wrong_format
 
@@ -97,7 +97,7 @@ def _find_layout(text: str, above: int, options: ReadOptions) -> Layout:
     """The layout, from the start of the text that follows the ``above`` lines."""
     delimiter, found = _best_reading(text, above, options)
     lines = found.lines[found.top :]
-    if options.skip_rows is None and not (options.columns or options.header_rows):
+    if not is_header_stated(options):
         _require_header(found, delimiter)
     comments = COMMENTS if found.lines[0].is_comment else ()
     lines[1:] = [x for x in lines[1:] if len(x.cells) > 1 or not x.cells[0].startswith(comments)]
@@ -129,7 +129,7 @@ def _find_layout(text: str, above: int, options: ReadOptions) -> Layout:
         first_line=first_line,
         found=found,
         notices=notices + header.notices,
-        header_rows=HeaderRows(header.height, header.most_height, found.n_names_above),
+        header_rows=found.header_rows(header),
         has_row_names=bool(has_row_names),
     )
 
@@ -144,7 +144,7 @@ def _best_reading(text: str, above: int, options: ReadOptions) -> tuple[str, Fou
     if len(readings) == 1:
         return readings[0]
     best = max(readings, key=lambda reading: _merit(reading[1], options))
-    return best if len(best[1].rows[0]) > 1 else readings[-1]
+    return best if len(best[1].header.cells) > 1 else readings[-1]
 
 
 def _merit(found: Found, options: ReadOptions) -> tuple[float, ...]:
@@ -202,7 +202,7 @@ def _stated_delimiter(option: str | None) -> str | None:
 
 
 def _require_header(found: Found, delimiter: str) -> None:
-    number, cells, *_ = found.lines[found.top]
+    number, cells, *_ = found.header
     words = " ".join(cells).split()
     has_blanks = len(words) > max(2, len(cells)) and _header.is_data(words)
     if has_blanks and delimiter in ",\t" and (len(cells) == 1 or found.has_no_header):

@@ -5,6 +5,7 @@ which moves the later ones. So short lines are rows only if the file has enough 
 """
 
 from collections import Counter
+from functools import cached_property
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, counted, notice
@@ -26,9 +27,6 @@ class Lengths:
         self.counts = Counter[int]()
         self._first: dict[int, Line] = {}
         self._numbers: dict[int, list[int]] = {}
-        self._last_words = {
-            row[-1] for row in layout.found.rows[1:] if len(row) >= len(layout.names)
-        }
 
     @property
     def are_refused(self) -> bool:
@@ -66,6 +64,10 @@ class Lengths:
         )
         return skipped, [notice("short_rows", text, absent)]
 
+    @cached_property
+    def _last_words(self) -> set[str]:
+        return {row[-1] for row in self.layout.found.rows[1:] if len(row) >= len(self.layout.names)}
+
     def _may_be_short(self, line: Line) -> bool:
         cells, width, shape = line.cells, len(self.layout.names), self.layout.found.shape
         is_dated = 0 in shape.numeric and is_value(cells[0]) and not is_data(cells[:1])
@@ -78,7 +80,7 @@ class Lengths:
 
     def _is_usual(self, length: int, n_rows: int) -> bool:
         """Whether enough rows end before this column, or half do and it is not one of numbers."""
-        is_reached = sum(self.counts.values()) - self.counts[_WRONG] < n_rows
+        is_reached = self.counts.total() - self.counts[_WRONG] < n_rows
         if length == _WRONG or not (is_reached or max(self.counts) > 1):
             return False
         n_short = sum(n for other, n in self.counts.items() if 0 < other <= length)
@@ -101,9 +103,7 @@ class Lengths:
         else:
             text += "; mend it" + (", or name every column" if found > expected else "")
         if line.number < layout.first_line + 5 or not is_rare:
-            text += (
-                f". If line {layout.found.lines[layout.found.top].number} is not the header, set "
-            )
+            text += f". If line {layout.found.header.number} is not the header, set "
             text += f"`skip_rows`; if the separator is not {layout.delimiter!r}, set `delimiter`"
         if found == len(layout.names) + 1 and not layout.has_row_names and n_wrong == n_lines:
             text += ". If every line starts with a row name, set row_names=true"

@@ -27,7 +27,7 @@ class Notes:
 
     def __init__(self, found: Found, options: ReadOptions) -> None:
         self.shape, self.options, self.is_named = found.shape, options, found.is_named
-        self.above, self.header = found.lines[: found.top], found.lines[found.top]
+        self.above, self.header = found.lines[: found.top], found.header
         starts = [line.cells[0] for line in found.lines if line.is_comment]
         self.comment = tuple(c for c in COMMENTS if any(start.startswith(c) for start in starts))
         self.gap = 0

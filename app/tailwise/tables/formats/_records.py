@@ -152,11 +152,14 @@ def _split_any(
     try:
         for found, is_note in notes.rows(numbered()):
             cells = found.cells
-            if len(cells) not in layout.widths or any(map(str.strip, cells[width:])):
-                if not (lengths.add(found, is_note) if filled_width(cells) else width == 1):
-                    continue
-                cells = [*cells, *[""] * (width - len(cells))] if filled_width(cells) else [""]
-            rows.append(cells)
+            if len(cells) in layout.widths and not any(map(str.strip, cells[width:])):
+                rows.append(cells)
+            elif (is_filled := filled_width(cells) > 0) and lengths.add(found, is_note):
+                rows.append([*cells, *[""] * (width - len(cells))])
+            elif not is_filled and width == 1:
+                rows.append([""])
+            else:
+                continue
             lines.append(found.number)
     except csv.Error as error:
         if "unexpected end" not in str(error):

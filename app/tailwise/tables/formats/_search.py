@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.table_options import ReadOptions
 
-from .._table import fold, no_rows
+from .._table import HeaderRows, fold, no_rows
 from . import _header
 from ._header import COMMENTS, Row, filled_width, has_values, is_title
 from ._shape import LONG_RUN, PROSE, SAMPLE_ROWS, Line, Shape, longest_run
@@ -27,26 +27,35 @@ class Found(NamedTuple):
     is_named: bool  # whether the header has words over the numeric columns
 
     @property
+    def header(self) -> Line:
+        return self.lines[self.top]
+
+    @property
     def rows(self) -> list[Row]:
         """The header and the lines below it."""
         return [line.cells for line in self.lines[self.top :]]
 
-    def no_header(self) -> InvalidInputError:
-        number, cells, *_ = self.lines[self.top]
-        return _header.no_header(cells, number, max(len(cells), *self.shape.lengths))
-
     @property
     def has_no_header(self) -> bool:
         """Whether the first line is mostly numbers, or is a dated row like those below it."""
-        cells = self.lines[self.top].cells
+        cells = self.header.cells
         is_dated = _header.is_value(cells[0]) and not cells[0].isdecimal()
         return _header.is_data(cells) or (is_dated and self.shape.is_row(cells))
 
-    @property
-    def n_names_above(self) -> int:
-        """How many lines just above the header might be part of it."""
+    def no_header(self) -> InvalidInputError:
+        number, cells, *_ = self.header
+        return _header.no_header(cells, number, max(len(cells), *self.shape.lengths))
+
+    def header_rows(self, header: _header.Header) -> HeaderRows:
+        """The header's heights, with how many lines just above it might be part of it."""
         above = _adjoining(self.lines, self.top, self.shape)
-        return sum(self.shape.is_named_by(self.lines[i].cells) for i in above)
+        n_above = sum(self.shape.is_named_by(self.lines[i].cells) for i in above)
+        return HeaderRows(header.height, header.most_height, n_above)
+
+
+def is_header_stated(options: ReadOptions) -> bool:
+    """Whether an option vouches for the header, or stands in for it."""
+    return options.skip_rows is not None or bool(options.columns or options.header_rows)
 
 
 def find_table(lines: Iterable[Line], options: ReadOptions) -> Found:
@@ -166,10 +175,12 @@ def _belongs(line: Line, top: Line, shape: Shape, is_attached: bool, options: Re
 
 def _first_header_row(lines: list[Line], top: int, shape: Shape, options: ReadOptions) -> int:
     """Where a header starts whose line ``top`` may hold only units, or half of each name."""
+    if not (above := [*_adjoining(lines, top, shape)]):
+        return top
     rows = [line.cells for line in lines]
     names = _header.read_header(rows[top:], options).cells
     may_be_units = any(_header.is_unit(c) and fold(c) not in _USUAL_NAMES for c in rows[top])
-    for i in _adjoining(lines, top, shape):
+    for i in above:
         if shape.is_named_by(rows[i]) and all(names) and not may_be_units:
             break
         header = _header.read_header(rows[i:], options)

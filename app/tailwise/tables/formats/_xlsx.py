@@ -17,10 +17,10 @@ from tailwise.contract.table_options import ReadOptions
 from .._arrays import from_values
 from .._limits import Limits
 from .._notation import SAMPLE_ROWS, Notation, usual_mark
-from .._table import HeaderRows, Table, fold, no_rows
+from .._table import Table, fold, no_rows
 from . import _header
 from ._notes import Notes
-from ._search import Found, find_table
+from ._search import Found, find_table, is_header_stated
 from ._shape import Line
 from ._sheet_scan import failed_cells
 from ._text import damaged, wrong_format
@@ -68,7 +68,7 @@ def read_xlsx(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
         limits,
         Notation(options.decimal, usual_mark(texts, default=None)),
         lines=np.arange(top + 1, len(grid) + 1),
-        header_rows=HeaderRows(header.height, header.most_height, found.n_names_above),
+        header_rows=found.header_rows(header),
         notices=notices,
         values=columns.__getitem__,
     )
@@ -201,8 +201,7 @@ def _texts(row: list[Any]) -> list[str]:
 def _read_header(found: Found, options: ReadOptions) -> tuple[_header.Header, int]:
     """The header, and the index of the first row below it."""
     lines = found.lines[found.top :]
-    is_stated = options.skip_rows is not None or options.columns or options.header_rows
-    if not is_stated and found.has_no_header:
+    if not is_header_stated(options) and found.has_no_header:
         raise found.no_header()
     header = _header.read_header(found.rows, options)
     return header, lines[: header.height][-1].number if header.height else lines[0].number - 1
