@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, StrictInt, ValidationError
 
 from .errors import InvalidInputError
 from .table_options import (
@@ -115,6 +115,17 @@ def _split_at_commas(texts: Any) -> Any:
     return texts[0].split(",") if is_text else texts
 
 
+def _as_pairs(layers: Any) -> Any:
+    is_one = isinstance(layers, list | tuple) and any(isinstance(x, int | float) for x in layers)
+    return [layers] if is_one else layers
+
+
+def _with_width(layer: list[float]) -> list[float]:
+    if layer[1] <= 0:
+        raise ValueError("a layer is an attachment and then a width, which must be above 0")
+    return layer
+
+
 def _nan_as_null(labels: Any) -> Any:
     return [x if x == x else None for x in labels] if isinstance(labels, list) else labels
 
@@ -145,6 +156,13 @@ _Numbers = Annotated[
 ]
 
 _Quantiles = Annotated[_Numbers[_Rate], BeforeValidator(_split_at_commas)]
+_Layer = Annotated[
+    list[Real],
+    Field(min_length=2, max_length=2),
+    BeforeValidator(lambda pair: _split_at_commas([pair]) if isinstance(pair, str) else pair),
+    AfterValidator(_with_width),
+]
+_Layers = Annotated[_Numbers[_Layer], BeforeValidator(_as_pairs)]
 _LabelList = Annotated[
     PerRow[Label | None] | None,
     BeforeValidator(_nan_as_null),
@@ -183,6 +201,9 @@ class _Version(ModelName):
     quantiles: Annotated[_Quantiles | None, REGRESSION] = Field(
         None, description="For regression: probabilities; 0.5, 0.9 and 0.99 by default."
     )
+    layers: Annotated[_Layers | None, REGRESSION] = Field(
+        None, description="For regression: pairs of attachment and width, to get each one's cost."
+    )
     false_alarm_rate: Annotated[_Rate | None, ANOMALY] = Field(
         None, description="For anomalies: the share of normal rows to flag; the card's by default."
     )
@@ -205,7 +226,7 @@ class MethodOptions(Options):
     base_positive: Annotated[Label | None, BINARY] = Field(
         None, description="The label whose probability the base model gives."
     )
-    base_missing: Annotated[_Missing | None, BINARY] = Field(
+    base_missing: Annotated[_Missing | None, OfTasks(("binary", "regression"))] = Field(
         None,
         description="The value that an XGBoost base model takes as missing: 0 if it learnt from a "
         "sparse matrix, or `nan` if every number is a value.",
@@ -242,6 +263,12 @@ class PredictOptions(ReadOptions, _Version):
 
     levels: Annotated[_Numbers[Real] | None, REGRESSION] = Field(
         None, description="For regression: values, to get the probability of exceeding each."
+    )
+    mean: Annotated[bool | None, REGRESSION] = Field(
+        None, description="For regression: add each row's expected value."
+    )
+    shortfalls: Annotated[_Quantiles | None, REGRESSION] = Field(
+        None, description="For regression: probabilities, to get the mean beyond each quantile."
     )
     explain: bool = Field(False, description="Add each row's angle and its rarest column.")
     reasons: bool = Field(False, description="Add each column's contribution to each answer.")
@@ -371,7 +398,7 @@ def task_options(kind: type[Options]) -> dict[str, tuple[str, ...]]:
         if isinstance(mark, OfTasks)
     }
     # A base model is a file, so it has no field.
-    return found | ({"base_model": found["base_positive"]} if "base_positive" in found else {})
+    return found | ({"base_model": found["base_missing"]} if "base_missing" in found else {})
 
 
 @cache
@@ -416,9 +443,9 @@ def _reason(problem: Mapping[str, Any]) -> str:
             return "it has one label for each row; to name a column, use `target`"
         case "string_type", ("groups" | "time" as name,):
             return f"it names a column, so add the {name} to the table"
-        case "float_parsing", ("quantiles" | "levels", _):
+        case "float_parsing", ("quantiles" | "levels" | "shortfalls", _):
             return "it should be a number; for several, repeat the option or give a JSON list"
-        case "less_than" | "greater_than", ("quantiles", _):
+        case "less_than" | "greater_than", ("quantiles" | "shortfalls", _):
             return "a quantile is a probability strictly between 0 and 1, such as 0.99"
         case "extra_forbidden", (_, learner, parameter):
             return f"{learner} has no parameter {parameter!r:.80}"

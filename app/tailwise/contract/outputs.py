@@ -69,6 +69,18 @@ class Prediction(Reply):
     exceedance: Annotated[list[list[float]] | None, Output("levels", columns="levels")] = Field(
         None, description="Each row's probability of a value above each of `levels`."
     )
+    mean: Annotated[list[float | None] | None, Output("mean")] = Field(
+        None, description="Each row's expected value; null where its tail has no mean."
+    )
+    layers: list[list[float]] | None = None
+    layer_costs: Annotated[
+        list[list[float]] | None, Output("layers", columns="layers", prefix="layer")
+    ] = Field(None, description="The mean of min(max(y − attachment, 0), width) for each layer.")
+    shortfalls: list[float] | None = None
+    shortfall_values: Annotated[
+        list[list[float | None]] | None,
+        Output("shortfalls", columns="shortfalls", prefix="shortfall"),
+    ] = Field(None, description="The mean above each quantile from 0.5 up, and else below it.")
     region: Annotated[list[Literal["extreme", "bulk"]], Output()]
     radius: Annotated[list[float], Output()]
     keep: dict[str, list[Any]] | None = Field(None, description="The columns carried through.")
@@ -149,5 +161,8 @@ def flat_columns(reply: Mapping[str, Any]) -> dict[str, Any]:
     return kept | single | wide
 
 
-def _title(part: str | float) -> str:
+def _title(part: str | float | list[float]) -> str:
+    """A layer is named as reinsurers name it: its width, "xs", and its attachment."""
+    if isinstance(part, list):
+        return "_xs_".join(map(_title, part[::-1]))
     return part if isinstance(part, str) else repr(part).removesuffix(".0")

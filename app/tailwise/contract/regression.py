@@ -43,6 +43,26 @@ class QuantileFigures(Reply):
     coverage: Coverage | None
 
 
+class Totals(Reply):
+    """The actual total beside the expected one, on n rows, with any weights averaging 1."""
+
+    n: int
+    actual: float
+    expected: float
+    ratio: float | None = Field(description="`actual` / `expected`.")
+    ratio_interval: Interval = Field(description="At 95%.")
+    balances: bool | None = Field(
+        description="False if the ratio is clearly and far off 1; null if the rows cannot tell."
+    )
+
+
+class Balance(Totals):
+    """The totals of the target, or of a layer of it, on all rows and by tenth."""
+
+    layer: list[float] | None = Field(description="The attachment and the width.")
+    tenths: list[Totals] = Field(description="By rising expected value. Tied rows stay together.")
+
+
 class QuantileRegion(QuantileFigures):
     """The figures in one region, with the loss that the model saves on the bulk one's."""
 
@@ -68,6 +88,8 @@ class RegressionEvidence(CommonEvidence, total=False):
     without_outliers: Annotated[dict[str, Any], dict_of(QuantileFigures)] | None
     regions: dict[str, Annotated[dict[str, Any], dict_of(QuantileRegion)]] | None
     target_tail: TargetTail | None
+    balance: Annotated[dict[str, Any], dict_of(Balance)] | None
+    layer_balances: list[Annotated[dict[str, Any], dict_of(Balance)]]
     monotone: dict[str, Any] | None
     extrapolation: dict[str, Any] | None
     candidates: list[dict[str, Any]]
@@ -111,6 +133,8 @@ class RegressionEvaluation(Reply):
     )
     regions: dict[str, QuantileRegion]
     target_tail: Annotated[dict[str, Any], dict_of(TargetTail)] | None
+    balance: Balance | None = Field(description="Null if some row's tail has no mean.")
+    layer_balances: list[Balance] = Field(description="One for each of `layers`.")
     against: QuantileComparison | None
     warnings: list[str]
     notices: list[Notice]

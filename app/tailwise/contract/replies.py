@@ -35,6 +35,7 @@ class Inferred(TypedDict, total=False):
     time: str
     groups: str
     ordered: bool
+    limit: str
     tails: dict[str, Side]
     na: dict[str, list[int | float]]
 

@@ -139,3 +139,9 @@ class ColumnOptions(LabelOptions):
     time: str | None = Field(
         None, description="The column of dates or numbers that orders the rows; by default dates."
     )
+    limit: Annotated[str | None, REGRESSION] = Field(
+        None, description="The column at which each row's target was cut off; by default inferred."
+    )
+    exposure: Annotated[str | None, REGRESSION] = Field(
+        None, description="The column to which a row's expected target is proportional."
+    )

@@ -31,33 +31,38 @@ LOG_ODDS = log_odds(PROBABILITIES)
 
 
 def quantiles_at(outputs: Floats, probabilities: Sequence[float] | Floats) -> Floats:
-    """From each row's quantiles at ``PROBABILITIES`` [..., m] to those at others [..., q]."""
+    """From each row's quantiles at ``PROBABILITIES`` [..., m] to those at others [..., q].
+
+    ``probabilities`` has the shape [q], or [n, q] for n rows.
+    """
     rows = np.ascontiguousarray(outputs).reshape(-1, len(LOG_ODDS))
-    found = np.empty((len(rows), len(probabilities)))
-    _interpolate(rows, LOG_ODDS, log_odds(np.asarray(probabilities, np.float64)), found)
-    return found.reshape(*outputs.shape[:-1], len(probabilities))
+    wanted = log_odds(np.array(probabilities, np.float64, order="C", ndmin=2))
+    found = np.empty((len(rows), wanted.shape[1]))
+    _interpolate(rows, LOG_ODDS, wanted, found)
+    return found.reshape(*outputs.shape[:-1], wanted.shape[1])
 
 
 def survival_at(outputs: Floats, values: Floats) -> Floats:
-    """The inverse: each row's probability of more than each value, [n, len(values)]."""
-    found = np.empty((len(outputs), len(values)))
-    _invert(outputs, LOG_ODDS, values, found)
+    """The inverse: each row's probability of more than each of the values [1 or n, l]."""
+    found = np.empty((len(outputs), values.shape[1]))
+    _invert(outputs, LOG_ODDS, np.ascontiguousarray(values), found)
     return found
 
 
-@kernel(reads("float64", 2), *[reads("float64")] * 2, writes("float64", 2))
+@kernel(reads("float64", 2), reads("float64"), reads("float64", 2), writes("float64", 2))
 def _interpolate(outputs: Floats, knots: Floats, wanted: Floats, found: Floats) -> None:
-    for j, place in enumerate(wanted):
-        k = min(max(np.searchsorted(knots, place, "right"), 1), len(knots) - 1)
-        share = (place - knots[k - 1]) / (knots[k] - knots[k - 1])
+    for j in range(found.shape[1]):
         for i in range(len(outputs)):
+            if i < len(wanted):
+                k = min(max(np.searchsorted(knots, wanted[i, j], "right"), 1), len(knots) - 1)
+                share = (wanted[i, j] - knots[k - 1]) / (knots[k] - knots[k - 1])
             found[i, j] = outputs[i, k - 1] + share * (outputs[i, k] - outputs[i, k - 1])
 
 
-@kernel(reads("float64", 2), *[reads("float64")] * 2, writes("float64", 2))
+@kernel(reads("float64", 2), reads("float64"), reads("float64", 2), writes("float64", 2))
 def _invert(outputs: Floats, knots: Floats, values: Floats, found: Floats) -> None:
     for i, row in enumerate(outputs):
-        for j, value in enumerate(values):
+        for j, value in enumerate(values[min(i, len(values) - 1)]):
             k = min(max(np.searchsorted(row, value, "right"), 1), len(knots) - 1)
             if row[k] == row[k - 1]:  # the distribution ends here
                 found[i, j] = value < row[k]

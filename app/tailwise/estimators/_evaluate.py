@@ -34,6 +34,7 @@ def evaluate(
     ordered: bool | None = None,
     against: Any = None,
     quantiles: ArrayLike | None = None,
+    layers: ArrayLike | None = None,
     positive: Any = None,
 ) -> dict[str, Any]:
     """Say whether a fitted model is any good, from labelled rows that it has not seen.
@@ -60,6 +61,8 @@ def evaluate(
         rows of either model are then left out.
     quantiles : array-like, optional
         Those at which a regressor's loss is measured; by default 0.5, 0.9 and 0.99.
+    layers : array-like of shape (l, 2), optional
+        Pairs of attachment and width, for each of which a regressor's total cost is checked.
     positive : label or list of labels, optional
         For a detector, those that mark an anomaly. 1, True and "anomaly" need no saying.
 
@@ -93,7 +96,13 @@ def evaluate(
     table, roles = with_sampling(table, sample_weight, groups)
     table, _ = with_target(table, y, model._model.task.is_numeric)
     roles |= {"target": table.names[-1], "na": na}
-    given = {"time": time, "ordered": ordered, "quantiles": quantiles, "positive": positive}
+    given = {
+        "time": time,
+        "ordered": ordered,
+        "quantiles": quantiles,
+        "layers": layers,
+        "positive": positive,
+    }
     options = parse(EvaluateOptions, as_options(given | roles))
     with model._threads(versions[0].X):
         return evaluate_versions(table, options, versions)

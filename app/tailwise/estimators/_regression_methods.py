@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tailwise.contract.errors import InvalidInputError, refusing
-from tailwise.contract.options import QUANTILES
+from tailwise.contract.options import QUANTILES, PredictOptions, parse
 from tailwise.core.arrays import Floats
 
 from ._methods import LoadedModel, ModelMethods
 
 
 class RegressionMethods(ModelMethods):
-    """The task turns the outputs into quantiles and probabilities."""
+    """The task turns the outputs into quantiles, probabilities and means."""
 
     def predict(self, X: Any) -> Floats:
         """Predict each row's median.
@@ -41,13 +41,7 @@ class RegressionMethods(ModelMethods):
         -------
         ndarray of shape (n, q)
         """
-        wanted = _numbers("quantiles", quantiles)
-        if outside := [q for q in wanted if not 0 < q < 1]:
-            raise InvalidInputError(
-                f"quantiles holds {outside[0]:g}; a quantile is a probability strictly between 0 "
-                "and 1, such as 0.99.",
-                "invalid_option",
-            )
+        wanted = _probabilities("quantiles", quantiles)
         return self._answer(X, quantiles=wanted)["quantile_values"]
 
     def predict_exceedance(self, X: Any, levels: ArrayLike) -> Floats:
@@ -64,6 +58,66 @@ class RegressionMethods(ModelMethods):
         ndarray of shape (n, l)
         """
         return self._answer(X, quantiles=(), levels=_numbers("levels", levels))["exceedance"]
+
+    def predict_mean(self, X: Any) -> Floats:
+        """Predict each row's expected value. Unlike medians, these add up to an expected total.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            NaN, with a warning, where the fitted tail is too heavy to have a mean.
+        """
+        return self._answer(X, quantiles=(), mean=True)["mean"]
+
+    def predict_layers(self, X: Any, layers: ArrayLike) -> Floats:
+        """Give each row's expected cost in each layer: min(max(y − attachment, 0), width).
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+        layers : array-like of shape (l, 2)
+            Pairs of attachment and width, in the target's units. A width is finite, and above 0.
+
+        Returns
+        -------
+        ndarray of shape (n, l)
+        """
+        with refusing("invalid_option"):
+            pairs = np.asarray(layers, np.float64).tolist()
+        wanted = parse(PredictOptions, {"layers": pairs}).layers
+        return self._answer(X, quantiles=(), layers=wanted)["layer_costs"]
+
+    def predict_shortfall(self, X: Any, shortfalls: ArrayLike) -> Floats:
+        """Give each row's expected shortfall, which is its mean beyond a quantile.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+        shortfalls : array-like of shape (s,)
+            The quantiles' probabilities. From 0.5 up the mean is that above, and else that below.
+
+        Returns
+        -------
+        ndarray of shape (n, s)
+            NaN, with a warning, where the fitted tail is too heavy to have a mean.
+        """
+        wanted = _probabilities("shortfalls", shortfalls)
+        return self._answer(X, quantiles=(), shortfalls=wanted)["shortfall_values"]
+
+
+def _probabilities(option: str, given: ArrayLike) -> list[float]:
+    wanted = _numbers(option, given)
+    if outside := [q for q in wanted if not 0 < q < 1]:
+        raise InvalidInputError(
+            f"{option} holds {outside[0]:g}; a quantile is a probability strictly between 0 "
+            "and 1, such as 0.99.",
+            "invalid_option",
+        )
+    return wanted
 
 
 def _numbers(option: str, given: ArrayLike) -> list[float]:

@@ -1,6 +1,6 @@
 """A regressor on rows that it has not seen, alone or beside another."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from tailwise.contract.messages import (
     Finding,
 )
 from tailwise.contract.options import QUANTILES
-from tailwise.core.arrays import Flags, Floats
+from tailwise.core.arrays import Flags
 from tailwise.core.laws import HUGE
 from tailwise.fitting import describe_target
 
@@ -16,50 +16,67 @@ from .. import _findings
 from .._comparisons import of_versions
 from .._task import Answers, Judgement, LabelledRows
 from . import _verdict
+from ._balance import balances
+from ._distributions import Distributions
 from ._influence import Influential
 from ._overall import LOSS, Outcomes, figures, in_region
-from ._scale import Scale
 from ._target import about_rare_quantiles
 
 
-def judge_quantiles(labelled: LabelledRows, ours: Answers, other: Answers | None) -> Judgement:
+class _Version(NamedTuple):
+    """A version's distributions for the rows, its bulk model's, and its training target's own."""
+
+    number: int
+    extreme: Flags
+    routed: Distributions
+    plain: Distributions
+    unconditional: Distributions
+
+    @classmethod
+    def of(cls, answers: Answers) -> Self:
+        outputs = answers.outputs, answers.plain_outputs, np.array([answers.task.unconditional])
+        found = (Distributions.of(answers.task.scale, each) for each in outputs)
+        return cls(answers.version, answers.extreme, *found)
+
+
+def judge_quantiles(labelled: LabelledRows, answers: Answers, other: Answers | None) -> Judgement:
     """The fields of ``RegressionEvaluation`` that depend on the task."""
     X, y, sample, outliers = labelled
-    quantiles = ours.options.get("quantiles", QUANTILES)
+    quantiles = answers.options.get("quantiles", QUANTILES)
     rows = Outcomes(np.clip(y, -HUGE, HUGE), sample, quantiles)
-    found, findings = _judge(rows, np.ones(len(y), np.bool_), ours, other)
-    answers = [(each.task.scale, each.outputs) for each in (ours, other) if each]
-    if few := Influential.of(X, y, outliers, np.arange(len(y)), rows, answers):
-        without, (first, *rest) = _judge(rows, few.kept, ours, other)
+    versions = [_Version.of(each) for each in (answers, other) if each]
+    found, findings = _judge(rows, np.ones(len(y), np.bool_), *versions)
+    predicted = [each.routed for each in versions]
+    if few := Influential.of(X, y, outliers, np.arange(len(y)), rows, predicted):
+        without, (first, *rest) = _judge(rows, few.kept, *versions)
         findings = [*few.both_ways(first, findings[0]), *rest]
         if against := found["against"]:  # a few rows can withhold a win, but not give one
             better = without["against"]["better"]
             against["better"] = better if against["better"] in (None, better) else None
-    found |= {
+    totals, about_totals = balances(rows.y, sample, predicted[0], answers.options.get("layers"))
+    found |= totals | {
         "task": "regression",
         "without_outliers": without["overall"] if few else None,
         "target_tail": describe_target(rows.y, sample.clusters),
     }
-    about_quantiles = about_rare_quantiles(quantiles, ours.options["n_rows"])
-    return Judgement(found, findings, [*about_quantiles, *(few.notices if few else [])])
+    about_quantiles = about_rare_quantiles(quantiles, answers.options["n_rows"])
+    notices = [*about_quantiles, *(few.notices if few else [])]
+    return Judgement(found, [*findings, *about_totals], notices)
 
 
 def _judge(
-    rows: Outcomes, kept: Flags, ours: Answers, other: Answers | None
+    rows: Outcomes, kept: Flags, ours: _Version, other: _Version | None = None
 ) -> tuple[dict[str, Any], list[Finding]]:
     """The figures on some of the rows, and the findings, with the main one first."""
-    scale, unconditional = ours.task.scale, np.array(ours.task.unconditional)
-    overall, against = figures(rows.take(kept), scale, ours.outputs[kept], unconditional), None
+    overall, against = figures(rows.take(kept), ours.routed.take(kept), ours.unconditional), None
     places = {"extreme": ours.extreme & kept, "bulk": ~ours.extreme & kept}
-    regions, about_tail = by_region(
-        rows, places, scale, ours.outputs, ours.plain_outputs, unconditional
-    )
-    coverage = _verdict.about_coverage(overall, regions["extreme"], scale)
+    regions, about_tail = by_region(rows, places, ours.routed, ours.plain, ours.unconditional)
+    coverage = _verdict.about_coverage(overall, regions["extreme"], ours.routed.scale)
     if other is None:
         findings = [_verdict.about_skill(overall, "rows"), *coverage, about_tail]
     else:
         against, conclusion = _against(rows, kept, ours, other)
-        skill = _verdict.about_skill(overall, "rows", f"Version {ours.version}")
+        skill = _verdict.about_skill(overall, "rows", f"Version {ours.number}")
         findings = [conclusion, skill, *coverage]
     return {"overall": overall, "regions": regions, "against": against}, findings
 
@@ -67,14 +84,13 @@ def _judge(
 def by_region(
     rows: Outcomes,
     regions: dict[str, Flags],
-    scale: Scale,
-    outputs: Floats,
-    plain: Floats,
-    unconditional: Floats,
+    routed: Distributions,
+    plain: Distributions,
+    unconditional: Distributions,
 ) -> tuple[dict[str, Any], Finding]:
     """Each region's figures; and whether the extreme model helps."""
     found = {
-        name: in_region(rows.take(own), scale, outputs[own], plain[own], unconditional)
+        name: in_region(rows.take(own), routed.take(own), plain.take(own), unconditional)
         for name, own in regions.items()
     }
     _, tail = found["extreme"]
@@ -83,13 +99,12 @@ def by_region(
 
 
 def _against(
-    rows: Outcomes, kept: Flags, ours: Answers, other: Answers
+    rows: Outcomes, kept: Flags, ours: _Version, other: _Version
 ) -> tuple[dict[str, Any], Finding]:
-    first, second = (rows.losses(each.task.scale, each.outputs) for each in (ours, other))
+    first, second = rows.losses(ours.routed), rows.losses(other.routed)
     parts = kept, kept & (ours.extreme | other.extreme)
     everywhere, extreme = (rows.take(own).compare(first[own], second[own]) for own in parts)
-    versions = [ours.version, other.version]
+    versions = [ours.number, other.number]
     fields, conclusion = of_versions(versions, everywhere, extreme, "pinball", LOSS)
-    unconditional = np.array(other.task.unconditional)
-    overall = figures(rows.take(kept), other.task.scale, other.outputs[kept], unconditional)
+    overall = figures(rows.take(kept), other.routed.take(kept), other.unconditional)
     return fields | {"overall": overall}, conclusion

@@ -21,6 +21,8 @@ from tailwise.fitting import (
 from .. import _findings
 from .._comparisons import held_out_sample, of_fit
 from . import _verdict
+from ._balance import balances
+from ._distributions import Distributions
 from ._evaluation import by_region
 from ._influence import Influential
 from ._overall import Outcomes, coverage, figures
@@ -28,11 +30,12 @@ from ._scale import Scale
 
 
 def gather_evidence(
-    training: Training, regions: Regions, scale: Scale, unconditional: Floats
+    training: Training, regions: Regions, scale: Scale, own_quantiles: Floats
 ) -> tuple[dict[str, Any], list[Notice]]:
     """A fitted model's evidence, but for its ``importance``; and notices."""
     y, held_out = scale.decode(training.y), regions.held_out
-    evidence: dict[str, Any] = dict.fromkeys(["overall", "without_outliers", "regions"])
+    evidence: dict[str, Any] = dict.fromkeys(["overall", "without_outliers", "regions", "balance"])
+    unconditional = Distributions(scale, own_quantiles[None])
     evidence["target_tail"] = describe_target(y, training.sample.clusters)
     evidence |= of_fit(training, held_out)
     evidence["extrapolation"] |= {"coverage": None, "forest_coverage": None}
@@ -40,19 +43,22 @@ def gather_evidence(
         scored, *outputs = trial.scored
         rows = Outcomes(y[scored], training.sample.take(scored), QUANTILES)
         for name, each in zip(("coverage", "forest_coverage"), outputs, strict=True):
-            evidence["extrapolation"][name] = coverage(rows, scale, each, unconditional)
+            evidence["extrapolation"][name] = coverage(
+                rows, Distributions(scale, each), unconditional
+            )
     evidence |= describe_tails(training, training.threshold(regions.k))[0]
     if not held_out.predictions:
         return verdict_fields(_findings.UNTESTED) | {"outcome": "untested"} | evidence, []
 
-    scored, routed, plain, extreme, uniform = held_out.predictions
+    scored, *both, extreme, uniform = held_out.predictions
+    routed, plain = (Distributions.of(scale, each) for each in both)
     rows = Outcomes(y[scored], held_out_sample(training, scored), QUANTILES)
 
     def judge(kept: Flags) -> tuple[dict[str, Any], Finding, Finding]:
         own = uniform & kept
         places = {"extreme": extreme & kept, "bulk": own & ~extreme}
-        found, about_tail = by_region(rows, places, scale, routed, plain, unconditional)
-        overall = figures(rows.take(own), scale, routed[own], unconditional)
+        found, about_tail = by_region(rows, places, routed, plain, unconditional)
+        overall = figures(rows.take(own), routed.take(own), unconditional)
         skill = _verdict.about_skill(overall, "held-out rows")
         fields = {"outcome": about_tail["outcome"], "overall": overall, "regions": found}
         return fields, skill, about_tail
@@ -60,9 +66,12 @@ def gather_evidence(
     found, skill, about_tail = judge(np.ones(len(scored), np.bool_))
     evidence |= found
     about_skill = [skill]
-    if few := Influential.of(training.X, y, training.outliers, scored, rows, [(scale, routed)]):
+    if few := Influential.of(training.X, y, training.outliers, scored, rows, [routed]):
         found, without, about_tail = judge(few.kept)
         evidence |= {"outcome": found["outcome"], "without_outliers": found["overall"]}
         about_skill = few.both_ways(without, skill)
-    findings = _verdict.fit_findings(evidence | found, scale, about_tail)
+    typical = rows.take(uniform)
+    totals, about_totals = balances(typical.y, typical.sample, routed.take(uniform), None)
+    evidence |= totals
+    findings = _verdict.fit_findings(evidence | found, scale, about_tail, about_totals)
     return verdict_fields(*about_skill, *findings) | evidence, few.notices if few else []

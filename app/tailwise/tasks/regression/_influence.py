@@ -15,8 +15,8 @@ from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.origin import Cell, Origin
 from tailwise.core.outliers import MOST_OUTLIERS, Outliers
 
+from ._distributions import Distributions
 from ._overall import LOSS, Outcomes
-from ._scale import Scale
 
 _FEWEST_ROWS = 100
 _MUCH = 0.5  # k rows are much of a loss if k times the least of them is this share of the rest
@@ -38,18 +38,18 @@ class Influential(NamedTuple):
         outliers: Outliers,
         scored: Integers,
         outcomes: Outcomes,
-        answers: list[tuple[Scale, Floats]],
+        answers: list[Distributions],
     ) -> Self | None:
-        """Any among the ``scored`` rows of X and y, from some models' scales and outputs for them.
+        """Any among the ``scored`` rows of X and y, from some models' distributions for them.
 
         A record that the models foresaw is much of the loss by right, and is kept.
         """
         is_outlier, origin = np.isin(scored, outliers.rows), outliers.origin
         losses, is_unforeseen = np.zeros(len(scored)), np.zeros(len(scored), np.bool_)
-        for scale, outputs in answers:
-            low, high = scale.quantiles(outputs, _FORESEEN).T
+        for predicted in answers:
+            low, high = predicted.quantiles(_FORESEEN).T
             is_unforeseen |= (outcomes.y < low) | (outcomes.y > high)
-            losses += outcomes.sample.weights * outcomes.losses(scale, outputs) * ~is_outlier
+            losses += outcomes.sample.weights * outcomes.losses(predicted) * ~is_outlier
         costly = [int(scored[i]) for i in _costliest(losses) if is_unforeseen[i]]
         if not (rows := [*scored[is_outlier].tolist(), *costly]):
             return None

@@ -9,6 +9,7 @@ from tailwise.core.arrays import Flags, Floats
 from tailwise.fitting import FEW_ROWS, Difference, Estimate, Sample, has_skill
 
 from .._comparisons import with_intervals
+from ._distributions import Distributions
 from ._scale import Scale
 
 LOSS = "pinball loss"
@@ -35,12 +36,14 @@ class Outcomes(NamedTuple):
         """Some of the rows."""
         return self._replace(y=self.y[rows], sample=self.sample.take(rows))
 
-    def losses(self, scale: Scale, outputs: Floats) -> Floats:
-        """Each row's mean pinball loss [n], from its own outputs or from one row of them."""
+    def losses(self, predicted: Distributions) -> Floats:
+        """Each row's mean pinball loss [n], from its own distribution or from one for all."""
         found, size = np.empty(len(self.y)), _BLOCK_CELLS // len(self.quantiles) + 1
         for start in range(0, len(found), size):
             rows = slice(start, start + size)
-            values = scale.quantiles(outputs[rows] if len(outputs) > 1 else outputs, self.quantiles)
+            values = (predicted.take(rows) if len(predicted) > 1 else predicted).quantiles(
+                self.quantiles
+            )
             found[rows] = pinball(values, self.y[rows], self.quantiles).mean(axis=1)
         return found
 
@@ -50,9 +53,11 @@ class Outcomes(NamedTuple):
         return found._replace(outcome="too_few") if len(self.y) < FEW_ROWS else found
 
 
-def figures(rows: Outcomes, scale: Scale, outputs: Floats, unconditional: Floats) -> dict[str, Any]:
-    """The fields of ``QuantileFigures``. ``unconditional`` are the training target's quantiles."""
-    losses, baseline = (rows.losses(scale, each) for each in (outputs, unconditional[None]))
+def figures(
+    rows: Outcomes, predicted: Distributions, unconditional: Distributions
+) -> dict[str, Any]:
+    """The fields of ``QuantileFigures``. ``unconditional`` is the training target's own law."""
+    losses, baseline = map(rows.losses, (predicted, unconditional))
     found = rows.compare(losses, baseline)
     skill = _skill(rows.sample, losses, baseline, found)
     return {
@@ -61,17 +66,17 @@ def figures(rows: Outcomes, scale: Scale, outputs: Floats, unconditional: Floats
         **with_intervals({"pinball": found.loss, "skill": skill}),
         "baseline_pinball": found.baseline[0],
         "has_skill": has_skill(*skill),
-        "coverage": coverage(rows, scale, outputs, unconditional) if len(losses) else None,
+        "coverage": coverage(rows, predicted, unconditional) if len(losses) else None,
     }
 
 
 def in_region(
-    rows: Outcomes, scale: Scale, outputs: Floats, plain: Floats, unconditional: Floats
+    rows: Outcomes, predicted: Distributions, plain: Distributions, unconditional: Distributions
 ) -> tuple[dict[str, Any], Difference]:
     """The fields of ``QuantileRegion``, and the model beside the bulk one."""
-    found = rows.compare(rows.losses(scale, outputs), rows.losses(scale, plain))
+    found = rows.compare(rows.losses(predicted), rows.losses(plain))
     beside = {"plain_pinball": found.baseline[0]} | with_intervals({"gain": found.gain})
-    return figures(rows, scale, outputs, unconditional) | beside, found
+    return figures(rows, predicted, unconditional) | beside, found
 
 
 def _skill(sample: Sample, losses: Floats, baseline: Floats, found: Difference) -> Estimate:
@@ -85,13 +90,17 @@ def _skill(sample: Sample, losses: Floats, baseline: Floats, found: Difference) 
 
 
 def coverage(
-    rows: Outcomes, scale: Scale, outputs: Floats, unconditional: Floats
+    rows: Outcomes, predicted: Distributions, unconditional: Distributions
 ) -> dict[str, Any]:
     """The fields of ``Coverage``, for one row or more."""
-    y, sample, levels = rows.y, rows.sample, sorted({*_COVERED, *checked(rows.quantiles, scale)})
+    y, sample, levels = (
+        rows.y,
+        rows.sample,
+        sorted({*_COVERED, *checked(rows.quantiles, predicted.scale)}),
+    )
     found = []
     for level in levels:
-        own, usual = (scale.quantiles(each, [level]) for each in (outputs, unconditional[None]))
+        own, usual = (each.quantiles([level]) for each in (predicted, unconditional))
         exceeded, reached = sample.rate(y > own[:, 0]), sample.rate(y >= own[:, 0])
         losses, baseline = (pinball(each, y, [level])[:, 0] for each in (own, usual))
         found.append(

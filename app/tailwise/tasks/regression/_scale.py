@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.laws import HUGE
 from tailwise.core.outliers import MOST_OUTLIERS, without_outliers
-from tailwise.core.quantiles import PROBABILITIES, quantiles_at, survival_at
+from tailwise.core.quantiles import PROBABILITIES, quantiles_at
 from tailwise.core.stored import Stored
 
 # The least value is a point mass if this many rows have it, and this share. Zero needs a larger
@@ -45,6 +45,7 @@ class Scale(Stored):
     point_mass: float | None = Field(None, ge=-HUGE, le=HUGE)
     whole: bool = False
     is_truncated: bool = False
+    mean_cap: float | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -89,12 +90,12 @@ class Scale(Stored):
     @property
     def is_amount(self) -> bool:
         """Whether no value lies below the origin."""
-        return self.lowest >= self._origin
+        return self.lowest >= self.origin
 
     @np.errstate(over="ignore")
     def transform(self, y: Floats) -> Floats:
         """From the target's own units to u."""
-        ratios = (np.minimum(np.maximum(y, -HUGE), HUGE) - self._origin) / self.unit
+        ratios = (np.minimum(np.maximum(y, -HUGE), HUGE) - self.origin) / self.unit
         return np.arcsinh(np.minimum(np.maximum(ratios, -HUGE), HUGE))
 
     def encode(self, y: Floats) -> Floats:
@@ -106,35 +107,34 @@ class Scale(Stored):
         jitter = np.random.default_rng(_JITTER_SEED).uniform(0.001, 0.999, len(y))
         return self.transform(np.where(y == self.point_mass, y, y - jitter))
 
-    def decode(self, u: Floats) -> Floats:
-        """From u to the target's own units."""
+    def decode(self, u: Floats, factor: Floats | float = 1.0) -> Floats:
+        """From u to the target's own units, with its values multiplied by a factor."""
         most = math.asinh(min(HUGE, 2 * HUGE / self.unit))
-        y = self.unit * np.sinh(np.minimum(np.maximum(u, -most), most)) + self._origin
-        y = np.ceil(y) + 0.0 if self.whole else y  # which leaves no negative zero
-        return np.minimum(np.maximum(y, self.lowest), self.highest)
+        y = self.unit * np.sinh(np.minimum(np.maximum(u, -most), most)) + self.origin
+        y = np.ceil(factor * y) + 0.0 if self.whole else factor * y  # with no negative zero
+        return np.minimum(np.maximum(y, self.least(factor)), self.highest)
 
-    def quantiles(self, outputs: Floats, probabilities: Sequence[float] | Floats) -> Floats:
-        """Each row's quantiles [..., q], from a model's outputs [..., m]."""
+    def least(self, factor: Floats | float) -> Floats | float:
+        """The lowest value, once the values are multiplied by a factor."""
+        return self.lowest if self.whole or self.lowest <= 0 else self.lowest * factor
+
+    def quantiles(
+        self, u: Floats, probabilities: Sequence[float] | Floats, factor: Floats | float = 1.0
+    ) -> Floats:
+        """Each row's quantiles [..., q], from those of u at ``PROBABILITIES`` [..., m]."""
         if self.is_truncated:
             probabilities = np.clip(probabilities, *PROBABILITIES[[0, -1]])
-        return self.decode(quantiles_at(outputs, probabilities))
-
-    def median(self, outputs: Floats) -> Floats:
-        """Each row's median."""
-        return self.quantiles(outputs, (0.5,))[..., 0]
-
-    def exceedance(self, outputs: Floats, levels: Sequence[float] | Floats) -> Floats:
-        """Each row's probability of a value above each level, [n, l]."""
-        levels = np.floor(levels) if self.whole else np.asarray(levels, np.float64)
-        found = survival_at(outputs, self.transform(levels))
-        if self.is_truncated:
-            found = np.clip(found, *(1 - PROBABILITIES[[-1, 0]]))
-        found[:, levels < self.lowest], found[:, levels >= self.highest] = 1, 0
-        return found
+        return self.decode(quantiles_at(u, probabilities), factor)
 
     @property
-    def _origin(self) -> float:
+    def origin(self) -> float:
+        """The value at which u is zero."""
         return self.point_mass or 0.0
+
+    @property
+    def matched_below(self) -> float:
+        """A mean that a row is given is that of the lesser of its value and this one."""
+        return math.inf if self.mean_cap is None else self.mean_cap
 
 
 def _within_bounds(y: Floats) -> Floats:

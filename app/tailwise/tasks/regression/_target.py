@@ -56,15 +56,17 @@ def _about_values(y: Floats, scale: Scale) -> Iterator[Notice]:
         yield notice("target_past_bound", text)
 
 
-def about_rare_quantiles(quantiles: Sequence[float], n_rows: int) -> list[Notice]:
+def about_rare_quantiles(
+    quantiles: Sequence[float], n_rows: int, option: str = "quantiles"
+) -> list[Notice]:
     """A notice, if any is far rarer than the training rows can show."""
     if not (rare := [q for q in quantiles if min(q, 1 - q) * n_rows < _FEWEST_BEYOND]):
         return []
     text = (
-        f"Some quantiles are far rarer than 1 in the {n_rows:,} training rows: {listed(rare)}. "
+        f"Some {option} are far rarer than 1 in the {n_rows:,} training rows: {listed(rare)}. "
         "They rest on the fitted tail alone, and may be wrong by a large factor."
     )
-    return [notice("rare_quantiles", text, options=["quantiles"])]
+    return [notice("rare_quantiles", text, options=[option])]
 
 
 def about_rare_levels(scale: Scale, levels: Any, exceedance: Floats, n_rows: int) -> list[Notice]:
@@ -78,3 +80,15 @@ def about_rare_levels(scale: Scale, levels: Any, exceedance: Floats, n_rows: int
         "be wrong by a large factor."
     )
     return [notice("rare_levels", text, options=["levels"])]
+
+
+def about_missing_means(fields: dict[str, Any]) -> list[Notice]:
+    """A notice, if any answer is NaN. Its text is the same for each part of a long file."""
+    names = "mean", "layer_costs", "shortfall_values"
+    if not any(np.isnan(fields[name]).any() for name in names if name in fields):
+        return []
+    text = (
+        "For some rows the fitted tail is so heavy that it has no mean, so their means and "
+        "shortfalls are null. A layer or a limit still has a cost."
+    )
+    return [notice("no_mean", text, options=["layers"])]

@@ -21,8 +21,9 @@ from tailwise.system.progress import Progress
 from tailwise.tables import Target, TargetColumn
 
 from .._task import Answers, Fit, Judgement, LabelledRows, Task
+from ._distributions import Distributions
 from ._scale import Scale
-from ._target import about_rare_levels, about_rare_quantiles, learn_scale
+from ._target import about_missing_means, about_rare_levels, about_rare_quantiles, learn_scale
 
 if TYPE_CHECKING:
     from tailwise.fitting import Method, TrainingRows
@@ -76,7 +77,8 @@ class Regression(Task):
         self, outputs: Floats, options: dict[str, Any]
     ) -> tuple[dict[str, Any], list[Notice]]:
         quantiles, n_trained = options.get("quantiles", QUANTILES), options["n_rows"]
-        values = self.scale.quantiles(outputs, (0.5, *quantiles))
+        rows = Distributions.of(self.scale, outputs)
+        values = rows.quantiles((0.5, *quantiles))
         fields = {
             "prediction": values[:, 0].copy(),
             "quantiles": quantiles,
@@ -84,13 +86,21 @@ class Regression(Task):
         }
         notices = about_rare_quantiles(quantiles, n_trained)
         if levels := options.get("levels"):
-            exceedance = self.scale.exceedance(outputs, levels)
+            exceedance = rows.exceedance(levels)
             fields |= {"levels": levels, "exceedance": exceedance}
             notices += about_rare_levels(self.scale, levels, exceedance, n_trained)
-        return fields, notices
+        if options.get("mean"):
+            fields["mean"] = rows.mean()
+        if layers := options.get("layers"):
+            fields |= {"layers": layers, "layer_costs": rows.layers(*zip(*layers, strict=True))}
+        if shortfalls := options.get("shortfalls"):
+            fields |= {"shortfalls": shortfalls, "shortfall_values": rows.shortfalls(shortfalls)}
+            notices += about_rare_quantiles(shortfalls, n_trained, "shortfalls")
+        return fields, notices + about_missing_means(fields)
 
     def explained(self, outputs: Floats) -> Floats:
-        return self.scale.median(outputs)
+        rows = Distributions.of(self.scale, outputs.reshape(-1, outputs.shape[-1]))
+        return rows.quantiles((0.5,)).reshape(outputs.shape[:-1])
 
     def evaluate(self, rows: LabelledRows, ours: Answers, other: Answers | None) -> Judgement:
         from ._evaluation import judge_quantiles

@@ -92,10 +92,12 @@ def _at(level: float, figures: Figures, name: str) -> Any:
     return coverage[name][coverage["quantiles"].index(level)]
 
 
-def fit_findings(evidence: Any, scale: Scale, about_tail: Finding) -> list[Finding]:
-    """What follows the skill: the coverage, the trial, the extreme model's part, and what to do."""
+def fit_findings(
+    evidence: Any, scale: Scale, about_tail: Finding, about_totals: list[Finding]
+) -> list[Finding]:
+    """What follows the skill: the coverage, the totals, the extreme model, the trial and advice."""
     overall, trial = evidence["overall"], evidence["extrapolation"]
-    coverage = about_coverage(overall, evidence["regions"]["extreme"], scale)
+    coverage = about_coverage(overall, evidence["regions"]["extreme"], scale) + about_totals
     if not overall["has_skill"]:
         text = "The model's columns add little: check the target, or add columns that bear on it."
         is_unknown = overall["has_skill"] is None
