@@ -4,6 +4,7 @@ Each value is replaced by its bin among the trees' own thresholds. A bin is a sm
 so the float32 walk of ``Trees`` then takes every row the way that the thresholds would.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from ._base import StoredLearner, is_partition, require
 from ._trees import Trees, make_links, read_links
 
 _MOST_BINS = 2**24  # float32 holds every whole number up to this
+_LOG_CLIP = math.log(CLIP)
 
 
 class Feature(NamedTuple):
@@ -54,6 +56,10 @@ class ExactTrees(StoredLearner):
     missing within ``absent[f]``. ``leaves`` has a float64 value for each node, which are added up
     in float32 if ``is_single`` is set. If ``is_reversed`` is set, the trees give the negative
     class.
+
+    With the ``link`` "logistic", the output is a probability, as that of ``Trees`` is. Otherwise it
+    is a regressor's mean: the sum of the baseline and the leaves, or for "log" the exponential of
+    that sum, clipped to ±``CLIP``.
     """
 
     inputs: Indices
@@ -65,6 +71,7 @@ class ExactTrees(StoredLearner):
     leaves: Vector
     is_single: bool
     is_reversed: bool = False
+    link: Literal["logistic", "identity", "log"] = "logistic"
     kind: Literal["exact_trees"] = "exact_trees"
 
     exported_from = "base models of trees"
@@ -114,6 +121,9 @@ class ExactTrees(StoredLearner):
         require(np.diff(starts) < _MOST_BINS, "a column has too many thresholds")
         require(~np.isnan(self.edges), "a threshold is not a number")
         require(len(self.leaves) == len(self.trees.nodes), "leaves and nodes differ in number")
+        if self.link != "logistic":
+            require(self.trees.baseline is not None, "a regressor has no baseline")
+            require(not self.is_reversed, "a regressor has no classes to reverse")
         if self.trees.baseline is None:
             require((self.leaves >= 0) & (self.leaves <= 1), "a leaf is not a probability")
         else:
@@ -123,8 +133,11 @@ class ExactTrees(StoredLearner):
     def __call__(self, view: Any) -> Floats:
         bins, total = np.empty((len(view), len(self.sources)), np.float32), np.empty(len(view))
         _write_bins(view, self._columns, self.absent, self.edges, self.edge_starts, bins)
-        self.trees.write(bins, total, self.leaves, self.is_single)
-        return (1 - total if self.is_reversed else total)[:, None]
+        self.trees.write(bins, total, self.leaves, self.is_single, is_raw=self.link != "logistic")
+        if self.link == "logistic":
+            return (1 - total if self.is_reversed else total)[:, None]
+        mean = np.exp(np.minimum(total, _LOG_CLIP)) if self.link == "log" else total
+        return np.clip(mean, -CLIP, CLIP)[:, None]
 
     def splits(self) -> tuple[Integers, Floats, Flags]:
         """Each split's input and cut, and whether it sends a missing value left."""

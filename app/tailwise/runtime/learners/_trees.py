@@ -142,12 +142,17 @@ class Trees(StoredLearner):
         values: Floats = _OWN_VALUES,
         is_single: bool = False,
         table: Floats = _NO_TABLE,
+        is_raw: bool = False,
     ) -> None:
-        """Write each row's output into ``total``. The other arguments are those of ``walk``."""
-        boosted, baseline = self.baseline is not None, self.baseline or 0.0
+        """Write each row's output into ``total``, or if ``is_raw`` its sum with the baseline.
+
+        The other arguments are those of ``walk``.
+        """
+        is_logistic = self.baseline is not None and not is_raw
+        output = is_logistic, 1 if is_raw else len(self.starts) - 1, self.baseline or 0.0
         bits = _slot_bits(view.shape[1])
         leaves = values, is_single, table
-        walk(view, self.nodes, self.starts, bits, boosted, baseline, *leaves, total)
+        walk(view, self.nodes, self.starts, bits, *output, *leaves, total)
 
 
 def trees_of(classifier: Any) -> tuple[list[Tree], float | None] | None:

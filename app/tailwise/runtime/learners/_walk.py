@@ -147,6 +147,7 @@ def _finish(forest: Any, n_lanes: int, at: Words, rows: Words, lanes: Words, lea
     reads("int64"),
     numba.uint64,
     numba.boolean,
+    numba.int64,
     numba.float64,
     reads("float64"),
     numba.boolean,
@@ -158,7 +159,8 @@ def walk(
     nodes: Words,
     starts: Integers,
     bits: int,
-    boosted: bool,
+    is_logistic: bool,
+    divisor: int,
     baseline: float,
     values: Floats,
     is_single: bool,
@@ -166,6 +168,8 @@ def walk(
     probability: Floats,
 ) -> None:
     """Score the rows of ``view``. Each row's leaves are added up in the order of the trees.
+
+    The output is the logistic function of that sum, or else the sum over ``divisor``.
 
     Any ``values`` stand for the nodes' own floats at the leaves, and then the sums are rounded to
     float32 at each step if ``is_single`` is set. With a ``table`` [rows, m], a leaf's float is the
@@ -219,4 +223,4 @@ def walk(
                         total[i] += values[leaf]
 
         for i in range(len(total)):
-            total[i] = 1 / (1 + np.exp(-total[i])) if boosted else total[i] / n_trees
+            total[i] = 1 / (1 + np.exp(-total[i])) if is_logistic else total[i] / divisor
