@@ -6,5 +6,6 @@ from ._matching import (
     with_text_as_categories as with_text_as_categories,
 )
 from ._missing import settle_missing as settle_missing
+from ._options import check_options as check_options
 from ._pretrained import Pretrained as Pretrained, damaged as damaged
 from ._read import open_base_model as open_base_model, read_base_model as read_base_model
