@@ -62,6 +62,16 @@ def extreme(X, y, fit=None, **parameters):
     return xgboost.XGBClassifier(**parameters).fit(X, y, **fit or {})
 
 
+def light_regressor(X, y, fit=None, **parameters):
+    parameters = {"n_estimators": 30, "verbose": -1, "n_jobs": 1} | parameters
+    return lightgbm.LGBMRegressor(**parameters).fit(X, y, **fit or {})
+
+
+def extreme_regressor(X, y, fit=None, **parameters):
+    parameters = {"n_estimators": 30, "max_depth": 4, "n_jobs": 1} | parameters
+    return xgboost.XGBRegressor(**parameters).fit(X, y, **fit or {})
+
+
 def file_of(model, form="json"):
     if hasattr(model, "booster_"):
         return model.booster_.model_to_string().encode()

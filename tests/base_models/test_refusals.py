@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import ubjson
 import xgboost
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 from tailwise import InvalidInputError
 from tailwise.base_models import open_base_model
@@ -47,12 +47,10 @@ def test_the_names_of_categories_as_xgboost_3_5_stores_them():
 
 
 UNSUPPORTED = {
-    "'regression'": lambda: lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit(X, Y),
     "'multiclass'": lambda: light(X, np.arange(600) % 3, n_estimators=2),
     "'cross_entropy_lambda'": lambda: light(X, Y, objective="cross_entropy_lambda"),
     "'custom'": lambda: light(X, Y, objective=squared_error),
     "linear leaves": lambda: light(X, Y, linear_tree=True),
-    "'reg:squarederror'": lambda: xgboost.XGBRegressor(n_estimators=2).fit(X, Y),
     "'binary:logitraw'": lambda: extreme(X, Y, objective="binary:logitraw"),
     "'binary:hinge'": lambda: extreme(X, Y, objective="binary:hinge"),
     "'multi:softprob'": lambda: extreme(X, np.arange(600) % 3, n_estimators=2),
@@ -84,7 +82,10 @@ def test_what_cannot_be_reproduced(cause):
         (lightgbm.LGBMClassifier(), "not a fitted"),
         (xgboost.XGBClassifier(), "not a fitted"),
         (LogisticRegression(), "not a fitted"),
-        (LinearRegression().fit(X[:, :1], Y), "no predict_proba"),
+        (lightgbm.LGBMRegressor(), "not fitted"),
+        (xgboost.XGBRegressor(), "not fitted"),
+        (3, "no predict_proba"),
+        (RidgeClassifier().fit(X[:, :1], Y), "no predict_proba"),
     ],
     ids=lambda value: value if isinstance(value, str) else type(value).__name__,
 )

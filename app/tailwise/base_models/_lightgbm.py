@@ -8,16 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.messages import shown
 from tailwise.core.arrays import Floats, Integers
 from tailwise.runtime import Feature
 from tailwise.system.scratch import scratch
 
-from ._pretrained import Categories, Pretrained, damaged, unsupported
+from ._pretrained import Categories, Link, Pretrained, damaged, link_of, unsupported
 from ._thresholds import last_below
 from ._treelite import Rules, convert, parsing, require_count, require_tree
 
-_OBJECTIVES = ("binary", "cross_entropy")
+# A file has these names, whichever alias the model was trained with.
+_LINKS: dict[str, Link] = {
+    "binary": "logistic",
+    "cross_entropy": "logistic",
+    "regression": "identity",
+    "poisson": "log",
+    "gamma": "log",
+    "tweedie": "log",
+}
 _ZERO = float(np.float32(1e-35))  # LightGBM reads any value within this of zero as zero
 _BELOW_ZERO = float(last_below(-_ZERO))
 # The bits of a split's decision_type.
@@ -37,8 +44,10 @@ def read_lightgbm(content: bytes) -> Pretrained:
         raise damaged("it is cut short")
     head, *blocks = re.split(r"^(?=Tree=)", body + "\n", flags=re.MULTILINE)
     header, trees = _fields(head), [*map(_fields, blocks)]
-    if (objective := header.get("objective", "custom").partition(" ")[0]) not in _OBJECTIVES:
-        raise unsupported(f"has the objective {shown(objective)}", "train it with 'binary'")
+    objective, *settings = header.get("objective", "custom").split(" ")
+    link = link_of(objective, _LINKS)
+    if "sqrt" in settings:
+        raise unsupported("was fitted to its target's square root (reg_sqrt)", "train it without")
     if any(tree.get("is_linear", "0") != "0" for tree in trees):
         raise unsupported("has linear leaves (linear_tree)", "train it without them")
     names, ranges = (header[key].split(" ") for key in ("feature_names", "feature_infos"))
@@ -61,10 +70,11 @@ def read_lightgbm(content: bytes) -> Pretrained:
     rules = Rules(cache(partial(_feature, width)), _cuts, _code_cuts, is_single=False)
     return Pretrained(
         "LightGBM",
-        convert(model, rules, width, len(trees)),
+        convert(model, rules, width, len(trees), link),
         None if names == [f"Column_{j}" for j in range(width)] else names,
         categorical={j for j, seen in enumerate(ranges) if seen[0] != "[" and seen != "none"},
         categories=[*_categories(footer, ranges)],
+        objective=objective,
     )
 
 

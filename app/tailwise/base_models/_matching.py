@@ -80,6 +80,7 @@ def match_array(base: Pretrained, names: list[str], is_named: bool) -> Match:
 def of_stored(predictor: Predictor, schema: Schema, library: str) -> Pretrained:
     """The base model of a stored version, under the names of that version's columns."""
     scorer = predictor.bulk[0].scorer
+    scorer = getattr(scorer, "base", scorer)  # a regressor lies within the distribution about it
     if not isinstance(scorer, ExactTrees):
         raise damaged("the version in `like` names one, but does not hold it")
     owners = [column for column in schema.inputs for _ in column.feature_names]

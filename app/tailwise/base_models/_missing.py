@@ -18,8 +18,8 @@ from tailwise.runtime import ExactTrees
 from ._pretrained import Pretrained
 from ._thresholds import last_rounding_below, last_rounding_to
 
-# By how many standard errors the labels must favour a value as missing, given what the trees show.
-# They cannot overrule a strong sign, since an overfitted model may do better when it is misread.
+# By how many standard errors the target must favour a value as missing, given what the trees show.
+# It cannot overrule a strong sign, since an overfitted model may do better when it is misread.
 _STRONG_SIGN, _SIGN, _WEAK_SIGN, _NO_SIGN, _DISPROOF = -math.inf, -2.0, 2.0, 3.0, math.inf
 
 
@@ -32,11 +32,12 @@ def with_missing(scorer: ExactTrees, value: float) -> ExactTrees:
 
 
 def settle_missing(
-    base: Pretrained, stated: float | str | None, X: Floats, y: Flags
+    base: Pretrained, stated: float | str | None, X: Floats, y: Flags | Floats
 ) -> tuple[Pretrained, float | str | None]:
     """The model with the ``stated`` value as missing, and the option for its card.
 
     If neither the option nor the model gives a value, and the rows point to one, this asks for it.
+    ``y`` flags a classifier's positive rows, or is a regressor's target in its own units.
     """
     own = _own_value(base.scorer)
     if base.library != "XGBoost":
@@ -75,19 +76,19 @@ def _candidates(X: Floats) -> Iterator[float]:
     return (value for value in dict.fromkeys([*codes, 0]) if value in X)
 
 
-def _seems_missing(base: Pretrained, value: float, X: Floats, y: Flags) -> bool:
+def _seems_missing(base: Pretrained, value: float, X: Floats, y: Flags | Floats) -> bool:
     """Whether taking the value as missing changes the answers, and the evidence favours that."""
     needed = [*_evidence_needed(base, value, X)]
     if _DISPROOF in needed:
         return False
     as_value, as_missing = base.scorer(X)[:, 0], with_missing(base.scorer, value)(X)[:, 0]
-    gains = _squared_errors(as_value, y) - _squared_errors(as_missing, y)
+    gains = _losses(base, as_value, y) - _losses(base, as_missing, y)
     error = gains.std() / math.sqrt(len(y))
     return bool(error and gains.mean() / error > min(needed, default=_NO_SIGN))
 
 
 def _evidence_needed(base: Pretrained, value: float, X: Floats) -> Iterator[float]:
-    """What the labels must show, by the splits of each column that holds the value.
+    """What the target must show, by the splits of each column that holds the value.
 
     Trees that part a flag's or a count's zeros from its next value have met them as numbers, which
     settles it. Trees have met missing values if they split a flag without parting it, or send such
@@ -111,6 +112,8 @@ def _evidence_needed(base: Pretrained, value: float, X: Floats) -> Iterator[floa
             yield _WEAK_SIGN if has_gaps else _STRONG_SIGN if value else _SIGN
 
 
-def _squared_errors(probability: Floats, y: Flags) -> Floats:
-    """For whichever class the probability fits better, since the file does not name that either."""
-    return min((probability - y) ** 2, (1 - probability - y) ** 2, key=np.sum)
+def _losses(base: Pretrained, outputs: Floats, y: Flags | Floats) -> Floats:
+    """Squared errors. A classifier's file names no class, so it takes the one that fits better."""
+    if base.is_regressor:
+        return (outputs - y) ** 2
+    return min((outputs - y) ** 2, (1 - outputs - y) ** 2, key=np.sum)

@@ -15,7 +15,7 @@ from tailwise.fitting import is_fitted
 from tailwise.inputs.base_model import FORMATS, own_positive, unwrapped
 from tailwise.runtime import ExactTrees, Feature, Nodes, Split, Tree, trees_of
 
-from ._pretrained import CODE, Pretrained, unsupported
+from ._pretrained import CODE, UNSUPPORTED, Pretrained, unsupported
 from ._thresholds import last_rounding_to
 
 
@@ -62,11 +62,7 @@ def read_classifier(model: Any) -> Pretrained:
     model = unwrapped(model)
     kind = type(model).__name__
     if not hasattr(model, "predict_proba"):
-        raise InvalidInputError(
-            f"base_model is a {kind}, which has no predict_proba; give a fitted classifier that "
-            f"has, or the path of {FORMATS}.",
-            CODE,
-        )
+        raise _without_probabilities(model)
     if not is_fitted(model):
         raise InvalidInputError(
             f"The base model, a {kind}, is not a fitted scikit-learn classifier; fit it first, or "
@@ -85,6 +81,26 @@ def read_classifier(model: Any) -> Pretrained:
         categorical=getattr(model, "get_cat_feature_indices", tuple)(),  # which is CatBoost's
         positive=own_positive(model),
         takes_frame=trees_of(model) is None,  # trees must answer as they will once saved
+    )
+
+
+def _without_probabilities(model: Any) -> InvalidInputError:
+    """The refusal of an object that gave no file of its library's, and has no ``predict_proba``."""
+    kind = type(model).__name__
+    if hasattr(type(model), "booster_") or hasattr(type(model), "get_booster"):
+        return InvalidInputError(f"The base model, a {kind}, is not fitted; fit it first.", CODE)
+    # CatBoost's regressor has an empty ``classes_``.
+    if hasattr(type(model), "predict") and np.size(getattr(model, "classes_", ())) < 2:
+        return InvalidInputError(
+            f"base_model is a {kind}, which tailwise cannot keep; give a regressor of LightGBM's "
+            "or XGBoost's itself, with squared, Poisson, gamma or Tweedie loss, or a classifier "
+            "that has predict_proba.",
+            UNSUPPORTED,
+        )
+    return InvalidInputError(
+        f"base_model is a {kind}, which has no predict_proba; give a fitted classifier that has, a "
+        f"fitted regressor of LightGBM's or XGBoost's, or the path of {FORMATS}.",
+        CODE,
     )
 
 

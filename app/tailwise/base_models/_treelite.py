@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import treelite
 from tailwise.core.arrays import Floats, Integers
 from tailwise.runtime import MAX_WORK, ExactTrees, Feature, Nodes, Split
 
-from ._pretrained import damaged, unsupported
+from ._pretrained import Link, damaged, unsupported
 
 _LEAF, _CATEGORICAL = 0, 2  # of Treelite's node_type
 _PARSING = threading.Lock()  # threads share the standard output
@@ -58,8 +59,8 @@ def require_tree(children: list[int], others: list[int]) -> None:
         raise damaged("the nodes of a tree do not form one")
 
 
-def convert(model: Any, rules: Rules, width: int, n_trees: int) -> ExactTrees:
-    """The first trees of a model whose probability is a logistic function of their sum or mean."""
+def convert(model: Any, rules: Rules, width: int, n_trees: int, link: Link) -> ExactTrees:
+    """The first trees of a model whose output is the inverse link of their sum or mean."""
     header = model.get_header_accessor().get_field
     if not 0 < n_trees <= model.num_tree:
         raise damaged(f"it has {model.num_tree:,} trees")
@@ -68,7 +69,7 @@ def convert(model: Any, rules: Rules, width: int, n_trees: int) -> ExactTrees:
     packed = ExactTrees.pack(trees, width, header("base_scores").item(), rules.is_single)
     if packed.check(width) > MAX_WORK // 2:  # the other members need the rest
         raise unsupported("has too many trees, or too deep", "give a smaller one")
-    return packed
+    return replace(packed, link=link)
 
 
 def _nodes(field: Callable[[str], Any], rules: Rules, scale: float) -> Nodes:

@@ -16,11 +16,18 @@ from tailwise.inputs.base_model import FORMATS
 from tailwise.runtime import MAX_COLUMNS, Feature
 
 from ._missing import with_missing
-from ._pretrained import CODE, Categories, Pretrained, damaged, unsupported
+from ._pretrained import CODE, Categories, Link, Pretrained, damaged, link_of, unsupported
 from ._thresholds import last_rounding_below
 from ._treelite import Rules, convert, parsing, require_count, require_tree
 
-_OBJECTIVES = ("binary:logistic", "reg:logistic")
+_LINKS: dict[str, Link] = {
+    "binary:logistic": "logistic",
+    "reg:logistic": "logistic",
+    "reg:squarederror": "identity",
+    "count:poisson": "log",
+    "reg:gamma": "log",
+    "reg:tweedie": "log",
+}
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*["}]')
 
 
@@ -35,8 +42,7 @@ def read_xgboost(content: bytes) -> Pretrained:
         )
     learner = document["learner"]
     booster, shape = learner["gradient_booster"], learner["learner_model_param"]
-    if (objective := learner["objective"]["name"]) not in _OBJECTIVES:
-        raise unsupported(f"has the objective {shown(objective)}", "train it with binary:logistic")
+    link = link_of(objective := learner["objective"]["name"], _LINKS)
     if booster["name"] not in ("gbtree", "dart"):
         raise unsupported(f"has the booster {shown(booster['name'])}", "train it with gbtree")
     if int(shape.get("num_target", 1)) > 1 or int(shape["num_class"]) > 1:
@@ -48,6 +54,10 @@ def read_xgboost(content: bytes) -> Pretrained:
     _check_counts(booster, forest)
     for tree in forest["trees"]:
         _check(tree)
+    if link != "logistic":
+        baseline = _baseline(shape["base_score"], link)
+        if booster["name"] == "dart":
+            _weigh_leaves(booster, baseline)
 
     # Treelite refuses a model that names its categories, though its splits hold only their codes.
     encoder = forest.pop("cats", None)
@@ -58,8 +68,8 @@ def read_xgboost(content: bytes) -> Pretrained:
     attributes = learner.get("attributes", {})
     missing = json.loads(attributes.get("scikit_learn", "{}")).get("missing")
     rules = Rules(cache(Feature), last_rounding_below, last_rounding_below, is_single=True)
-    n_trees, notices = _trees_to_use(attributes.get("best_iteration"), forest)
-    scorer = convert(model, rules, width, n_trees)
+    n_trees, notices = _trees_to_use(attributes.get("best_iteration"), forest, link)
+    scorer = convert(model, rules, width, n_trees, link)
     return Pretrained(
         "XGBoost",
         with_missing(scorer, math.nan if missing is None else float(missing)),
@@ -68,6 +78,7 @@ def read_xgboost(content: bytes) -> Pretrained:
         categories=[*_categories(encoder["enc"])] if encoder else [],
         hides_categories=not encoder,
         notices=notices,
+        objective=objective,
     )
 
 
@@ -109,17 +120,44 @@ def _check(tree: dict[str, Any]) -> None:
         raise damaged("a split refers to categories that do not exist")
 
 
-def _trees_to_use(best_iteration: str | None, forest: dict[str, Any]) -> tuple[int, list[Notice]]:
-    """``predict_proba`` stops at the best iteration, although the file holds the later ones."""
+@np.errstate(over="ignore")
+def _baseline(base_score: str, link: Link) -> np.float32:
+    """Where a regressor's sum starts. ``base_score`` is a mean, and from XGBoost 3.1 in a list."""
+    mean = np.float32(base_score.strip("[]"))
+    if link == "log" and mean <= 0:
+        raise unsupported(f"has a log link and the base_score {mean:g}", "train it with one over 0")
+    return np.float32(math.log(mean)) if link == "log" else mean
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _weigh_leaves(dart: dict[str, Any], baseline: np.float32) -> None:
+    """Move each tree's weight into its leaves, with the rounding of ``XGBRegressor.predict``.
+
+    That adds the baseline to a leaf and takes it off again, in float32, before it weighs the leaf.
+    Over many trees, this moves a mean by more than a millionth.
+    """
+    for tree, weight in zip(dart["gbtree"]["model"]["trees"], dart["weight_drop"], strict=True):
+        values = np.array([*tree["split_conditions"]], np.float32)
+        is_leaf = np.array([*tree["left_children"]]) == -1
+        values[is_leaf] = (values[is_leaf] + baseline - baseline) * np.float32(weight)
+        tree["split_conditions"] = values.tolist()
+    dart["weight_drop"] = [1.0] * len(dart["weight_drop"])
+
+
+def _trees_to_use(
+    best_iteration: str | None, forest: dict[str, Any], link: Link
+) -> tuple[int, list[Notice]]:
+    """An estimator stops at the best iteration, although the file holds the later ones."""
     n_trees = len(forest["trees"])
     per_round = int(forest["gbtree_model_param"].get("num_parallel_tree", 1))
     starts = forest.get("iteration_indptr") or range(0, n_trees + 1, per_round)
     n_used = n_trees if best_iteration is None else max(starts[: max(1, int(best_iteration) + 2)])
     if n_used == n_trees:
         return n_trees, []
+    method = "XGBClassifier.predict_proba" if link == "logistic" else "XGBRegressor.predict"
     text = (
         f"The base model stopped early, so its first {n_used:,} trees of {n_trees:,} are used, as "
-        "by XGBClassifier.predict_proba. Booster.predict would use them all."
+        f"by {method}. Booster.predict would use them all."
     )
     return n_used, [notice("base_stopped_early", text)]
 

@@ -42,6 +42,12 @@ def _saved(model: Any) -> bytes | None:
                 "unsupported_base_model",
             )
     elif hasattr(type(model), "get_booster"):
+        if callable(model.objective) and not hasattr(model, "predict_proba"):
+            raise InvalidInputError(  # its file would claim squared loss
+                "The base model has a custom objective, so its predictions may not be means; train "
+                "it with one of 'reg:squarederror', 'count:poisson', 'reg:gamma', 'reg:tweedie'.",
+                "unsupported_base_model",
+            )
         booster = model.get_booster().copy()
         if model.missing is not None and not math.isnan(model.missing):  # which its file omits
             booster.set_attr(scikit_learn=json.dumps({"missing": float(model.missing)}))

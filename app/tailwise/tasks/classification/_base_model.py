@@ -6,7 +6,6 @@ from typing import Any
 from tailwise import base_models
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, figure, listed, notice, shown
-from tailwise.contract.options import BASE_OPTIONS
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.blend import Member
 from tailwise.fitting import Method, Predictions, Sample, Training, held_out_forest
@@ -27,18 +26,10 @@ def with_base(
 
     ``labels`` are the negative and the positive one.
     """
-    base = method.base
-    if base is None:
-        if alone := [name for name in BASE_OPTIONS[1:] if getattr(method, name) is not None]:
-            raise InvalidInputError(
-                f"{alone[0]} describes a base model, and there is none; give base_model too.",
-                "invalid_option",
-            )
+    base_models.check_options(method)
+    if (base := method.base) is None:
         return training, {}, []
-    if method.bulk is not None:
-        raise InvalidInputError(
-            "base_model and bulk each set the bulk model; give only one of them.", "invalid_option"
-        )
+    base.require_task("binary")
     rows, given = training.some_rows(_MOST_ROWS), training.X
     if hasattr(base.scorer, "with_positions"):
         given = base.scorer.with_positions(given, training.outliers.origin.rows)
