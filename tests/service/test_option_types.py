@@ -34,7 +34,8 @@ def test_true_is_no_number(kind, name):
 
 @pytest.mark.parametrize(("kind", "name"), taking({"array"}))
 def test_a_list_has_a_bound(kind, name):
-    assert "at most" in complaints(kind, name, ["0.5"] * (MOST_ENTRIES + 1))
+    entry = "0.5,1" if name == "layers" else "0.5"
+    assert "at most" in complaints(kind, name, [entry] * (MOST_ENTRIES + 1))
 
 
 @pytest.mark.parametrize(

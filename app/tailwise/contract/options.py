@@ -1,8 +1,11 @@
 """Every option, with its type and default, for HTTP, the SDK and the command line."""
 
+import math
+import re
 import reprlib
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
+from numbers import Number
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, StrictInt, ValidationError
@@ -54,6 +57,12 @@ _Penalty = Annotated[float, Field(ge=0), NUMERIC]
 _Missing = Annotated[
     Real | Literal["nan"], BeforeValidator(lambda v: "nan" if str(v).lower() == "nan" else v)
 ]
+
+_LAYER_FORM = (
+    "a layer is two numbers, attachment and width, with no thousands separators, as in "
+    "500000,250000; for several, repeat the option or give a JSON list of pairs"
+)
+_FINITE_LAYER = "a layer's ends must be finite; for one with no top, give a very large width"
 
 _brief = reprlib.Repr()  # which, unlike repr, does not spell out a long list first
 _brief.maxstring = _brief.maxother = 80
@@ -116,13 +125,22 @@ def _split_at_commas(texts: Any) -> Any:
 
 
 def _as_pairs(layers: Any) -> Any:
-    is_one = isinstance(layers, list | tuple) and any(isinstance(x, int | float) for x in layers)
-    return [layers] if is_one else layers
+    is_flat = isinstance(layers, list | tuple) and layers and isinstance(layers[0], Number)
+    return [layers] if is_flat or isinstance(layers, str) else layers
+
+
+def _split_layer(layer: Any) -> Any:
+    """In "500,000" the comma separates thousands, as the zero after it shows."""
+    if isinstance(layer, str) and re.search(r",0\d", layer):
+        raise ValueError(_LAYER_FORM)
+    return layer.split(",", 2) if isinstance(layer, str) else layer
 
 
 def _with_width(layer: list[float]) -> list[float]:
     if layer[1] <= 0:
         raise ValueError("a layer is an attachment and then a width, which must be above 0")
+    if math.isinf(sum(layer)):
+        raise ValueError(_FINITE_LAYER)
     return layer
 
 
@@ -159,10 +177,12 @@ _Quantiles = Annotated[_Numbers[_Rate], BeforeValidator(_split_at_commas)]
 _Layer = Annotated[
     list[Real],
     Field(min_length=2, max_length=2),
-    BeforeValidator(lambda pair: _split_at_commas([pair]) if isinstance(pair, str) else pair),
+    BeforeValidator(_split_layer),
     AfterValidator(_with_width),
 ]
 _Layers = Annotated[_Numbers[_Layer], BeforeValidator(_as_pairs)]
+# False is the same as unset, so a model of any task takes it.
+_Switch = Annotated[bool | None, AfterValidator(lambda is_on: is_on or None)]
 _LabelList = Annotated[
     PerRow[Label | None] | None,
     BeforeValidator(_nan_as_null),
@@ -202,7 +222,9 @@ class _Version(ModelName):
         None, description="For regression: probabilities; 0.5, 0.9 and 0.99 by default."
     )
     layers: Annotated[_Layers | None, REGRESSION] = Field(
-        None, description="For regression: pairs of attachment and width, to get each one's cost."
+        None,
+        description="For regression: pairs of attachment and width, to get each one's cost. As "
+        "text, a pair is `500000,250000`.",
     )
     false_alarm_rate: Annotated[_Rate | None, ANOMALY] = Field(
         None, description="For anomalies: the share of normal rows to flag; the card's by default."
@@ -264,7 +286,7 @@ class PredictOptions(ReadOptions, _Version):
     levels: Annotated[_Numbers[Real] | None, REGRESSION] = Field(
         None, description="For regression: values, to get the probability of exceeding each."
     )
-    mean: Annotated[bool | None, REGRESSION] = Field(
+    mean: Annotated[_Switch, REGRESSION] = Field(
         None, description="For regression: add each row's expected value."
     )
     shortfalls: Annotated[_Quantiles | None, REGRESSION] = Field(
@@ -278,9 +300,9 @@ class PredictOptions(ReadOptions, _Version):
     )
 
     def count_numbers(self) -> int:
-        """How many numbers the lists of a task's options, such as `quantiles`, ask of each row."""
+        """How many numbers a task's options, such as `quantiles`, ask of each row."""
         stated = (getattr(self, k) for k in self.model_fields_set if k in task_options(type(self)))
-        return sum(len(value) for value in stated if isinstance(value, list))
+        return bool(self.mean) + sum(len(value) for value in stated if isinstance(value, list))
 
 
 class EvaluateOptions(LabelOptions, _Labels, _Version):
@@ -447,6 +469,10 @@ def _reason(problem: Mapping[str, Any]) -> str:
             return "it should be a number; for several, repeat the option or give a JSON list"
         case "less_than" | "greater_than", ("quantiles" | "shortfalls", _):
             return "a quantile is a probability strictly between 0 and 1, such as 0.99"
+        case "finite_number", ("layers", *_):
+            return _FINITE_LAYER
+        case kind, ("layers", _, *_) if kind != "value_error":
+            return _LAYER_FORM
         case "extra_forbidden", (_, learner, parameter):
             return f"{learner} has no parameter {parameter!r:.80}"
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
