@@ -6,7 +6,8 @@ protocol take their names and their order from ``OUTPUTS``.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -109,7 +110,9 @@ class Prediction(Reply):
         -------
         pandas.DataFrame
             With the columns of the CSV reply, and the index of a pandas frame that was scored.
+            A mean or a shortfall that is null is NaN there.
         """
+        import numpy as np
         import pandas
 
         kept = dict(self.keep or {})
@@ -117,7 +120,8 @@ class Prediction(Reply):
             is_large = any(type(value) is int and abs(value) >= 2**53 for value in values)
             if is_large and len(set(map(type, values))) > 1:  # pandas would round them to floats
                 kept[name] = pandas.array(values, object)
-        columns = flat_columns(dict(self) | {"keep": kept})
+        nullable = {k: np.array(self[k], float) for k in ("mean", "shortfall_values") if self[k]}
+        columns = flat_columns(dict(self) | nullable | {"keep": kept})
         index = self._source.index
         if index is not None:  # a name that a kept column has too would be ambiguous
             index = index.set_names([None if name in columns else name for name in index.names])
@@ -150,7 +154,7 @@ def flat_columns(reply: Mapping[str, Any]) -> dict[str, Any]:
     single, wide, kept = (dict[str, Any]() for _ in range(3))
     for name, values in outputs_in(reply).items():
         if (output := OUTPUTS[name]).columns:
-            titles = (f"{output.prefix or name}_{_title(part)}" for part in reply[output.columns])
+            titles = _titles(output.prefix or name, reply[output.columns])
             wide |= zip(titles, np.ascontiguousarray(np.asarray(values).T), strict=False)
         else:
             single[name] = values
@@ -159,6 +163,14 @@ def flat_columns(reply: Mapping[str, Any]) -> dict[str, Any]:
             name = f"input_{name}"
         kept[name] = values
     return kept | single | wide
+
+
+def _titles(prefix: str, parts: Iterable[Any]) -> Iterator[str]:
+    """A column's name for each part. One that is asked for again gains _2, _3 and so on."""
+    seen = Counter[str]()
+    for title in map(_title, parts):
+        seen[title] += 1
+        yield f"{prefix}_{title}" + (f"_{seen[title]}" if seen[title] > 1 else "")
 
 
 def _title(part: str | float | list[float]) -> str:
