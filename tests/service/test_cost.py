@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tailwise import load
+from tailwise import TooLargeError, load
 from tailwise.tables import TableWriter
 from tests.commands import run
 from tests.serving import COLUMNS, Server, fit_body, sample
@@ -54,6 +54,19 @@ def test_a_long_reply_is_refused_and_the_rows_advised_fit(server, form):
     assert n_rows == MOST_BYTES // (24 * 2000)
     assert MOST_BYTES / 4 < len(ask(n_rows).raise_for_status().content) < MOST_BYTES
     assert ask(n_rows + 1).status_code == 413
+
+
+def test_means_layers_and_shortfalls_count_toward_the_reply(server):
+    asked = {"mean": True, "layers": [[i, 1] for i in range(9)], "shortfalls": [0.9] * 10}
+    body = {"model": "amounts", "rows": amounts(5000).to_numpy().tolist()}
+    n_rows = advised_rows(server.http.post("/predict", json=body | asked), "MAX_REPLY_BYTES")
+    assert n_rows == pytest.approx(MOST_BYTES / (24 * (20 + 5) + 10), rel=0.01)
+
+
+def test_an_evaluation_of_too_many_layers_is_refused(server):
+    layers = [[i, 1] for i in range(1000)]
+    with pytest.raises(TooLargeError, match="MAX_REQUEST_SECONDS"):
+        server.api.evaluate(amounts(20_000).assign(y=1), model="amounts", target="y", layers=layers)
 
 
 def test_long_labels_and_kept_columns_count_toward_the_reply(server):

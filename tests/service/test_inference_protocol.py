@@ -14,6 +14,7 @@ X[0, 1], X[1, 0] = np.nan, 1e6
 ROWS = np.where(np.isnan(X), None, X).tolist()
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1"
 URL = "/v2/models/sample/infer"
+LISTS = {"quantiles": [0.1, 0.7], "levels": [5.0], "layers": [[1.0, 4.0]], "shortfalls": [0.9]}
 
 
 def tensor(**changes):
@@ -53,7 +54,7 @@ def test_a_model_with_a_category_takes_bytes(server, name):
         ("model", {}, ["positive"]),
         ("multiclass/auto", {}, ["classes"]),
         ("anomaly/table", {}, []),
-        ("regression/claims", {"quantiles": [0.1, 0.7], "levels": [5.0]}, ["quantiles", "levels"]),
+        ("regression/claims", LISTS, [*LISTS]),
     ],
 )
 def test_the_metadata_describes_every_output_and_the_reply_names_their_columns(
@@ -69,13 +70,13 @@ def test_the_metadata_describes_every_output_and_the_reply_names_their_columns(
         "parameters": {option: json.dumps(value) for option, value in asked.items()},
     }
     reply = server.http.post(f"/v2/models/{name}/infer", json=body).json()
-    expected = server.predict(name, [row, row], explain=True, reasons=True, **asked)
+    switches = {"explain": True, "reasons": True, "mean": file.startswith("regression")}
+    expected = server.predict(name, [row, row], **switches, **asked)
     assert [output["name"] for output in reply["outputs"]] == [n for n in OUTPUTS if n in expected]
     for output, described in zip(reply["outputs"], metadata["outputs"], strict=True):
         assert np.reshape(output["data"], output["shape"]).tolist() == expected[output["name"]]
-        widths = (
-            [-1] if output["name"] in ("quantile_values", "exceedance") else output["shape"][1:]
-        )
+        chosen = ("quantile_values", "exceedance", "layer_costs", "shortfall_values")
+        widths = [-1] if output["name"] in chosen else output["shape"][1:]
         assert (described["datatype"], described["shape"]) == (output["datatype"], [-1, *widths])
     for field in (*names, "angle_columns", "contribution_columns"):
         found = reply["parameters"][field]

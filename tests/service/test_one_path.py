@@ -12,6 +12,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from tailwise import TailClassifier, save
+from tailwise.contract.options import PredictOptions
 from tailwise.contract.outputs import OUTPUTS
 from tailwise.service._lanes import Lanes, Parsed
 from tailwise.system.settings import Settings
@@ -43,6 +44,19 @@ BODIES = {
 
 @pytest.mark.parametrize(("body", "rows", "lane"), BODIES.values(), ids=BODIES)
 def test_the_lane_is_chosen_before_the_work_starts(body, rows, lane):
+    assert steps_of(body, rows) == ["parse", lane]
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_layers", "lane"),
+    [(1, 5, "loop"), (1, 100, "thread"), (1000, 1000, "process"), (9000, 20, "process")],
+)
+def test_layers_count_toward_the_lane(n_rows, n_layers, lane):
+    body = b'{"rows": [%s]}' % b",".join([b"[1, 2, 3]"] * n_rows)
+    assert steps_of(body, n_rows, mean=True, layers=[[0, 1]] * n_layers) == ["parse", lane]
+
+
+def steps_of(body, rows, **asked):
     held = SimpleNamespace(model=MODEL, row_seconds=1e-4)
     catalog = SimpleNamespace(find=None, hold=lambda *_: held, peek=lambda *_: MODEL)
     lanes = Lanes(Settings(), catalog)
@@ -55,12 +69,12 @@ def test_the_lane_is_chosen_before_the_work_starts(body, rows, lane):
 
     def parse(sent):
         steps.append("parse")
-        return Parsed(work, rows or body, ("m", None))
+        return Parsed(work, rows or body, ("m", None), PredictOptions(**asked))
 
     lanes.run_apart = lambda work, *_: asyncio.to_thread(work, None)
     assert asyncio.run(lanes.run(parse, Submission(body, {}), None)) == "done"
     lanes.close()
-    assert steps == ["parse", lane]
+    return steps
 
 
 def test_rows_that_make_no_table_make_no_job(server, name):
@@ -100,6 +114,7 @@ def test_every_format_has_the_declared_outputs(server):
     body = {"model": "sample", "rows": [[1, 2, 3]], "explain": True, "reasons": True}
     tensors = server.http.get("/v2/models/sample").json()["outputs"]
     others = ("probabilities", "score", "p_value", "quantile_values", "exceedance")
+    others += ("mean", "layer_costs", "shortfall_values")
     binary = [name for name in OUTPUTS if name not in others]
     assert [tensor["name"] for tensor in tensors] == binary
     assert server.http.post("/predict", json=body).json().keys() >= set(binary)

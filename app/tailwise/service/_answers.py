@@ -112,8 +112,7 @@ def parse_prediction(accept: bytes, sent: Submission) -> Parsed[Answer]:
     """A request to ``/predict``. The option `format` takes precedence over ``Accept``."""
     data, options = sent.read(PredictOptions)
     work = partial(_prediction, options.format or accepted_format(accept), data, options)
-    which = options.model, options.version
-    return Parsed(work, data, which, options.reasons, options.count_numbers())
+    return Parsed(work, data, (options.model, options.version), options)
 
 
 def _prediction(kind: Format, data: Source, options: PredictOptions, context: Context) -> Answer:

@@ -96,8 +96,9 @@ def parse_inference(
     if request.outputs:
         needed = {OUTPUTS.get(choice.name, Output()).option for choice in request.outputs}
         options.explain, options.reasons = "explain" in needed, "reasons" in needed
+        options.mean = "mean" in needed or options.mean
     work = partial(_answer, request, values, width, options)
-    return Parsed(work, len(values) // width, which, options.reasons, options.count_numbers())
+    return Parsed(work, len(values) // width, which, options)
 
 
 def _answer(
@@ -159,6 +160,7 @@ def model_metadata(model: Model, versions: list[int]) -> dict[str, Any]:
 def _no_rows(model: Model) -> dict[str, Any]:
     """A reply with every output that the model can give."""
     asked: dict[str, Any] = {"explain": True, "reasons": True, "levels": [0.0]}
+    asked |= {"mean": True, "layers": [[0.0, 1.0]], "shortfalls": [0.5]}
     for name in foreign_options(model.task.name, PredictOptions):
         asked.pop(name, None)
     X = np.empty((0, model.predictor.n_features))

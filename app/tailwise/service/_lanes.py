@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from queue import LifoQueue
 from typing import Any, Generic, TypeVar
@@ -22,10 +22,11 @@ from typing import Any, Generic, TypeVar
 from starlette.types import Receive
 
 from tailwise.contract.errors import TailwiseError, UnavailableError
+from tailwise.contract.options import PredictOptions
 from tailwise.core.shapley import count_coalitions
 from tailwise.system.settings import MIB, Settings
 from tailwise.tables import Source, unpacked_size
-from tailwise.usecases import Catalog, Context, Submission, Worker, limits_of
+from tailwise.usecases import Catalog, Context, Submission, Worker, integration_seconds, limits_of
 
 T = TypeVar("T")
 
@@ -46,8 +47,7 @@ class Parsed(Generic[T]):
     work: Callable[[Context], T]
     data: Source | int  # or only its number of rows
     model: tuple[str, int | None] | None = None
-    has_reasons: bool = False  # to give reasons, each row is scored many times
-    n_numbers: int = 0  # the quantiles and levels asked of each row
+    asked: PredictOptions = field(default_factory=PredictOptions)  # which decide a row's cost
 
 
 class Lanes:
@@ -92,8 +92,8 @@ class Lanes:
             parsed = parse(sent)
             if (
                 parsed.model
-                and not parsed.has_reasons
-                and parsed.n_numbers <= _INLINE_NUMBERS
+                and not parsed.asked.reasons
+                and parsed.asked.count_numbers() <= _INLINE_NUMBERS
                 and (model := self._catalog.peek(*parsed.model))
             ):
                 return parsed.work(self._context.holding(model))
@@ -129,9 +129,10 @@ class Lanes:
     def _run_if_brief(self, parsed: Parsed[T]) -> T | Parsed[T]:
         held = self._catalog.hold(*parsed.model) if parsed.model else None
         width, row_seconds = (held.model.predictor.n_features, held.row_seconds) if held else (1, 0)
-        if held and parsed.has_reasons:
+        if held and parsed.asked.reasons:  # each row is then scored many times
             row_seconds *= count_coalitions(len(held.model.schema.columns))
-        data, width = parsed.data, width + parsed.n_numbers
+        row_seconds += integration_seconds(parsed.asked)
+        data, width = parsed.data, width + parsed.asked.count_numbers()
         size = 8 * width * data if isinstance(data, int) else unpacked_size(data, width)
         most_rows = size / (8 * width)
         if size > _THREAD_UNPACKED_BYTES or most_rows * row_seconds > _THREAD_SECONDS:

@@ -3,7 +3,10 @@ from ._context import (
     Context as Context,
     limits_of as limits_of,
 )
-from ._cost import check_prediction_size as check_prediction_size
+from ._cost import (
+    check_prediction_size as check_prediction_size,
+    integration_seconds as integration_seconds,
+)
 from ._demo import ensure_demo as ensure_demo
 from ._diagnose import (
     card_in as card_in,

@@ -16,6 +16,9 @@ from ._context import Context
 _FIRST_SAMPLE, _SAMPLE_SECONDS = 16, 0.1
 # What an evaluation's figures take for each row, as measured on the machines of docs/benchmarks.md.
 _FIGURES_BYTES, _FIGURES_SECONDS, _QUANTILE_SECONDS = 400, 8e-6, 7e-7
+_BALANCE_SECONDS = 4e-6  # of the mean, or of one layer
+# A pass over a row's distribution, and each layer or shortfall that the pass gives.
+_PASS_SECONDS, _INTEGRAL_SECONDS = 8e-6, 1e-6
 
 
 def reply_bytes(model: Model, options: PredictOptions) -> int:
@@ -27,6 +30,12 @@ def reply_bytes(model: Model, options: PredictOptions) -> int:
     if options.reasons:
         size += NUMBER_BYTES * (len(model.schema.columns) + 1)
     return size
+
+
+def integration_seconds(options: PredictOptions) -> float:
+    """The processor time for one row's mean, layers and shortfalls."""
+    counts = bool(options.mean), len(options.layers or ()), len(options.shortfalls or ())
+    return sum(_PASS_SECONDS + _INTEGRAL_SECONDS * count for count in counts if count)
 
 
 def prediction_bytes(model: Model, reply_size: int) -> int:
@@ -61,7 +70,8 @@ def check_prediction_time(
     n_scorings = 1 / context.threads
     if options.reasons:  # which are worked out in blocks too small to share among threads
         n_scorings += count_coalitions(len(model.schema.columns))
-    context.limits.check_time(len(X), _row_seconds(model, X, n_scorings, context))
+    seconds = _row_seconds(model, X, n_scorings, context) + integration_seconds(options)
+    context.limits.check_time(len(X), seconds)
 
 
 def check_evaluation_time(
@@ -70,7 +80,8 @@ def check_evaluation_time(
     """Refuse rows on which the versions could not be scored and judged within the time limit."""
     if context.limits.max_seconds is None:
         return
-    seconds = 0.0
+    n_balances = 1 + len(options.layers or ()) if versions[0].model.task.is_numeric else 0
+    seconds = _BALANCE_SECONDS * n_balances
     for model, X, *_ in versions:
         n_quantiles = len(options.quantiles or QUANTILES) if model.task.is_numeric else 0
         seconds += _FIGURES_SECONDS + _QUANTILE_SECONDS * n_quantiles
