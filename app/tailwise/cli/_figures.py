@@ -1,6 +1,7 @@
 """The figures of a card and of an evaluation, which differ by task."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ._text import Result, cell, say, table, titles
@@ -8,6 +9,7 @@ from ._text import Result, cell, say, table, titles
 _RANKING = ["roc_auc", "average_precision"]
 _LOSSES = ["n", "error", "plain_error", "brier", "plain_brier"]
 _ALARMS = ["precision", "recall", "false_alarm_rate"]
+_TOTALS = ["n", "actual", "expected", "ratio", "ratio_interval"]
 
 
 class Figures(NamedTuple):
@@ -83,6 +85,21 @@ def _regression_overall(models: dict[str, Result]) -> None:
 
 def _regression_regions(result: Result) -> None:
     _by_region(result, ["n", "pinball", "plain_pinball", "gain_interval", "skill"])
+
+
+def balances(figures: Result) -> None:
+    """Print any actual and expected totals of a card's evidence or of an evaluation."""
+    for found in filter(None, [figures.get("balance"), *figures.get("layer_balances", ())]):
+        subject = "mean"
+        if layer := found["layer"]:
+            subject = f"cost of {layer[1]:,.10g} xs {layer[0]:,.10g}"
+        ends = accumulate((tenth["n"] / found["n"] for tenth in found["tenths"]), initial=0)
+        names = ["all", *(f"{low:.0%} to {high:.0%}" for low, high in pairwise(ends))]
+        parts = zip(names, [found, *found["tenths"]], strict=True)
+        table(
+            [f"rows, by {subject}", "n", "actual", "expected", "ratio", "95% interval"],
+            ([name, *map(part.get, _TOTALS)] for name, part in parts),
+        )
 
 
 def _side_by_side(models: dict[str, Result], figures: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ import click
 
 from tailwise.contract.messages import Finding, listed
 
-from ._figures import figures_of
+from ._figures import balances, figures_of
 from ._text import Result, cell, records_table, say, table, warn
 
 _CURVE_ROWS, _RANKED_COLUMNS = 12, 8
@@ -43,9 +43,17 @@ def card(card: Result) -> None:
     for side, which in _SIDES.items():
         if names := [name for name in chosen if chosen[name] == side]:
             say(f"{which} in {listed(names)}.")
-    if library := card["options"].get("base_model"):
-        label = card["options"].get("base_positive")
-        say(f"Bulk rows go to your {library} model, which gives the probability of {label!r}.")
+    options = card["options"]
+    if library := options.get("base_model"):
+        label = options.get("base_positive")
+        gives = (
+            "their mean" if card.get("task") == "regression" else f"the probability of {label!r}"
+        )
+        say(f"Bulk rows go to your {library} model, which gives {gives}.")
+    if limit := options.get("limit"):
+        say(f"Each row's target is cut off at its {limit!r}.")
+    if exposure := options.get("exposure"):
+        say(f"Each row's expected target is proportional to its {exposure!r}.")
     evidence = card["evidence"]
     for finding in _all_findings(evidence):
         say(finding["text"])
@@ -57,6 +65,7 @@ def card(card: Result) -> None:
         )
     if overall := evidence.get("overall"):
         figures_of(card).overall({"held out": overall})
+    balances(evidence)
     if groups := evidence.get("column_groups"):
         _column_groups(groups)
     if importance := evidence.get("importance"):
@@ -68,6 +77,9 @@ def scored(summary: Result) -> None:
         f"Scored {summary['n_rows']:,} rows ({summary['n_extreme']:,} extreme) with "
         f"{summary['model']} version {summary['version']} into {summary['output']}."
     )
+    if totals := summary["totals"]:
+        rows = ([name, "no mean" if total is None else total] for name, total in totals.items())
+        table(["column", "total"], rows)
 
 
 def evaluation(result: Result) -> None:
@@ -77,6 +89,7 @@ def evaluation(result: Result) -> None:
     figures, versions = figures_of(result), (result, result["against"])
     figures.overall({f"v{part['version']}": part["overall"] for part in versions if part})
     figures.regions(result)
+    balances(result)
 
 
 def inspection(result: Result) -> None:

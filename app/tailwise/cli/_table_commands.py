@@ -48,6 +48,7 @@ def score(input: Path, output: Path, scheduler: str | None, **flags: Any) -> Non
 
     For a file, OUTPUT ends in .csv, .csv.gz, .tsv, .parquet or .arrow. For a folder, it is a new
     folder with one Parquet file for each file. It is written whole or not at all.
+    The totals of any --mean, --layers and --shortfalls are printed.
     With --url the model is downloaded, and the server scores no rows.
     """
     if scheduler and not input.is_dir():

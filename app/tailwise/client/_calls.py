@@ -51,8 +51,8 @@ def _file_of(base_model: Any) -> bytes:
         raise InvalidInputError(
             f"A server takes a fitted model of LightGBM's or XGBoost's, or its path, and this "
             f"{type(base_model).__name__} is neither. To serve a fitted forest or histogram "
-            "boosting of scikit-learn's, fit TailClassifier(base_model=...), then save it and "
-            "upload that file.",
+            "boosting of scikit-learn's, fit TailClassifier(base_model=...) or "
+            "TailRegressor(base_model=...), then save it and upload that file.",
             "invalid_base_model",
         )
     return content

@@ -1,6 +1,7 @@
 """Scoring a file of any size, a piece at a time."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,18 +22,23 @@ from .._submission import Submission
 
 _MOST_NOTICES = 20
 _PART_BYTES = 256 * MIB
+_SUMMED = ("mean", "layers", "layer_costs", "shortfalls", "shortfall_values")
 
 
 @dataclass
 class Totals:
-    """The rows scored so far, and the reader's first few distinct notices."""
+    """The rows scored so far, their summed costs, and the reader's first few distinct notices."""
 
     counts: RowCounts | None = None
     notices: list[Notice] = field(default_factory=list)
+    sums: dict[str, float] = field(default_factory=dict)
 
-    def add(self, counts: RowCounts | None, notices: Iterable[Notice]) -> None:
+    def add(
+        self, counts: RowCounts | None, notices: Iterable[Notice], sums: Mapping[str, float]
+    ) -> None:
         self.counts = counts.plus(self.counts) if counts else self.counts
         self.notices = notice_fields([*self.notices, *notices])["notices"][:_MOST_NOTICES]
+        self.sums |= {name: self.sums.get(name, 0.0) + value for name, value in sums.items()}
 
     def summary(self, model: Model, output: Path) -> dict[str, Any]:
         """What ``tailwise score`` reports."""
@@ -43,6 +49,9 @@ class Totals:
             "output": str(output),
             "n_rows": self.counts.rows,
             "n_extreme": self.counts.extreme,
+            "totals": {
+                k: total if math.isfinite(total) else None for k, total in self.sums.items()
+            },
             **notice_fields([*self.notices, *self.counts.notices(model)]),
         }
 
@@ -69,5 +78,6 @@ def write_scores(data: Source, output: Path, options: PredictOptions, context: C
             for part in model.schema.read(piece, options, context.limits).parts(most_rows):
                 reply, counts, notices = predict(part, options, context)
                 writer.write(flat_columns(reply))
-                totals.add(counts, notices)
+                costs = flat_columns({name: reply.get(name) for name in _SUMMED})
+                totals.add(counts, notices, {name: float(c.sum()) for name, c in costs.items()})
     return totals

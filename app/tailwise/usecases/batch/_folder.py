@@ -55,7 +55,7 @@ def score_folder(
     parts = sorted(_parts(folder, Path(), left_out), key=lambda part: -part.size)
     totals = Totals()
     texts = (f"Left out {name}, since its name starts with `_`." for name in left_out)
-    totals.add(None, (notice("file_left_out", text) for text in texts))
+    totals.add(None, (notice("file_left_out", text) for text in texts), {})
 
     with _drafting(output, folder) as draft:
         for parent in {part.scores.parent for part in parts}:
@@ -67,7 +67,7 @@ def score_folder(
             for part in parts:
                 found = _next_outcome(outcomes, folder / part.name)
                 named = (n | {"text": f"{part.name}: {n['text']}"} for n in found.notices)
-                totals.add(found.counts, named)
+                totals.add(found.counts, named, found.sums)
                 empty += [] if found.counts else [part]
         if not totals.counts:
             raise InvalidInputError(f"No file in {folder} has any rows to score.", "no_rows")
