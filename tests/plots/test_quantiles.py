@@ -27,6 +27,36 @@ def test_coverage_of_a_card_and_of_an_evaluation(model):
         assert "Extreme rows" in lines
 
 
+def test_balance_of_a_card_an_evaluation_and_a_layer(model):
+    found = evaluate(model, X, Y, layers=[(1, 1), (2, 5)])
+    for figure, totals in (
+        (plots.balance(model), model.evidence_["balance"]),
+        (plots.balance(found), found["balance"]),
+        (plots.balance(found, np.array([2, 5])), found["layer_balances"][1]),
+    ):
+        lines = {line.get_label(): line for line in figure.axes[0].lines}
+        ratios = [tenth["actual"] / tenth["expected"] for tenth in totals["tenths"]]
+        assert_allclose(lines["By tenth"].get_ydata(), ratios)
+        assert_allclose(lines["By tenth"].get_xdata(), range(1, 11), atol=0.1)
+        assert_allclose(lines["All rows"].get_ydata(), totals["ratio"])
+    assert figure.axes[0].get_title() == "Balance of 5 xs 2"
+
+
+@pytest.mark.parametrize(
+    ("evidence", "layer", "words"),
+    [
+        ({}, None, "an evaluation of a regressor"),
+        ({"balance": None}, None, "has no mean"),
+        ({"balance": {"ratio": None}}, None, "no ratio"),
+        ({}, (2, 5), r"evaluation with layers=\[\[2.0, 5.0"),
+        ({}, 0, "two numbers, attachment and width"),
+    ],
+)
+def test_a_balance_that_cannot_be_drawn_says_why(evidence, layer, words):
+    with pytest.raises(InvalidInputError, match=words):
+        plots.balance({"evidence": evidence}, layer)
+
+
 def test_a_rows_curve_is_its_exceedance(model):
     values, chances = plots.exceedance(model, X, row=3).axes[0].lines[0].get_data()
     assert_allclose(model.predict_exceedance(X[3:4], values)[0], chances)
@@ -43,7 +73,7 @@ def test_a_prediction_gives_its_quantiles_and_levels_in_order():
 
 def test_the_overview_has_what_applies(model):
     titles = [ax.get_title() for ax in plots.overview(model).axes]
-    assert (titles[0], len(titles)) == ("Coverage", 4 + 3)
+    assert (titles[:2], len(titles)) == (["Coverage", "Balance"], 5 + 3)
 
 
 def test_a_plot_of_another_task_says_so(model):

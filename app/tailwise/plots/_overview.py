@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from ._balance import balance
 from ._directions import directions, has_directions
 from ._overall import calibration, cutoffs
 from ._quantiles import coverage
@@ -36,6 +37,7 @@ def overview(model: Any) -> Figure:
         (calibration, overall.get("calibration")),
         (cutoffs, overall.get("cutoffs")),
         (coverage, overall.get("coverage")),
+        (balance, (evidence.get("balance") or {}).get("ratio") is not None),
         (importance, evidence.get("importance")),
         (risk, evidence.get("risk")),
         (k_curve, evidence.get("k_curve")),
