@@ -52,6 +52,36 @@ def test_an_option_of_another_task_is_not_sent(page, server, name):
     assert (card.columns, card.options["ordered"]) == (COLUMNS, True)
 
 
+def test_a_limit_and_an_exposure_are_sent(page, server):
+    page.goto(server.url)
+    steps.choose_file(page, steps.as_csv(steps.frame().assign(flood=np.arange(300) % 7)))
+    page.get_by_label("Task").select_option("regression")
+    page.get_by_label("Column of outcomes").select_option("flood")
+    page.get_by_label("Use of b").select_option("exposure")
+    set_options(page, "More options", Limit_of_the_outcome="none")
+    page.route("**/fit", lambda route: route.fulfill(status=422, json={"error": "Not run."}))
+    page.evaluate(
+        """() => {
+            const send = fetch;
+            window.fetch = (url, init) => {
+                if (String(url).endsWith("fit")) window.stated = init.body.get("options");
+                return send(url, init);
+            };
+        }"""
+    )
+
+    def sent():
+        with page.expect_response("**/fit"):
+            press(page, "Fit the model")
+        steps.settled(page)
+        options = page.evaluate("JSON.parse(window.stated)")
+        return options["limit"], options["exposure"]
+
+    assert sent() == ("", "b")
+    page.get_by_label("Use of c").select_option("limit")
+    assert sent() == ("c", "b")
+
+
 def test_the_name_that_is_offered_is_free(page, server, name):
     server.fit(name)
     page.goto(server.url)

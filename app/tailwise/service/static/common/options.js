@@ -37,6 +37,8 @@ export const USES = [
   ["weights", "Row weights"],
   ["groups", "Row groups"],
   ["time", "Time"],
+  ["limit", "Limit"],
+  ["exposure", "Exposure"],
   ["ignore", "Ignore"],
 ];
 
@@ -158,6 +160,13 @@ export const OPTIONS = {
   groups: {
     label: "Groups of rows",
     hint: "If no column is used as row groups. A group is held out together.",
+    blank: FROM_FILE,
+    choices: [["none", "None"]],
+    parse: () => "",
+  },
+  limit: {
+    label: "Limit of the outcome",
+    hint: "If no column is used as the limit, at which a row’s outcome was cut off.",
     blank: FROM_FILE,
     choices: [["none", "None"]],
     parse: () => "",

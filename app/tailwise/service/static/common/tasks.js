@@ -31,7 +31,7 @@ const TASKS = {
   regression: {
     needsTarget: true,
     suits: (column) => column.type === "number" && column.n_distinct > 2,
-    fitOptions: ["method"],
+    fitOptions: ["method", "limit"],
     scoreOptions: () => ["quantiles", "levels"],
     loss: { key: "pinball", name: "Pinball loss", format: number },
     output: "quantile_values",

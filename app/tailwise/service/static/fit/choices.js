@@ -29,7 +29,7 @@ export class Choices {
   use = (name) => this.#uses.get(name) ?? "";
 
   setUse(name, use) {
-    if (["weights", "groups", "time"].includes(use)) {
+    if (["weights", "groups", "time", "limit", "exposure"].includes(use)) {
       for (const [other, its] of this.#uses) if (its === use) this.#uses.delete(other);
     }
     this.#uses.set(name, use);
@@ -68,6 +68,8 @@ export class Choices {
       weights: named("weights")[0],
       groups: named("groups")[0],
       time: named("time")[0],
+      limit: named("limit")[0],
+      exposure: named("exposure")[0],
     };
   }
 

@@ -10,8 +10,8 @@ import { taskOf } from "../common/tasks.js";
 import { nameFields } from "./name.js";
 
 const BASE = ["base_model", "base_positive", "base_missing"];
-const MORE = ["method", "k", "ordered", "groups", "cutoff", "miss_cost", "false_alarm_rate"];
 const OF_EVERY_TASK = ["k", "ordered", "groups"];
+const MORE = ["method", ...OF_EVERY_TASK, "limit", "cutoff", "miss_cost", "false_alarm_rate"];
 
 /** `table(isNewVersion)` gives a promise of the file and the options of its columns. */
 export function startForm(file, table, jobs, controls) {
@@ -35,6 +35,7 @@ export function startForm(file, table, jobs, controls) {
     const chosen = await table(name.hasLiveVersion());
     const call = { ...chosen, ...more.values(), ...name.values(), wait: false };
     if (chosen.groups) call.groups = chosen.groups;
+    if (chosen.limit) call.limit = chosen.limit;
     if (!base.node.hidden) Object.assign(call, base.values());
     if (!isSame(call, unsettled?.call)) {
       if (await name.refresh()) {

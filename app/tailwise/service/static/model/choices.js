@@ -58,6 +58,8 @@ function chosen(card) {
     ["Row weights", options.weights ?? noColumn],
     ["Row groups", options.groups || noColumn],
     ["Time column", options.time || null],
+    ["Limit column", options.limit || null],
+    ["Exposure column", options.exposure || null],
     of("cutoff", card.cutoff === null ? null : number(card.cutoff)),
     of("miss_cost", options.miss_cost),
     of("false_alarm_rate", card.false_alarm_rate ?? options.false_alarm_rate),
