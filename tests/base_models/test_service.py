@@ -174,10 +174,11 @@ def test_labels_of_text_and_what_like_carries(server, name):
         (file_of(BASE), TABLE.drop(columns="count"), {}, "no column 'count'"),
         (file_of(BASE), TABLE, {"ignore": "count"}, "needs the column 'count'"),
         (file_of(BASE), TABLE.assign(count=[*"ab"] * 200), {}, "'count' as numbers"),
-        (file_of(BASE), TABLE, {"task": "regression"}, "`base_model` is an option of"),
+        (file_of(BASE), TABLE, {"task": "multiclass"}, "`base_model` is an option of"),
+        (file_of(BASE), TABLE, {"task": "regression", "wait": "false"}, "is a classifier"),
         (file_of(BASE), TABLE, {"bulk": "forest"}, "give only one"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_refusals(server, name, base, table, fields, cause):
     response = post(server, name, base, table, **fields)

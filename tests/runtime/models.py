@@ -35,6 +35,22 @@ def fit_regressor():
         return TailRegressor().fit(X, y)
 
 
+def fit_costs():
+    """With a limit, an exposure, and a base model."""
+    from lightgbm import LGBMRegressor
+
+    X, random = simulate_logistic(2000)[0], np.random.default_rng(0)
+    X[:, 2], X[:, 3] = random.choice([30, 300], 2000), random.uniform(0.5, 1, 2000)
+    y = np.minimum(X[:, 3] * random.pareto(np.where(X[:, 0] > 1.5, 1.3, 30)), X[:, 2])
+    base = LGBMRegressor(objective="tweedie", n_estimators=2, num_leaves=3, verbose=-1)
+    base.fit(X[:, :2], y, feature_name=["x0", "x1"])
+    with patch.object(_location_scale, "TREES", 2):
+        model = TailRegressor("angular", limit="x2", exposure="x3", base_model=base)
+        return model.set_params(extreme={"name": "forest", "n_estimators": 2}).fit(
+            X, y, columns=["x0", "x1", "x2", "x3"]
+        )
+
+
 def awkward_rows(n):
     """Ordinary rows, then rows strewn with missing, huge and tiny values."""
     X, _ = simulate_logistic(n, seed=1)

@@ -13,13 +13,17 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from tailwise import InvalidInputError, TailDetector, TooLargeError, simulate_logistic
+from tailwise.core.quantiles import PROBABILITIES
 from tailwise.runtime import AnomalyScore, read_model
+from tailwise.tasks.regression._distributions import Distributions
+from tailwise.tasks.regression._scale import Scale
 from tests.runtime.models import (
     BOOSTING,
     FOREST,
     awkward_rows,
     exported,
     fit,
+    fit_costs,
     fit_regressor,
     to_bytes,
 )
@@ -50,7 +54,8 @@ OF_CLASSES = {
 
 
 @pytest.fixture(
-    scope="module", params=["trees", "others", "auto", "regression", "base", *OF_CLASSES, "anomaly"]
+    scope="module",
+    params=["trees", "others", "auto", "regression", "costs", "base", *OF_CLASSES, "anomaly"],
 )
 def content(request):
     if request.param in OF_CLASSES:
@@ -59,6 +64,8 @@ def content(request):
         rows = ROWS[:40].copy()
         rows[::2, 0] = np.nan
         return to_bytes(exported(TailDetector().fit(rows)), METADATA)
+    if request.param == "costs":
+        return to_bytes(exported(fit_costs()), METADATA)
     if request.param == "regression":
         predictor = exported(fit_regressor())
         member = (predictor.bulk[0]._replace(weight=1.0),)
@@ -127,7 +134,10 @@ def outcome(content):
                 assert predictor.n_outputs == 1 or np.allclose(outputs.sum(axis=1), 1, atol=1e-4)
             else:
                 assert np.isfinite(outputs).all()
-                assert (np.diff(outputs) >= 0).all()
+                assert (np.diff(outputs[:, : len(PROBABILITIES)]) >= 0).all()
+                assert Distributions.of(Scale(whole=len(rows) == 1), outputs).mean().shape == (
+                    len(rows),
+                )
         assert np.isfinite(scores.radius).all()
         assert np.isfinite(scores.angle).all()
     return "harmless"

@@ -50,9 +50,9 @@ def _file_of(base_model: Any) -> bytes:
     if (content := as_model_file(base_model)) is None:
         raise InvalidInputError(
             f"A server takes a fitted model of LightGBM's or XGBoost's, or its path, and this "
-            f"{type(base_model).__name__} is neither. To serve a fitted forest or histogram "
-            "boosting of scikit-learn's, fit TailClassifier(base_model=...) or "
-            "TailRegressor(base_model=...), then save it and upload that file.",
+            f"{type(base_model).__name__} is neither. To serve a classifier of scikit-learn's, "
+            "a forest or histogram boosting, fit TailClassifier(base_model=...), then save it and "
+            "upload that file.",
             "invalid_base_model",
         )
     return content

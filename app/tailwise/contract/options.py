@@ -268,6 +268,9 @@ class MethodOptions(Options):
     false_alarm_rate: Annotated[_Rate | None, OfTasks(("binary", "anomaly"))] = Field(
         None, description="The share of negative, or normal, rows that may raise an alarm."
     )
+    layers: Annotated[_Layers | None, REGRESSION] = Field(
+        None, description="Pairs of attachment and width, whose total costs the card checks."
+    )
 
 
 class FitOptions(_Task, _Promote, ColumnOptions, MethodOptions, _Labels, ModelName):
@@ -463,7 +466,7 @@ def _reason(problem: Mapping[str, Any]) -> str:
             return "the learners are forest, knn, boosting and margin"
         case "list_type", ("labels",):
             return "it has one label for each row; to name a column, use `target`"
-        case "string_type", ("groups" | "time" as name,):
+        case "string_type", ("groups" | "time" | "limit" | "exposure" as name,):
             return f"it names a column, so add the {name} to the table"
         case "float_parsing", ("quantiles" | "levels" | "shortfalls", _):
             return "it should be a number; for several, repeat the option or give a JSON list"

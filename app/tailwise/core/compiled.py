@@ -29,6 +29,11 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(inline="always")(function)
 
 
+def helper(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As ``inlined``, for a function that is too large to copy into each of its callers."""
+    return numba.njit(error_model="numpy")(function)
+
+
 def kernel(*arguments: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Compile a function for these argument types, or load it from the cache, at import.
 

@@ -56,7 +56,8 @@ class Geometry:
     greatest value. Without an ``imputer``, a missing value stays missing and has the least rank.
 
     ``monotone`` [d] is 1 or -1 for a column in which the outputs never fall or never rise, and
-    else 0. Such a column counts in the radius, but not in the ranks that the learners see.
+    else 0. Such a column counts in the radius, but not in the ranks that the learners see. A
+    ``hidden`` column has its centre in every row, but for the row as it was ``given``.
 
     Some stored models have no ``extent``, and a ``reach``: the radius to which the views of their
     ranks pull a larger row back. A fit sets it out of any row's reach.
@@ -70,6 +71,7 @@ class Geometry:
     extent: Matrix | None = None
     imputer: Imputer | None = None
     monotone: Indices | None = None
+    hidden: int | None = None
 
     @classmethod
     def fit(cls, X: Floats, sides: Integers, norm: str, steps: int | None = None) -> Self:
@@ -129,6 +131,7 @@ class Geometry:
         given, indicators = X, np.zeros((len(X), len(self.indicated)), np.bool_)
         if X.shape[1] > len(self.centre):
             X = np.ascontiguousarray(X[:, : len(self.centre)])
+        X = self.shown(X)
         if self.imputer is not None and np.count_nonzero(missing := np.isnan(X)):
             X, indicators = self.imputer.complete(X), missing[:, self.indicated]
             ranks, beyond_training, _ = self.margins.rank(X)
@@ -136,6 +139,19 @@ class Geometry:
         else:
             ranks, beyond_training, n_missing = self.margins.rank(X)
         return Rows(X, given, ranks, self._radius(ranks), beyond_training, n_missing, indicators)
+
+    def hiding(self, j: int) -> Self:
+        """A copy in which column j, which is not in the radius, is hidden and has no bounds."""
+        extent = self.limits.copy()
+        extent[:, j] = -HUGE, HUGE
+        return replace(self, extent=extent, hidden=j)
+
+    def shown(self, X: Floats) -> Floats:
+        """X, with the centre in place of any hidden column."""
+        if self.hidden is not None:
+            X = X.copy()
+            X[:, self.hidden] = self.centre[self.hidden]
+        return X
 
     def for_learners(self, rows: Rows) -> Rows:
         """The rows with the ranks and the radius of the ``free_columns`` alone.

@@ -60,6 +60,7 @@ class _OwnLabels:
     y: NDArray[Any]
     default_side: None = None
     needs_target: bool = True
+    is_numeric: bool = False
 
     def learn(self, column: TargetColumn, options: Any) -> tuple[Task, Target]:
         labelled = column.levels().codes >= 0

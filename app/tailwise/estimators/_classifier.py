@@ -1,7 +1,6 @@
 """The routed classifier: one model for the extreme rows, another for the rest."""
 
 from collections.abc import Sequence
-from copy import copy, deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -224,8 +223,6 @@ class TailClassifier(Classifier):
         has_rule = any(params.get(name) is not None for name in ("miss_cost", "false_alarm_rate"))
         if has_rule and np.array_equal(params.get("cutoff", []), self.cutoff):
             params.pop("cutoff", None)
-        if any(name.startswith("base_model__") for name in params):
-            params["base_model"] = _own_copy(params.get("base_model", self.base_model))
         return super().set_params(**params)
 
     def _check_task(self, task: Task) -> None:
@@ -237,15 +234,3 @@ class TailClassifier(Classifier):
                     f"{len(task.card_fields()['classes'])}; leave it out, or reduce them to two.",
                     "invalid_option",
                 )
-
-    def __sklearn_clone__(self) -> Any:
-        """A clone of the base model would be unfitted, so the clone gets a copy."""
-        without = copy(self)
-        without.base_model = None
-        made = super(TailClassifier, without).__sklearn_clone__()
-        return made.set_params(base_model=_own_copy(self.base_model))
-
-
-def _own_copy(base_model: Any) -> Any:
-    """A file or a bare booster has no parameters to set, and a copy of one may lose its state."""
-    return deepcopy(base_model) if hasattr(base_model, "get_params") else base_model

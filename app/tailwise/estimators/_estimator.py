@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from copy import copy, deepcopy
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -79,6 +80,23 @@ class Estimator(ModelMethods, BaseEstimator):
         """What the fit found out about its model and its table, ready for JSON."""
         return self._model.card["evidence"]
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as scikit-learn does.
+
+        Parameters
+        ----------
+        **params
+            The parameters of a base model are set on a copy of it, which is not refitted.
+
+        Returns
+        -------
+        self
+        """
+        if any(name.startswith("base_model__") for name in params):
+            base = params.get("base_model", getattr(self, "base_model", None))
+            params["base_model"] = _own_copy(base)
+        return super().set_params(**params)
+
     def _fit(self, arguments: Arguments, progress: Progress | None = None) -> Self:
         for learnt in ("_model", "_table_names"):  # if this fit fails, the last one must not stay
             self.__dict__.pop(learnt, None)
@@ -138,6 +156,12 @@ class Estimator(ModelMethods, BaseEstimator):
     def _threads(self, X: Floats) -> AbstractContextManager[None]:
         return prediction_threads(X.size)
 
+    def __sklearn_clone__(self) -> Any:
+        """A clone of a base model would be unfitted, so the clone gets a copy."""
+        if (base := getattr(self, "base_model", None)) is None:
+            return super().__sklearn_clone__()
+        return clone(copy(self).set_params(base_model=None)).set_params(base_model=_own_copy(base))
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(upgraded_estimator(type(self), state))
 
@@ -148,6 +172,11 @@ class Estimator(ModelMethods, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _own_copy(base_model: Any) -> Any:
+    """A file or a bare booster has no parameters to set, and a copy of one may lose its state."""
+    return deepcopy(base_model) if hasattr(base_model, "get_params") else base_model
 
 
 def _checked(given: Mapping[str, Any]) -> FitOptions:
@@ -172,8 +201,11 @@ def _seed(given: Mapping[str, Any]) -> int | None:
 
 
 def _about_fitted_learners(given: Mapping[str, Any]) -> list[Notice]:
-    """Learners whose clone loses their fit, as that of a frozen one does not."""
-    cure = " To keep it as it is, pass it as base_model." if "base_model" in given else ""
+    """Learners whose clone loses their fit, as that of a frozen one does not.
+
+    Only a classifier, which has a cutoff, takes any of scikit-learn's models as a base model.
+    """
+    cure = " To keep it as it is, pass it as base_model." if "cutoff" in given else ""
     return [
         notice(
             "learner_refitted",

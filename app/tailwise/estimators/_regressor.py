@@ -45,6 +45,19 @@ class TailRegressor(RegressionMethods, RegressorMixin, Estimator):
         1 if no quantile may fall as a column grows, -1 if none may rise, and else 0. Needs "auto".
     features, ignore, categorical, na, time
         As for ``TailClassifier``.
+    limit : str, optional
+        The column at which each row's target was cut off. The fit learns the uncut law, and each
+        answer is cut at its row's limit, or not at all if that is missing. By default it is any
+        column that the target often equals and next to never passes; "" means that there is none.
+    exposure : str, optional
+        The column to which a row's mean is proportional, such as a policy's years in force.
+    layers : array-like of shape (l, 2), optional
+        Pairs of attachment and width, whose total costs the evidence checks on held-out rows.
+    base_model : fitted LightGBM or XGBoost regressor, or its file, optional
+        With squared, Poisson, gamma or Tweedie loss. Its predictions are the means of the bulk
+        rows, times any exposure. Fit on rows that it has not seen.
+    base_missing
+        As for ``TailClassifier``.
     ordered, n_jobs, random_state
         As for ``TailClassifier``.
 
@@ -84,6 +97,11 @@ class TailRegressor(RegressionMethods, RegressorMixin, Estimator):
         categorical: Sequence[str] | None = None,
         na: Any = None,
         time: str | None = None,
+        limit: str | None = None,
+        exposure: str | None = None,
+        layers: ArrayLike | None = None,
+        base_model: Any = None,
+        base_missing: float | str | None = None,
         ordered: bool | None = None,
         n_jobs: int | None = None,
         random_state: int | RandomState | None = None,
@@ -101,6 +119,11 @@ class TailRegressor(RegressionMethods, RegressorMixin, Estimator):
         self.categorical = categorical
         self.na = na
         self.time = time
+        self.limit = limit
+        self.exposure = exposure
+        self.layers = layers
+        self.base_model = base_model
+        self.base_missing = base_missing
         self.ordered = ordered
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -42,7 +42,7 @@ from tailwise.tasks import Task
 
 from ._columns import with_sampling, with_target
 
-_COLUMN_OPTIONS = ("features", "ignore", "categorical", "na", "time")
+_COLUMN_OPTIONS = ("features", "ignore", "categorical", "na", "time", "exposure")
 _MOST_NAMES = 8
 
 # The task, the rows, the method with any base model placed, and the options that name columns.
@@ -68,7 +68,7 @@ def read_arguments(estimator: Any, given: Arguments, options: FitOptions, method
     if keeps_types and isinstance(given.X, np.ndarray | list):
         given = given._replace(X=_with_types(given))
     names_columns = any(getattr(options, name) is not None for name in _COLUMN_OPTIONS) or any(
-        isinstance(value, str) and value for value in (given.weights, given.groups)
+        isinstance(value, str) and value for value in (given.weights, given.groups, options.limit)
     )
     has_types = is_frame(given.X) and (keeps_types or not is_matrix_frame(given.X))
     has_durations = isinstance(given.X, np.ndarray) and given.X.dtype.kind == "m"
@@ -172,6 +172,7 @@ def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: M
         monotone=[0] * len(names) if signs is None else signs.tolist(),
         notices=notices,
     )
+    training = training.with_limit(options.limit) if kind.is_numeric else training
     stated = _by_name(estimator, labels, names)
     return task, training, method, stated | ({} if finds_copies else {"groups": ""})
 

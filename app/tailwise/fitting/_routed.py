@@ -45,6 +45,7 @@ class Method:
     cutoff: float
     miss_cost: float | None
     false_alarm_rate: float | None
+    layers: list[list[float]] | None
     base: Any = None
     n_jobs: int | None = None
     fit_bulk: bool = True

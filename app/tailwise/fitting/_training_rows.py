@@ -1,6 +1,7 @@
 """The training rows of a fit, apart from any targets: where they lie, and their folds."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -40,6 +41,9 @@ class TrainingRows:
     monotone: Integers | None = None  # for auto: each column's sign, as in ``Geometry``
     margins: Margins | None = None  # for auto to use in place of those of X
     rank_steps: int | None = None  # the ``steps`` of ``Margins.fit``
+    roles: Mapping[str, int] = field(default_factory=dict)  # the columns of `limit` and `exposure`
+    served: Mapping[int, Floats] = field(default_factory=dict)  # where the fitted model's X differs
+    hidden: int | None = None  # a column outside the radius that no learner may see
     outliers: Outliers  # for auto, X has ordinary values in their place
 
     @cached_property
@@ -48,8 +52,9 @@ class TrainingRows:
         if not self.is_auto:
             return self._empirical
         margins = self.margins or continue_ranks(self._empirical.margins, self.tails)
-        indicated = _informative_gaps(self.X, self._outcomes(), self.groups, self.ordered)
-        imputer = Imputer.fit(self.X, indicated, self.monotone)
+        X = self._empirical.shown(self.X)
+        indicated = _informative_gaps(X, self._outcomes(), self.groups, self.ordered)
+        imputer = Imputer.fit(X, indicated, self.monotone)
         return replace(self._empirical, margins=margins, imputer=imputer, monotone=self.monotone)
 
     @cached_property
@@ -119,7 +124,8 @@ class TrainingRows:
 
     @cached_property
     def _empirical(self) -> Geometry:
-        return Geometry.fit(self.X, self.sides, self.norm, self.rank_steps)
+        found = Geometry.fit(self.X, self.sides, self.norm, self.rank_steps)
+        return found if self.hidden is None else found.hiding(self.hidden)
 
     def _outcomes(self) -> NDArray[Any]:
         """What a missing value may be evidence of."""

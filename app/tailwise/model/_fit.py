@@ -27,7 +27,7 @@ from tailwise.fitting import (
 from tailwise.runtime import Predictor, export
 from tailwise.system.progress import Progress
 from tailwise.tables import Schema, Table, TableTask, TrainingTable, prepare
-from tailwise.tasks import Fit, Task
+from tailwise.tasks import Fit, Task, predictor_of
 
 from ._card import fingerprint, make_card, with_inferred
 from ._model import Model, typical_row
@@ -79,7 +79,10 @@ def fit_model(
     with serial_blas():
         rows = _training_rows(task, table, method)
         fit = task.fit(rows, table.y, method, progress)
-        predictor = _predictor(fit, Digest.of(table.served, task.digest_bytes))
+        digest = Digest.of(table.served, task.digest_bytes)
+        predictor = replace(
+            predictor_of(fit.rows, fit.regions), digest=digest, adjustment=fit.adjustment
+        )
         predictor = export(predictor) if as_arrays else predictor
         importance = _importance(fit, predictor, table.schema) if method.fit_bulk else None
     if reader := predictor.frame_reader:  # the model must not keep the training rows
@@ -112,10 +115,14 @@ def fit_model(
 
 def _training_rows(task: Task, table: TrainingTable, method: Method) -> TrainingRows:
     X, y = table.X, table.y.astype(np.float64) if task.needs_target else None
-    outliers, signs = Outliers.of(X, y, task.is_numeric, table.origin), np.array(table.monotone)
+    numbers = {j: name for j, name in table.origin.numbers.items() if j not in table.roles.values()}
+    outliers = Outliers.of(X, y, task.is_numeric, table.origin._replace(numbers=numbers))
+    signs = np.array(table.monotone)
     return TrainingRows(
         X=outliers.replaced(X) if method.is_auto else X,
         outliers=outliers,
+        roles=table.roles,
+        served={j: x for j, x in enumerate(table.served) if not np.may_share_memory(x, X)},
         weights=None if table.weights is None else check_weights(table.weights, len(X)),
         groups=table.groups,
         names=table.schema.feature_names,
@@ -126,12 +133,6 @@ def _training_rows(task: Task, table: TrainingTable, method: Method) -> Training
         seed=method.seed,
         monotone=signs if signs.any() else None,
     )
-
-
-def _predictor(fit: Fit, digest: Digest) -> Predictor:
-    rows, (k, extreme, ramps, bulk, *_) = fit.rows, fit.regions
-    geometry, threshold, share = rows.final_geometry(k), rows.threshold(k), rows.extreme_share(k)
-    return Predictor(geometry, threshold, extreme, bulk or extreme, share, {}, ramps, digest)
 
 
 def _importance(fit: Fit, predictor: Predictor, schema: Schema) -> Importance | None:

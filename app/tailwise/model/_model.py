@@ -65,7 +65,7 @@ class Model:
             raise _refusal(f"{where:.80}: {problem['msg']}") from None
         if len(schema.feature_names) != predictor.n_features:
             raise _refusal("its columns do not match its arrays")
-        if task.n_outputs != predictor.n_outputs:
+        if not task.takes(predictor.n_outputs):
             raise _refusal("its task does not match its arrays")
         facts = task.card_fields() | {"columns": schema.columns, "threshold": predictor.threshold}
         is_whole = task.decision_option is None or card[task.decision_option] is not None

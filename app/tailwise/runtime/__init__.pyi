@@ -1,3 +1,9 @@
+from ._adjustment import (
+    Adjustment as Adjustment,
+    Rate as Rate,
+    Tail as Tail,
+    view_for_rate as view_for_rate,
+)
 from ._checks import MAX_COLUMNS as MAX_COLUMNS, MAX_WORK as MAX_WORK
 from ._export import export as export, margin_learners as margin_learners
 from ._model_file import read_model as read_model, write_model as write_model
@@ -6,6 +12,7 @@ from .learners import (
     LARGEST as LARGEST,
     LARGEST_LOG_SCALE as LARGEST_LOG_SCALE,
     AnomalyScore as AnomalyScore,
+    AroundMean as AroundMean,
     ClassNeighbours as ClassNeighbours,
     ClassTrees as ClassTrees,
     Distance as Distance,
@@ -21,7 +28,9 @@ from .learners import (
     Split as Split,
     Tree as Tree,
     Trees as Trees,
+    base_means as base_means,
     round_down as round_down,
     scale_factor as scale_factor,
     trees_of as trees_of,
+    view_of_means as view_of_means,
 )

@@ -15,6 +15,7 @@ from tailwise.core.geometry import Geometry
 from tailwise.core.overlap import Digest
 from tailwise.core.ramps import Ramps
 
+from ._adjustment import Adjustment
 from ._checks import MAX_MEMBERS
 from ._predictor import Predictor
 from .learners import AnyLearner
@@ -46,6 +47,7 @@ class PredictorEntry(_Entry):
     bulk: list[_MemberEntry] = Field(max_length=MAX_MEMBERS)
     ramps: Ramps | None = None
     digest: Digest | None = None
+    adjustment: Adjustment | None = None
 
     def build(self) -> Predictor:
         """The predictor that this entry describes. Raises ValueError if any part is unsound."""

@@ -11,13 +11,16 @@ import numpy as np
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.blend import Blend, blend_outputs, routed_outputs
-from tailwise.core.geometry import Geometry
+from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.laws import HUGE
 from tailwise.core.overlap import Digest
+from tailwise.core.quantiles import PROBABILITIES
 from tailwise.core.ramps import Ramps
 
+from ._adjustment import Adjustment
 from ._checks import check_blend, check_digest, check_geometry, check_ramps
 from ._ranges import Ranges
+from .learners import AroundMean, base_means
 from .learners._base import require
 
 # Rows are scored in blocks, so that the working memory does not grow with the table.
@@ -46,7 +49,8 @@ class Predictor:
     has only arrays. ``expected_share`` is the share of training rows that were extreme. ``losses``
     gives the loss and its degrees of freedom for each region whose learner is a margin classifier.
     Any ``ramps`` vary the weights of ``extreme`` with the radius. The ``digest`` recognises its
-    training rows, and some stored models have none.
+    training rows, and some stored models have none. A model of a number may end with an
+    ``adjustment``.
     """
 
     geometry: Geometry
@@ -57,6 +61,7 @@ class Predictor:
     losses: dict[str, tuple[str, float | None]]
     ramps: Ramps | None = None
     digest: Digest | None = None
+    adjustment: Adjustment | None = None
 
     def checked(self) -> Self:
         """This predictor, whose scorers must be arrays. Raises ValueError if it is unsafe."""
@@ -69,6 +74,11 @@ class Predictor:
             check_ramps(self.ramps, len(self.extreme))
         if self.digest is not None:
             check_digest(self.digest)
+        if self.adjustment is not None:
+            require(n_outputs == {len(PROBABILITIES)}, "only quantiles can be adjusted")
+            self.adjustment.check(
+                self.geometry, self.geometry.place(np.empty((0, self.n_features)))
+            )
         return self
 
     @property
@@ -123,7 +133,7 @@ class Predictor:
     @property
     def nbytes(self) -> int:
         """The memory that the model's arrays take."""
-        return sum(map(_nbytes, (self.geometry, self.digest, *self.scorers)))
+        return sum(map(_nbytes, (self.geometry, self.digest, self.adjustment, *self.scorers)))
 
     def score(
         self,
@@ -164,6 +174,19 @@ class Predictor:
             list((pool.map if threads > 1 else map)(fill, range(0, len(X), size)))
         return Scores._make(scores)
 
+    def adjusted(self, outputs: Floats, rows: Rows, extreme: Flags) -> Floats:
+        """A blend's outputs after any adjustment. A base model's share of a mean is its weight."""
+        if self.adjustment is None:
+            return outputs
+        if not isinstance(member := self.bulk[0].scorer, AroundMean):
+            return self.adjustment(outputs, self.geometry, rows, None)
+        share = np.where(extreme, 0.0, 1.0)
+        if self.ramps and self.extreme[0].scorer is member:
+            weights = np.array([each.weight for each in self.extreme])
+            share[extreme] = self.ramps.weights(weights, rows.radius[extreme])[0]
+        means = base_means(member.base, member.exposure, rows.given)
+        return self.adjustment(outputs, self.geometry, rows, (means, share))
+
     def _score_block(self, X: Floats, explain: bool, plain: bool) -> Scores:
         geometry = self.geometry
         rows = geometry.place(np.ascontiguousarray(X, np.float64))
@@ -177,8 +200,9 @@ class Predictor:
             plain_outputs = outputs.copy()
             if extreme.any():
                 plain_outputs[extreme] = blend_outputs(self.bulk, geometry, rows.take(extreme))
+            plain_outputs = self.adjusted(plain_outputs, rows, np.zeros_like(extreme))
         placed = extreme, rows.radius, rows.beyond_training, rows.n_missing
-        return Scores(outputs, *placed, angle, driver, plain_outputs)
+        return Scores(self.adjusted(outputs, rows, extreme), *placed, angle, driver, plain_outputs)
 
 
 def warm_up() -> None:

@@ -56,7 +56,7 @@ async def fit(
         plan, merged, base = await asyncio.to_thread(usecases.plan_fit, state.store, sent, stated)
         usecases.check_learners(merged, state.settings)
         if sent.base_model is not None:
-            await _check_base_model(sent.base_model, state)
+            await _check_base_model(sent.base_model, merged.task, state)
         submit = partial(state.store.jobs.submit, sent.body, spool, plan._asdict())
         job = await asyncio.to_thread(submit, idempotency_key or None, base)
     state.runner.wake()
@@ -130,10 +130,10 @@ async def _examine(request: Request, use_case: Callable[..., Any], kind: type[Op
         return (await state.lanes.run_apart(work, is_small(sent), request.receive)).response()
 
 
-async def _check_base_model(file: bytes | Path, state: State) -> None:
+async def _check_base_model(file: bytes | Path, task: str, state: State) -> None:
     """Read a base model in another process, since Treelite's native parser trusts its input."""
     try:
-        await state.lanes.run_apart(partial(usecases.check_base_model, file), is_small=False)
+        await state.lanes.run_apart(partial(usecases.check_base_model, file, task), is_small=False)
     except UnavailableError as error:
         raise damaged("it crashed the process that read it") from error
 

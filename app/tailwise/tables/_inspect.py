@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, notice, notice_fields
 from tailwise.contract.table_options import ColumnOptions
+from tailwise.core.limits import about_limit, find_limit
 from tailwise.core.origin import Origin
 from tailwise.core.outliers import Outliers
 
@@ -66,11 +67,13 @@ def _about_features(
     rows = target.labelled if target else np.ones(plan.table.n_rows, np.bool_)
     suspects = Suspects(target.for_means()[rows] if target else None)
     y = target.y[rows].astype(np.float64) if target else None
+    is_numeric = bool(target and target.y.dtype == np.float64)
     problems, values = [], {}
     for j, column in inputs.items():
         try:
             values[j] = column.read(plan.table, j, [], [])[rows]
-            suspects.check(column, values[j])
+            if not column.is_exposure:
+                suspects.check(column, values[j])
         except InvalidInputError as error:
             problems.append(notice(error.code, error.message, [column.name]))
     if values and (target or not plan.has_target):
@@ -79,10 +82,18 @@ def _about_features(
         except InvalidInputError as error:
             problems.append(notice(error.code, error.message))
     numbers = [j for j in values if inputs[j].kind == "number"]
+    free = {j: values[j] for j in numbers if j not in plan.terms.values()}
+    if (
+        plan.options.limit is None
+        and is_numeric
+        and y is not None
+        and (k := find_limit(free, y)) is not None
+    ):
+        problems += about_limit(inputs[k].name, y, values[k], True)
     names = dict(enumerate(inputs[j].name for j in numbers))
     origin = Origin(names, target_name, plan.table.place, np.flatnonzero(rows))
     X = np.reshape([values[j] for j in numbers], (len(numbers), rows.sum())).T
-    outliers = Outliers.of(X, y, bool(target and target.y.dtype == np.float64), origin)
+    outliers = Outliers.of(X, y, is_numeric, origin)
     return [*problems, *suspects.notices(), *outliers.notices(are_replaced=True)]
 
 

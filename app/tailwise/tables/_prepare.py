@@ -1,14 +1,15 @@
 """A labelled table as the numbers that a fit takes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice
 from tailwise.contract.table_options import ColumnOptions
+from tailwise.core.limits import about_limit, find_limit
 from tailwise.core.origin import Origin
 
 from ._arrays import Floats, Integers
@@ -47,6 +48,23 @@ class TrainingTable:
     skipped_lines: Sequence[int] = ()
     # For each column of the table that is in use, the last column of X that it gives.
     last_features: dict[int, int] = field(default_factory=dict)
+    roles: dict[str, int] = field(
+        default_factory=dict
+    )  # the columns of X of `limit` and `exposure`
+
+    def with_limit(self, stated: str | None, earlier: str | None = None) -> Self:
+        """The table with its limit, which is inferred if none is ``stated``, and notices of it."""
+        names, j, inferred = self.origin.numbers, self.roles.get("limit"), {}
+        if stated is None:
+            columns = {k: self.X[:, k] for k in names if k not in self.roles.values()}
+            j = next((k for k in columns if names[k] == earlier), None)
+            j = find_limit(columns, self.y) if j is None else j
+            inferred = {} if j is None else {"limit": names[j]}
+        if j is None:
+            return self
+        notices = [*self.notices, *about_limit(names[j], self.y, self.X[:, j], bool(inferred))]
+        roles = self.roles | {"limit": j}
+        return replace(self, roles=roles, inferred=self.inferred | inferred, notices=notices)
 
 
 def prepare(
@@ -112,7 +130,8 @@ def prepare(
     )
     signs = [plan.monotone.get(j, 0) for j, column in inputs.items() for _ in column.feature_names]
     ends = np.cumsum([len(column.feature_names) for column in learnt]) - 1
-    return task, TrainingTable(
+    last_features = dict(zip(inputs, ends.tolist(), strict=True))
+    training = TrainingTable(
         schema=schema,
         X=X,
         y=target.y[kept],
@@ -126,8 +145,12 @@ def prepare(
         notices=[*notices, *arranged.notices, *about_features],
         n_unlabelled=n_unlabelled,
         skipped_lines=table.skipped_lines,
-        last_features=dict(zip(inputs, ends.tolist(), strict=True)),
+        last_features=last_features,
+        roles={role: last_features[j] for role, j in plan.terms.items()},
     )
+    if kind.is_numeric:
+        training = training.with_limit(options.limit, plan.earlier.get("limit"))
+    return task, training
 
 
 def _encode(
@@ -137,7 +160,8 @@ def _encode(
     X = np.empty((len(outcomes.y), sum(len(column.feature_names) for column in inputs.values())))
     end, learnt, held_out, suspects = 0, [], {}, Suspects(outcomes.y)
     for j, column in inputs.items():
-        suspects.check(column, values[j])
+        if not column.is_exposure:
+            suspects.check(column, values[j])
         if column.effects:
             column, held_out[end + len(column.categories)] = learn_effects(
                 column, values[j], outcomes

@@ -28,6 +28,7 @@ class RowPacker:
         self.has_dates = any(column.kind == "date" for column in inputs)
         self.markers = [(k, x) for k, c in enumerate(inputs) for x in marker_numbers(c.na)]
         self.fractions = [(k, c.largest_fraction) for k, c in enumerate(inputs) if c.unit == "%"]
+        self.exposures = [k for k, column in enumerate(inputs) if column.is_exposure]
         self.is_numeric = all(column.kind == "number" for column in inputs)
         self.is_categorical = any(column.kind == "category" for column in inputs)
         self.converters = [_converter(column) for column in inputs]
@@ -87,7 +88,8 @@ class RowPacker:
     def _checked(self, values: Floats) -> Floats:
         """The values, with NaN for each column's markers of a missing value.
 
-        Raises ValueError if a column of percentages has a number too large to be a fraction.
+        Raises ValueError if a column of percentages has a number too large to be a fraction, or if
+        an exposure is unsound.
         """
         for k, marker in self.markers:
             if self.inputs[k].kind != "category":
@@ -95,6 +97,9 @@ class RowPacker:
         for k, largest in self.fractions:
             if (abs(values[:, k]) > largest).any():
                 raise ValueError("a number may be a percentage")
+        for k in self.exposures:
+            if not values[:, k].min() >= 0:
+                raise ValueError("an exposure is negative or missing")
         return values
 
 

@@ -1,5 +1,11 @@
 from ._by_name import task_named as task_named
-from ._task import Answers as Answers, Fit as Fit, LabelledRows as LabelledRows, Task as Task
+from ._task import (
+    Answers as Answers,
+    Fit as Fit,
+    LabelledRows as LabelledRows,
+    Task as Task,
+    predictor_of as predictor_of,
+)
 from .anomaly._task import Anomaly as Anomaly
 from .classification._binary import Binary as Binary
 from .classification._labels import (

@@ -12,6 +12,7 @@ from tailwise.contract.table_options import ColumnOptions, Side
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.outliers import Outliers
 from tailwise.core.stored import Stored
+from tailwise.runtime import Adjustment, Predictor
 from tailwise.system.progress import Progress
 from tailwise.tables import Target, TargetColumn, key_of
 
@@ -32,6 +33,14 @@ class Fit(NamedTuple):
     notices: Sequence[Notice]
     decision: float | None = None
     options: Mapping[str, Any] = MappingProxyType({})
+    adjustment: Adjustment | None = None
+
+
+def predictor_of(rows: TrainingRows, regions: Regions) -> Predictor:
+    """The model that these regions make, with no digest or adjustment."""
+    k, extreme, ramps, bulk, *_ = regions
+    geometry, threshold, share = rows.final_geometry(k), rows.threshold(k), rows.extreme_share(k)
+    return Predictor(geometry, threshold, extreme, bulk or extreme, share, {}, ramps)
 
 
 class LabelledRows(NamedTuple):
@@ -79,6 +88,10 @@ class Task(Stored):
     needs_target: ClassVar[bool] = True  # or else ``learn`` may be given a column with no values
     is_numeric: ClassVar[bool] = False  # or else y holds the codes of classes
     digest_bytes: ClassVar[int] = 2**20  # the most that the digest of its training rows may take
+
+    def takes(self, n_outputs: int) -> bool:
+        """Whether a predictor may give this many outputs for each row."""
+        return n_outputs == self.n_outputs
 
     @classmethod
     def unfitted(cls, **known: Any) -> Self:

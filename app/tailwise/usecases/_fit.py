@@ -34,7 +34,7 @@ def fit_here(store: Store, sent: Submission, scheduler: str | None, context: Con
         if not options.wait:
             file = stack.enter_context(scratch())
             if sent.base_model is not None:
-                check_base_model(sent.base_model, context)
+                check_base_model(sent.base_model, options.task, context)
             if plan.is_spooled:
                 spool(file, data, stated, context)
             return store.jobs.get(store.jobs.submit(sent.body, file, plan._asdict(), None, base))
@@ -86,9 +86,9 @@ def fit(
     return model.to_bytes(), model.card
 
 
-def check_base_model(file: bytes | Path, context: Context) -> None:
+def check_base_model(file: bytes | Path, task: str, context: Context) -> None:
     """Refuse a file that a fit could not use, before it waits in the queue."""
-    base_models.open_base_model(file)
+    base_models.open_base_model(file).require_task(task)
 
 
 def _opened(content: bytes, inherited: dict[str, Any]) -> base_models.Pretrained:

@@ -7,6 +7,7 @@ parameters to the options.
 """
 
 from ._anomaly_score import AnomalyScore, Mahalanobis
+from ._around_mean import AroundMean, base_means, exposures, view_of_means
 from ._classes import ClassTrees, OneVsRest, Softmax
 from ._distance import Distance
 from ._exact_trees import ExactTrees, Feature, Nodes, Split
@@ -16,13 +17,15 @@ from ._neighbours import ClassNeighbours, Neighbours
 from ._trees import Tree, Trees, round_down, trees_of
 
 _OfClasses = ClassTrees | ClassNeighbours | Softmax | OneVsRest
-AnyLearner = Trees | Neighbours | Linear | LocationScale | ExactTrees | _OfClasses | AnomalyScore
+_OfNumbers = LocationScale | AroundMean
+AnyLearner = Trees | Neighbours | Linear | _OfNumbers | ExactTrees | _OfClasses | AnomalyScore
 
 __all__ = [
     "LARGEST",
     "LARGEST_LOG_SCALE",
     "AnomalyScore",
     "AnyLearner",
+    "AroundMean",
     "ClassNeighbours",
     "ClassTrees",
     "Distance",
@@ -39,7 +42,10 @@ __all__ = [
     "Split",
     "Tree",
     "Trees",
+    "base_means",
+    "exposures",
     "round_down",
     "scale_factor",
     "trees_of",
+    "view_of_means",
 ]

@@ -58,6 +58,7 @@ class Column(Stored):
     commonest: str | None = None
     codes: list[str] = Field(default=[], max_length=MAX_LEVELS)
     marks_others: bool = False
+    is_exposure: bool = Field(default=False, description="Whether it is refused unless 0 or more.")
     # The largest size of a training value. A model file has it in its arrays, and not here.
     largest: float | None = Field(default=None, exclude=True)
 
@@ -118,6 +119,9 @@ class Column(Stored):
             values = _read_flags(table, j, markers)
         else:
             values = read_numbers(table, j, markers)
+        if self.is_exposure and not (values >= 0).all():
+            problem = "is not an exposure; give each row one of 0 or more"
+            raise table.fault(int(np.argmin(values >= 0)), j, problem)
         notices += about_thousands(table, j)
         if (unit := table.notation.units.get(j, self.unit)) != self.unit:
             row = int(np.nan_to_num(abs(values), nan=-1).argmax())  # a bare zero has no unit

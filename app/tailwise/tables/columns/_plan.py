@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError
@@ -84,6 +84,19 @@ class Plan:
                     "take it out of one.",
                     "invalid_option",
                 )
+        terms = {"limit": options.limit, "exposure": options.exposure}
+        self.terms = {role: table.find(name, role) for role, name in terms.items() if name}
+        for role, j in self.terms.items():
+            other = self.roles.get(j) or next(r for r in self.terms if self.terms[r] == j)
+            if other not in (role, "weights") or j in self.categorical:
+                other = (
+                    "categorical" if j in self.categorical else other.replace("ignored", "ignore")
+                )
+                raise InvalidInputError(
+                    f"Both `{role}` and `{other}` name the column {shown(table.names[j])}; "
+                    "take it out of one.",
+                    "invalid_option",
+                )
         self.has_target = task is None or task.needs_target
         self.chooses_sides, self.default_side = chooses_sides, task.default_side if task else None
         self.chosen_sides: dict[str, Side] = {}
@@ -121,6 +134,14 @@ class Plan:
 
     def _use(self, j: int) -> Use:
         name = self.table.names[j]
+        if j in self.terms.values():
+            is_exposure = j == self.terms.get("exposure")
+            read_numbers(self.table, j, self.markers[j])  # which finds its unit, or a bad cell
+            use = self._feature(j, "number", has_tail=not is_exposure)
+            return replace(
+                use,
+                column=use.column and use.column.model_copy(update={"is_exposure": is_exposure}),
+            )
         if j in self.base_inputs:
             return self._base_input(j, *self.base_inputs[j])
         if role := self.role(j):
@@ -182,7 +203,8 @@ class Plan:
     def is_named_input(self, j: int) -> bool:
         """Whether an option or a base model makes column j a feature, whatever it holds."""
         has_tail = self.tails.get(j, "none") != "none"
-        return j in self.features or j in self.categorical or j in self.base_inputs or has_tail
+        named = self.features, self.categorical, self.base_inputs, self.terms.values()
+        return has_tail or any(j in columns for columns in named)
 
     def counts(self, j: int) -> dict[str, int]:
         """How many rows of column j have each value, as a category."""

@@ -117,6 +117,9 @@ class TableTask(Protocol[T]):
     @property
     def needs_target(self) -> bool: ...
 
+    @property
+    def is_numeric(self) -> bool: ...
+
     def learn(self, column: TargetColumn, options: ColumnOptions) -> tuple[T, Target]:
         """What the task learnt of the target, and the values."""
 

@@ -14,4 +14,7 @@ the least held-out pinball loss. A member has these parts.
 * The chance of another value than a floor or a zero: a logistic regression, corrected by trees.
 
 Counts are modelled less a uniform jitter, and rounded up.
+
+``_fit.py`` has the steps around that blend. Targets at a limit are completed first. Afterwards the
+tails are reshaped, the means are balanced, and any rate or base model sets each row's mean.
 """

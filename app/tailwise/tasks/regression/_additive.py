@@ -17,6 +17,7 @@ from sklearn.tree import ExtraTreeRegressor
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.compiled import kernel, reads, writes
 from tailwise.core.folds import assign_folds
+from tailwise.fitting import TrainingRows
 from tailwise.runtime import LARGEST, Line, Trees
 
 from ._ridge import ridge
@@ -48,6 +49,12 @@ class Design:
     signs: Integers
     random: np.random.Generator
 
+    @classmethod
+    def of(cls, rows: TrainingRows, view: Float32s) -> Self:
+        """A view of all the training rows, with no monotone column."""
+        (weights, clusters, _), signs = rows.sample, np.zeros(view.shape[1], np.int64)
+        return cls(view, weights, clusters, signs, np.random.default_rng(rows.seed))
+
     def take(self, rows: Flags) -> Self:
         """Some of the rows."""
         parts = self.view[rows], self.weights[rows], self.clusters[rows]
@@ -66,15 +73,17 @@ class Design:
         folds = assign_folds(self._units, n_folds, False, int(self.random.integers(2**32)))
         return [folds == fold for fold in range(folds.max() + 1)]
 
-    def linear(self, target: Floats, weights: Floats | float = 1, power: float = 0.0) -> Fitted:
-        """Ridge regression on standardised columns, with the penalty that predicts best."""
+    def linear(
+        self, target: Floats, weights: Floats | float = 1, power: float = 0.0, least: float = 0.0
+    ) -> Fitted:
+        """Ridge regression on standardised columns, with the best penalty from ``least`` up."""
         weights = self.weights * weights
         weights, X = weights / weights.mean(), stretch(self.view.astype(np.float64), power)
         centre, mean = weights @ X / len(X), weights @ target / len(X)
         X, target = X - centre, target - mean
         spread = np.maximum(np.sqrt(weights @ X**2 / len(X)), 1e-5)
         X = np.column_stack([X / spread, np.ones(len(X))])
-        solution, held_out = ridge(X, target, weights, self._folds, np.append(self.signs, 0))
+        solution, held_out = ridge(X, target, weights, self._folds, np.append(self.signs, 0), least)
         coef = solution[:-1] / spread
         model = Line(coef, float(mean + solution[-1] - coef @ centre), power=power)
         return Fitted(model, X @ solution + mean, held_out + mean)

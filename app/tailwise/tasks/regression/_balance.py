@@ -30,7 +30,7 @@ def balances(
     own = _balance(y, predicted.mean(), sample, None)
     of_layers: list[Any] = [
         _balance(
-            (y - low).clip(0, width), predicted.layers([low], [width])[:, 0], sample, [low, width]
+            (y - low).clip(0, width), predicted.layers([(low, width)])[:, 0], sample, [low, width]
         )
         for low, width in layers or ()
     ]
@@ -45,7 +45,15 @@ def _balance(
     sample = sample._replace(weights=sample.weights / sample.weights.mean())
     if not np.isfinite(sample.weights @ (abs(actual) + abs(expected))):
         return None
-    step = max((actual - expected).max(), 0) or (layer[1] if layer else 0.0)
+    # One more large value could lie in any tenth, and a typical one is about this large.
+    above = np.maximum(actual - expected, 0)
+    step = (
+        np.average(above, weights=above / above.max())
+        if above.any()
+        else layer[1]
+        if layer
+        else 0.0
+    )
     # The row in the middle of a run of ties places them all.
     ordered = np.sort(expected)
     ranks = ordered.searchsorted(expected) + ordered.searchsorted(expected, "right")
@@ -56,9 +64,9 @@ def _balance(
 
 
 def _totals(actual: Floats, expected: Floats, sample: Sample, step: float) -> Figures:
-    """The fields of ``Totals``. One more value adds ``step``, if no row is above its own mean."""
+    """The fields of ``Totals``. One more large value adds at least ``step``."""
     total, foreseen = float(sample.weights @ actual), float(sample.weights @ expected)
-    found = {"n": len(actual), "actual": total, "expected": foreseen}
+    found: Figures = {"n": len(actual), "actual": total, "expected": foreseen}
     found |= dict.fromkeys(["ratio", "ratio_interval", "balances"])
     if not (foreseen > 0 and np.isfinite(ratio := total / foreseen)):
         return found
@@ -68,7 +76,7 @@ def _totals(actual: Floats, expected: Floats, sample: Sample, step: float) -> Fi
     half = (spread[1] - spread[0]) / 2
     interval = [ratio - half, ratio + half]
     if actual.min() >= 0:
-        more = max((sample.weights * shares).max(), 0) or step / foreseen
+        more = max((sample.weights * shares).max(), step / foreseen)
         upper = _gamma(ratio + more, np.hypot(half / 1.96, more), 0.975)
         interval = [_gamma(ratio, half / 1.96, 0.025), upper]
     if not np.isfinite(interval).all():

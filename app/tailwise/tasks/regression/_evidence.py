@@ -12,8 +12,7 @@ from tailwise.contract.messages import (
 from tailwise.contract.options import QUANTILES
 from tailwise.core.arrays import Flags, Floats
 from tailwise.fitting import (
-    Regions,
-    Training,
+    HeldOut,
     describe_tails,
     describe_target,
 )
@@ -21,37 +20,43 @@ from tailwise.fitting import (
 from .. import _findings
 from .._comparisons import held_out_sample, of_fit
 from . import _verdict
+from ._adjusting import Adjusted
 from ._balance import balances
 from ._distributions import Distributions
 from ._evaluation import by_region
 from ._influence import Influential
 from ._overall import Outcomes, coverage, figures
-from ._scale import Scale
 
 
 def gather_evidence(
-    training: Training, regions: Regions, scale: Scale, own_quantiles: Floats
+    held_out: HeldOut,
+    k: int,
+    adjusted: Adjusted,
+    own_quantiles: Floats,
+    layers: list[list[float]] | None,
 ) -> tuple[dict[str, Any], list[Notice]]:
     """A fitted model's evidence, but for its ``importance``; and notices."""
-    y, held_out = scale.decode(training.y), regions.held_out
+    training, scale, targets = adjusted.training, adjusted.scale, adjusted.targets
+    uncut = scale.decode(training.y)
+    y = np.where(targets.is_cut, targets.seen, uncut)
     evidence: dict[str, Any] = dict.fromkeys(["overall", "without_outliers", "regions", "balance"])
     unconditional = Distributions(scale, own_quantiles[None])
-    evidence["target_tail"] = describe_target(y, training.sample.clusters)
+    evidence["target_tail"] = describe_target(uncut, training.sample.clusters)
     evidence |= of_fit(training, held_out)
     evidence["extrapolation"] |= {"coverage": None, "forest_coverage": None}
     if (trial := held_out.trial) and trial.scored:
         scored, *outputs = trial.scored
-        rows = Outcomes(y[scored], training.sample.take(scored), QUANTILES)
+        rows = Outcomes(uncut[scored], training.sample.take(scored), QUANTILES)
         for name, each in zip(("coverage", "forest_coverage"), outputs, strict=True):
             evidence["extrapolation"][name] = coverage(
                 rows, Distributions(scale, each), unconditional
             )
-    evidence |= describe_tails(training, training.threshold(regions.k))[0]
+    evidence |= describe_tails(training, training.threshold(k))[0]
     if not held_out.predictions:
         return verdict_fields(_findings.UNTESTED) | {"outcome": "untested"} | evidence, []
 
-    scored, *both, extreme, uniform = held_out.predictions
-    routed, plain = (Distributions.of(scale, each) for each in both)
+    scored, *_, extreme, uniform = held_out.predictions
+    routed, plain = adjusted.held_out(held_out.predictions)
     rows = Outcomes(y[scored], held_out_sample(training, scored), QUANTILES)
 
     def judge(kept: Flags) -> tuple[dict[str, Any], Finding, Finding]:
@@ -71,7 +76,7 @@ def gather_evidence(
         evidence |= {"outcome": found["outcome"], "without_outliers": found["overall"]}
         about_skill = few.both_ways(without, skill)
     typical = rows.take(uniform)
-    totals, about_totals = balances(typical.y, typical.sample, routed.take(uniform), None)
+    totals, about_totals = balances(typical.y, typical.sample, routed.take(uniform), layers)
     evidence |= totals
     findings = _verdict.fit_findings(evidence | found, scale, about_tail, about_totals)
     return verdict_fields(*about_skill, *findings) | evidence, few.notices if few else []

@@ -25,7 +25,7 @@ _OUTLYING = 8
 _GROSS = 10  # a residual of this many times that limit counts for less and less
 _FEW = 5  # so many residuals may be outliers even in a short table
 # Well past a column's range, the target grows no faster than this power of it.
-_MOST_ELASTICITY = 1.5
+MOST_ELASTICITY = 1.5
 # The target's own tail may be as heavy as this ξ, at which it has no mean.
 _HEAVIEST = 1.5
 _LARGEST_TARGET = 1e30  # since a tree's leaf is a float32
@@ -139,7 +139,7 @@ def _fit_location(design: Design, z: Floats, power: float) -> _Part:
         line = design.linear(z, _robust_weights(errors, limit) / spread, power)
         errors = z - line.held_out
     trees, correction = design.trees(np.clip(z - line.fitted, -limit, limit), TREES, _LOCATION_LEAF)
-    steepest = _MOST_ELASTICITY * float(stretch_slope(abs(z).max(), power))
+    steepest = MOST_ELASTICITY * float(stretch_slope(abs(z).max(), power))
     fields = limit_slopes(line.model, design.view, steepest), trees
     return _Part(fields, np.array([line.held_out, correction]))
 

@@ -17,11 +17,17 @@ _TOLERANCE = 0.002
 
 
 def ridge(
-    X: Floats, target: Floats, weights: Floats, folds: list[Integers], signs: Integers
+    X: Floats,
+    target: Floats,
+    weights: Floats,
+    folds: list[Integers],
+    signs: Integers,
+    least: float = 0.0,
 ) -> tuple[Floats, Floats]:
     """The coefficients, with the unpenalised intercept last, and each fold's predictions.
 
-    Columns that were chosen with a fold's own targets would seem to predict them.
+    Columns that were chosen with a fold's own targets would seem to predict them. The penalty is
+    at least ``least``.
     """
     by_fold = np.array([(weights * target)[own] @ X[own] for own in folds])
     moments = by_fold.sum(axis=0) - np.vstack([by_fold, np.zeros(X.shape[1])])  # the last is of all
@@ -32,7 +38,9 @@ def ridge(
     by_fold = np.array([(p.T * weights[own]) @ p for p, own in zip(parts, folds, strict=True)])
     grams = by_fold.sum(axis=0) - np.concatenate([by_fold, 0 * by_fold[:1]])
     diagonal = np.diag(np.append(np.ones(leading.shape[1]), 0))
-    penalties = _PENALTIES[:, None, None] * diagonal + 1e-9 * np.eye(len(diagonal))
+    penalties = np.maximum(_PENALTIES, least)[:, None, None] * diagonal + 1e-9 * np.eye(
+        len(diagonal)
+    )
 
     def solutions(f: int, penalties: Floats) -> Floats:
         kept, found = used.searchsorted(chosen[f]), np.zeros((len(penalties), len(used)))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -45,7 +46,6 @@ class Scale(Stored):
     point_mass: float | None = Field(None, ge=-HUGE, le=HUGE)
     whole: bool = False
     is_truncated: bool = False
-    mean_cap: float | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -126,15 +126,17 @@ class Scale(Stored):
             probabilities = np.clip(probabilities, *PROBABILITIES[[0, -1]])
         return self.decode(quantiles_at(u, probabilities), factor)
 
+    @cached_property
+    def numbers(self) -> tuple[float, ...]:
+        """The scale as the kernels of ``_integrals.py`` take it."""
+        has_zeros = 0 in (self.point_mass, self.lowest)
+        flags = self.whole, self.has_floor, has_zeros, self.is_truncated
+        return self.unit, self.origin, self.lowest, self.highest, *map(float, flags)
+
     @property
     def origin(self) -> float:
         """The value at which u is zero."""
         return self.point_mass or 0.0
-
-    @property
-    def matched_below(self) -> float:
-        """A mean that a row is given is that of the lesser of its value and this one."""
-        return math.inf if self.mean_cap is None else self.mean_cap
 
 
 def _within_bounds(y: Floats) -> Floats:

@@ -22,14 +22,19 @@ from ._scale import Scale
 _FEWEST_BEYOND = 0.1
 
 
-def learn_scale(y: Floats, records: Integers | None = None) -> tuple[Scale, list[Notice]]:
-    """The result of ``Scale.of``, and notices. A constant target is refused."""
+def require_varied(y: Floats) -> None:
+    """Refuse a constant target."""
     if y.min() == y.max():
         raise InvalidInputError(
             f"The target is constant: it is {y[0]:g} in {counted(len(y), 'sample')}, so there is "
             "nothing to learn; add rows with other values.",
             "constant_target",
         )
+
+
+def learn_scale(y: Floats, records: Integers | None = None) -> tuple[Scale, list[Notice]]:
+    """The result of ``Scale.of``, and notices. A constant target is refused."""
+    require_varied(y)
     scale = Scale.of(y, records)
     return scale, [*_about_values(y, scale)]
 
@@ -84,7 +89,7 @@ def about_rare_levels(scale: Scale, levels: Any, exceedance: Floats, n_rows: int
 
 def about_missing_means(fields: dict[str, Any]) -> list[Notice]:
     """A notice, if any answer is NaN. Its text is the same for each part of a long file."""
-    names = "mean", "layer_costs", "shortfall_values"
+    names = "mean", "shortfall_values"
     if not any(np.isnan(fields[name]).any() for name in names if name in fields):
         return []
     text = (

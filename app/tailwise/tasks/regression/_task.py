@@ -51,20 +51,12 @@ class Regression(Task):
         return cls.unfitted(), Target(y, labelled, notices, about_values, means)
 
     def fit(self, rows: TrainingRows, y: Any, method: Method, progress: Progress) -> Fit:
-        from tailwise.fitting import Training, fit_routed
+        from ._fit import fit_regression
 
-        from ._evidence import gather_evidence
-        from ._objective import QuantileObjective
-        from ._residuals import empirical_quantiles
+        return fit_regression(Regression, rows, y, method, progress)
 
-        scale, about_values = learn_scale(y, rows.outliers.records)
-        scale = scale.model_copy(update={"is_truncated": rows.monotone is not None})
-        training = Training.of(rows, QuantileObjective(scale), scale.encode(y), method.n_jobs)
-        regions = fit_routed(training, method, progress)
-        unconditional = empirical_quantiles(training.y, training.sample.weights, PROBABILITIES)
-        evidence, about_rows = gather_evidence(training, regions, scale, unconditional)
-        fitted = Regression(scale=scale, unconditional=unconditional.tolist())
-        return Fit(fitted, training, regions, evidence, [*about_values, *about_rows])
+    def takes(self, n_outputs: int) -> bool:
+        return n_outputs in (_M, _M + 4)
 
     def knows(self, value: float) -> bool:
         least, most = self.scale.decode(np.array(self.unconditional)[[0, -1]])
@@ -92,7 +84,7 @@ class Regression(Task):
         if options.get("mean"):
             fields["mean"] = rows.mean()
         if layers := options.get("layers"):
-            fields |= {"layers": layers, "layer_costs": rows.layers(*zip(*layers, strict=True))}
+            fields |= {"layers": layers, "layer_costs": rows.layers(layers)}
         if shortfalls := options.get("shortfalls"):
             fields |= {"shortfalls": shortfalls, "shortfall_values": rows.shortfalls(shortfalls)}
             notices += about_rare_quantiles(shortfalls, n_trained, "shortfalls")
