@@ -180,7 +180,8 @@ def shortfalls(targets):
 
 def serving(targets, data_folder):
     data, runs = claims_table(data_folder, "belgian_motor", "cost"), []
-    rows, asked = data.X[:2000].to_dict("records"), [{}, {"mean": True, "layers": [[5e3, 2e4]]}]
+    rows = data.X[:2000].astype({"postcode": str}).to_dict("records")  # as a category is sent
+    asked = [{}, {"mean": True, "layers": [[5e3, 2e4]]}]
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         for exposure in (None, "exposure"):
             save(

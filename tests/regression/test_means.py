@@ -18,11 +18,11 @@ from tailwise.tasks.regression._balance import _balance
 from tailwise.tasks.regression._distributions import Distributions
 from tailwise.tasks.regression._scale import Scale
 from tests.regression.tables import claims, columns, draw
+from tests.shared_data import DATA, needs_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::tailwise.NoticeWarning")
 
 STORED = Path(__file__).parents[1] / "fixtures" / "format-1" / "regression"
-CLAIMS = Path(__file__).parents[3] / "shared" / "data" / "claims"
 AT_ZERO = {"unit": 0.3, "lowest": 0, "point_mass": 0}
 KINDS = {
     "amounts": (Scale(unit=0.3, lowest=0.1), stats.pareto(2.5)),
@@ -115,10 +115,10 @@ def test_the_means_add_up_to_the_training_total(law, seed):
     assert TailRegressor().fit(X, y).predict_mean(X).sum() == pytest.approx(y.sum(), rel=0.04)
 
 
-@pytest.mark.skipif(not CLAIMS.exists(), reason="the real tables of ../shared are not here")
+@needs_data
 @pytest.mark.parametrize("exposure", [None, "exposure"])
 def test_a_real_portfolio_whose_claims_look_very_heavy_balances(exposure):
-    X = pd.read_csv(CLAIMS / "belgian_motor.csv.gz", nrows=20_000).drop(columns="claims")
+    X = pd.read_csv(DATA / "claims" / "belgian_motor.csv.gz", nrows=20_000).drop(columns="claims")
     y = X.pop("cost")
     found = TailRegressor(exposure=exposure).fit(X, y).predict_mean(X)
     assert found.sum() == pytest.approx(y.sum(), rel=0.04)
