@@ -57,6 +57,22 @@ def test_exposure_and_limit_together_balance():
     assert uncut == pytest.approx(targets["cost"].sum(), rel=0.08)
 
 
+def test_each_of_many_categories_gets_its_own_rate():
+    random = np.random.default_rng(0)
+    area, (size, rate) = (
+        random.integers(0, 200, 6000),
+        random.lognormal(0, [[1.5], [0.6]], (2, 200)),
+    )
+    X = pd.DataFrame(
+        {"area": [f"a{i}" for i in area], "years": size[area] * random.uniform(0.5, 1.5, 6000)}
+    )
+    y = random.poisson(rate[area] * X["years"])
+    actual, expected = (
+        np.bincount(area, v) for v in (y, TailRegressor(exposure="years").fit(X, y).predict_mean(X))
+    )
+    assert_allclose(expected[actual > 200], actual[actual > 200], rtol=0.25)
+
+
 def test_a_claim_with_no_exposure_gets_a_notice():
     X, targets, _ = portfolio(600)
     X.loc[row := targets["counts"].argmax(), "years"] = 0

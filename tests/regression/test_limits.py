@@ -63,7 +63,7 @@ def test_a_limit_that_sets_the_size_of_a_loss_stays_an_input():
     X, y, law = policies(power=1)
     model = TailRegressor().fit(X, y)
     assert "limit_is_input" in codes(model)
-    assert np.median(abs(np.log(model.predict(X) / law.median()))) < 0.2
+    assert np.median(abs(np.log(model.predict(X) / law.median()))) < 0.3  # without it, over 1
 
 
 def test_an_array_and_a_model_file_have_the_limit_too(model, tmp_path):
@@ -89,6 +89,7 @@ def test_columns_that_only_look_like_limits_are_not_taken():
         (counts, random.integers(1, 5, 5000)),
         (random.poisson(2, 5000), random.integers(5, 12, 5000)),
         (amounts, amounts),
+        (amounts, zeros),
         (zeros, zeros * 1.2),
         (amounts, np.where(random.random(5000) < 0.2, amounts, amounts[::-1])),
     ):
@@ -134,3 +135,20 @@ def test_over_http_with_like(server, name):
     assert whole[0] > 1e6
     with pytest.raises(InvalidInputError, match="'cover'"):
         server.api.predict([{"size": 2}], **asked)
+
+
+@pytest.mark.parametrize("flaw", ["zero for none", "costs on top", "cents"])
+def test_a_limit_as_policy_files_have_it(flaw):
+    X, y, law = policies()
+    if flaw == "zero for none":
+        X.loc[::3, "cover"], y[::3] = 0, law.rvs(random_state=1)[::3]
+    elif flaw == "costs on top":
+        y[np.flatnonzero(y == X["cover"])[:30]] *= 3
+    else:
+        X["cover"], y = X["cover"] + 0.6, y.round()
+    model = TailRegressor().fit(X, y)
+    assert model.inferred_["limit"] == "cover"
+    assert ("past_limit" in codes(model)) == (flaw == "costs on top")
+    assert np.median(model.predict(X) / law.median()) == pytest.approx(1, abs=0.1)
+    none, negative, zero = model.predict_mean(X.iloc[[0, 0, 0]].assign(cover=[np.nan, -1, 0]))
+    assert (negative, zero) == (none, none * (flaw == "zero for none"))

@@ -105,6 +105,11 @@ class Geometry:
         return np.flatnonzero((self.limits[0] < 0) & (self.limits[1] > 0) & self._is_free)
 
     @cached_property
+    def measured(self) -> Integers:
+        """The columns that do not run from exactly 0 to 1, as an indicator does."""
+        return np.flatnonzero((self.limits[0] != 0) | (self.limits[1] != 1))
+
+    @cached_property
     def free_columns(self) -> Integers:
         """The columns of the radius that are not monotone, whose ranks the learners see."""
         return self.margins.columns[self._is_free[self.margins.columns]]
@@ -140,11 +145,11 @@ class Geometry:
             ranks, beyond_training, n_missing = self.margins.rank(X)
         return Rows(X, given, ranks, self._radius(ranks), beyond_training, n_missing, indicators)
 
-    def hiding(self, j: int) -> Self:
-        """A copy in which column j, which is not in the radius, is hidden and has no bounds."""
+    def with_range(self, j: int, low: float, high: float) -> Self:
+        """A copy in which column j has another extent."""
         extent = self.limits.copy()
-        extent[:, j] = -HUGE, HUGE
-        return replace(self, extent=extent, hidden=j)
+        extent[:, j] = low, high
+        return replace(self, extent=extent)
 
     def shown(self, X: Floats) -> Floats:
         """X, with the centre in place of any hidden column."""

@@ -7,23 +7,45 @@ import numpy as np
 from tailwise.contract.messages import Notice, counted, notice, shown
 
 from .arrays import Flags, Floats
+from .laws import HUGE
 
-_ROUNDING = 1e-6
+_ROUNDING, _WHOLE_ROUNDING = 1e-6, 1e-3  # a whole target may also be off by up to 1
 # The rows at a limit, as a count and as shares of those above the target's least value.
 _FEWEST, _LEAST_SHARE, _MOST_SHARE = 5, 0.001, 0.7
-_MOST_PAST = 0.05  # the rows past a limit, as a share of those at it
+# The rows past a limit, as a share of those at it; and as a greater one, if they are rare.
+_MOST_PAST, _MOST_PAST_IF_RARE, _RARE = 0.05, 0.2, 0.01
+
+
+def least_limit(y: Floats, values: Floats) -> float:
+    """The least value that is a limit, and not a code for none.
+
+    A target that is never negative has no negative limit, nor one of 0 if it passes that.
+    """
+    if y.min() < 0:
+        return -HUGE
+    return (
+        1 / HUGE
+        if np.sum(y[values == 0] > 0) >= min(_FEWEST, 1 + np.sum(values == 0) // 2)
+        else 0.0
+    )
+
+
+def limits_of(y: Floats, values: Floats) -> Floats:
+    """A column's values, with NaN for no limit."""
+    return np.where(values >= least_limit(y, values), values, np.nan)
 
 
 def at_limit(y: Floats, limits: Floats) -> Flags:
-    """Which targets equal their limits. NaN is no limit."""
-    return abs(y / 2 - limits / 2) <= _ROUNDING * abs(y / 2)
+    """Which targets equal their limits, but for rounding."""
+    is_whole = y == np.floor(y)
+    slack = np.maximum(_ROUNDING * abs(y), is_whole * np.minimum(_WHOLE_ROUNDING * abs(y), 0.999))
+    return abs(y / 2 - limits / 2) <= slack / 2
 
 
 def find_limit(columns: Mapping[int, Floats], y: Floats) -> int | None:
     """The column that the target equals on the most rows, among those that it seldom passes."""
     rows = y > y.min()
-    y = y[rows]
-    counts = {j: _count_cut(y, values[rows]) for j, values in columns.items()}
+    counts = {j: _count_cut(y[rows], limits_of(y, values)[rows]) for j, values in columns.items()}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
 
@@ -39,8 +61,8 @@ def about_limit(name: str, y: Floats, limits: Floats, is_inferred: bool) -> list
         found.append(notice("limit_inferred", text, [name], ["limit"]))
     if n_past := int(np.sum((y > limits) & ~is_cut)):
         text = (
-            f"The target is above its limit, {shown(name)}, in {counted(n_past, 'row')}. The fit "
-            "takes those as not cut off, but no answer passes a limit; a row with none has a blank."
+            f"The target is above its limit, {shown(name)}, in {counted(n_past, 'row')}. No answer "
+            "passes a limit; leave the cell blank in a row that has none."
         )
         found.append(notice("past_limit", text, [name], ["limit"]))
     return found
@@ -53,9 +75,10 @@ def _count_cut(y: Floats, limits: Floats) -> int:
     pile up on it, so it is met far more often than by the rows whose limits are higher.
     """
     n_cut = int((is_cut := at_limit(y, limits)).sum())
-    if not max(_FEWEST, _LEAST_SHARE * len(y)) <= n_cut <= _MOST_SHARE * len(y):
+    if not max(_FEWEST, _LEAST_SHARE * len(y)) <= n_cut <= _MOST_SHARE * np.sum(~np.isnan(limits)):
         return 0
-    if np.count_nonzero((y > limits) & ~is_cut) > _MOST_PAST * n_cut:
+    most = max(_MOST_PAST * n_cut, min(_MOST_PAST_IF_RARE * n_cut, _RARE * len(y)))
+    if np.count_nonzero((y > limits) & ~is_cut) > most:
         return 0
     ordered, below = np.sort(np.nan_to_num(limits, nan=np.inf)), np.sort(y[~is_cut])
     values = np.unique(limits[is_cut])

@@ -13,6 +13,7 @@ from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.folds import Folds, assign_folds, stretches
 from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.imputer import Imputer
+from tailwise.core.laws import HUGE
 from tailwise.core.margins import Margins
 from tailwise.core.outliers import Outliers
 from tailwise.core.views import VIEWS
@@ -125,7 +126,11 @@ class TrainingRows:
     @cached_property
     def _empirical(self) -> Geometry:
         found = Geometry.fit(self.X, self.sides, self.norm, self.rank_steps)
-        return found if self.hidden is None else found.hiding(self.hidden)
+        if (j := self.roles.get("exposure")) is not None:  # the means are in proportion to it
+            found = found.with_range(j, 0, min(2 * found.limits[1, j], HUGE))
+        if self.hidden is not None:
+            found = replace(found.with_range(self.hidden, -HUGE, HUGE), hidden=self.hidden)
+        return found
 
     def _outcomes(self) -> NDArray[Any]:
         """What a missing value may be evidence of."""

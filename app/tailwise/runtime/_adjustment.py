@@ -1,5 +1,6 @@
 """What a model of a number does to its blend's quantiles, and what it says beside them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -19,7 +20,6 @@ from .learners._base import require
 
 _LARGEST_LOG_RATE, _LEAST_FACTOR = 450.0, 0.2
 _MOST_STRETCH, _FAR_OUT = 100.0, 7.0  # the second is in log odds past a tail's start
-_NEARLY = 0.7
 _MIRRORED = -LOG_ODDS[::-1]
 
 
@@ -28,11 +28,12 @@ class Tail:
     """A new shape for one side of each row's distribution. It multiplies the tail's ξ.
 
     The tail holds a ``share`` of the probability, or if it ``follows_zero``, that share of the
-    probability past zero. At d log odds past its start, the new quantile is the old one at θ D(d),
-    where θ is the exponential of any ``shape``. The slope of D moves from 1 to ``factor`` over the
-    ``ramp``. From 7 log odds on, and in the last stretch, ξ is at most ``heaviest``. A tail
-    without that has no mean, so there a last ξ above 0.7, or any if it ``is_truncated``, is raised
-    to 1.
+    probability past zero. At d log odds past its start, the new quantile is the old one at θ D(d).
+    θ is ``stretch`` times the exponential of any ``shape``, and the slope of D moves from 1 to
+    ``factor`` over the ``ramp``.
+
+    From 7 log odds on, and between the last two quantiles, ξ is at most ``heaviest``. A tail
+    without that has no mean: a last ξ of ``raised_from`` or more is raised to 1.
     """
 
     share: float
@@ -42,12 +43,15 @@ class Tail:
     heaviest: float | None = None
     shape: Line | None = None
     is_truncated: bool = False  # as the ``Scale`` is
+    stretch: float = 1.0
+    raised_from: float = 0.0
 
     def check(self, width: int) -> None:
         """Raises ValueError if it is unsound for a view of this width."""
         require(0 < self.share <= 0.5, "a tail's share is out of range")
         require(0 <= self.ramp[0] < self.ramp[1] <= _MOST_STRETCH, "a tail's ramp is out of order")
-        require(0 < self.factor <= _MOST_STRETCH, "a tail's factor is out of range")
+        for factor in (self.factor, self.stretch):
+            require(0 < factor <= _MOST_STRETCH, "a tail's factor is out of range")
         require(self.heaviest is None or self.heaviest > 0, "a tail's greatest ξ is not positive")
         if self.shape:
             self.shape.check(width)
@@ -56,11 +60,20 @@ class Tail:
             )
 
     def reshaped(self, u: Floats, sign: int, log_stretch: Floats) -> Floats:
-        """The quantiles [n, m] with this tail above (1) or below (-1), given each row's ln θ."""
+        """The quantiles [n, m] with this tail above (1) or below (-1), for values of ``shape``."""
         old = np.ascontiguousarray(u if sign > 0 else -u[:, ::-1])
         new, knots = old.copy(), LOG_ODDS if sign > 0 else _MIRRORED
         where = self.share, self.follows_zero, *self.ramp, self.is_truncated
-        _reshape(old, knots, log_stretch, *where, self.factor, self.heaviest or np.inf, new)
+        _reshape(
+            old,
+            knots,
+            log_stretch + math.log(self.stretch),
+            *where,
+            self.factor,
+            self.heaviest or np.inf,
+            self.raised_from,
+            new,
+        )
         return new if sign > 0 else np.ascontiguousarray(-new[:, ::-1])
 
 
@@ -106,6 +119,7 @@ class Adjustment:
     rate: Rate | None = None
     factor: float = 1.0
     mean_cap: float = HUGE
+    least_limit: float = -HUGE  # a lower one, like a missing one, is none
 
     def check(self, geometry: Geometry, no_rows: Rows) -> None:
         """Raises ValueError if it is unsound."""
@@ -138,7 +152,8 @@ class Adjustment:
         outputs[:, :-4], outputs[:, -4:] = u, (HUGE, 0, self.factor, self.mean_cap)
         limit, amount, multiple, cap = outputs[:, -4:].T
         if self.limit is not None:
-            limit[:] = np.fmax(np.fmin(rows.given[:, self.limit], HUGE), -HUGE)
+            given = rows.given[:, self.limit]
+            np.minimum(given, HUGE, out=limit, where=given >= max(self.least_limit, -HUGE))
         if self.rate:
             amount[:] = (
                 self.factor * self.rate(geometry, rows) * exposures(rows.given, self.exposure)
@@ -161,12 +176,12 @@ class Adjustment:
 
 
 def view_for_rate(geometry: Geometry, rows: Rows) -> Float32s:
-    """The view "asinh", and asinh(z / 4) for each ranked column's value z in the view "standard".
+    """The view "asinh", and asinh(z / 4) for each z of the view "standard" that is no indicator.
 
     They have no estimates of missing values, which could depend on the exposure.
     """
     rows = rows._replace(X=geometry.shown(rows.given))
-    standard = VIEWS["standard"](geometry, rows).take(geometry.margins.columns, axis=1)
+    standard = VIEWS["standard"](geometry, rows).take(geometry.measured, axis=1)
     return np.concatenate([VIEWS["asinh"](geometry, rows), np.arcsinh(standard / 4)], axis=1)
 
 
@@ -183,7 +198,7 @@ def _at(row: Floats, knots: Floats, place: float) -> float:
     numba.boolean,
     *[numba.float64] * 2,
     numba.boolean,
-    *[numba.float64] * 2,
+    *[numba.float64] * 3,
     writes("float64", 2),
 )
 def _reshape(
@@ -197,6 +212,7 @@ def _reshape(
     is_truncated: bool,
     factor: float,
     heaviest: float,
+    raised_from: float,
     new: Floats,
 ) -> None:
     m = len(knots)
@@ -218,5 +234,5 @@ def _reshape(
                 new[i, k] = min(new[i, k], new[i, k - 1] + heaviest * (knots[k] - knots[k - 1]))
             new[i, k] = max(min(new[i, k], LARGEST), new[i, k - 1])
         width = knots[-1] - knots[-2]
-        if heaviest == np.inf and (is_truncated or new[i, -1] - new[i, -2] > _NEARLY * width):
+        if heaviest == np.inf and new[i, -1] - new[i, -2] >= raised_from * width:
             new[i, -1] = max(new[i, -1], new[i, -2] + 1.001 * width)

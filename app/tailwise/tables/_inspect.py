@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, notice, notice_fields
 from tailwise.contract.table_options import ColumnOptions
-from tailwise.core.limits import about_limit, find_limit
+from tailwise.core.limits import about_limit, find_limit, limits_of
 from tailwise.core.origin import Origin
 from tailwise.core.outliers import Outliers
 
@@ -89,7 +89,7 @@ def _about_features(
         and y is not None
         and (k := find_limit(free, y)) is not None
     ):
-        problems += about_limit(inputs[k].name, y, values[k], True)
+        problems += about_limit(inputs[k].name, y, limits_of(y, values[k]), True)
     names = dict(enumerate(inputs[j].name for j in numbers))
     origin = Origin(names, target_name, plan.table.place, np.flatnonzero(rows))
     X = np.reshape([values[j] for j in numbers], (len(numbers), rows.sum())).T

@@ -9,7 +9,7 @@ import numpy as np
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice
 from tailwise.contract.table_options import ColumnOptions
-from tailwise.core.limits import about_limit, find_limit
+from tailwise.core.limits import about_limit, find_limit, limits_of
 from tailwise.core.origin import Origin
 
 from ._arrays import Floats, Integers
@@ -62,7 +62,10 @@ class TrainingTable:
             inferred = {} if j is None else {"limit": names[j]}
         if j is None:
             return self
-        notices = [*self.notices, *about_limit(names[j], self.y, self.X[:, j], bool(inferred))]
+        notices = [
+            *self.notices,
+            *about_limit(names[j], self.y, limits_of(self.y, self.X[:, j]), bool(inferred)),
+        ]
         roles = self.roles | {"limit": j}
         return replace(self, roles=roles, inferred=self.inferred | inferred, notices=notices)
 
@@ -116,7 +119,10 @@ def prepare(
     kept = np.flatnonzero(rows)[order]
     weights = None if weights is None else weights[kept]
     outcomes = Outcomes(target.for_means()[kept], weights, arranged.groups, arranged.ordered, seed)
-    X, learnt, served, about_features = _encode(inputs, values, outcomes)
+    rates = outcomes
+    if "exposure" in plan.terms:
+        rates = outcomes.of_rates(target.y[kept], values[plan.terms["exposure"]])
+    X, learnt, served, about_features = _encode(inputs, values, rates, Suspects(outcomes.y))
     chosen = {"tails": plan.chosen_sides, "na": codes}
     inferred = arranged.inferred | {option: found for option, found in chosen.items() if found}
 
@@ -154,11 +160,11 @@ def prepare(
 
 
 def _encode(
-    inputs: dict[int, Column], values: dict[int, Floats], outcomes: Outcomes
+    inputs: dict[int, Column], values: dict[int, Floats], outcomes: Outcomes, suspects: Suspects
 ) -> tuple[Floats, list[Column], list[Floats], list[Notice]]:
     """X, the columns with what they learnt from the target, X as served, and notices."""
     X = np.empty((len(outcomes.y), sum(len(column.feature_names) for column in inputs.values())))
-    end, learnt, held_out, suspects = 0, [], {}, Suspects(outcomes.y)
+    end, learnt, held_out = 0, [], {}
     for j, column in inputs.items():
         if not column.is_exposure:
             suspects.check(column, values[j])

@@ -1,10 +1,11 @@
 """Target encoding, for a category with too many levels to give each an indicator."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from tailwise.core.folds import assign_folds
+from tailwise.core.rates import caps_for
 
 from .._arrays import Floats, Integers, Mask
 from ._column import Column
@@ -12,6 +13,7 @@ from ._column import Column
 # With many folds, a forest learns that a level's lower values go with higher targets in their own
 # fold, and its held-out scores flatter it. Stretches of time see only the past, and are safe.
 _FOLDS, _STRETCHES = 3, 10
+_LEAST_RATE = 0.02
 
 
 class Outcomes(NamedTuple):
@@ -22,6 +24,19 @@ class Outcomes(NamedTuple):
     groups: Integers | None
     ordered: bool
     seed: int
+    are_rates: bool = False  # y then averages 1, and an effect is the logarithm of a level's rate
+
+    def of_rates(self, amounts: Floats, exposures: Floats) -> Self:
+        """The amounts for each unit of exposure, which weighs them. The largest few are capped."""
+        amounts = np.where(exposures > 0, amounts.clip(0), 0)
+        if not amounts.any():
+            return self
+        amounts = np.minimum(amounts, caps_for(amounts, exposures))
+        weights = exposures * (1 if self.weights is None else self.weights)
+        rates = np.divide(amounts, exposures, out=np.zeros(len(amounts)), where=exposures > 0)
+        return self._replace(
+            y=rates / np.average(rates, weights=weights), weights=weights, are_rates=True
+        )
 
 
 def learn_effects(column: Column, positions: Floats, outcomes: Outcomes) -> tuple[Column, Floats]:
@@ -30,7 +45,7 @@ def learn_effects(column: Column, positions: Floats, outcomes: Outcomes) -> tupl
     A training row's feature comes from the other folds, so that neither its own target nor its
     group's is in it. For rows in time order, it comes from earlier folds alone.
     """
-    y, weights, groups, ordered, seed = outcomes
+    y, weights, groups, ordered, seed, are_rates = outcomes
     weights = np.ones(len(y)) if weights is None else weights / weights.max()
     codes = positions.astype(np.int64) - len(column.categories)
     is_encoded = codes >= 0
@@ -39,7 +54,8 @@ def learn_effects(column: Column, positions: Floats, outcomes: Outcomes) -> tupl
 
     def effects_among(rows: Mask) -> Floats:
         rows = rows & is_encoded & (weights > 0)
-        return credible_effects(codes[rows], y[rows], weights[rows], len(column.effects))
+        found = credible_effects(codes[rows], y[rows], weights[rows], len(column.effects))
+        return np.log(np.maximum(1 + found, _LEAST_RATE)) if are_rates else found
 
     units = np.arange(len(y)) if groups is None else groups
     # The fit's own seed may also have shuffled the table, and would sort it back by level.

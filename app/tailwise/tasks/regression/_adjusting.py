@@ -2,19 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.laws import HUGE
+from tailwise.core.limits import least_limit, limits_of
 from tailwise.core.outliers import without_outliers
+from tailwise.core.rates import cap_of, caps_for
 from tailwise.fitting import Predictions, Regions, Training, prediction_threads
 from tailwise.runtime import Adjustment, Predictor, Tail
 
 from .._task import predictor_of
-from ._calibration import Totals
+from ._calibration import Totals, in_blocks, without_bias
 from ._distributions import Distributions
-from ._exposure import cap_of, fit_rate
+from ._exposure import fit_rate
 from ._scale import Scale
 from ._tails import HeldOutRows, fit_tail
 
@@ -43,16 +47,15 @@ class Adjusted:
     def fit(cls, training: Training, regions: Regions, scale: Scale, targets: Targets) -> Self:
         """Adjust the model that these regions make."""
         plain = cls(training, scale, targets, predictor_of(training, regions))
-        found = Adjustment(*plain._tails(regions.held_out.predictions), training.roles.get("limit"))
-        if not found.has_mean and targets.uncut.max() > 0:
-            found = replace(found, mean_cap=cap_of(targets.uncut))
-        # A factor acts on each row in its own way, which could undo a monotone constraint.
-        may_scale = training.monotone is None and not training.base
-        found, ratios = plain._totals(found).balanced(found, may_scale), None
+        found, ratios = (
+            plain._balanced(Adjustment(*plain._tails(regions.held_out.predictions))),
+            None,
+        )
         if (j := training.roles.get("exposure")) is not None:
-            rate, ratios = fit_rate(training, j, targets.uncut, scale.whole)
+            rate, ratios = fit_rate(training, j, plain._steadied(found, j), scale.whole)
             found = replace(found, exposure=j, rate=rate, factor=1.0)
-            found = plain._totals(found).closed(found, found.mean_cap, tolerance=0.0)
+            y, weights = plain._foreseeable(found), training.sample.weights
+            found = Totals.of(scale, y, weights, plain._scorer, found).levelled(found)
         return replace(
             plain, predictor=replace(plain.predictor, adjustment=found), rate_ratios=ratios
         )
@@ -92,15 +95,57 @@ class Adjusted:
         )
         return upper, lower
 
-    def _totals(self, first: Adjustment) -> Totals:
-        """A target that is taken for a bad cell, or that has no exposure, is not to be foreseen."""
-        training, outliers = self.training, self.training.outliers
-        y = np.clip(self.targets.seen, self.scale.lowest, self.scale.highest)
+    def _balanced(self, found: Adjustment) -> Adjustment:
+        """The tails with any limit, and with means that add up."""
+        training, scale, (seen, _, uncut) = self.training, self.scale, self.targets
+        if (j := training.roles.get("limit")) is not None:
+            found = replace(found, limit=j, least_limit=least_limit(seen, training.X[:, j]))
+        if not found.has_mean and uncut.max() > 0:
+            found = replace(found, mean_cap=cap_of(uncut))
+        y, sample = self._foreseeable(found), training.sample
+        # A factor acts on each row in its own way, which could undo a monotone constraint.
+        may_scale = training.monotone is None and not training.base and y.sum() > abs(y).sum() / 2
+        if may_scale and scale.lowest >= 0:
+            found = without_bias(scale, y, sample, self._scorer, found)
+        if found.has_mean:
+            totals = Totals.of(scale, y, sample.weights, self._scorer, found)
+            found = totals.closed(found, "lower", False) if found.lower else found
+            found = totals.closed(found, "upper", may_scale) if found.upper else found
+        return found
+
+    def _foreseeable(self, found: Adjustment) -> Floats:
+        """The sound targets, less what lies past a limit or in a row of no exposure."""
+        X, y = self.training.X, self._sound
+        if found.limit is not None:
+            y = np.fmin(y, limits_of(self.targets.seen, X[:, found.limit]))
+        return y if found.exposure is None else y * (X[:, found.exposure] > 0)
+
+    def _steadied(self, found: Adjustment, exposure: int) -> Floats:
+        """The uncut amounts up to a cap, and a share of all that lies above the caps.
+
+        A row's share follows its own expected excess. So a few large claims do not decide a rate,
+        and a heavy segment still pays for its own.
+        """
+        y = np.where(self.targets.is_cut, self.targets.uncut, self._sound).clip(0)
+        if self.scale.whole or not found.has_mean:
+            return np.minimum(y, found.mean_cap)
+        caps, weights = caps_for(y, self.training.X[:, exposure]), self.training.sample.weights
+        expected, uncut = np.zeros(len(y)), replace(found, limit=None)
+        for rows, predicted in in_blocks(self.scale, self._scorer, len(y), uncut):
+            expected[rows] = predicted.mean() - predicted.limited_means(caps[rows, None])[:, 0]
+        expected = np.nan_to_num(expected).clip(0) + 1 / HUGE
+        return np.minimum(y, caps) + weights @ (y - caps).clip(0) * (
+            expected / (weights @ expected)
+        )
+
+    @cached_property
+    def _sound(self) -> Floats:
+        """The targets as they were seen, with an ordinary value in place of each bad cell."""
+        outliers, seen = self.training.outliers, self.targets.seen
+        y = np.clip(seen, self.scale.lowest, self.scale.highest)
         bad = [cell.row for cell in outliers.cells if cell.column == outliers.origin.target]
-        y[bad] = without_outliers(self.targets.seen)[bad]
-        if first.exposure is not None:
-            y[training.X[:, first.exposure] == 0] = 0
-        return Totals.of(self.scale, y, training.sample.weights, self._scorer, first)
+        y[bad] = without_outliers(seen)[bad]
+        return y
 
     def _scorer(self, rows: Integers) -> Callable[[Adjustment], Floats]:
         """From an adjustment to its outputs for some training rows, encoded as for a request."""

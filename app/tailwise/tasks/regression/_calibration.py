@@ -1,12 +1,12 @@
 """Making the training rows' means add up to their total, with the least change to the quantiles.
 
-A gap in the total without its largest values is closed by a factor for every mean. Those values are
-much of a heavy-tailed total, and the data say least of them. So any gap that is left is shared
-between that factor and the far tail's ξ, by how much each can do for how little change. A gap of
-2.5% is left alone, since closing it would only follow the noise in the largest values.
+A bias that the rows share, whatever their size, is mended by a factor for every mean. A total is
+mostly the largest rows' largest values, and says little of the others. So a gap in the total is
+closed by the tails, which hardly move a median or a light-tailed row, and by the factor only where
+they cannot. A gap of 4% is left alone, since closing it would follow the noise in a few values.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,19 +15,52 @@ from scipy.optimize import brentq
 
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.laws import HUGE
+from tailwise.fitting import Sample
 from tailwise.runtime import Adjustment
 
 from ._distributions import Distributions
 from ._scale import Scale
 
-_TOLERANCE = 0.025
-_FEEBLE = 0.02  # a change that closes less of a gap is not made
-_SAMPLED, _BLOCK_ROWS, _LARGEST_ROWS = 2_000, 50_000, 100
-# In logarithms: changes to ξ and to the factor that count alike, and the greatest of each.
-_ALIKE, _MOST = np.array([0.4, 0.02]), np.log([3.0, 2.0])
+_TOLERANCE, _BIAS_TOLERANCE = 0.04, 0.02
+_SAMPLED, _BLOCK_ROWS, _BODY = 2_000, 50_000, 0.9
+# For a tail's far factor, its stretch and the means' factor, in logarithms: changes that count
+# alike, and the greatest.
+_ALIKE, _MOST = np.array([0.4, 0.1, 0.01]), np.log([3.0, 1.5, 1.25])
+_FEEBLE = 0.1  # a change that closes less of a gap is not made
 
-# From an adjustment to the outputs that it gives some rows.
-Adjusted = Callable[[Adjustment], Floats]
+# From some rows, and then from an adjustment, to their outputs.
+Scorer = Callable[[Integers], Callable[[Adjustment], Floats]]
+
+
+def in_blocks(
+    scale: Scale, score: Scorer, n: int, found: Adjustment
+) -> Iterator[tuple[Integers, Distributions]]:
+    """All n rows, a block at a time, with their distributions."""
+    for rows in np.array_split(np.arange(n), 1 + n // _BLOCK_ROWS):
+        yield rows, Distributions.of(scale, score(rows)(found))
+
+
+@np.errstate(all="ignore")
+def without_bias(
+    scale: Scale, y: Floats, sample: Sample, score: Scorer, found: Adjustment
+) -> Adjustment:
+    """The adjustment, with the factor that the targets clearly ask for.
+
+    Each counts as a share, up to 1, of its row's 0.9 quantile among positive values.
+    """
+    actual, expected = np.zeros((2, len(y)))
+    for rows, predicted in in_blocks(scale, score, len(y), found):
+        chance = predicted.exceedance([0.0]).clip(1e-9, 1)
+        caps = predicted.quantiles(1 - (1 - _BODY) * chance)
+        shares = np.hstack([np.minimum(y[rows, None], caps), predicted.limited_means(caps)]) / caps
+        actual[rows], expected[rows] = np.where(caps > 0, np.nan_to_num(shares).clip(0, 1), 0).T
+    shortfall, interval = sample.skill(actual, expected)
+    if (
+        not (shortfall and interval and interval[0] * interval[1] > 0)
+        or abs(shortfall) < _BIAS_TOLERANCE
+    ):
+        return found
+    return replace(found, factor=float(np.clip(1 - shortfall, 0.5, 2)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,25 +70,17 @@ class Totals:
     scale: Scale
     y: Floats
     weights: Floats
-    adjusted: Adjusted
+    adjusted: Callable[[Adjustment], Floats]
     sample_weights: Floats
 
     @classmethod
-    def of(
-        cls,
-        scale: Scale,
-        y: Floats,
-        weights: Floats,
-        score: Callable[[Integers], Adjusted],
-        first: Adjustment,
-    ) -> Self:
+    def of(cls, scale: Scale, y: Floats, weights: Floats, score: Scorer, first: Adjustment) -> Self:
         """Rows are drawn systematically, in order of their size and in proportion to it."""
-        rows, counts = np.arange(len(y)), weights
+        rows, counts, largest = np.arange(len(y)), weights, np.array([[abs(y).max()]])
         if len(y) > _SAMPLED:
-            blocks = np.array_split(rows, 1 + len(y) // _BLOCK_ROWS)
-            parts = (Distributions.of(scale, score(block)(first)) for block in blocks)
-            sizes = np.vstack([part.limited_means(np.array([[abs(y).max()]])) for part in parts])
-            sizes = np.nan_to_num(abs(sizes[:, 0]), posinf=0) + 1 / HUGE
+            parts = in_blocks(scale, score, len(y), first)
+            sizes = np.vstack([part.limited_means(largest) for _, part in parts])
+            sizes = np.nan_to_num(abs(sizes[:, 0])) + 1 / HUGE
             order = np.argsort(sizes, kind="stable")
             shares = weights * (sizes / sizes.max() + np.mean(sizes / sizes.max()) / 4)
             shares = np.minimum(_SAMPLED * shares / shares.sum(), 1)
@@ -63,57 +88,46 @@ class Totals:
             counts = weights[rows] / shares[rows]
         return cls(scale, y, weights, score(rows), counts)
 
-    def balanced(self, found: Adjustment, may_scale: bool) -> Adjustment:
-        """The adjustment with new tails, and with a factor if it ``may_scale``."""
-        positive = self.y[self.y > 0]
-        may_scale &= bool(self.weights @ self.y > self.weights @ abs(self.y) / 2)
-        if found.lower and found.has_mean:
-            found = self.closed(found, 0.0, "lower", False)
-        if may_scale:
-            found = self.closed(
-                found, np.quantile(positive, max(1 - _LARGEST_ROWS / len(positive), 0.9))
-            )
-        if found.upper and found.has_mean:
-            found = self.closed(found, np.inf, "upper", may_scale)
-        return found
-
     @np.errstate(all="ignore")
-    def closed(
-        self,
-        found: Adjustment,
-        cap: float,
-        side: str | None = None,
-        may_scale: bool = True,
-        tolerance: float = _TOLERANCE,
-    ) -> Adjustment:
-        """The least change to a side's tail and the factor that balances the capped targets."""
-        actual, sign = self.weights @ np.minimum(self.y, cap), -1 if side == "lower" else 1
-        size = max(abs(actual), self.weights @ abs(self.y) / 2 * bool(side))
+    def closed(self, found: Adjustment, side: str, may_scale: bool) -> Adjustment:
+        """The "lower" tail balances what lies below zero, and the "upper" one the whole total."""
+        cap, sign = (0.0, -1) if side == "lower" else (np.inf, 1)
+        actual = self.weights @ np.minimum(self.y, cap)
+        size = max(abs(self.weights @ self.y), self.weights @ abs(self.y) / 2)
 
         def changed(logs: Floats) -> Adjustment:
-            stretch, factor = np.exp(logs.clip(-_MOST, _MOST)).tolist()
-            tails: Any = {side: replace(getattr(found, side), factor=stretch)} if side else {}
-            return replace(found, factor=found.factor * factor, **tails)
+            far, stretch, factor = np.exp(logs.clip(-_MOST, _MOST)).tolist()
+            tail: Any = {side: replace(getattr(found, side), factor=far, stretch=stretch)}
+            return replace(found, factor=found.factor * factor, **tail)
 
         def gap(logs: Floats) -> float:
-            rows = Distributions.of(self.scale, self.adjusted(changed(logs)))
-            return float(
-                sign
-                * (self.sample_weights @ rows.limited_means(np.array([[cap]]))[:, 0] - actual)
-                / size
-            )
+            return float(sign * (self._expected(changed(logs), cap) - actual) / size)
 
-        if not tolerance < abs(first := gap(np.zeros(2))) < np.inf:
+        if not _TOLERANCE < abs(first := gap(np.zeros(3))) < np.inf:
             return found
-        wanted, steps = np.copysign(tolerance, first), -np.sign(first) * _ALIKE
-        of_tail = abs(gap(steps * [1, 0]) - first) if side else 0.0
-        effects = np.array([of_tail, _ALIKE[1] * may_scale])
-        if not effects.max() > _FEEBLE * abs(first - wanted):
+        wanted, steps = np.copysign(_TOLERANCE, first), -np.sign(first) * _ALIKE * [1, 1, may_scale]
+        # Each change is in proportion to its effect, until it is as great as it may be.
+        direction = steps * [abs(gap(step) - first) for step in np.diag(steps)]
+        end = direction * (_MOST / abs(direction))[direction != 0].max(initial=0)
+        if not abs((last := gap(end)) - first) > _FEEBLE * abs(first - wanted):
             return found
-        end = steps * effects
-        end *= (_MOST / abs(end))[int(may_scale)]
-        if not (gap(end) - wanted) * first < 0:
-            return changed(end if not may_scale or side is None else end * [1, 0])
-        return changed(
-            end * brentq(lambda share: gap(share * end) - wanted, 0, 1, rtol=1e-3, xtol=1e-7)
+        if (last - wanted) * first >= 0:
+            return changed(end)
+        share = brentq(
+            lambda share: gap(share * end) - wanted, 0, 1, rtol=1e-3, xtol=1e-300, disp=False
         )
+        return changed(share * end)
+
+    def levelled(self, found: Adjustment) -> Adjustment:
+        """With the factor at which the means of a rate add up exactly."""
+        actual = self.weights @ np.minimum(self.y, found.mean_cap)
+        for _ in range(5):  # a limit keeps the means from following the factor in full
+            if (expected := self._expected(found, found.mean_cap)) > 0:
+                found = replace(
+                    found, factor=float(np.clip(found.factor * actual / expected, 0.1, 10))
+                )
+        return found
+
+    def _expected(self, found: Adjustment, cap: float) -> float:
+        rows = Distributions.of(self.scale, self.adjusted(found))
+        return float(self.sample_weights @ rows.limited_means(np.array([[cap]]))[:, 0])

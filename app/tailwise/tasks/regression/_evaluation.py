@@ -10,6 +10,7 @@ from tailwise.contract.messages import (
 from tailwise.contract.options import QUANTILES
 from tailwise.core.arrays import Flags
 from tailwise.core.laws import HUGE
+from tailwise.core.limits import about_limit
 from tailwise.fitting import describe_target
 
 from .. import _findings
@@ -61,6 +62,8 @@ def judge_quantiles(labelled: LabelledRows, answers: Answers, other: Answers | N
     }
     about_quantiles = about_rare_quantiles(quantiles, answers.options["n_rows"])
     notices = [*about_quantiles, *(few.notices if few else [])]
+    if (limit := answers.options["options"].get("limit")) and predicted[0].terms is not None:
+        notices += about_limit(str(limit), rows.y, predicted[0].terms[:, -1], False)
     return Judgement(found, [*findings, *about_totals], notices)
 
 

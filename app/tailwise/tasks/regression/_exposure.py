@@ -10,10 +10,10 @@ from tailwise.core.arrays import Floats
 from tailwise.fitting import TrainingRows
 from tailwise.runtime import Rate, view_for_rate
 
-from ._additive import Design, limit_slopes
+from ._additive import Design, Fitted, limit_slopes
 from ._location_scale import MOST_ELASTICITY, TREES
 
-_STEPS, _LARGEST_STEP, _LEAF = 6, 1.5, 20
+_STEPS, _LARGEST_STEP, _LEAF, _MOST_GAIN = 6, 1.5, 20, 1.4
 # Of a standardised column's coefficient. With few claims, folds can choose too weak a penalty.
 _PRIOR_DEVIATION = 0.4
 
@@ -48,16 +48,13 @@ def fit_rate(rows: TrainingRows, column: int, y: Floats, whole: bool) -> tuple[R
     """The rate, up to a factor; and each row's held-out rate over its fitted one.
 
     The variance of y is taken as in proportion to the exposure, and to a power of the rate: 1 for
-    counts, and 1.5 for amounts. An amount is capped if it is among the largest both in itself and
-    for its exposure.
+    counts, and 1.5 for amounts.
     """
     X, ratios = rows.X.copy(), np.ones(len(y))
     exposed, X[:, column] = X[:, column] > 0, 0
     view = view_for_rate(rows.geometry, rows.rows._replace(given=X))
     design, exposures = Design.of(rows, view).take(exposed), rows.X[exposed, column]
     power, y = 1.0 if whole else 1.5, np.maximum(y[exposed], 0)
-    if not whole:
-        y = np.minimum(y, np.maximum(cap_of(y), exposures * cap_of(y / exposures)))
 
     level = design.weights @ y / (design.weights @ exposures)
     rates, logs, exposures = y / exposures / level, np.zeros(len(y)), exposures / exposures.max()
@@ -69,6 +66,7 @@ def fit_rate(rows: TrainingRows, column: int, y: Floats, whole: bool) -> tuple[R
         least = min(dispersion / _PRIOR_DEVIATION**2, len(y))
         line = design.linear(logs + residuals, weights, least=least)
         logs = logs + np.clip(line.held_out - logs, -_LARGEST_STEP, _LARGEST_STEP)
+    line = _unshrunk(line, rates, design.weights * exposures)
     logs = logs + np.clip(line.fitted - logs, -_LARGEST_STEP, _LARGEST_STEP)
     weights = exposures * np.exp((2 - power) * logs)
     trees, corrections = design.trees(rates / np.exp(logs) - 1, TREES, _LEAF, weights)
@@ -80,6 +78,18 @@ def fit_rate(rows: TrainingRows, column: int, y: Floats, whole: bool) -> tuple[R
     return rate, ratios
 
 
-def cap_of(values: Floats) -> float:
-    """A value that 1 in 200 of the positive ones pass."""
-    return float(np.quantile(values[values > 0], 0.995, method="lower"))
+def _unshrunk(line: Fitted, rates: Floats, weights: Floats) -> Fitted:
+    """The line, made as steep as a Poisson regression on its held-out values asks, up to a bound.
+
+    A ridge shrinks even a large difference, for which a cheap segment would then pay.
+    """
+    logs, top = line.held_out, line.held_out.max()
+    slopes = np.linspace(1, _MOST_GAIN, 21)
+    totals = np.array([weights @ np.exp(slope * (logs - top)) for slope in slopes])
+    levels = np.log(weights @ rates / totals) - slopes * top
+    best = np.argmax(levels + slopes * np.average(logs, weights=weights * rates))
+    slope, level = float(slopes[best]), float(levels[best])
+    model = replace(
+        line.model, coef=slope * line.model.coef, intercept=level + slope * line.model.intercept
+    )
+    return Fitted(model, level + slope * line.fitted, level + slope * logs)

@@ -8,7 +8,7 @@ import numpy as np
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, notice, shown
 from tailwise.core.arrays import Floats
-from tailwise.core.limits import at_limit
+from tailwise.core.limits import at_limit, limits_of
 from tailwise.core.margins import NONE
 from tailwise.core.quantiles import PROBABILITIES
 from tailwise.fitting import Method, Training, TrainingRows, fit_routed
@@ -60,7 +60,7 @@ def _uncut(rows: TrainingRows, y: Floats) -> tuple[TrainingRows, Targets, list[N
     """The learners see any limit only if it bears on the uncut target."""
     if (j := rows.roles.get("limit")) is None:
         return rows, Targets(y, np.zeros(len(y), np.bool_), y), []
-    name, limits = rows.names[j], rows.X[:, j]
+    name, limits = rows.names[j], limits_of(y, rows.X[:, j])
     if (is_cut := at_limit(y, limits)).all():
         raise InvalidInputError(
             f"The target equals its limit, {shown(name)}, in every row, so there is nothing to "

@@ -19,7 +19,9 @@ _MOST_FACTOR = 4.0  # by which a tail that has no mean is brought up to Hill's e
 _HEAVIEST = 0.9  # the greatest ξ of a tail that has a mean
 # A row's median is 0 and its tail starts at 1. If ξ is 1, the power law's origin is this far below.
 _SHIFT = 2 / (1 / _SHARE - 2)
-_FEWEST, _HILL_ROWS = 10, 150
+_FEWEST, _HILL_ROWS, _MOST_XI = 10, 150, 100.0
+_LIGHT = 0.7
+_DISTINCT = 1.5  # a heavy segment's ξ is this many times the usual one
 _MOST_COLUMNS, _MOST_LOG_STRETCH, _LARGEST_EXCESS = 4, 1.1, 12.0
 _FEWEST_FOR_SHAPE, _PRIOR_ROWS = 50, 3.0
 _STANDARD_ERRORS = 2.5  # for one column; among d, the square grows by 2 ln d
@@ -67,28 +69,35 @@ def fit_tail(rows: HeldOutRows, scale: Scale, n_rows: int, sign: int, has_mean: 
     if shape:
         shape.write(rows.view, log_stretch)
 
-    xi, largest = _hill(rows, chance, sign)
-    if has_mean or xi < 1 + 1 / math.sqrt(max(len(largest), 1)):
+    if has_mean:
         return tail
-    tail, ends = replace(tail, heaviest=None), [-2, -1] if sign > 0 else [0, 1]
-    u = tail.reshaped(rows.quantiles[largest], sign, log_stretch[largest])
-    own = np.median(np.diff(u[:, ends])) / np.diff(LOG_ODDS[ends])[0]
-    return replace(tail, factor=float(np.clip(xi / max(own, 1e-9), 1, _MOST_FACTOR)))
+
+    ends = [-2, -1] if sign > 0 else [0, 1]
+    u = replace(tail, heaviest=_MOST_XI).reshaped(rows.quantiles, sign, log_stretch)
+    own = np.diff(u[:, ends])[:, 0] / np.diff(LOG_ODDS[ends])
+    for among in (own >= 0, own > _DISTINCT * np.median(own)):  # all rows, or a heavy segment
+        xi, largest = _hill(rows, chance, sign, among)
+        if xi > 1 + 1 / math.sqrt(len(largest) or 1):
+            factor = xi / max(np.median(own[largest]), 1e-9)
+            factor = float(np.clip(factor, 1, _MOST_FACTOR))
+            # Rows that are far lighter keep their means, unless that could put rows out of order.
+            has_light = factor * np.quantile(own, 0.1) < _LIGHT and not scale.is_truncated
+            return replace(tail, heaviest=None, factor=factor, raised_from=_LIGHT * has_light)
+    return tail
 
 
 @np.errstate(all="ignore")
-def _hill(rows: HeldOutRows, chance: Floats, sign: int) -> tuple[float, Integers]:
+def _hill(rows: HeldOutRows, chance: Floats, sign: int, among: Flags) -> tuple[float, Integers]:
     """Hill's estimate of ξ from the targets that are largest for their rows, and those rows."""
     beyond = np.outer(chance, [0.5, _SHARE])
     middle, start = np.sinh(quantiles_at(rows.quantiles, 1 - beyond if sign > 0 else beyond)).T
     logs = np.log((np.sinh(rows.uncut) - middle) / (start - middle) + _SHIFT)
-    logs = np.where(np.isfinite(logs) & (logs > np.log1p(_SHIFT)), logs, -np.inf)
-    k = min(_HILL_ROWS, np.isfinite(logs).sum() - 1)
-    if k < _FEWEST:
-        return 0.0, np.arange(0)
+    logs = np.where(among & np.isfinite(logs) & (logs > np.log1p(_SHIFT)), logs, -np.inf)
     order = np.argsort(-logs, kind="stable")
-    largest, weights = order[:k], rows.sample.weights[order[:k]]
-    return float(np.average(logs[largest], weights=weights) - logs[order[k]]), largest
+    if (k := min(_HILL_ROWS, np.isfinite(logs).sum() - 1)) < _FEWEST:
+        return 0.0, order[:0]
+    mean = np.average(logs[order[:k]], weights=rows.sample.weights[order[:k]])
+    return float(mean - logs[order[k]]), order[:k]
 
 
 def _fit_shape(view: Float32s, excess: Floats, is_cut: Flags, sample: Sample) -> Line | None:
