@@ -15,6 +15,7 @@ from scipy.optimize import brentq
 
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.laws import HUGE
+from tailwise.core.outliers import MOST_OUTLIERS
 from tailwise.fitting import Sample
 from tailwise.runtime import Adjustment
 
@@ -26,6 +27,7 @@ _SAMPLED, _BLOCK_ROWS, _BODY = 2_000, 50_000, 0.9
 # For a tail's far factor, its stretch and the means' factor, in logarithms: changes that count
 # alike, and the greatest.
 _ALIKE, _MOST = np.array([0.4, 0.1, 0.01]), np.log([3.0, 1.5, 1.25])
+_FAR = 3.0
 _FEEBLE = 0.1  # a change that closes less of a gap is not made
 
 # From some rows, and then from an adjustment, to their outputs.
@@ -75,18 +77,23 @@ class Totals:
 
     @classmethod
     def of(cls, scale: Scale, y: Floats, weights: Floats, score: Scorer, first: Adjustment) -> Self:
-        """Rows are drawn systematically, in order of their size and in proportion to it."""
-        rows, counts, largest = np.arange(len(y)), weights, np.array([[abs(y).max()]])
-        if len(y) > _SAMPLED:
-            parts = in_blocks(scale, score, len(y), first)
-            sizes = np.vstack([part.limited_means(largest) for _, part in parts])
-            sizes = np.nan_to_num(abs(sizes[:, 0])) + 1 / HUGE
-            order = np.argsort(sizes, kind="stable")
-            shares = weights * (sizes / sizes.max() + np.mean(sizes / sizes.max()) / 4)
-            shares = np.minimum(_SAMPLED * shares / shares.sum(), 1)
-            rows = order[np.diff(np.floor(0.5 + np.cumsum(shares[order])), prepend=0) > 0]
-            counts = weights[rows] / shares[rows]
-        return cls(scale, y, weights, score(rows), counts)
+        """Rows are drawn systematically, in order of their size and in proportion to it.
+
+        A few rows whose means are far above all others count only as ordinary large ones. One
+        record, or one mistyped input, would otherwise set every row's tail.
+        """
+        caps = np.array([[abs(y).max(), np.inf]])  # the first is for a row that has no mean
+        parts = [part.limited_means(caps) for _, part in in_blocks(scale, score, len(y), first)]
+        sizes = np.nan_to_num(abs(np.vstack(parts))).max(axis=1) + 1 / HUGE
+        order = np.argsort(sizes, kind="stable")
+        usual = sizes[order[-1 - min(MOST_OUTLIERS, len(y) // 20)]]
+        weights = weights * np.where(sizes > _FAR * usual, usual / sizes, 1)
+        sizes = np.minimum(sizes / usual, _FAR)
+        shares = weights * (sizes + sizes.mean() / 4)
+        shares = np.minimum(_SAMPLED * shares / shares.sum(), 1)
+        shares[(sizes == _FAR) | (len(y) <= _SAMPLED)] = 1
+        rows = order[np.diff(np.floor(0.5 + np.cumsum(shares[order])), prepend=0) > 0]
+        return cls(scale, y, weights, score(rows), weights[rows] / shares[rows])
 
     @np.errstate(all="ignore")
     def closed(self, found: Adjustment, side: str, may_scale: bool) -> Adjustment:
