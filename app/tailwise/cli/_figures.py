@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from tailwise.contract.messages import layer_name
+
 from ._text import Result, cell, say, table, titles
 
 _RANKING = ["roc_auc", "average_precision"]
@@ -92,7 +94,7 @@ def balances(figures: Result) -> None:
     for found in filter(None, [figures.get("balance"), *figures.get("layer_balances", ())]):
         subject = "mean"
         if layer := found["layer"]:
-            subject = f"cost of {layer[1]:,.10g} xs {layer[0]:,.10g}"
+            subject = f"cost of {layer_name(layer)}"
         ends = accumulate((tenth["n"] / found["n"] for tenth in found["tenths"]), initial=0)
         names = ["all", *(f"{low:.0%} to {high:.0%}" for low, high in pairwise(ends))]
         parts = zip(names, [found, *found["tenths"]], strict=True)

@@ -4,7 +4,7 @@ A reply's ``warnings`` are the texts of its ``notices``, and a ``verdict`` is th
 ``findings`` beside it. docs/messages.md lists every code, topic and outcome.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -96,6 +96,11 @@ def listed(values: Collection[object], most: int = 10, show: Callable[[Any], str
 def figure(value: Any) -> str:
     """Three digits of a loss or a value, or all those of its whole part."""
     return f"{value:,.0f}" if 99.95 <= abs(value) < 1e15 else f"{value:#.3g}"
+
+
+def layer_name(layer: Sequence[float]) -> str:
+    """An attachment and a width, as reinsurers write them: "250,000 xs 500,000"."""
+    return f"{layer[1]:,.10g} xs {layer[0]:,.10g}"
 
 
 def counted(n: int, noun: str) -> str:

@@ -23,11 +23,9 @@ def least_limit(y: Floats, values: Floats) -> float:
     """
     if y.min() < 0:
         return -HUGE
-    return (
-        1 / HUGE
-        if np.sum(y[values == 0] > 0) >= min(_FEWEST, 1 + np.sum(values == 0) // 2)
-        else 0.0
-    )
+    at_zero = y[values == 0]
+    is_passed = np.sum(at_zero > 0) >= min(_FEWEST, 1 + len(at_zero) // 2)
+    return 1 / HUGE if is_passed else 0.0
 
 
 def limits_of(y: Floats, values: Floats) -> Floats:

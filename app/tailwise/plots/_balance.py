@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from tailwise.contract.messages import layer_name
 from tailwise.contract.options import EvaluateOptions, parse
 from tailwise.inputs.payload import as_plain
 
@@ -36,7 +37,7 @@ def balance(source: Any, layer: Sequence[float] | None = None, *, ax: Axes | Non
     if found["ratio"] is None:
         raise nothing_to_draw("the expected total is not above 0, so there is no ratio")
     if own := found["layer"]:
-        title += f" of {own[1]:,.10g} xs {own[0]:,.10g}"
+        title += f" of {layer_name(own)}"
     labels = {"xlabel": "Tenth of the rows, by expected value", "ylabel": "Actual / expected"}
     ax = styled(ax, title=title, xticks=range(1, 11), xlim=(0.5, 10.5), **labels)
     ax.axhline(1, color=GREY, linestyle="--", label="Perfect")

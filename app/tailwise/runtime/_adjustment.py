@@ -110,6 +110,7 @@ class Adjustment:
     ``mean_cap``.
     """
 
+    N_FURTHER: ClassVar = 4
     AMOUNT: ClassVar = -3  # the place of that output
 
     upper: Tail | None = None
@@ -148,9 +149,10 @@ class Adjustment:
                 u = tail.reshaped(u, sign, log_stretch)
         if not (base or self._has_terms):
             return u
-        outputs = np.empty((len(u), u.shape[1] + 4))
-        outputs[:, :-4], outputs[:, -4:] = u, (HUGE, 0, self.factor, self.mean_cap)
-        limit, amount, multiple, cap = outputs[:, -4:].T
+        m = u.shape[1]
+        outputs = np.empty((len(u), m + self.N_FURTHER))
+        outputs[:, :m], outputs[:, m:] = u, (HUGE, 0, self.factor, self.mean_cap)
+        limit, amount, multiple, cap = outputs[:, m:].T
         if self.limit is not None:
             given = rows.given[:, self.limit]
             np.minimum(given, HUGE, out=limit, where=given >= max(self.least_limit, -HUGE))

@@ -40,7 +40,8 @@ def check_geometry(geometry: Geometry) -> None:
     if (extent := geometry.extent) is not None:
         require(extent.shape == (2, len(centre)), "the columns' ranges have the wrong shape")
         require(np.isfinite(extent) & (extent[0] <= extent[1]), "a column's range is unsound")
-    require(geometry.hidden in (None, *range(len(centre))), "the hidden column does not exist")
+    if geometry.hidden is not None:
+        require(0 <= geometry.hidden < len(centre), "the hidden column does not exist")
     if geometry.imputer is not None:
         _check_imputer(geometry.imputer, len(centre))
     if (signs := geometry.monotone) is not None:

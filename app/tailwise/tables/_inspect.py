@@ -72,8 +72,7 @@ def _about_features(
     for j, column in inputs.items():
         try:
             values[j] = column.read(plan.table, j, [], [])[rows]
-            if not column.is_exposure:
-                suspects.check(column, values[j])
+            suspects.check(column, values[j])
         except InvalidInputError as error:
             problems.append(notice(error.code, error.message, [column.name]))
     if values and (target or not plan.has_target):

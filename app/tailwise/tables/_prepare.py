@@ -166,8 +166,7 @@ def _encode(
     X = np.empty((len(outcomes.y), sum(len(column.feature_names) for column in inputs.values())))
     end, learnt, held_out = 0, [], {}
     for j, column in inputs.items():
-        if not column.is_exposure:
-            suspects.check(column, values[j])
+        suspects.check(column, values[j])
         if column.effects:
             column, held_out[end + len(column.categories)] = learn_effects(
                 column, values[j], outcomes

@@ -27,7 +27,9 @@ class Suspects:
         self._leaks: list[str] = []
 
     def check(self, column: Column, values: Floats) -> None:
-        """Take the values that ``column.read`` gave."""
+        """Take the values that ``column.read`` gave. An exposure is meant to bear on the target."""
+        if column.is_exposure:
+            return
         if column.kind == "number" and (codes := suspected_codes(values)):
             self._codes[column.name] = codes
         if len(self._rows):

@@ -47,10 +47,8 @@ class Adjusted:
     def fit(cls, training: Training, regions: Regions, scale: Scale, targets: Targets) -> Self:
         """Adjust the model that these regions make."""
         plain = cls(training, scale, targets, predictor_of(training, regions))
-        found, ratios = (
-            plain._balanced(Adjustment(*plain._tails(regions.held_out.predictions))),
-            None,
-        )
+        tails = Adjustment(*plain._tails(regions.held_out.predictions))
+        found, ratios = plain._balanced(tails), None
         if (j := training.roles.get("exposure")) is not None:
             rate, ratios = fit_rate(training, j, plain._steadied(found, j), scale.whole)
             found = replace(found, exposure=j, rate=rate, factor=1.0)
@@ -75,12 +73,10 @@ class Adjusted:
         """The upper and the lower tail. Without held-out rows, they follow fitted ones."""
         training, scale, (seen, is_cut, _) = self.training, self.scale, self.targets
         if predictions:
-            rows, outputs = (
-                predictions.rows[predictions.uniform],
-                predictions.routed[predictions.uniform],
-            )
+            uniform = predictions.uniform
+            rows, outputs = predictions.rows[uniform], predictions.routed[uniform]
         else:
-            outputs = self._scorer(rows := training.some_rows(_MOST_ROWS))(Adjustment())
+            outputs = self._blended[rows := training.some_rows(_MOST_ROWS)]
         is_sound = ~np.isin(rows, training.outliers.rows)
         rows, view = rows[is_sound], training.view("asinh", rows[is_sound]) * training.is_auto
         if training.monotone is not None:
@@ -147,11 +143,22 @@ class Adjusted:
         y[bad] = without_outliers(seen)[bad]
         return y
 
-    def _scorer(self, rows: Integers) -> Callable[[Adjustment], Floats]:
-        """From an adjustment to its outputs for some training rows, encoded as for a request."""
-        X, geometry = self.training.X[rows], self.predictor.geometry
+    @cached_property
+    def _blended(self) -> Floats:
+        """The blends' outputs for every training row."""
+        X = self._served(slice(None))
+        with prediction_threads(X.size):
+            return self.predictor.score(X).outputs
+
+    def _served(self, rows: Integers | slice) -> Floats:
+        """Some training rows, encoded as for a request."""
+        X = self.training.X[rows].copy()
         for j, column in self.training.served.items():
             X[:, j] = column[rows]
-        with prediction_threads(X.size):
-            outputs, placed = self.predictor.score(X).outputs, geometry.place(X)
+        return X
+
+    def _scorer(self, rows: Integers) -> Callable[[Adjustment], Floats]:
+        """From an adjustment to its outputs for some training rows."""
+        geometry = self.predictor.geometry
+        outputs, placed = self._blended[rows], geometry.place(self._served(rows))
         return lambda adjustment: adjustment(outputs, geometry, placed, None)

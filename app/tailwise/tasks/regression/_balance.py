@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaincinv
 
-from tailwise.contract.messages import Finding, figure, finding
+from tailwise.contract.messages import Finding, figure, finding, layer_name
 from tailwise.core.arrays import Floats
 from tailwise.fitting import FEW_ROWS, Sample
 
 from ._distributions import Distributions
-
-Figures = dict[str, Any]
+from ._verdict import Figures
 
 _FAR = 1.05  # totals balance unless their ratio is surely off, and by this factor
 _DOUBTFUL = 1.2  # a ratio that is off by this factor, though not surely, is unclear
@@ -47,13 +46,10 @@ def _balance(
         return None
     # One more large value could lie in any tenth, and a typical one is about this large.
     above = np.maximum(actual - expected, 0)
-    step = (
-        np.average(above, weights=above / above.max())
-        if above.any()
-        else layer[1]
-        if layer
-        else 0.0
-    )
+    if above.any():
+        step = np.average(above, weights=above / above.max())
+    else:
+        step = layer[1] if layer else 0.0
     # The row in the middle of a run of ties places them all.
     ordered = np.sort(expected)
     ranks = ordered.searchsorted(expected) + ordered.searchsorted(expected, "right")
@@ -100,7 +96,7 @@ def _about(balance: Figures | None) -> Finding:
         return finding("balance", "no_mean", "The fitted tail is too heavy to have a mean.")
     topic, subject = "balance", "The means"
     if layer := balance["layer"]:
-        topic, subject = "layer_balance", f"The costs of {layer[1]:,.10g} xs {layer[0]:,.10g}"
+        topic, subject = "layer_balance", f"The costs of {layer_name(layer)}"
     outcome, claim = {
         True: ("holds", "add up"),
         False: ("fails", "do not add up"),

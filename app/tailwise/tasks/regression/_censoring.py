@@ -2,7 +2,7 @@
 
 The fit then learns the uncut law from the completed targets. The draws come from an accelerated
 failure time model of the target's logarithm. Its location and its scale follow held-out predictions
-from the columns, which are refitted to each round of draws. Its residuals follow Kaplan and Meier's
+from the columns, which are refitted to each round of draws. Its residuals follow Nelson and Aalen's
 estimate, with a log-normal, Burr or generalised gamma tail. The whole sample chooses and fits that
 family, unless the tail's own rows reject the fit.
 """
@@ -135,11 +135,8 @@ def _predictions(design: Design, values: Floats) -> tuple[Floats, Floats]:
 
 def _cost(family: _Family, sample: _Sample, parameters: Floats, start: float | None) -> float:
     """Minus the log likelihood, given that each value is above any ``start``."""
-    (z, logs), shape, is_cut = (
-        sample.standardised(parameters),
-        np.exp(parameters[-1]),
-        sample.is_cut,
-    )
+    z, logs = sample.standardised(parameters)
+    shape, is_cut = np.exp(parameters[-1]), sample.is_cut
     terms = family.log_density(z, shape) - logs
     terms[is_cut] = family.log_survival(z[is_cut], shape)
     if start is not None:

@@ -114,15 +114,17 @@ class Distributions:
         return values + past
 
     @property
+    def _terms(self) -> Floats:
+        """The terms of each row, or one set for all."""
+        return _UNCHANGED if self.terms is None else self.terms
+
+    @property
     def _columns(self) -> Floats:
         """The four terms, each as a column."""
-        return (_UNCHANGED if self.terms is None else self.terms).T[:, :, None]
+        return self._terms.T[:, :, None]
 
     def _integrals(self, ends: Floats, are_means: bool) -> Floats:
-        terms, found = (
-            _UNCHANGED if self.terms is None else self.terms,
-            np.empty((len(self), ends.shape[1])),
-        )
-        given = self.u, terms, np.ascontiguousarray(ends, np.float64)
+        found = np.empty((len(self), ends.shape[1]))
+        given = self.u, self._terms, np.ascontiguousarray(ends, np.float64)
         write_integrals(*given, LOG_ODDS, np.array(self.scale.numbers), are_means, found)
         return found

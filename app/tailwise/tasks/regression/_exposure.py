@@ -48,13 +48,13 @@ def fit_rate(rows: TrainingRows, column: int, y: Floats, whole: bool) -> tuple[R
     """The rate, up to a factor; and each row's held-out rate over its fitted one.
 
     The variance of y is taken as in proportion to the exposure, and to a power of the rate: 1 for
-    counts, and 1.5 for amounts.
+    counts, and 1.5 for amounts. No value of y is negative.
     """
     X, ratios = rows.X.copy(), np.ones(len(y))
     exposed, X[:, column] = X[:, column] > 0, 0
     view = view_for_rate(rows.geometry, rows.rows._replace(given=X))
     design, exposures = Design.of(rows, view).take(exposed), rows.X[exposed, column]
-    power, y = 1.0 if whole else 1.5, np.maximum(y[exposed], 0)
+    power, y = 1.0 if whole else 1.5, y[exposed]
 
     level = design.weights @ y / (design.weights @ exposures)
     rates, logs, exposures = y / exposures / level, np.zeros(len(y)), exposures / exposures.max()

@@ -65,38 +65,45 @@ def fit_tail(rows: HeldOutRows, scale: Scale, n_rows: int, sign: int, has_mean: 
     excess = np.log(_SHARE * chance / beyond)
     outer, is_cut = excess > 0, rows.is_cut & (sign > 0)
     shape = _fit_shape(rows.view[outer], excess[outer], is_cut[outer], rows.sample.take(outer))
-    tail, log_stretch = replace(tail, shape=shape), np.zeros(len(excess))
-    if shape:
-        shape.write(rows.view, log_stretch)
+    tail = replace(tail, shape=shape)
+    return tail if has_mean else _tested_for_mean(tail, rows, chance, sign)
 
-    if has_mean:
-        return tail
 
+def _tested_for_mean(tail: Tail, rows: HeldOutRows, chance: Floats, sign: int) -> Tail:
+    """The tail as it is, or with no mean if Hill's estimate of ξ is clearly above 1."""
+    log_stretch = np.zeros(len(chance))
+    if tail.shape:
+        tail.shape.write(rows.view, log_stretch)
     ends = [-2, -1] if sign > 0 else [0, 1]
     u = replace(tail, heaviest=_MOST_XI).reshaped(rows.quantiles, sign, log_stretch)
     own = np.diff(u[:, ends])[:, 0] / np.diff(LOG_ODDS[ends])
+    logs = _log_sizes(rows, chance, sign)
     for among in (own >= 0, own > _DISTINCT * np.median(own)):  # all rows, or a heavy segment
-        xi, largest = _hill(rows, chance, sign, among)
+        xi, largest = _hill(np.where(among, logs, -np.inf), rows.sample.weights)
         if xi > 1 + 1 / math.sqrt(len(largest) or 1):
             factor = xi / max(np.median(own[largest]), 1e-9)
             factor = float(np.clip(factor, 1, _MOST_FACTOR))
             # Rows that are far lighter keep their means, unless that could put rows out of order.
-            has_light = factor * np.quantile(own, 0.1) < _LIGHT and not scale.is_truncated
+            has_light = factor * np.quantile(own, 0.1) < _LIGHT and not tail.is_truncated
             return replace(tail, heaviest=None, factor=factor, raised_from=_LIGHT * has_light)
     return tail
 
 
 @np.errstate(all="ignore")
-def _hill(rows: HeldOutRows, chance: Floats, sign: int, among: Flags) -> tuple[float, Integers]:
-    """Hill's estimate of ξ from the targets that are largest for their rows, and those rows."""
+def _log_sizes(rows: HeldOutRows, chance: Floats, sign: int) -> Floats:
+    """The logarithm of how large each target is for its row, or −inf if it is not in the tail."""
     beyond = np.outer(chance, [0.5, _SHARE])
     middle, start = np.sinh(quantiles_at(rows.quantiles, 1 - beyond if sign > 0 else beyond)).T
     logs = np.log((np.sinh(rows.uncut) - middle) / (start - middle) + _SHIFT)
-    logs = np.where(among & np.isfinite(logs) & (logs > np.log1p(_SHIFT)), logs, -np.inf)
+    return np.where(np.isfinite(logs) & (logs > np.log1p(_SHIFT)), logs, -np.inf)
+
+
+def _hill(logs: Floats, weights: Floats) -> tuple[float, Integers]:
+    """Hill's estimate of ξ from the largest of some logarithms, and the rows of those."""
     order = np.argsort(-logs, kind="stable")
     if (k := min(_HILL_ROWS, np.isfinite(logs).sum() - 1)) < _FEWEST:
         return 0.0, order[:0]
-    mean = np.average(logs[order[:k]], weights=rows.sample.weights[order[:k]])
+    mean = np.average(logs[order[:k]], weights=weights[order[:k]])
     return float(mean - logs[order[k]]), order[:k]
 
 

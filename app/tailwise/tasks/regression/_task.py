@@ -16,7 +16,7 @@ from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Floats
 from tailwise.core.outliers import without_outliers
 from tailwise.core.quantiles import PROBABILITIES
-from tailwise.runtime import LARGEST
+from tailwise.runtime import LARGEST, Adjustment
 from tailwise.system.progress import Progress
 from tailwise.tables import Target, TargetColumn
 
@@ -56,7 +56,7 @@ class Regression(Task):
         return fit_regression(Regression, rows, y, method, progress)
 
     def takes(self, n_outputs: int) -> bool:
-        return n_outputs in (_M, _M + 4)
+        return n_outputs in (_M, _M + Adjustment.N_FURTHER)
 
     def knows(self, value: float) -> bool:
         least, most = self.scale.decode(np.array(self.unconditional)[[0, -1]])
