@@ -11,6 +11,8 @@ from ._text import Result, cell, say, table, titles
 _RANKING = ["roc_auc", "average_precision"]
 _LOSSES = ["n", "error", "plain_error", "brier", "plain_brier"]
 _ALARMS = ["precision", "recall", "false_alarm_rate"]
+_EXCEPTIONS = ["observed", "expected", "kupiec_p_value", "christoffersen_p_value"]
+_EXCEPTIONS += ["shortfall", "predicted_shortfall"]
 _TOTALS = ["n", "actual", "expected", "ratio", "ratio_interval"]
 
 
@@ -102,6 +104,16 @@ def balances(figures: Result) -> None:
             [f"rows, by {subject}", "n", "actual", "expected", "ratio", "95% interval"],
             ([name, *map(part.get, _TOTALS)] for name, part in parts),
         )
+
+
+def exceptions(figures: Result) -> None:
+    """Print the exceptions of any backtest in a card's evidence or in an evaluation."""
+    if found := (figures.get("backtest") or {}).get("exceptions"):
+        header = ["outcomes", "observed", "expected", "Kupiec p", "Christoffersen p"]
+        rows = (
+            [f"{each['side']} {each['quantile']}", *map(each.get, _EXCEPTIONS)] for each in found
+        )
+        table([*header, "their mean", "predicted"], rows)
 
 
 def _side_by_side(models: dict[str, Result], figures: Sequence[str]) -> None:

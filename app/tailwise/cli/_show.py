@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from tailwise.contract.messages import Finding, listed
+from tailwise.contract.messages import Finding, counted, listed
 
-from ._figures import balances, figures_of
+from ._figures import balances, exceptions, figures_of
 from ._text import Result, cell, records_table, say, table, warn
 
 _CURVE_ROWS, _RANKED_COLUMNS = 12, 8
@@ -54,6 +54,18 @@ def card(card: Result) -> None:
         say(f"Each row's target is cut off at its {limit!r}.")
     if exposure := options.get("exposure"):
         say(f"Each row's expected target is proportional to its {exposure!r}.")
+    if card.get("history"):
+        outcome = {"max": "the greatest of the next", "sum": "the sum of the next"}
+        steps = counted(options.get("horizon") or 1, "step")
+        ahead = (
+            f"{outcome[how]} {steps}"
+            if (how := options.get("aggregate")) in outcome
+            else f"{steps} ahead"
+        )
+        say(
+            f"It forecasts {ahead}, at a step of {card['step']}, from the latest "
+            f"{card['history']:,} rows."
+        )
     evidence = card["evidence"]
     for finding in _all_findings(evidence):
         say(finding["text"])
@@ -65,6 +77,7 @@ def card(card: Result) -> None:
         )
     if overall := evidence.get("overall"):
         figures_of(card).overall({"held out": overall})
+    exceptions(evidence)
     balances(evidence)
     if groups := evidence.get("column_groups"):
         _column_groups(groups)
@@ -89,6 +102,7 @@ def evaluation(result: Result) -> None:
     figures, versions = figures_of(result), (result, result["against"])
     figures.overall({f"v{part['version']}": part["overall"] for part in versions if part})
     figures.regions(result)
+    exceptions(result)
     balances(result)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from ._reply import dict_of
+from .backtest import Backtest
 from .messages import Finding
 from .overall import Interval as Interval, Overall
 from .risk import Outcome as Outcome, TailRisk
@@ -143,6 +144,7 @@ class CommonEvidence(TypedDict, total=False):
     findings: list[Finding]
     outcome: Outcome
     importance: Importance | None
+    backtest: Annotated[dict[str, Any], dict_of(Backtest)] | None
     n_tail_columns: int
     tails: list[ColumnTail]
     directions: Directions

@@ -466,7 +466,7 @@ def _reason(problem: Mapping[str, Any]) -> str:
             return "the learners are forest, knn, boosting and margin"
         case "list_type", ("labels",):
             return "it has one label for each row; to name a column, use `target`"
-        case "string_type", ("groups" | "time" | "limit" | "exposure" as name,):
+        case "string_type", ("groups" | "time" | "limit" | "exposure" | "series" as name,):
             return f"it names a column, so add the {name} to the table"
         case "float_parsing", ("quantiles" | "levels" | "shortfalls", _):
             return "it should be a number; for several, repeat the option or give a JSON list"

@@ -49,6 +49,9 @@ class Prediction(Reply):
     positive: Label | None = Field(None, description="The class that `probability` refers to.")
     warnings: list[str]
     notices: list[Notice]
+    forecast_time: Annotated[list[str] | list[int] | list[float] | None, Output()] = Field(
+        None, description="For a series: the time that each row's forecast is for."
+    )
     prediction: Annotated[list[Label], Output()] = Field(
         description="The class, the median, or whether the row is an anomaly."
     )

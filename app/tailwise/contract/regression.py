@@ -8,6 +8,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ._reply import Reply, dict_of
+from .backtest import Backtest
 from .evidence import CommonEvidence, TailShape
 from .messages import Finding, Notice
 from .overall import Interval
@@ -135,6 +136,7 @@ class RegressionEvaluation(Reply):
     target_tail: Annotated[dict[str, Any], dict_of(TargetTail)] | None
     balance: Balance | None = Field(description="Null if some row's tail has no mean.")
     layer_balances: list[Balance] = Field(description="One for each of `layers`.")
+    backtest: Backtest | None = Field(None, description="For a series.")
     against: QuantileComparison | None
     warnings: list[str]
     notices: list[Notice]

@@ -58,6 +58,12 @@ class StoredCard(Reply):
         None, gt=0, lt=1, description="For anomalies: the share of normal rows that it flags."
     )
     expected_extreme_share: float = Field(description="The share of training rows above it.")
+    history: int | None = Field(
+        None, description="How many rows of a series, the latest included, determine a forecast."
+    )
+    step: str | None = Field(None, description="The time from one row of a series to the next.")
+    periods: list[int] | None = Field(None, description="The steps in which a series repeats.")
+    cycles: list[str] | None = Field(None, description="Which of day, week and year it follows.")
     options: dict[str, Any] = Field(description="The options that `like` reuses.")
     inferred: Inferred | None = Field(
         None, description="The part of `options` that the fit chose, because nobody stated it."

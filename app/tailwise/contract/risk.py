@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, GetPydanticSchema
 
 from ._reply import Reply, dict_of
+from .backtest import Backtest
 from .messages import Finding, Notice, with_stored_texts
 from .overall import Overall
 
@@ -129,4 +130,5 @@ class Evaluation(Reply, TailRisk):
     findings: list[Finding]
     overall: Overall
     regions: dict[str, RegionRisk]
+    backtest: Backtest | None = Field(None, description="For a series.")
     against: Comparison | None

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 T = TypeVar("T")
 
 MOST_ENTRIES = 100_000
+MAX_HORIZON = 1_000
 
 
 def _not_boolean(value: Any) -> Any:
@@ -42,6 +43,7 @@ Label = bool | int | float | str
 Positive = Label | Annotated[Few[Label], Field(min_length=1)]
 TaskName = Literal["binary", "regression", "multiclass", "anomaly"]
 Side = Literal["upper", "lower", "both", "none"]
+Aggregate = Literal["last", "max", "sum"]
 Sign = Annotated[Literal[1, -1], NUMERIC]
 Marker = str | int | float
 _GivenMarker = Annotated[Marker, AfterValidator(_storable), NUMERIC]
@@ -60,6 +62,7 @@ class OfTasks:
 BINARY = OfTasks(("binary",))
 REGRESSION = OfTasks(("regression",))
 ANOMALY = OfTasks(("anomaly",))
+FORECAST = OfTasks(("binary", "regression"))
 SUPERVISED = OfTasks(("binary", "regression", "multiclass"))
 
 
@@ -144,4 +147,14 @@ class ColumnOptions(LabelOptions):
     )
     exposure: Annotated[str | None, REGRESSION] = Field(
         None, description="The column to which a row's expected target is proportional."
+    )
+    horizon: Annotated[Annotated[int, Field(ge=1, le=MAX_HORIZON), NUMERIC] | None, FORECAST] = (
+        Field(None, description="Forecast the target this many steps after each row of a series.")
+    )
+    aggregate: Annotated[Aggregate | None, FORECAST] = Field(
+        None,
+        description="With `horizon`: the `last` step, as by default, or the `max` or `sum` of all.",
+    )
+    series: Annotated[str | None, FORECAST] = Field(
+        None, description="With `horizon`: the column that tells several series apart."
     )

@@ -5,15 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Flags, Integers
+from .arrays import Flags, Floats, Integers
 
 
 class Folds(NamedTuple):
-    """Each row's fold, and whether it may be scored. Rows in time order have their ``groups``."""
+    """Each row's fold, and whether it may be scored. Rows in time order have their ``groups``.
+
+    Those of a series have ``spans`` [n, 2]: the time of each forecast, and that of its outcome.
+    """
 
     of_row: Integers
     is_scored: Flags
     groups: Integers | None = None
+    spans: Floats | None = None
 
     def known(self, fold: int) -> Flags:
         """The rows to train on for a fold: never the future, nor a group that is scored in it."""
@@ -21,6 +25,10 @@ class Folds(NamedTuple):
             return self.of_row != fold
         past, scored = self.of_row < fold, self.groups[self.is_scored & (self.of_row == fold)]
         others = past & ~np.isin(self.groups, scored)
+        if (
+            self.spans is not None
+        ):  # an outcome must be known when the fold's first forecast is made
+            others &= self.spans[:, 1] <= self.spans[self.of_row == fold, 0].min()
         return others if others.any() else past
 
 

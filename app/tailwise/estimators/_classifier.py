@@ -14,6 +14,7 @@ from tailwise.system.progress import Progress
 from tailwise.tasks import Task
 
 from ._classes import Classifier
+from ._methods import require_no_horizon
 from ._training import Arguments
 
 
@@ -86,6 +87,13 @@ class TailClassifier(Classifier):
         More spellings of "missing". With an empty list, no number is taken for a code.
     time : str, optional
         The column of dates or numbers that orders the rows; by default any sorted dates.
+    horizon : int, optional
+        Forecast y this many steps after each row, from that row and the earlier ones. y is the
+        series as it stands, and the rows to predict from must hold it too, under y's name.
+    aggregate : "last", "max" or "sum", optional
+        Forecast the value at the horizon, as by default, or one for all the steps up to it.
+    series : str, optional
+        With ``horizon``, the column that tells several series apart.
     ordered : bool or None
         The rows are in time order, so folds are unbroken stretches of them. "auto" scores each
         stretch with models of its past. With None, they are if neighbours depend on each other.
@@ -144,6 +152,9 @@ class TailClassifier(Classifier):
         categorical: Sequence[str] | None = None,
         na: Any = None,
         time: str | None = None,
+        horizon: int | None = None,
+        aggregate: str | None = None,
+        series: str | None = None,
         ordered: bool | None = None,
         n_jobs: int | None = None,
         random_state: int | RandomState | None = None,
@@ -168,6 +179,9 @@ class TailClassifier(Classifier):
         self.categorical = categorical
         self.na = na
         self.time = time
+        self.horizon = horizon
+        self.aggregate = aggregate
+        self.series = series
         self.ordered = ordered
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -206,6 +220,21 @@ class TailClassifier(Classifier):
         self
         """
         return self._fit(Arguments(X, y, sample_weight, groups, columns), progress)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Give the accuracy, as scikit-learn does.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for ``fit``. For a model with a ``horizon``, use ``evaluate`` instead.
+
+        Returns
+        -------
+        float
+        """
+        require_no_horizon(self, "score")
+        return super().score(X, y, sample_weight)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, as in scikit-learn.

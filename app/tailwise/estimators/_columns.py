@@ -1,16 +1,17 @@
 """The arguments that have a value for each row, as columns of the rows' table."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tailwise.contract.errors import InvalidInputError, refusing
-from tailwise.contract.messages import counted
+from tailwise.contract.messages import counted, shown
 from tailwise.fitting import check_weights
 from tailwise.inputs.arrays import masked_as_nan
 from tailwise.inputs.payload import as_plain
-from tailwise.tables import Table
+from tailwise.tables import Table, has_same_values
 
 
 def one_each(given: Any, n_rows: int, noun: str, code: str) -> NDArray[Any]:
@@ -36,6 +37,25 @@ def with_target(table: Table, y: Any, is_numeric: bool) -> tuple[Table, NDArray[
     name = getattr(y, "name", None)
     name = name.strip() if isinstance(name, str) else ""
     return table.with_column(name or "y", _plain(cells)), values
+
+
+def with_one_target(table: Table, name: Any) -> tuple[Table, str]:
+    """A series whose last column is y, without that if X has the same; and the target's name.
+
+    A forecast takes the target's own past, so X may well hold it, under y's ``name`` or another.
+    """
+    own = replace(table, names=table.names[:-1], columns=table.columns[:-1])
+    named = own.look_up(name) if isinstance(name, str) else None
+    for j in range(len(own.names)) if named is None else [named]:
+        if has_same_values(table, j, len(own.names)):
+            return own, own.names[j]
+    if named is not None:
+        raise InvalidInputError(
+            f"y differs from the column {shown(name)} of X. With a horizon, y is the series as it "
+            "stands in each row, and the fit shifts it.",
+            "invalid_labels",
+        )
+    return table, table.names[-1]
 
 
 def with_sampling(table: Table, weights: Any, groups: Any) -> tuple[Table, dict[str, Any]]:

@@ -18,8 +18,8 @@ from tailwise.model import evaluate as evaluate_versions, require_comparable
 from tailwise.tables import read_object
 from tailwise.tasks import risk_curve
 
-from ._columns import with_sampling, with_target
-from ._methods import has_bulk_model
+from ._columns import with_one_target, with_sampling, with_target
+from ._methods import has_bulk_model, require_no_horizon
 
 
 def evaluate(
@@ -44,7 +44,7 @@ def evaluate(
     model : TailClassifier, TailRegressor, TailDetector, or a result of ``load``
     X : data frame or array-like of shape (n, d)
     y : array-like of shape (n,)
-        Rows with no label are left out.
+        Rows with no label are left out. For a series, y is its value in each row.
     sample_weight : array-like of shape (n,) or column name, optional
         Only ratios matter; rows of weight zero are left out.
     groups : array-like of shape (n,) or column name, optional
@@ -87,6 +87,10 @@ def evaluate(
             "invalid_option",
         )
     table, versions = read_object(X, ReadOptions()), []
+    if series := getattr(model, "_model", None) and model._model.series:
+        table, _ = with_target(table, y, model._model.task.is_numeric)
+        table, target = with_one_target(table, series.target)
+        table = replace(table, names=[series.target if n == target else n for n in table.names])
     for version, each in enumerate(holders, 1):
         encoded = each._to_score(X, table)
         versions.append(encoded._replace(model=replace(encoded.model, version=version)))
@@ -94,8 +98,10 @@ def evaluate(
         require_comparable(versions[0].model, versions[1].model)
 
     table, roles = with_sampling(table, sample_weight, groups)
-    table, _ = with_target(table, y, model._model.task.is_numeric)
-    roles |= {"target": table.names[-1], "na": na}
+    if not series:
+        table, _ = with_target(table, y, model._model.task.is_numeric)
+        roles["target"] = table.names[-1]
+    roles["na"] = na
     given = {
         "time": time,
         "ordered": ordered,
@@ -139,6 +145,7 @@ def tail_risk(
             "or an AngularClassifier with a fitted classifier as plain.",
             "invalid_option",
         )
+    require_no_horizon(model, "tail_risk")
     radius, classes = model.radius(X), model.classes_.tolist()
     labels = _indicators(model, y, len(radius))
     if plain is not None and plain.classes_.tolist() != classes:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tailwise.contract.errors import NoticeWarning
+from tailwise.contract.errors import InvalidInputError, NoticeWarning
 from tailwise.contract.messages import Notice
 from tailwise.contract.table_options import ReadOptions
 from tailwise.core.arrays import Floats
@@ -17,7 +17,7 @@ from tailwise.core.geometry import Rows
 from tailwise.core.shapley import Reasons
 from tailwise.inputs.payload import as_plain
 from tailwise.model import Encoded, Model, RowCounts
-from tailwise.tables import Table, read_object
+from tailwise.tables import Coded, Table, read_object
 
 from ._released import upgraded_loaded
 
@@ -104,7 +104,31 @@ class ModelMethods:
         encoded = self._to_score(X)
         raise_warnings(encoded.notices, depth=3)
         with self._threads(encoded.X):
-            return encoded.model.explainer().reasons(encoded.inputs)
+            return encoded.model.explainer().reasons(
+                encoded.model.explainable(encoded.inputs, encoded.series)
+            )
+
+    def forecast_time(self, X: Any) -> NDArray[Any]:
+        """Give the time that each row's forecast is for, if the model has a ``horizon``.
+
+        Parameters
+        ----------
+        X : data frame
+            The rows of one or more series.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Dates as ISO 8601 text, or numbers.
+        """
+        model, *_, rows = self._to_score(X)
+        if not (rows and model.series and model.series.clock.column):
+            raise InvalidInputError(
+                "This model forecasts no times; fit one with a horizon and a column of times.",
+                "invalid_option",
+            )
+        times = model.series.clock.after(rows.time, rows.offset, rows.horizon)
+        return np.array(times.to_pylist()) if isinstance(times, Coded) else times
 
     def _encoded(self, X: Any) -> Floats:
         rows, notices = self._read(X)
@@ -116,22 +140,22 @@ class ModelMethods:
 
     def _answer(self, X: Any, plain: bool = False, **asked: Any) -> dict[str, Any]:
         """The task's fields of the reply of ``/predict``, and its ``outputs``."""
-        model, rows, notices, _ = encoded = self._to_score(X)
+        model, rows, notices, _, series = encoded = self._to_score(X)
         with self._threads(rows):
-            scores = model.predictor.score(
-                encoded.inputs, plain=plain, block_scale=self._block_scale
-            )
+            scores = model.score(encoded.inputs, series, plain=plain, block_scale=self._block_scale)
         outputs = scores.outputs if scores.plain_outputs is None else scores.plain_outputs
         fields, about_options = model.task.predict(outputs, model.card | asked)
         if self._takes_as_array(X):  # as in scikit-learn, which may predict for every fold
             raise_warnings(each for each in about_options if each not in model.card["notices"])
         else:
-            about_rows = RowCounts.of(model, rows, scores).notices(model)
+            about_rows = RowCounts.of(model, rows, scores, series).notices(model)
             raise_warnings([*notices, *about_options, *about_rows])
         return fields | {"outputs": outputs}
 
     def _to_score(self, X: Any, table: Table | None = None) -> Encoded:
         """X as numbers, and the model to score them, whose base model may hold X itself."""
+        if "_model" in vars(self) and self._model.series:
+            return self._model.encode(table or read_object(X, ReadOptions()), ReadOptions())
         if not (reader := "_model" in vars(self) and self._model.predictor.frame_reader):
             rows, notices = self._read(X, table)
             return Encoded(self._model, rows, notices)
@@ -146,7 +170,7 @@ class ModelMethods:
     def _read(self, X: Any, table: Table | None = None) -> tuple[Floats, list[Notice]]:
         """X as numbers. The caller may have read it as a ``table`` already."""
         options = ReadOptions()
-        return self._model.schema.encode(table or read_object(X, options), options)
+        return self._model.encode(table or read_object(X, options), options)[1:3]
 
     def _takes_as_array(self, X: Any) -> bool:
         """Whether X is taken as plain numbers, and not as a table with typed columns."""
@@ -176,6 +200,16 @@ class LoadedModel(ModelMethods):
 def has_bulk_model(holder: Any) -> bool:
     """Whether the object is an estimator or a loaded model that is meant for every row."""
     return isinstance(holder, ModelMethods) and holder._has_bulk
+
+
+def require_no_horizon(holder: Any, function: str) -> None:
+    """Refuse to set a row's forecast against that same row's target."""
+    if hasattr(holder, "_model") and holder._model.series:
+        raise InvalidInputError(
+            f"{function} would compare each forecast with its own row's target; use "
+            "tailwise.evaluate, which takes the outcomes from the later rows.",
+            "invalid_option",
+        )
 
 
 def raise_warnings(notices: Iterable[Notice], depth: int = 4) -> None:

@@ -15,6 +15,7 @@ from tailwise.system.progress import Progress
 from tailwise.tasks import QuantileObjective, Regression, Task
 
 from ._estimator import Estimator
+from ._methods import require_no_horizon
 from ._regression_methods import RegressionMethods
 from ._training import Arguments
 
@@ -43,7 +44,7 @@ class TailRegressor(RegressionMethods, RegressorMixin, Estimator):
         As for ``TailClassifier``.
     monotone : dict by column name or position, or sequence, optional
         1 if no quantile may fall as a column grows, -1 if none may rise, and else 0. Needs "auto".
-    features, ignore, categorical, na, time
+    features, ignore, categorical, na, time, horizon, aggregate, series
         As for ``TailClassifier``.
     limit : str, optional
         The column at which each row's target was cut off. The fit learns the uncut law, and each
@@ -97,6 +98,9 @@ class TailRegressor(RegressionMethods, RegressorMixin, Estimator):
         categorical: Sequence[str] | None = None,
         na: Any = None,
         time: str | None = None,
+        horizon: int | None = None,
+        aggregate: str | None = None,
+        series: str | None = None,
         limit: str | None = None,
         exposure: str | None = None,
         layers: ArrayLike | None = None,
@@ -119,6 +123,9 @@ class TailRegressor(RegressionMethods, RegressorMixin, Estimator):
         self.categorical = categorical
         self.na = na
         self.time = time
+        self.horizon = horizon
+        self.aggregate = aggregate
+        self.series = series
         self.limit = limit
         self.exposure = exposure
         self.layers = layers
@@ -154,6 +161,21 @@ class TailRegressor(RegressionMethods, RegressorMixin, Estimator):
         self
         """
         return self._fit(Arguments(X, y, sample_weight, groups, columns), progress)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Give the coefficient of determination, as scikit-learn does.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for ``fit``. For a model with a ``horizon``, use ``evaluate`` instead.
+
+        Returns
+        -------
+        float
+        """
+        require_no_horizon(self, "score")
+        return super().score(X, y, sample_weight)
 
     def _learn_array(self, y: NDArray[Any], options: FitOptions) -> tuple[Task, NDArray[Any]]:
         if y.dtype.kind in "mM":

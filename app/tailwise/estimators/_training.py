@@ -40,9 +40,19 @@ from tailwise.model import read_training
 from tailwise.tables import Schema, TrainingTable, about_weightless, read_object
 from tailwise.tasks import Task
 
-from ._columns import with_sampling, with_target
+from ._columns import with_one_target, with_sampling, with_target
 
-_COLUMN_OPTIONS = ("features", "ignore", "categorical", "na", "time", "exposure")
+_COLUMN_OPTIONS = (
+    "features",
+    "ignore",
+    "categorical",
+    "na",
+    "time",
+    "exposure",
+    "horizon",
+    "aggregate",
+    "series",
+)
 _MOST_NAMES = 8
 
 # The task, the rows, the method with any base model placed, and the options that name columns.
@@ -101,6 +111,9 @@ def _read_table(estimator: Any, given: Arguments, options: FitOptions, method: M
     if kind.needs_target:
         table, y = with_target(table, given.y, kind.is_numeric)
         roles["target"], kind = table.names[-1], estimator._target_reader(y)
+    if options.horizon:
+        table, roles["target"] = with_one_target(table, getattr(given.y, "name", None))
+        estimator._table_names = table.names
     options = options.model_copy(update=roles | {name: getattr(checked, name) for name in stated})
     frame = X if is_frame(X) and method.base and method.base.takes_frame else None
     task, training, method = read_training(table, options, kind, method, frame=frame)
@@ -159,8 +172,11 @@ def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: M
     sides: Any = side_names(check_tails(estimator.tails, labels, categories, choose))
     signs = check_monotone(getattr(estimator, "monotone", None), labels)
     inferred = {"ordered": ordered} if method.ordered is None else {}
+    schema = Schema.numeric(dict(zip(names, sides, strict=True)), is_named and are_distinct)
     training = TrainingTable(
-        schema=Schema.numeric(dict(zip(names, sides, strict=True)), is_named and are_distinct),
+        schema=schema,
+        names=schema.feature_names,
+        sides=schema.feature_tails,
         X=X,
         y=target,
         weights=weights,

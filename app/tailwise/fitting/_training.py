@@ -52,6 +52,7 @@ class Training(TrainingRows):
         weights = None if self.weights is None else check_weights(self.weights[rows], len(y))
         groups = None if self.groups is None else check_groups(self.groups[rows], len(y))
         sampling: dict[str, Any] = {"weights": weights, "groups": groups}
+        sampling["series"] = self.series and self.series.take(rows)
         return replace(self, X=X, y=y, **sampling, margins=margins, base=None, given=None)
 
     def fit(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tailwise.contract.errors import InvalidInputError
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.folds import Folds, assign_folds, stretches
+from tailwise.core.forecasts import SeriesRows
 from tailwise.core.geometry import Geometry, Rows
 from tailwise.core.imputer import Imputer
 from tailwise.core.laws import HUGE
@@ -44,6 +45,7 @@ class TrainingRows:
     rank_steps: int | None = None  # the ``steps`` of ``Margins.fit``
     roles: Mapping[str, int] = field(default_factory=dict)  # the columns of `limit` and `exposure`
     served: Mapping[int, Floats] = field(default_factory=dict)  # where the fitted model's X differs
+    series: SeriesRows | None = None
     hidden: int | None = None  # a column outside the radius that no learner may see
     outliers: Outliers  # for auto, X has ordinary values in their place
 
@@ -109,7 +111,8 @@ class TrainingRows:
     def validation(self, n_folds: int) -> Folds:
         """Folds to score on. Rows in time order are scored from their past."""
         if self.ordered:
-            return stretches(self._units, n_folds)
+            spans = np.column_stack([self.series.time, self.series.end]) if self.series else None
+            return stretches(self._units, n_folds)._replace(spans=spans)
         return Folds(self.folds(n_folds), np.ones(len(self.X), np.bool_))
 
     @property

@@ -1,9 +1,8 @@
 from ._card import make_card as make_card, recorded as recorded, stated_in as stated_in
 from ._counts import RowCounts as RowCounts
 from ._evaluate import (
-    Encoded as Encoded,
     evaluate as evaluate,
     require_comparable as require_comparable,
 )
 from ._fit import fit_model as fit_model, read_training as read_training
-from ._model import NUMBER_BYTES as NUMBER_BYTES, Model as Model
+from ._model import NUMBER_BYTES as NUMBER_BYTES, Encoded as Encoded, Model as Model

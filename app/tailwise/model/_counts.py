@@ -13,6 +13,7 @@ from tailwise.contract.messages import (
     shown,
 )
 from tailwise.core.arrays import Floats, Integers
+from tailwise.core.forecasts import SeriesRows
 from tailwise.runtime import Scores
 
 from ._model import Model
@@ -35,13 +36,20 @@ class RowCounts(NamedTuple):
     missing: Integers | int
 
     @classmethod
-    def of(cls, model: Model, X: Floats, scores: Scores) -> Self:
-        """The counts for rows X that the model has scored."""
+    def of(cls, model: Model, X: Floats, scores: Scores, series: SeriesRows | None = None) -> Self:
+        """The counts for rows X that the model has scored.
+
+        Of a series, only the radius has ranges that mean anything to a user. Its first rows are
+        there as history for the others.
+        """
         flags = scores.extreme, scores.beyond_training, scores.n_missing
         extreme, beyond, incomplete = map(int, map(np.count_nonzero, flags))
         expected, ranges = len(X) * model.predictor.expected_share, model.predictor.ranges
         missing = np.isnan(X).sum(axis=0) if incomplete else 0
-        return cls(len(X), extreme, expected, beyond, incomplete, ranges.count_outside(X), missing)
+        outside = ranges.count_outside(X[series.is_typical] if series else X)
+        if series:
+            outside *= ranges.is_strict & np.isin(range(X.shape[1]), model.predictor.tail_columns)
+        return cls(len(X), extreme, expected, beyond, incomplete, outside, missing)
 
     def plus(self, other: "RowCounts | None") -> "RowCounts":
         """The counts of two sets of rows together."""
@@ -87,7 +95,7 @@ class RowCounts(NamedTuple):
 
 def _by_column(model: Model, outside: Integers) -> dict[str, int]:
     """The count of each column that has any, the largest first."""
-    counts, names = outside.sum(axis=0), model.schema.feature_names
+    counts, names = outside.sum(axis=0), model.features.names
     return {names[j]: counts[j] for j in sorted(np.flatnonzero(counts), key=lambda j: -counts[j])}
 
 

@@ -1,15 +1,16 @@
 """Evaluating: whether a model is any good on new rows, and whether another version is better."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import Notice, notice, notice_fields, shown, verdict_fields
+from tailwise.contract.messages import Notice, counted, notice, notice_fields, shown, verdict_fields
 from tailwise.contract.options import EvaluateOptions
-from tailwise.core.arrays import Flags, Floats
+from tailwise.core.arrays import Flags, Integers
 from tailwise.core.dependence import Observations
+from tailwise.core.forecasts import SeriesRows
 from tailwise.core.origin import Origin
 from tailwise.core.outliers import Outliers
 from tailwise.core.overlap import training_rows
@@ -18,63 +19,51 @@ from tailwise.runtime import Scores
 from tailwise.tables import Table, TargetColumn, about_unlabelled, fold_name, without_codes
 from tailwise.tasks import Answers, LabelledRows
 
+from ._backtest import backtest
 from ._card import fingerprint, stated_in
 from ._counts import RowCounts
-from ._model import Model
+from ._model import Encoded, Model
 from ._overlap import UNFAIR, Overlap
-from ._sampling import arrangement_of, weights_of
-
-
-class Encoded(NamedTuple):
-    """A version, every row of a table as it encodes them, and the notices of that reading.
-
-    ``given`` is X as the predictor takes it, if that differs.
-    """
-
-    model: Model
-    X: Floats
-    notices: list[Notice]
-    given: Floats | None = None
-
-    @property
-    def inputs(self) -> Floats:
-        """The rows for the model's predictor."""
-        return self.X if self.given is None else self.given
+from ._sampling import arrangement_of, in_time_order, weights_of
 
 
 def evaluate(
     table: Table, options: EvaluateOptions, versions: Sequence[Encoded], threads: int = 1
 ) -> dict[str, Any]:
     """Judge the first version on the table's labelled rows, beside any second one."""
-    model, X, about_reading, _ = versions[0]
-    rival = versions[1] if len(versions) > 1 else None
+    model, X, about_reading, _, series = versions[0]
     task, notices = model.task, [*about_reading]
-    column = model.schema.target_in(table, options, options.labels)
-    stated = options.na, stated_in(model.card).get("na")
-    column, about_codes = without_codes(column, task.knows, stated)
-    y, labelled, about_target, *_ = task.read(column, model.with_defaults(options))
-    notices += [*about_target, *about_codes, *about_unlabelled(int(np.sum(~labelled)))]
+    if series:
+        column, y, labelled = _outcomes(model, series, table, options)
+    else:
+        column, y, labelled = _targets(model, table, options, notices)
     weights, rows = weights_of(model, table, options, labelled, notices)
 
     overlap = Overlap.of([(v.model.version, _seen(v, y, labelled, rows)) for v in versions])
     rows[rows] = overlap.kept
-    observed = Observations([*X[rows].T], y[rows].astype(np.float64))
-    arranged = arrangement_of(model, column, table, options, rows, observed, notices)
+    if series:
+        arranged = in_time_order(series.take(rows))
+    else:
+        observed = Observations([*X[rows].T], y[rows].astype(np.float64))
+        arranged = arrangement_of(model, column, table, options, rows, observed, notices)
     scored = np.flatnonzero(rows)[arranged.order]
     weights = None if weights is None else weights[scored]
     sample = Sample.of(len(scored), weights, arranged.groups, arranged.ordered)
 
     # A detector's anomalies are meant to be outliers.
-    numbers = model.schema.number_features if task.needs_target else {}
-    origin, X, y = Origin(numbers, column.name, table.place, scored), X[scored], y[scored]
+    numbers = model.schema.number_features if task.needs_target and not series else {}
+    places = series.end_row[scored] if series else scored
+    origin, X, y = Origin(numbers, column.name, table.place, places), X[scored], y[scored]
     outliers = Outliers.of(X, y.astype(np.float64), task.is_numeric, origin)
-    ours, scores = _answers(model, versions[0].inputs[scored], options, threads)
-    counts, other = RowCounts.of(model, X, scores), None
-    if rival:
-        other, _ = _answers(rival.model, rival.inputs[scored], options, threads)
+    (ours, scores), *rival = (_answers(each, scored, options, threads) for each in versions)
+    counts = RowCounts.of(model, X, scores, ours.series)
     figures, findings, about_figures = task.evaluate(
-        LabelledRows(X, y, sample, outliers), ours, other
+        LabelledRows(X, y, sample, outliers), ours, rival[0][0] if rival else None
     )
+    if ours.series:
+        answered = ours.series, sample, ours.outputs, ours.options, figures["overall"]
+        figures["backtest"], about_backtest = backtest(model, *answered)
+        findings = [*findings, *about_backtest]
     if overlap.is_unfair:
         findings, figures["against"]["better"] = [UNFAIR], None
 
@@ -82,6 +71,43 @@ def evaluate(
     notices = [*unfair, *notices, *counts.notices(model), *outliers.notices(), *about_figures]
     about = {"version": model.version, "n_rows": len(scored)}
     return about | verdict_fields(*findings) | figures | notice_fields(notices)
+
+
+def _targets(
+    model: Model, table: Table, options: EvaluateOptions, notices: list[Notice]
+) -> tuple[TargetColumn, Any, Flags]:
+    """The target's column, its values as the task reads them, and the rows that have one."""
+    column = model.schema.target_in(table, options, options.labels)
+    stated = options.na, stated_in(model.card).get("na")
+    column, about_codes = without_codes(column, model.task.knows, stated)
+    y, labelled, about_target, *_ = model.task.read(column, model.with_defaults(options))
+    notices += [*about_target, *about_codes, *about_unlabelled(int(np.sum(~labelled)))]
+    return column, y, labelled
+
+
+def _outcomes(
+    model: Model, rows: SeriesRows, table: Table, options: EvaluateOptions
+) -> tuple[TargetColumn, Any, Flags]:
+    """As ``_targets``, for a series, whose later rows hold the outcomes."""
+    series = model.series
+    assert series
+    own = {"target": series.target, "time": series.clock.column, "groups": None, "labels": None}
+    for name, fitted in own.items():
+        given = getattr(options, name)
+        if given and not (fitted and fold_name(given) == fold_name(fitted)):
+            raise InvalidInputError(
+                f"A forecast is judged by the later rows of its own series; leave out `{name}`.",
+                "invalid_option",
+            )
+    if not (labelled := ~np.isnan(rows.outcome)).any():
+        raise InvalidInputError(
+            f"No row has its outcome, {counted(series.horizon, 'step')} later, in the table; send "
+            "a longer stretch of the series.",
+            "missing_labels",
+        )
+    j = model.schema.positions(table, [])[model.schema.columns.index(series.target)]
+    y = rows.outcome if model.task.is_numeric else rows.outcome == 1
+    return TargetColumn(table, j, []), y, labelled
 
 
 def require_comparable(model: Model, other: Model) -> None:
@@ -92,6 +118,20 @@ def require_comparable(model: Model, other: Model) -> None:
             f"Version {model.version} {model.task.summary()}, but version {other.version} "
             f"{other.task.summary()}; compare versions with the same task and classes.",
             "different_classes",
+        )
+    if (
+        len(
+            {
+                each.series and (each.series.horizon, each.series.aggregate)
+                for each in (model, other)
+            }
+        )
+        > 1
+    ):
+        raise InvalidInputError(
+            "The versions differ in `horizon` or `aggregate`; compare versions that forecast the "
+            "same outcome.",
+            "different_targets",
         )
     first, second = model.schema.target, other.schema.target
     if first and second and fold_name(first) != fold_name(second):
@@ -112,20 +152,26 @@ def _seen(version: Encoded, y: Any, labelled: Flags, rows: Flags) -> Flags:
 
 
 def _answers(
-    model: Model, X: Floats, options: EvaluateOptions, threads: int
+    version: Encoded, scored: Integers, options: EvaluateOptions, threads: int
 ) -> tuple[Answers, Scores]:
-    scores = model.predictor.score(X, plain=True, threads=threads)
+    model, series = version.model, version.series
+    if series:  # a forecast follows the errors of earlier rows, whether or not those are scored
+        whole = model.score(version.X, series, plain=True, threads=threads)
+        scores = Scores._make(None if part is None else part[scored] for part in whole)
+    else:
+        scores = model.predictor.score(version.inputs[scored], plain=True, threads=threads)
     assert scores.plain_outputs is not None
     found = scores.outputs, scores.plain_outputs, scores.radius, scores.extreme
-    answers = Answers(model.version, model.task, *found, model.with_defaults(options))
-    return answers, scores
+    asked, series = model.with_defaults(options), series and series.take(scored)
+    return Answers(model.version, model.task, *found, asked, series), scores
 
 
 def _about_versions(models: list[Model], table: Table, target: TargetColumn) -> Iterator[Notice]:
     """What else could make a version's figures too good."""
     for model in models:
         # A detector that was fitted on a labelled table takes the labels as one more column.
-        if target.table is table and target.j in map(table.look_up, model.schema.columns):
+        is_input = target.table is table and target.j in map(table.look_up, model.schema.columns)
+        if is_input and not model.series:
             text = (
                 f"The target {shown(target.name)} is an input of version {model.version}, so its "
                 "figures are too good; refit with that column in `ignore`."

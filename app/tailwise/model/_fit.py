@@ -8,29 +8,31 @@ import numpy as np
 
 from tailwise import base_models
 from tailwise.contract.evidence import Importance
-from tailwise.contract.messages import notice_fields
+from tailwise.contract.messages import notice_fields, verdict_fields
 from tailwise.contract.options import FitOptions
 from tailwise.contract.replies import Inferred
 from tailwise.core.arrays import Floats
 from tailwise.core.margins import SIDES
 from tailwise.core.outliers import Outliers
 from tailwise.core.overlap import Digest
-from tailwise.core.shapley import Explainer
 from tailwise.fitting import (
     Method,
+    Sample,
     TrainingRows,
     about_training,
     check_weights,
     prediction_threads,
     serial_blas,
 )
-from tailwise.runtime import Predictor, export
+from tailwise.runtime import export
+from tailwise.series import SeriesTable, prepare_series
 from tailwise.system.progress import Progress
-from tailwise.tables import Schema, Table, TableTask, TrainingTable, prepare
+from tailwise.tables import Table, TableTask, TrainingTable, prepare
 from tailwise.tasks import Fit, Task, predictor_of
 
+from ._backtest import backtest
 from ._card import fingerprint, make_card, with_inferred
-from ._model import Model, typical_row
+from ._model import Model
 
 
 def read_training(
@@ -47,6 +49,8 @@ def read_training(
     was read from, if the base model is to be given that.
     """
     base = method.base
+    if options.horizon:
+        return *prepare_series(table, options, kind, method.seed or 0, earlier, bool(base)), method
     match, inputs = base_models.match_table(base, table, options, frame) if base else (None, None)
     if match and frame is not None:
         options = base_models.with_text_as_categories(table, options, match.columns)
@@ -84,7 +88,12 @@ def fit_model(
             predictor_of(fit.rows, fit.regions), digest=digest, adjustment=fit.adjustment
         )
         predictor = export(predictor) if as_arrays else predictor
-        importance = _importance(fit, predictor, table.schema) if method.fit_bulk else None
+        series = table.series if isinstance(table, SeriesTable) else None
+        model = Model(predictor, table.schema, fit.task, {}, series=series)
+        evidence = fit.evidence | {
+            "importance": _importance(model, fit) if method.fit_bulk else None
+        }
+        evidence |= _backtest(model, fit, table) if series else {}
     if reader := predictor.frame_reader:  # the model must not keep the training rows
         predictor = predictor.with_scorers({reader: replace(reader, frame=None)})
     progress(1.0, "fitted")
@@ -106,11 +115,12 @@ def fit_model(
         k=int(fit.regions.k),
         options=with_inferred(stated, inferred, task) | dict(fit.options),
         inferred={name: inferred[name] for name in Inferred.__annotations__ if name in inferred},
-        evidence=fit.evidence | {"importance": importance},
+        evidence=evidence,
+        **(series.card_fields() if series else {}),
         fingerprint=fingerprint(table.X, table.y),
         **notice_fields([*table.notices, *about_outliers, *about_fit]),
     )
-    return Model(predictor, table.schema, fit.task, card)
+    return Model(predictor, table.schema, fit.task, card, series=series)
 
 
 def _training_rows(task: Task, table: TrainingTable, method: Method) -> TrainingRows:
@@ -125,8 +135,9 @@ def _training_rows(task: Task, table: TrainingTable, method: Method) -> Training
         served={j: x for j, x in enumerate(table.served) if not np.may_share_memory(x, X)},
         weights=None if table.weights is None else check_weights(table.weights, len(X)),
         groups=table.groups,
-        names=table.schema.feature_names,
-        sides=np.array([SIDES[side] for side in table.schema.feature_tails]),
+        series=table.rows if isinstance(table, SeriesTable) else None,
+        names=table.names,
+        sides=np.array([SIDES[side] for side in table.sides]),
         norm=method.norm,
         is_auto=method.is_auto,
         ordered=table.ordered,
@@ -135,10 +146,27 @@ def _training_rows(task: Task, table: TrainingTable, method: Method) -> Training
     )
 
 
-def _importance(fit: Fit, predictor: Predictor, schema: Schema) -> Importance | None:
+def _importance(model: Model, fit: Fit) -> Importance | None:
+    explainer, rows = model.explainer(), fit.rows.rows
+
     def score(X: Floats) -> Floats:
         with prediction_threads(X.size):
-            return predictor.score(X).outputs
+            return explainer.score(X)
 
-    explainer = Explainer(typical_row(schema, predictor), score, fit.task.explained)
-    return explainer.importance(fit.rows.rows.given, fit.rows.rows.radius > predictor.threshold)
+    X = model.explainable(rows.given, fit.rows.series)
+    return explainer._replace(score=score).importance(X, rows.radius > model.predictor.threshold)
+
+
+def _backtest(model: Model, fit: Fit, table: TrainingTable) -> dict[str, Any]:
+    """The evidence's backtest, and its verdict with the findings of that after the first."""
+    if not ((held := fit.regions.held_out.predictions) and fit.rows.series):
+        return {"backtest": None}
+    scored, predictor, task = held.rows[held.uniform], model.predictor, model.task
+    rows, series = fit.rows.rows.take(scored), fit.rows.series.take(scored)
+    outputs = predictor.adjusted(held.routed[held.uniform], rows, rows.radius > predictor.threshold)
+    outputs = task.placed(outputs, series.calibrated(task.surprises(outputs, series)))
+    sample = Sample.of(len(table.X), table.weights, ordered=True).take(scored)
+    options = {"n_rows": len(table.X), "cutoff": fit.decision}
+    found, findings = backtest(model, series, sample, outputs, options, fit.evidence["overall"])
+    first, *others = fit.evidence["findings"]
+    return {"backtest": found} | verdict_fields(first, *findings, *others)

@@ -3,24 +3,27 @@
 import io
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import ValidationError
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import (
+    Notice,
     with_stored_texts,
 )
 from tailwise.contract.options import CUTOFF_OPTIONS, MethodOptions, parse, require_own_options
 from tailwise.contract.outputs import outputs_in
 from tailwise.contract.replies import StoredCard
-from tailwise.contract.table_options import Label, Options
+from tailwise.contract.table_options import Label, Options, ReadOptions
 from tailwise.core.arrays import Floats
+from tailwise.core.forecasts import SeriesRows
 from tailwise.core.shapley import Baseline, Explainer
-from tailwise.runtime import Predictor, export, read_model, write_model
-from tailwise.tables import Coded, Schema
+from tailwise.runtime import Predictor, Scores, export, read_model, write_model
+from tailwise.series import Features, History, Readings, Series
+from tailwise.tables import Coded, Schema, Table
 from tailwise.tasks import Task, task_named
 
 NUMBER_BYTES = 24  # of a long float as text, with its comma
@@ -28,7 +31,10 @@ NUMBER_BYTES = 24  # of a long float as text, with its comma
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """``name`` and ``version`` are empty until it has a place in a store."""
+    """``name`` and ``version`` are empty until it has a place in a store.
+
+    The ``schema`` has the user's columns. With a ``series``, X has the features of their past.
+    """
 
     predictor: Predictor
     schema: Schema
@@ -36,9 +42,11 @@ class Model:
     card: dict[str, Any]
     name: str = ""
     version: int = 0
+    series: Series | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "schema", self.schema.with_ranges(self.predictor.geometry.limits))
+        limits = self.series.limits(self.schema) if self.series else self.predictor.geometry.limits
+        object.__setattr__(self, "schema", self.schema.with_ranges(limits))
 
     @classmethod
     def from_bytes(
@@ -58,20 +66,25 @@ class Model:
             card = StoredCard.model_validate(card).model_dump(include=set(StoredCard.model_fields))
             fields = dict(stored) if isinstance(stored, dict) else {}
             schema = Schema(**{k: fields.pop(k) for k in Schema.model_fields if k in fields})
+            series = (given := fields.pop("series", None)) and Series.model_validate(given)
             task = task_named(card["task"]).model_validate(fields)
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, (error.title, *problem["loc"])))
             raise _refusal(f"{where:.80}: {problem['msg']}") from None
-        if len(schema.feature_names) != predictor.n_features:
+        try:
+            width = len(Features.of(series or None, schema).names)
+        except LookupError:
+            raise _refusal("its series does not match its columns") from None
+        if width != predictor.n_features:
             raise _refusal("its columns do not match its arrays")
-        if not task.takes(predictor.n_outputs):
+        if not task.takes(predictor.n_outputs, bool(series)):
             raise _refusal("its task does not match its arrays")
         facts = task.card_fields() | {"columns": schema.columns, "threshold": predictor.threshold}
         is_whole = task.decision_option is None or card[task.decision_option] is not None
         if not is_whole or any(card[field] != fact for field, fact in facts.items()):
             raise _refusal("its card does not describe its model")
-        return cls(predictor, schema, task, card, name, version)
+        return cls(predictor, schema, task, card, name, version, series or None)
 
     def exported(self) -> Self:
         """The model as arrays, or an error that names what no model file can hold."""
@@ -95,13 +108,15 @@ class Model:
     def to_bytes(self) -> bytes:
         """The model file, of a model whose predictor is arrays."""
         stored = self.schema.model_dump(mode="json") | self.task.model_dump(mode="json")
+        stored |= {"series": self.series.model_dump(mode="json")} if self.series else {}
         write_model(file := io.BytesIO(), self.predictor, {"card": self.card, "schema": stored})
         return file.getvalue()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A schema in use has caches that do not pickle, so a fresh copy travels.
         schema = Schema.model_validate(self.schema.model_dump())
-        return Model, (self.predictor, schema, self.task, self.card, self.name, self.version)
+        parts = self.predictor, schema, self.task, self.card, self.name, self.version
+        return Model, (*parts, self.series)
 
     def with_defaults(self, options: Options) -> dict[str, Any]:
         """The options that a request states, over the card's fields."""
@@ -109,13 +124,56 @@ class Model:
         require_own_options(self.task.name, stated, type(options))
         return self.card | stated if stated else self.card
 
+    def encode(self, table: Table, options: ReadOptions) -> "Encoded":
+        """A table's rows as the numbers that the predictor takes."""
+        if self.series is None:
+            return Encoded(self, *self.schema.encode(table, options))
+        table.limits.check_bytes(8 * table.n_rows * self.predictor.n_features)
+        readings, notices = self.readings(table, options)
+        history = History(self.series, self.schema, readings)
+        X, rows = history.derive()
+        return Encoded(self, X, [*notices, *history.notices()], series=rows)
+
+    def no_rows(self) -> "Encoded":
+        """The encoding of an empty table."""
+        history = History.of_one_row(self.series, self.schema) if self.series else None
+        rows = history.derive(slice(0))[1] if history else None
+        return Encoded(self, np.empty((0, self.predictor.n_features)), [], series=rows)
+
+    def readings(self, table: Table, options: ReadOptions) -> tuple[Readings, list[Notice]]:
+        """The rows of a series as numbers, and notices."""
+        assert self.series
+        return self.series.read(self.schema, table, options, partial(self.task.read, options={}))
+
+    def score(self, X: Floats, series: SeriesRows | None, **asked: Any) -> Scores:
+        """As ``Predictor.score``, with the outputs as the task takes them."""
+        scores = self.predictor.score(X, **asked)
+        return scores if series is None else self.placed(scores, series)
+
+    def placed(self, scores: Scores, series: SeriesRows) -> Scores:
+        """The scores of a series' rows, recalibrated and in the target's unit."""
+        series = series.calibrated(self.task.surprises(scores.outputs, series))
+        plain = scores.plain_outputs
+        return scores._replace(
+            outputs=self.task.placed(scores.outputs, series),
+            plain_outputs=None if plain is None else self.task.placed(plain, series),
+        )
+
     def explainer(self, threads: int = 1) -> Explainer:
-        """What gives this model's reasons."""
+        """What gives this model's reasons, for rows that are ``explainable``."""
 
         def score(X: Floats) -> Floats:
-            return self.predictor.score(X, threads=threads).outputs
+            if not (self.series and self.task.is_numeric):
+                return self.predictor.score(X, threads=threads).outputs
+            return np.hstack([self.predictor.score(X[:, :-2], threads=threads).outputs, X[:, -2:]])
 
         return Explainer(self.baseline, score, self.task.explained)
+
+    def explainable(self, X: Floats, series: SeriesRows | None) -> Floats:
+        """The rows with any spread and level of a forecast, which the target accounts for."""
+        if series and self.task.is_numeric:
+            return np.column_stack([X, series.spread, series.level])
+        return X
 
     def describe_columns(self) -> dict[str, Any]:
         """The fields of ``ModelColumns``."""
@@ -136,13 +194,27 @@ class Model:
     @cached_property
     def baseline(self) -> Baseline:
         """The typical training row."""
-        return typical_row(self.schema, self.predictor)
+        centre, reader = self.predictor.geometry.centre, self.predictor.frame_reader
+        if self.series:
+            return self.series.baseline(
+                self.schema, centre, self.features.owners, self.task.is_numeric
+            )
+        return (
+            reader.extended(self.schema.baseline(centre))
+            if reader
+            else self.schema.baseline(centre)
+        )
+
+    @cached_property
+    def features(self) -> Features:
+        """What the columns of X are."""
+        return Features.of(self.series, self.schema)
 
     @cached_property
     def output_bytes(self) -> int:
         """About how long a row's radius, its region and its task's usual outputs are as text."""
         fields, _ = self.task.predict(np.empty((0, self.task.n_outputs)), self.card)
-        return (NUMBER_BYTES + len('"extreme",')) + sum(
+        return (NUMBER_BYTES * (1 + bool(self.series)) + len('"extreme",')) + sum(
             max(len(f"{label!r},") for label in column.levels)
             if isinstance(column, Coded)
             else NUMBER_BYTES * math.prod(column.shape[1:])
@@ -152,13 +224,25 @@ class Model:
     @cached_property
     def tail_names(self) -> list[str]:
         """The names of the columns in the radius."""
-        return [self.schema.feature_names[column] for column in self.predictor.tail_columns]
+        return [self.features.names[column] for column in self.predictor.tail_columns]
 
 
-def typical_row(schema: Schema, predictor: Predictor) -> Baseline:
-    """The typical training row, as the predictor takes it."""
-    baseline, reader = schema.baseline(predictor.geometry.centre), predictor.frame_reader
-    return reader.extended(baseline) if reader else baseline
+class Encoded(NamedTuple):
+    """A version, every row of a table as it encodes them, and the notices of that reading.
+
+    ``given`` is X as the predictor takes it, if that differs.
+    """
+
+    model: Model
+    X: Floats
+    notices: list[Notice]
+    given: Floats | None = None
+    series: SeriesRows | None = None
+
+    @property
+    def inputs(self) -> Floats:
+        """The rows for the model's predictor."""
+        return self.X if self.given is None else self.given
 
 
 def _refusal(reason: str) -> InvalidInputError:

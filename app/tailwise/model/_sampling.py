@@ -1,10 +1,13 @@
 """The weights, order and groups of rows to evaluate on, which by default follow the fit."""
 
+import numpy as np
+
 from tailwise.contract.messages import Notice, notice, shown
 from tailwise.contract.options import EvaluateOptions
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.dependence import Observations
+from tailwise.core.forecasts import SeriesRows
 from tailwise.tables import Arrangement, Plan, Table, TargetColumn, arrange, read_weights
 
 from ._card import stated_in
@@ -46,6 +49,11 @@ def arrangement_of(
     arranged = arrange(Plan(table, columns, earlier=model.card["options"]), rows, observed, ordered)
     notices += arranged.notices
     return arranged
+
+
+def in_time_order(rows: SeriesRows) -> Arrangement:
+    """The arrangement of the rows of any number of series."""
+    return Arrangement(np.lexsort((rows.position, rows.time)), None, True, {}, [])
 
 
 def _fits_column(

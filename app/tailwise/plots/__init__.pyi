@@ -1,3 +1,4 @@
+from ._backtest import backtest as backtest
 from ._balance import balance as balance
 from ._directions import directions as directions
 from ._losses import loss_ratio as loss_ratio, margin_path as margin_path

@@ -163,8 +163,7 @@ def _no_rows(model: Model) -> dict[str, Any]:
     asked |= {"mean": True, "layers": [[0.0, 1.0]], "shortfalls": [0.5]}
     for name in foreign_options(model.task.name, PredictOptions):
         asked.pop(name, None)
-    X = np.empty((0, model.predictor.n_features))
-    return predict_numbers(model, X, PredictOptions(**asked))[0]
+    return predict_numbers(model.no_rows(), PredictOptions(**asked))[0]
 
 
 def _shape(name: str, column: Any) -> list[int]:

@@ -1,19 +1,42 @@
 from ._inspect import inspect as inspect
 from ._limits import Limits as Limits
-from ._prepare import TrainingTable as TrainingTable, prepare as prepare
+from ._prepare import (
+    TrainingTable as TrainingTable,
+    encode_columns as encode_columns,
+    prepare as prepare,
+)
 from ._schema import Schema as Schema
 from ._table import Table as Table, fold_name as fold_name, positions_by_name as positions_by_name
 from .columns._arrangement import Arrangement as Arrangement, arrange as arrange
-from .columns._codes import without_codes as without_codes
-from .columns._levels import MAX_LEVELS as MAX_LEVELS, code_of as code_of, key_of as key_of
-from .columns._missing import NO_NUMBER as NO_NUMBER, NO_VALUE as NO_VALUE
+from .columns._codes import read_codes as read_codes, without_codes as without_codes
+from .columns._column import Column as Column
+from .columns._effects import Outcomes as Outcomes
+from .columns._levels import (
+    MAX_LEVELS as MAX_LEVELS,
+    code_of as code_of,
+    has_same_values as has_same_values,
+    key_of as key_of,
+    read_levels as read_levels,
+)
+from .columns._missing import (
+    NO_NUMBER as NO_NUMBER,
+    NO_VALUE as NO_VALUE,
+    markers_by_column as markers_by_column,
+)
 from .columns._plan import BaseInput as BaseInput, Plan as Plan
 from .columns._sampling import (
     about_unlabelled as about_unlabelled,
     about_weightless as about_weightless,
     read_weights as read_weights,
 )
-from .columns._target import TableTask as TableTask, Target as Target, TargetColumn as TargetColumn
+from .columns._target import (
+    TableTask as TableTask,
+    Target as Target,
+    TargetColumn as TargetColumn,
+    find_target as find_target,
+)
+from .columns._time_order import holds_dates as holds_dates
+from .columns._times import read_moments as read_moments
 from .columns._totals import without_totals as without_totals
 from .formats._json import (
     as_unicode as as_unicode,

@@ -8,7 +8,7 @@ import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice
-from tailwise.contract.table_options import ColumnOptions
+from tailwise.contract.table_options import ColumnOptions, Side
 from tailwise.core.limits import about_limit, find_limit, limits_of
 from tailwise.core.origin import Origin
 
@@ -34,6 +34,8 @@ class TrainingTable:
     """
 
     schema: Schema
+    names: list[str]  # of the columns of X
+    sides: list[Side]
     X: Floats
     y: Any
     weights: Floats | None
@@ -98,10 +100,11 @@ def prepare(
     notices = [*table.notices, *(w for use in uses.values() for w in use.notices)]
     if not inputs:
         reasons = [each["text"] for each in notices[:5]]
-        raise InvalidInputError(
-            " ".join(["No column is left to fit on; add a column of numbers.", *reasons]),
-            "no_features",
+        text = (
+            "No column is left to fit on; add a column of numbers, or set `horizon` to forecast "
+            "the target from its own past."
         )
+        raise InvalidInputError(" ".join([text, *reasons]), "no_features")
     rows = target.labelled
     empty = np.arange(0) if table.lines is None else empty_rows(table.columns)
     rows[empty] &= labels is not None
@@ -122,7 +125,10 @@ def prepare(
     rates = outcomes
     if "exposure" in plan.terms:
         rates = outcomes.of_rates(target.y[kept], values[plan.terms["exposure"]])
-    X, learnt, served, about_features = _encode(inputs, values, rates, Suspects(outcomes.y))
+    suspects = Suspects(outcomes.y)
+    for j, each in inputs.items():
+        suspects.check(each, values[j])
+    X, learnt, served = encode_columns(inputs, values, rates)
     chosen = {"tails": plan.chosen_sides, "na": codes}
     inferred = arranged.inferred | {option: found for option, found in chosen.items() if found}
 
@@ -139,6 +145,8 @@ def prepare(
     last_features = dict(zip(inputs, ends.tolist(), strict=True))
     training = TrainingTable(
         schema=schema,
+        names=schema.feature_names,
+        sides=schema.feature_tails,
         X=X,
         y=target.y[kept],
         weights=weights,
@@ -148,7 +156,7 @@ def prepare(
         inferred=inferred,
         served=served,
         monotone=signs,
-        notices=[*notices, *arranged.notices, *about_features],
+        notices=[*notices, *arranged.notices, *suspects.notices()],
         n_unlabelled=n_unlabelled,
         skipped_lines=table.skipped_lines,
         last_features=last_features,
@@ -159,14 +167,13 @@ def prepare(
     return task, training
 
 
-def _encode(
-    inputs: dict[int, Column], values: dict[int, Floats], outcomes: Outcomes, suspects: Suspects
-) -> tuple[Floats, list[Column], list[Floats], list[Notice]]:
-    """X, the columns with what they learnt from the target, X as served, and notices."""
+def encode_columns(
+    inputs: dict[int, Column], values: dict[int, Floats], outcomes: Outcomes
+) -> tuple[Floats, list[Column], list[Floats]]:
+    """X, the columns with what they learnt from the target, and X as served."""
     X = np.empty((len(outcomes.y), sum(len(column.feature_names) for column in inputs.values())))
     end, learnt, held_out = 0, [], {}
     for j, column in inputs.items():
-        suspects.check(column, values[j])
         if column.effects:
             column, held_out[end + len(column.categories)] = learn_effects(
                 column, values[j], outcomes
@@ -176,4 +183,4 @@ def _encode(
     served = [column.copy() if k in held_out else column for k, column in enumerate(X.T)]
     for feature, effects in held_out.items():
         X[:, feature] = effects
-    return X, learnt, served, suspects.notices()
+    return X, learnt, served

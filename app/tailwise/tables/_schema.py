@@ -86,6 +86,10 @@ class Schema(Stored):
             else column
             for column, size in zip(self.inputs, sizes, strict=True)
         ]
+        return self.with_inputs(inputs)
+
+    def with_inputs(self, inputs: list[Column]) -> Self:
+        """A copy with other columns, and with nothing cached."""
         return type(self)(**self.model_dump(exclude={"inputs"}), inputs=inputs)
 
     def baseline(self, medians: Floats) -> Baseline:
@@ -100,7 +104,7 @@ class Schema(Stored):
     def encode(self, table: Table, options: ReadOptions) -> tuple[Floats, list[Notice]]:
         """X, with one row for each of the table's, and notices that include the table's own."""
         notices = list(table.notices)
-        positions = self._positions(table, notices)
+        positions = self.positions(table, notices)
         markers = markers_by_column(table, options)
         table.limits.check_bytes(8 * table.n_rows * len(self.feature_names))
         X, start = np.empty((table.n_rows, len(self.feature_names))), 0
@@ -151,7 +155,7 @@ class Schema(Stored):
             found = {name: table.look_up(name) for name in names if name not in self._names}
         elif len(table.names) == len(self.layout):
             found = {name: j for j, name in enumerate(self.layout)}
-        found |= zip(self.columns, self._positions(table, []), strict=True)
+        found |= zip(self.columns, self.positions(table, []), strict=True)
         if lacking := [name for name in names if found.get(name) is None]:
             raise table.lacks(lacking, "the base model needs", self.columns)
         return [j for name in names if (j := found[name]) is not None]
@@ -160,7 +164,7 @@ class Schema(Stored):
     def _packer(self) -> RowPacker:
         return RowPacker(self.inputs)
 
-    def _positions(self, table: Table, notices: list[Notice]) -> list[int]:
+    def positions(self, table: Table, notices: list[Notice]) -> list[int]:
         """Where each input is in the table."""
         if numbered := self._by_number(table):
             if table.named:

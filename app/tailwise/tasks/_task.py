@@ -7,9 +7,12 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
+import numpy as np
+
 from tailwise.contract.messages import Finding, Notice
-from tailwise.contract.table_options import ColumnOptions, Side
+from tailwise.contract.table_options import FORECAST, ColumnOptions, Side
 from tailwise.core.arrays import Flags, Floats
+from tailwise.core.forecasts import SeriesRows
 from tailwise.core.outliers import Outliers
 from tailwise.core.stored import Stored
 from tailwise.runtime import Adjustment, Predictor
@@ -65,6 +68,16 @@ class Answers(NamedTuple):
     radius: Floats
     extreme: Flags
     options: dict[str, Any]
+    series: SeriesRows | None = None
+
+
+class Backtested(NamedTuple):
+    """Each forecast's loss, and that of one from the last value; and the task's own figures."""
+
+    losses: Floats
+    last_value_losses: Floats
+    exceptions: Sequence[dict[str, Any]] = ()
+    findings: Sequence[Finding] = ()
 
 
 class Judgement(NamedTuple):
@@ -89,9 +102,9 @@ class Task(Stored):
     is_numeric: ClassVar[bool] = False  # or else y holds the codes of classes
     digest_bytes: ClassVar[int] = 2**20  # the most that the digest of its training rows may take
 
-    def takes(self, n_outputs: int) -> bool:
-        """Whether a predictor may give this many outputs for each row."""
-        return n_outputs == self.n_outputs
+    def takes(self, n_outputs: int, is_forecast: bool) -> bool:
+        """Whether a predictor may give this many outputs for each row, of a series or a table."""
+        return n_outputs == self.n_outputs and (not is_forecast or self.name in FORECAST.names)
 
     @classmethod
     def unfitted(cls, **known: Any) -> Self:
@@ -135,6 +148,18 @@ class Task(Stored):
     @abstractmethod
     def evaluate(self, rows: LabelledRows, ours: Answers, other: Answers | None) -> Judgement:
         """Judge our version, alone or beside another."""
+
+    def surprises(self, outputs: Floats, rows: SeriesRows) -> Floats:
+        """For forecasts that are recalibrated, each row's surprise, as in ``core/forecasts.py``."""
+        return np.full(len(outputs), np.nan)
+
+    def placed(self, outputs: Floats, rows: SeriesRows) -> Floats:
+        """From a predictor's outputs for rows of a series to those that the other methods take."""
+        return outputs
+
+    def backtest(self, rows: SeriesRows, outputs: Floats, options: dict[str, Any]) -> Backtested:
+        """Judge forecasts by their outcomes, if this task takes a `horizon`."""
+        raise NotImplementedError
 
     @abstractmethod
     def summary(self) -> str:

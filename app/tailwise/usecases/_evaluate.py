@@ -20,6 +20,6 @@ def evaluate(submission: Submission, context: Context) -> dict[str, Any]:
         model.require_comparable(*versions)
     table = without_totals(read_table(data, options, context.limits), options)
     context.limits.check_memory(table.n_rows, evaluation_bytes(versions))
-    encoded = [model.Encoded(each, *each.schema.encode(table, options)) for each in versions]
+    encoded = [each.encode(table, options) for each in versions]
     check_evaluation_time(encoded, options, context)
     return {"model": versions[0].name} | model.evaluate(table, options, encoded, context.threads)

@@ -88,7 +88,7 @@ def inherit(inherited: dict[str, Any], stated: dict[str, Any]) -> tuple[FitOptio
 
 def columns_without_role(inherited: dict[str, Any], options: FitOptions, table: Table) -> list[str]:
     """The columns that had a role in `like` and have none now. They must not become features."""
-    parts = ("target", "weights", "groups", "time")
+    parts = ("target", "weights", "groups", "time", "series")
     before = [inherited[part] for part in parts if inherited.get(part)]
     now = [getattr(options, part) for part in parts]
     return [name for name in before if name not in now and table.look_up(name) is not None]

@@ -9,8 +9,7 @@ from tailwise.contract.messages import (
     notice_fields,
 )
 from tailwise.contract.options import PredictOptions
-from tailwise.core.arrays import Floats
-from tailwise.model import Model, RowCounts
+from tailwise.model import Encoded, RowCounts
 from tailwise.tables import Coded, Source
 
 from ._context import Context
@@ -31,18 +30,26 @@ def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
     """Score every row, in order, with the model that the options name."""
     model = context.find(options.model, options.version)
     kept, schema, limits = {}, model.schema, context.limits
-    if isinstance(data, list) and not options.keep:
+    if isinstance(data, list) and not (options.keep or model.series):
         check_prediction_size(model, len(data), options, limits)
-        X, notices = schema.encode_rows(data, options, limits)
+        encoded = Encoded(model, *schema.encode_rows(data, options, limits))
     else:
         table = schema.read(data, options, limits)
         kept = table.keep(options.keep or [])
         kept_bytes = sum(column.nbytes for column in kept.values())
         check_prediction_size(model, table.n_rows, options, limits, kept_bytes)
-        X, notices = schema.encode(table, options)
-    check_prediction_time(model, X, options, context)
-    fields, counts, about_options = predict_numbers(model, X, options, context.threads)
-    notices = [*notices, *about_options]
+        encoded = model.encode(table, options)
+    return answer(encoded, kept, options, context)
+
+
+def answer(
+    encoded: Encoded, kept: dict[str, Any], options: PredictOptions, context: Context
+) -> Scored:
+    """Score rows that have been read. ``kept`` are the columns to carry through."""
+    model = encoded.model
+    check_prediction_time(model, encoded.X, options, context)
+    fields, counts, about_options = predict_numbers(encoded, options, context.threads)
+    notices = [*encoded.notices, *about_options]
     messages = notice_fields([*notices, *counts.notices(model)])
     reply = {"model": model.name, "version": model.version, **messages, **fields}
     if kept:
@@ -51,11 +58,16 @@ def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
 
 
 def predict_numbers(
-    model: Model, X: Floats, options: PredictOptions, threads: int = 1
+    encoded: Encoded, options: PredictOptions, threads: int = 1
 ) -> tuple[dict[str, Any], RowCounts, list[Notice]]:
     """The task's fields, and those that every task has."""
-    scores = model.predictor.score(X, explain=options.explain, threads=threads)
+    model, X, _, _, series = encoded
+    scores = model.score(X, series, explain=options.explain, threads=threads)
     fields, notices = model.task.predict(scores.outputs, model.with_defaults(options))
+    if series and model.series and model.series.clock.column:
+        fields["forecast_time"] = model.series.clock.after(
+            series.time, series.offset, series.horizon
+        )
     fields["region"], fields["radius"] = Coded(_REGIONS, scores.extreme), scores.radius
     if scores.angle is not None and scores.driver is not None:
         fields |= {
@@ -66,5 +78,5 @@ def predict_numbers(
             "n_missing": scores.n_missing,
         }
     if options.reasons:
-        fields |= model.explainer(threads).reasons(X).to_dict()
-    return fields, RowCounts.of(model, X, scores), notices
+        fields |= model.explainer(threads).reasons(model.explainable(X, series)).to_dict()
+    return fields, RowCounts.of(model, X, scores, series), notices

@@ -276,7 +276,7 @@ def _read_days(table: Table, j: int, markers: list[Marker]) -> Floats:
     """Days since 1970, by the clock as written: a time zone is not applied."""
     text = tidied(as_text(table.written(j)))
     missing = is_missing(text, markers)
-    text = _with_separators(text)
+    text = with_separators(text)
     is_next_day = matches(text, ".{10} 24:00:00")
     text = pc.replace_substring(text, " 24:00:00", " 00:00:00")
     bad = ~missing & ~matches(text, ISO_DATE)
@@ -291,7 +291,7 @@ def _read_days(table: Table, j: int, markers: list[Marker]) -> Floats:
     raise table.fault(int(bad.argmax()) or low, j, "is not a date; write it as 2024-01-31")
 
 
-def _with_separators(text: Cells) -> Cells:
+def with_separators(text: Cells) -> Cells:
     """Any dates such as 202401, 20240131 and 202401312359 as 2024-01-31 23:59:00."""
     if not (is_compact := matches(text, COMPACT_DATE)).any():
         return text

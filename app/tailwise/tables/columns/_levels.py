@@ -13,8 +13,8 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import shown
 from tailwise.contract.table_options import Label, Marker
 
-from .._arrays import Cells, Integers, Mask, is_text, to_floats
-from .._table import Table, fold
+from .._arrays import Cells, Integers, Mask, is_number, is_text, to_floats
+from .._table import Table, fold, is_plain
 from ._missing import NO_VALUE
 
 MAX_LEVELS = 10_000
@@ -80,6 +80,17 @@ def read_levels(
             if other != commonest and (fold(other) == key or code_of(other) != code_of(commonest))
         ]
     return Levels(keys, spellings, [counts[key] for key in keys], level[found], respelled)
+
+
+def has_same_values(table: Table, j: int, k: int) -> bool:
+    """Whether two columns agree in every row, even if their types differ."""
+    first, second = table.columns[j], table.columns[k]
+    if is_number(first) and is_number(second):
+        return np.array_equal(to_floats(first), to_floats(second), equal_nan=True)
+    if not (is_plain(first) and is_plain(second)):
+        return False
+    ours, theirs = read_levels(first, []), read_levels(second, [])
+    return ours.keys == theirs.keys and np.array_equal(ours.codes, theirs.codes)
 
 
 def require_few_levels(table: Table, j: int, what: str, most: int = MAX_LEVELS) -> None:

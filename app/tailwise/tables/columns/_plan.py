@@ -73,9 +73,22 @@ class Plan:
         ignored = (j for name in options.ignore or [] for j in table.find_all(name, "ignore"))
         self.roles = dict.fromkeys(ignored, "ignored")
         named = {"weights": options.weights, "target": options.target}
-        named = {"time": options.time or None, "groups": options.groups or None} | named
+        arranging = {"series": options.series, "time": options.time, "groups": options.groups}
+        named = {role: name or None for role, name in arranging.items()} | named
+        if (options.series or options.aggregate) and not options.horizon:
+            raise InvalidInputError(
+                f"`{'series' if options.series else 'aggregate'}` is an option of a forecast; set "
+                "`horizon` too, or leave it out.",
+                "invalid_option",
+            )
         self.special = {r: table.find(n, r) for r, n in named.items() if isinstance(n, str)}
         self.roles |= {j: role for role, j in self.special.items()}
+        if (j := self.special.get("series")) is not None and self.roles[j] != "series":
+            raise InvalidInputError(
+                f"Both `series` and `{self.roles[j]}` name the column {shown(table.names[j])}; "
+                "take it out of one.",
+                "invalid_option",
+            )
         for j in self.features:
             if self.roles.get(j) in ("target", "ignored"):
                 other = "target" if self.roles[j] == "target" else "ignore"
@@ -142,6 +155,8 @@ class Plan:
                 use,
                 column=use.column and use.column.model_copy(update={"is_exposure": is_exposure}),
             )
+        if j == self.special.get("series"):
+            return self._feature(j, "category")
         if j in self.base_inputs:
             return self._base_input(j, *self.base_inputs[j])
         if role := self.role(j):

@@ -18,10 +18,11 @@ from tailwise.contract.messages import (
 from tailwise.contract.options import MAX_CLASSES
 from tailwise.contract.table_options import ColumnOptions, Label, Positive
 from tailwise.core.arrays import Floats
+from tailwise.core.forecasts import SeriesRows
 from tailwise.system.progress import Progress
 from tailwise.tables import NO_NUMBER, Coded, Target, TargetColumn, key_of
 
-from .._task import Answers, Fit, Judgement, LabelledRows, Task
+from .._task import Answers, Backtested, Fit, Judgement, LabelledRows, Task
 from ._brier import probability_of
 from ._labels import (
     FOR_A_NUMBER,
@@ -169,6 +170,13 @@ class Binary(Task):
         from ._evaluation import judge_binary
 
         return judge_binary(rows.y, rows.sample, ours, other)
+
+    def backtest(self, rows: SeriesRows, outputs: Floats, options: dict[str, Any]) -> Backtested:
+        """The last value forecasts the rate that follows it, in these same rows."""
+        states = np.nan_to_num(rows.last, nan=2).astype(np.int64)
+        rates = np.bincount(states, rows.outcome) / np.maximum(np.bincount(states), 1)
+        errors = probability_of(outputs) - rows.outcome, rates[states] - rows.outcome
+        return Backtested(errors[0] ** 2, errors[1] ** 2)
 
     def summary(self) -> str:
         return f"tells {self.positive!r} from {self.negative!r}"

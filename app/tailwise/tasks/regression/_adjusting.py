@@ -100,7 +100,8 @@ class Adjusted:
             found = replace(found, mean_cap=cap_of(uncut))
         y, sample = self._foreseeable(found), training.sample
         # A factor acts on each row in its own way, which could undo a monotone constraint.
-        may_scale = training.monotone is None and not training.base and y.sum() > abs(y).sum() / 2
+        is_plain = training.monotone is None and not (training.base or training.series)
+        may_scale = is_plain and y.sum() > abs(y).sum() / 2
         if may_scale and scale.lowest >= 0:
             found = without_bias(scale, y, sample, self._scorer, found)
         if found.has_mean:

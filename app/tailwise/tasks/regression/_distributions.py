@@ -2,6 +2,7 @@
 
 A model's outputs are the quantiles of ``core/quantiles.py``. Any further ones are those of
 ``runtime.Adjustment``: the row's limit, and the mean that the row must have before that cuts it.
+A forecast has two further ones instead: the spread and the level that it is relative to.
 
 A distribution reaches k times its own mean as a compound Poisson sum would, given k times the
 exposure. Its chance π of a value other than zero becomes 1 − (1 − π)^k, and the values' size grows
@@ -46,8 +47,17 @@ class Distributions:
         """From a model's outputs."""
         if outputs.shape[1] == _M:
             return cls(scale, outputs)
+        if outputs.shape[1] == _M + 2:
+            return cls.around(scale, outputs[:, :_M].copy(), outputs[:, -2], outputs[:, -1])
         u, terms = outputs[:, :_M].copy(), np.empty((len(outputs), 4))
         write_terms(u, outputs[:, _M:].copy(), LOG_ODDS, np.array(scale.numbers), terms)
+        return cls(scale, u, terms)
+
+    @classmethod
+    def around(cls, scale: Scale, u: Floats, spread: Floats, level: Floats) -> Self:
+        """Each row's level, plus its spread times a variable that has the quantiles u."""
+        terms = np.tile(_UNCHANGED, (len(u), 1))
+        terms[:, 0], terms[:, 2] = spread, level
         return cls(scale, u, terms)
 
     def __len__(self) -> int:
@@ -58,6 +68,10 @@ class Distributions:
         return type(self)(
             self.scale, self.u[rows], None if self.terms is None else self.terms[rows]
         )
+
+    def for_rows(self, rows: Any) -> Self:
+        """As ``take``, but one distribution that is for every row stays as it is."""
+        return self.take(rows) if len(self) > 1 else self
 
     def quantiles(self, probabilities: Numbers) -> Floats:
         """The values that each row stays at or below, with these probabilities."""

@@ -35,16 +35,21 @@ class _Version(NamedTuple):
 
     @classmethod
     def of(cls, answers: Answers) -> Self:
-        outputs = answers.outputs, answers.plain_outputs, np.array([answers.task.unconditional])
-        found = (Distributions.of(answers.task.scale, each) for each in outputs)
-        return cls(answers.version, answers.extreme, *found)
+        task, outputs = answers.task, (answers.outputs, answers.plain_outputs)
+        routed, plain = (Distributions.of(task.scale, each) for each in outputs)
+        return cls(answers.version, answers.extreme, routed, plain, task.baseline(answers.series))
+
+    def figures(self, rows: Outcomes, kept: Flags) -> dict[str, Any]:
+        return figures(rows.take(kept), self.routed.take(kept), self.unconditional.for_rows(kept))
 
 
 def judge_quantiles(labelled: LabelledRows, answers: Answers, other: Answers | None) -> Judgement:
     """The fields of ``RegressionEvaluation`` that depend on the task."""
     X, y, sample, outliers = labelled
     quantiles = answers.options.get("quantiles", QUANTILES)
-    rows = Outcomes(np.clip(y, -HUGE, HUGE), sample, quantiles)
+    rows = Outcomes(
+        np.clip(y, -HUGE, HUGE), sample, quantiles, answers.series.units if answers.series else None
+    )
     versions = [_Version.of(each) for each in (answers, other) if each]
     found, findings = _judge(rows, np.ones(len(y), np.bool_), *versions)
     predicted = [each.routed for each in versions]
@@ -71,7 +76,7 @@ def _judge(
     rows: Outcomes, kept: Flags, ours: _Version, other: _Version | None = None
 ) -> tuple[dict[str, Any], list[Finding]]:
     """The figures on some of the rows, and the findings, with the main one first."""
-    overall, against = figures(rows.take(kept), ours.routed.take(kept), ours.unconditional), None
+    overall, against = ours.figures(rows, kept), None
     places = {"extreme": ours.extreme & kept, "bulk": ~ours.extreme & kept}
     regions, about_tail = by_region(rows, places, ours.routed, ours.plain, ours.unconditional)
     coverage = _verdict.about_coverage(overall, regions["extreme"], ours.routed.scale)
@@ -93,7 +98,9 @@ def by_region(
 ) -> tuple[dict[str, Any], Finding]:
     """Each region's figures; and whether the extreme model helps."""
     found = {
-        name: in_region(rows.take(own), routed.take(own), plain.take(own), unconditional)
+        name: in_region(
+            rows.take(own), routed.take(own), plain.take(own), unconditional.for_rows(own)
+        )
         for name, own in regions.items()
     }
     _, tail = found["extreme"]
@@ -109,5 +116,5 @@ def _against(
     everywhere, extreme = (rows.take(own).compare(first[own], second[own]) for own in parts)
     versions = [ours.number, other.number]
     fields, conclusion = of_versions(versions, everywhere, extreme, "pinball", LOSS)
-    overall = figures(rows.take(kept), other.routed.take(kept), other.unconditional)
+    overall = other.figures(rows, kept)
     return fields | {"overall": overall}, conclusion

@@ -10,7 +10,7 @@ from tailwise.contract.messages import (
     verdict_fields,
 )
 from tailwise.contract.options import QUANTILES
-from tailwise.core.arrays import Flags, Floats
+from tailwise.core.arrays import Flags
 from tailwise.fitting import (
     HeldOut,
     describe_tails,
@@ -32,16 +32,20 @@ def gather_evidence(
     held_out: HeldOut,
     k: int,
     adjusted: Adjusted,
-    own_quantiles: Floats,
+    task: Any,
     layers: list[list[float]] | None,
 ) -> tuple[dict[str, Any], list[Notice]]:
     """A fitted model's evidence, but for its ``importance``; and notices."""
     training, scale, targets = adjusted.training, adjusted.scale, adjusted.targets
     uncut = scale.decode(training.y)
-    y = np.where(targets.is_cut, targets.seen, uncut)
+    y = (
+        series.outcome
+        if (series := training.series)
+        else np.where(targets.is_cut, targets.seen, uncut)
+    )
     evidence: dict[str, Any] = dict.fromkeys(["overall", "without_outliers", "regions", "balance"])
-    unconditional = Distributions(scale, own_quantiles[None])
-    evidence["target_tail"] = describe_target(uncut, training.sample.clusters)
+    unconditional = Distributions(scale, np.array([task.unconditional]))
+    evidence["target_tail"] = describe_target(y if series else uncut, training.sample.clusters)
     evidence |= of_fit(training, held_out)
     evidence["extrapolation"] |= {"coverage": None, "forest_coverage": None}
     if (trial := held_out.trial) and trial.scored:
@@ -58,12 +62,23 @@ def gather_evidence(
     scored, *_, extreme, uniform = held_out.predictions
     routed, plain = adjusted.held_out(held_out.predictions)
     rows = Outcomes(y[scored], held_out_sample(training, scored), QUANTILES)
+    if series:  # the figures are in the target's own unit, and by the user's weights alone
+        sample = rows.sample._replace(weights=rows.sample.weights / series.emphasis[scored])
+        series = series.take(scored)
+        series = series.calibrated(task.surprises(routed.u, series))
+        rows, unconditional = (
+            rows._replace(sample=sample, units=series.units),
+            task.baseline(series),
+        )
+        routed, plain = (
+            Distributions.of(task.scale, task.placed(d.u, series)) for d in (routed, plain)
+        )
 
     def judge(kept: Flags) -> tuple[dict[str, Any], Finding, Finding]:
         own = uniform & kept
         places = {"extreme": extreme & kept, "bulk": own & ~extreme}
         found, about_tail = by_region(rows, places, routed, plain, unconditional)
-        overall = figures(rows.take(own), routed.take(own), unconditional)
+        overall = figures(rows.take(own), routed.take(own), unconditional.for_rows(own))
         skill = _verdict.about_skill(overall, "held-out rows")
         fields = {"outcome": about_tail["outcome"], "overall": overall, "regions": found}
         return fields, skill, about_tail

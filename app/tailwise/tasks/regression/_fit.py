@@ -11,7 +11,7 @@ from tailwise.core.arrays import Floats
 from tailwise.core.limits import at_limit, limits_of
 from tailwise.core.margins import NONE
 from tailwise.core.quantiles import PROBABILITIES
-from tailwise.fitting import Method, Training, TrainingRows, fit_routed
+from tailwise.fitting import Method, Training, TrainingRows, check_weights, fit_routed
 from tailwise.system.progress import Progress
 
 from .._task import Fit, Task
@@ -21,6 +21,7 @@ from ._base_model import about_seen_rows, with_base
 from ._censoring import complete
 from ._evidence import gather_evidence
 from ._exposure import about_exposure
+from ._forecast import Baselines, Relative
 from ._objective import QuantileObjective
 from ._residuals import empirical_quantiles
 from ._target import learn_scale, require_varied
@@ -35,9 +36,15 @@ def fit_regression(
     """
     require_varied(y)
     notices = about_exposure(rows, y)
+    if series := rows.series:
+        y, final = Relative.of(series)
+        scale, about_values = final.model_copy(update={"whole": False}), list[Notice]()
+        weights = series.emphasis * (1 if rows.weights is None else rows.weights)
+        rows = replace(rows, weights=check_weights(weights, len(y)))
     rows, targets, about_limit = _uncut(rows, y)
-    scale, about_values = learn_scale(targets.uncut, rows.outliers.records)
-    scale = scale.model_copy(update={"is_truncated": rows.monotone is not None})
+    if not series:
+        scale, about_values = learn_scale(targets.uncut, rows.outliers.records)
+        scale = final = scale.model_copy(update={"is_truncated": rows.monotone is not None})
     u = scale.encode(targets.uncut)
     training = Training.of(rows, QuantileObjective(scale), u, method.n_jobs)
     training, options, about_base = with_base(training, method, scale, y)
@@ -46,12 +53,14 @@ def fit_regression(
 
     seen = np.where(targets.is_cut, scale.transform(y), u)
     unconditional = empirical_quantiles(seen, training.sample.weights, PROBABILITIES)
+    task = kind(
+        scale=final, unconditional=unconditional.tolist(), baselines=series and Baselines.of(series)
+    )
     evidence, about_rows = gather_evidence(
-        regions.held_out, regions.k, adjusted, unconditional, method.layers
+        regions.held_out, regions.k, adjusted, task, method.layers
     )
     about_base += about_seen_rows(training, regions.held_out)
     notices += [*about_limit, *about_values, *about_base, *about_rows]
-    task = kind(scale=scale, unconditional=unconditional.tolist())
     adjustment = adjusted.predictor.adjustment
     return Fit(task, training, regions, evidence, notices, options=options, adjustment=adjustment)
 

@@ -26,26 +26,29 @@ def pinball(values: Floats, y: Floats, probabilities: Sequence[float]) -> Floats
 
 
 class Outcomes(NamedTuple):
-    """n rows' targets, and the quantiles at which a model's loss on them is measured."""
+    """n rows' targets, and the quantiles at which a model's loss on them is measured.
+
+    With ``units``, each row's loss is divided by its own.
+    """
 
     y: Floats
     sample: Sample
     quantiles: Sequence[float]
+    units: Floats | None = None
 
     def take(self, rows: Flags) -> Self:
         """Some of the rows."""
-        return self._replace(y=self.y[rows], sample=self.sample.take(rows))
+        units = None if self.units is None else self.units[rows]
+        return self._replace(y=self.y[rows], sample=self.sample.take(rows), units=units)
 
     def losses(self, predicted: Distributions) -> Floats:
         """Each row's mean pinball loss [n], from its own distribution or from one for all."""
         found, size = np.empty(len(self.y)), _BLOCK_CELLS // len(self.quantiles) + 1
         for start in range(0, len(found), size):
             rows = slice(start, start + size)
-            values = (predicted.take(rows) if len(predicted) > 1 else predicted).quantiles(
-                self.quantiles
-            )
+            values = predicted.for_rows(rows).quantiles(self.quantiles)
             found[rows] = pinball(values, self.y[rows], self.quantiles).mean(axis=1)
-        return found
+        return found if self.units is None else found / self.units
 
     def compare(self, losses: Floats, baseline: Floats) -> Difference:
         """Two models' losses on these rows. Too few rows give figures and no outcome."""
@@ -98,11 +101,11 @@ def coverage(
         rows.sample,
         sorted({*_COVERED, *checked(rows.quantiles, predicted.scale)}),
     )
-    found = []
+    found, units = [], 1 if rows.units is None else rows.units
     for level in levels:
         own, usual = (each.quantiles([level]) for each in (predicted, unconditional))
         exceeded, reached = sample.rate(y > own[:, 0]), sample.rate(y >= own[:, 0])
-        losses, baseline = (pinball(each, y, [level])[:, 0] for each in (own, usual))
+        losses, baseline = (pinball(each, y, [level])[:, 0] / units for each in (own, usual))
         found.append(
             {
                 "quantiles": level,

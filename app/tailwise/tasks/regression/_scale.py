@@ -82,6 +82,18 @@ class Scale(Stored):
             whole=bool(whole),
         )
 
+    @classmethod
+    def about_zero(cls, y: Floats, is_amount: bool, whole: bool) -> Self:
+        """A scale whose only bound or point mass is zero."""
+        share = _SHARE_AT_FLOOR if is_amount else _SHARE_AT_ZERO
+        has_zeros = np.count_nonzero(y == 0) >= max(_FEWEST_AT_A_POINT, share * len(y))
+        return cls(
+            unit=np.clip(np.median(abs(y[y != 0])) / 4, 1 / HUGE, HUGE) if y.any() else 1,
+            lowest=0 if is_amount else -HUGE,
+            point_mass=0 if has_zeros else None,
+            whole=whole,
+        )
+
     @property
     def has_floor(self) -> bool:
         """Whether there is a point mass at the least value."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import (
@@ -14,14 +13,16 @@ from tailwise.contract.messages import (
 from tailwise.contract.options import QUANTILES
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.core.arrays import Floats
+from tailwise.core.forecasts import SeriesRows
 from tailwise.core.outliers import without_outliers
 from tailwise.core.quantiles import PROBABILITIES
-from tailwise.runtime import LARGEST, Adjustment
+from tailwise.runtime import Adjustment
 from tailwise.system.progress import Progress
 from tailwise.tables import Target, TargetColumn
 
-from .._task import Answers, Fit, Judgement, LabelledRows, Task
+from .._task import Answers, Backtested, Fit, Judgement, LabelledRows, Task
 from ._distributions import Distributions
+from ._forecast import Baselines, Quantiles, placed, surprises
 from ._scale import Scale
 from ._target import about_missing_means, about_rare_levels, about_rare_quantiles, learn_scale
 
@@ -32,16 +33,18 @@ _M = len(PROBABILITIES)
 
 
 class Regression(Task):
-    """``unconditional`` has the training target's own quantiles, as a predictor would give them."""
+    """``unconditional`` has the training target's own quantiles, as a predictor would give them.
+
+    For a series, that and the ``scale`` are of the relative outcomes, and there are ``baselines``.
+    """
 
     name: ClassVar = "regression"
     n_outputs: ClassVar = _M
     is_numeric: ClassVar = True
 
     scale: Scale
-    unconditional: list[Annotated[float, Field(ge=-LARGEST, le=LARGEST)]] = Field(
-        min_length=_M, max_length=_M
-    )
+    unconditional: Quantiles
+    baselines: Baselines | None = None
 
     @classmethod
     def learn(cls, column: TargetColumn, options: ColumnOptions) -> tuple[Self, Target]:
@@ -55,7 +58,9 @@ class Regression(Task):
 
         return fit_regression(Regression, rows, y, method, progress)
 
-    def takes(self, n_outputs: int) -> bool:
+    def takes(self, n_outputs: int, is_forecast: bool) -> bool:
+        if is_forecast or self.baselines:
+            return n_outputs == _M and is_forecast and self.baselines is not None
         return n_outputs in (_M, _M + Adjustment.N_FURTHER)
 
     def knows(self, value: float) -> bool:
@@ -98,6 +103,28 @@ class Regression(Task):
         from ._evaluation import judge_quantiles
 
         return judge_quantiles(rows, ours, other)
+
+    def baseline(self, rows: SeriesRows | None) -> Distributions:
+        """The unconditional distribution: one for all rows, or one for each row of a series."""
+        if rows and self.baselines:
+            return self.baselines.for_rows(rows)[0]
+        return Distributions(self.scale, np.array([self.unconditional]))
+
+    def surprises(self, outputs: Floats, rows: SeriesRows) -> Floats:
+        return surprises(self.scale, outputs, rows)
+
+    def placed(self, outputs: Floats, rows: SeriesRows) -> Floats:
+        return placed(outputs, rows)
+
+    def backtest(self, rows: SeriesRows, outputs: Floats, options: dict[str, Any]) -> Backtested:
+        from ._backtest import backtest
+
+        assert self.baselines
+        predicted, quantiles = (
+            Distributions.of(self.scale, outputs),
+            options.get("quantiles", QUANTILES),
+        )
+        return backtest(rows, predicted, self.baselines.for_rows(rows)[1], quantiles)
 
     def summary(self) -> str:
         return "predicts a number"

@@ -1,7 +1,7 @@
 """Scoring a file of any size, a piece at a time."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,13 @@ from tailwise.contract.outputs import flat_columns
 from tailwise.model import Model, RowCounts
 from tailwise.system.scratch import sweep_scratch
 from tailwise.system.settings import MIB
-from tailwise.tables import Source, TableWriter, iter_tables
+from tailwise.tables import Source, Table, TableWriter, iter_tables
 
 from .._context import Context
 from .._cost import prediction_bytes, reply_bytes
-from .._predict import predict
+from .._predict import Scored, predict
 from .._submission import Submission
+from ._series import forecasts
 
 _MOST_NOTICES = 20
 _PART_BYTES = 256 * MIB
@@ -32,6 +33,7 @@ class Totals:
     counts: RowCounts | None = None
     notices: list[Notice] = field(default_factory=list)
     sums: dict[str, float] = field(default_factory=dict)
+    series: dict[str, str] = field(default_factory=dict)  # the names of any, by their keys
 
     def add(
         self, counts: RowCounts | None, notices: Iterable[Notice], sums: Mapping[str, float]
@@ -68,16 +70,24 @@ def score_file(file: Path, output: Path, given: dict[str, Any], context: Context
 
 def write_scores(data: Source, output: Path, options: PredictOptions, context: Context) -> Totals:
     """Score a file, or JSON rows, into a file."""
-    pieces: Iterable[Source] = [data]
-    if isinstance(data, Path):
-        pieces = iter_tables(data, options, context.limits, lambda s: context.report(s, "scoring"))
     model, totals = context.find(options.model, options.version), Totals()
     most_rows = max(1, _PART_BYTES // prediction_bytes(model, reply_bytes(model, options)))
-    with TableWriter(output) as writer:
+
+    def parts() -> Iterator[Table]:
+        pieces: Iterable[Source] = [data]
+        if isinstance(data, Path):
+            pieces = iter_tables(
+                data, options, context.limits, lambda s: context.report(s, "scoring")
+            )
         for piece in pieces:
-            for part in model.schema.read(piece, options, context.limits).parts(most_rows):
-                reply, counts, notices = predict(part, options, context)
-                writer.write(flat_columns(reply))
-                costs = flat_columns({name: reply.get(name) for name in _SUMMED})
-                totals.add(counts, notices, {name: float(c.sum()) for name, c in costs.items()})
+            yield from model.schema.read(piece, options, context.limits).parts(most_rows)
+
+    with TableWriter(output) as writer:
+        scored: Iterable[Scored] = (predict(part, options, context) for part in parts())
+        if model.series:
+            totals.series, scored = forecasts(model, parts, options, context)
+        for reply, counts, notices in scored:
+            writer.write(flat_columns(reply))
+            costs = flat_columns({name: reply.get(name) for name in _SUMMED})
+            totals.add(counts, notices, {name: float(c.sum()) for name, c in costs.items()})
     return totals

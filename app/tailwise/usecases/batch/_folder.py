@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError, TailwiseError
-from tailwise.contract.messages import notice
+from tailwise.contract.messages import notice, shown
 from tailwise.contract.options import PredictOptions, parse
 from tailwise.model import Model
 from tailwise.system.progress import Progress, ignore_progress
@@ -53,7 +53,9 @@ def score_folder(
     folder, left_out = folder.resolve(), list[Path]()
     # The largest files start first, so that no worker is left with a long file at the end.
     parts = sorted(_parts(folder, Path(), left_out), key=lambda part: -part.size)
-    totals = Totals()
+    if model.series and not model.series.key and len(parts) > 1:
+        raise _cut_series("The model has no `series` column, so its series", *parts[:2])
+    totals, homes = Totals(), dict[str, _Part]()
     texts = (f"Left out {name}, since its name starts with `_`." for name in left_out)
     totals.add(None, (notice("file_left_out", text) for text in texts), {})
 
@@ -66,6 +68,9 @@ def score_folder(
         with _scoring(batch, parts, context.report, scheduler) as outcomes:
             for part in parts:
                 found = _next_outcome(outcomes, folder / part.name)
+                for key, name in found.series.items():
+                    if (home := homes.setdefault(key, part)) is not part:
+                        raise _cut_series(f"The series {shown(name)}", home, part)
                 named = (n | {"text": f"{part.name}: {n['text']}"} for n in found.notices)
                 totals.add(found.counts, named, found.sums)
                 empty += [] if found.counts else [part]
@@ -74,6 +79,14 @@ def score_folder(
         if empty:
             _write_empty(draft, empty, like=next(part for part in parts if part not in empty))
     return totals.summary(model, output) | {"n_files": len(parts)}
+
+
+def _cut_series(subject: str, first: _Part, second: _Part) -> InvalidInputError:
+    return InvalidInputError(
+        f"{subject} lies in both {first.name} and {second.name}, and a forecast needs the earlier "
+        "rows too; put each series in one file, or score the files one by one.",
+        "series_cut",
+    )
 
 
 def _parts(root: Path, within: Path, left_out: list[Path]) -> Iterator[_Part]:
