@@ -66,17 +66,16 @@ class Model:
             card = StoredCard.model_validate(card).model_dump(include=set(StoredCard.model_fields))
             fields = dict(stored) if isinstance(stored, dict) else {}
             schema = Schema(**{k: fields.pop(k) for k in Schema.model_fields if k in fields})
-            series = (given := fields.pop("series", None)) and Series.model_validate(given)
+            given = fields.pop("series", None)
+            series = None if given is None else Series.model_validate(given)
             task = task_named(card["task"]).model_validate(fields)
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, (error.title, *problem["loc"])))
             raise _refusal(f"{where:.80}: {problem['msg']}") from None
-        try:
-            width = len(Features.of(series or None, schema).names)
-        except LookupError:
-            raise _refusal("its series does not match its columns") from None
-        if width != predictor.n_features:
+        if series and not History.is_possible(series, schema):
+            raise _refusal("its series does not match its columns")
+        if len(Features.of(series, schema).names) != predictor.n_features:
             raise _refusal("its columns do not match its arrays")
         if not task.takes(predictor.n_outputs, bool(series)):
             raise _refusal("its task does not match its arrays")
@@ -84,7 +83,7 @@ class Model:
         is_whole = task.decision_option is None or card[task.decision_option] is not None
         if not is_whole or any(card[field] != fact for field, fact in facts.items()):
             raise _refusal("its card does not describe its model")
-        return cls(predictor, schema, task, card, name, version, series or None)
+        return cls(predictor, schema, task, card, name, version, series)
 
     def exported(self) -> Self:
         """The model as arrays, or an error that names what no model file can hold."""

@@ -32,13 +32,12 @@ class Features(NamedTuple):
 
     @classmethod
     def of(cls, series: Series | None, schema: Schema) -> Self:
-        """Raises LookupError if the series and the schema do not belong together."""
+        """Without a series, they are the schema's own."""
         if series is None:
             owners = [k for k, column in enumerate(schema.inputs) for _ in column.feature_names]
             return cls(schema.feature_names, schema.feature_tails, owners)
         history, found = History.of_one_row(series, schema), []
         blocks, _ = history.blocks(np.zeros(1, np.int64))
-        history.derive()
         for owner, (column, block) in enumerate(zip(schema.inputs, blocks, strict=True)):
             if block is None:
                 found += [(name, "none", owner) for name in column.feature_names]
@@ -70,6 +69,15 @@ class History:
         """The history of a row of zeros."""
         zero, values = np.zeros(1), dict.fromkeys(schema.columns, np.zeros(1))
         return cls(series, schema, Readings(zero, zero, zero.astype(np.int64), {}, values, str))
+
+    @classmethod
+    def is_possible(cls, series: Series, schema: Schema) -> bool:
+        """Whether a stored series and a schema can give a history."""
+        if not series.belongs_with(schema):
+            return False
+        return (
+            series.level in cls.of_one_row(series, schema).blocks(np.zeros(1, np.int64))[1].levels
+        )
 
     def derive(self, rows: Integers | slice = slice(None)) -> tuple[Floats, SeriesRows]:
         """X for some of the table's rows, and what else is known of them."""

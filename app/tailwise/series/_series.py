@@ -88,6 +88,19 @@ class Series(Stored):
         """How many values add up to an outcome."""
         return self.horizon if self.aggregate == "sum" else 1
 
+    def belongs_with(self, schema: Schema) -> bool:
+        """Whether it has what each of the schema's columns needs."""
+        others = {c.name: c for c in schema.inputs if c.name != self.clock.column}
+        numeric = {name for name, column in others.items() if column.kind != "category"}
+        key = others.get(self.key or "")
+        lengths = {len(part) for s in self.signals.values() for part in (s.centres, s.sizes)}
+        return (
+            self.target in numeric == self.signals.keys()
+            and self.clock.column in (None, *schema.columns)
+            and (key is None) == (self.key is None)
+            and lengths == {len(key.levels) if key else 1}
+        )
+
     def card_fields(self) -> dict[str, Any]:
         """What the card says of the series."""
         found = {"history": self.history, "step": self.clock.name()}

@@ -11,6 +11,7 @@ from tailwise.contract.messages import (
     notice_fields,
 )
 from tailwise.contract.options import (
+    FitOptions,
     InspectOptions,
     LossRatioOptions,
     MarginPathOptions,
@@ -19,6 +20,7 @@ from tailwise.contract.options import (
 )
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.model import Model
+from tailwise.series import prepare_series
 from tailwise.tasks import Binary
 
 from ._context import Context
@@ -34,7 +36,15 @@ def inspect(submission: Submission, context: Context) -> dict[str, Any]:
         require_own_options(options.task, options.model_dump(exclude_none=True))
     except InvalidInputError as error:  # like all that would stop a fit, it is only reported
         problems.append(notice(error.code, error.message))
-    return tables.inspect(table, options, tasks.task_named(options.task), problems)
+    kind = tasks.task_named(options.task)
+    if problems or not options.horizon:
+        return tables.inspect(table, options, kind, problems)
+    try:  # a forecast has its own notices, and its own way to find the time
+        found = prepare_series(table, FitOptions(**options.model_dump()), kind, 0, None, False)[1]
+        problems, options.time = found.notices, found.series.clock.column
+    except InvalidInputError as error:
+        problems.append(notice(error.code, error.message))
+    return tables.inspect(table, options, kind) | notice_fields(problems)
 
 
 def card_in(upload: Submission, context: Context) -> dict[str, Any]:
