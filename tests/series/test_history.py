@@ -162,7 +162,7 @@ def test_an_estimator_refuses_a_target_that_is_shifted_already_or_a_score_by_row
     model, table = case("amount")
     with pytest.raises(InvalidInputError, match="the fit shifts it"):
         type(model)(horizon=1).fit(table, table.y.shift(-1))
-    with pytest.raises(InvalidInputError, match="use tailwise.evaluate"):
+    with pytest.raises(InvalidInputError, match=r"use tailwise\.evaluate"):
         model.score(table, table.y)
 
 

@@ -106,7 +106,7 @@ def test_times_that_are_stamped_a_little_late_keep_their_step():
 
 
 def test_two_rows_at_one_time_are_an_error_that_suggests_series():
-    with pytest.raises(InvalidInputError, match="row 1 and row 501.*`series`") as caught:
+    with pytest.raises(InvalidInputError, match=r"row 1 and row 501.*`series`") as caught:
         fit(sites())
     assert caught.value.code == "repeated_time"
     model, table = case("amount")
