@@ -149,6 +149,47 @@ def test_each_series_is_judged_on_its_own_scale():
     assert np.mean(new.y[1:] > forecasts(model, new, [0.9])[:-1, 0]) == pytest.approx(0.1, abs=0.04)
 
 
+@pytest.mark.parametrize(("n_series", "n_rows", "is_signed"), [(400, 6, False), (200, 12, True)])
+def test_short_series_do_not_give_their_outcomes_away(n_series, n_rows, is_signed):
+    random = np.random.default_rng(0)
+    draws = random.normal(size=(n_series, n_rows + 3))
+    values = (draws if is_signed else np.exp(0.3 * draws)) * random.lognormal(0, 2, (n_series, 1))
+    table = pd.concat([dated(y, site=f"s{k}") for k, y in enumerate(values)], ignore_index=True)
+    day = table.time.dt.day
+    found = forecasts(fit(table[day <= n_rows], series="site"), table, [0.05, 0.95])
+    y, (low, high) = table.y[day > n_rows], found[(day >= n_rows) & (day < n_rows + 3)].T
+    assert min(np.mean(y < low), np.mean(y > high)) > 0.015
+    assert max(np.mean(y < low), np.mean(y > high)) < 0.08
+
+
+@pytest.mark.parametrize("typo", [1e9, 2000, -300])
+@pytest.mark.parametrize("slope", [0, 5])
+def test_a_typo_in_training_leaves_later_forecasts_alone(typo, slope):
+    clean = dated(20 + autoregressive(1000, 0.8) + slope * np.arange(1000), x=NOISE[:1000])
+    table = clean.assign(
+        y=clean.y.mask(clean.index == 300, typo), x=clean.x.mask(clean.index == 99, 1e9)
+    )
+    model = fit(table[:600])
+    ours, theirs = (
+        forecasts(m, clean[700:], [0.01, 0.5, 0.99])[130:] for m in (model, fit(clean[:600]))
+    )
+    assert np.abs(ours - theirs).mean(axis=0).max() < 0.7
+    assert any("in column 'x' of row 100" in text for text in model.warnings_)
+
+
+@pytest.mark.parametrize("name", ["falling", "total", "growing"])
+def test_a_positive_series_with_a_trend_stays_calibrated(name):
+    t, noise = np.arange(1000), NOISE[:1000]
+    y = {
+        "falling": 1100 - t + noise,
+        "total": np.random.default_rng(0).poisson(5, 1000).cumsum(),
+        "growing": np.exp(t / 200 + 0.3 * np.sin(2 * np.pi * t / 12) + 0.03 * noise),
+    }[name]
+    low, high = forecasts(fit(dated(y[:600])), dated(y), [0.1, 0.9])[600:-1].T
+    assert np.mean(y[601:] < low) == pytest.approx(0.1, abs=0.07)
+    assert np.mean(y[601:] > high) == pytest.approx(0.1, abs=0.07)
+
+
 @needs_data
 @pytest.mark.parametrize("name", ["server_bytes_in", "sp500_loss", "cauquenes_flow"])
 def test_real_series_beat_their_last_value_and_keep_their_quantiles(name):

@@ -100,3 +100,18 @@ def test_versions_are_compared_only_on_the_same_outcome():
             evaluate(model, table, table.y, against=other)
     with pytest.raises(InvalidInputError, match="there is no backtest"):
         plots.backtest(other)
+
+
+@pytest.mark.parametrize("name", ["amount", "flag", "sites"])
+def test_training_rows_are_known_wherever_the_table_starts(name):
+    model, table = case(name)
+    options = {
+        k: v for k, v in model.get_params().items() if k in ("horizon", "aggregate", "series")
+    }
+    end, cut = table.time.quantile(0.7), table.time.quantile(0.6)
+    later = table[table.time >= cut]
+    older = fit(table[table.time < cut], **options)
+    found = evaluate(model, later, later.y, against=older)
+    assert found["n_rows"] == pytest.approx(
+        evaluate(older, *(t := table[table.time >= end], t.y))["n_rows"], abs=9
+    )

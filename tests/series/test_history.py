@@ -1,7 +1,9 @@
 """A forecast depends on its own series' finite past, and on nothing else."""
 
+import json
 import pickle
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -182,3 +184,31 @@ def test_an_estimator_takes_its_target_beside_x_or_as_an_arrays_column():
 def test_odd_series_get_finite_forecasts(values):
     table = dated(np.array(values), still=1.0, gone=np.nan)
     assert np.isfinite(forecasts(fit(table), table)).all()
+
+
+def test_a_long_gap_leaves_a_short_history():
+    table = river()
+    with pytest.warns(NoticeWarning, match="the latest one has only 1;"):
+        case("amount")[0].predict(pd.concat([table[300:600], table[-1:]]))
+
+
+def test_a_negative_amount_is_a_code_or_else_refused():
+    model, table = case("amount")[0], river()[300:600]
+    last = table.index == 599
+    for name, meant in (("y", np.nan), ("rain", 0)):
+        coded = table.assign(**{name: table[name].mask(last, -999)})
+        assert_same(forecasts(model, coded), forecasts(model, coded.replace(-999, meant)))
+    with pytest.warns(NoticeWarning, match="below zero in 'rain'"):
+        model.predict(coded)
+    with pytest.raises(InvalidInputError, match="below zero from row 1 on"):
+        model.predict(table.assign(y=-table.y))
+
+
+@pytest.mark.parametrize("name", ["amount", "signed", "flag"])
+def test_a_stored_model_keeps_its_forecasts(name):
+    """A file has a series' settings and not its features. The fixtures are never remade."""
+    folder = Path(__file__).parents[1] / "fixtures" / "format-1" / "series"
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))[name]
+    model, table = load(folder / f"{name}.tailwise"), pd.read_csv(folder / f"{name}.csv")
+    assert_allclose(forecasts(model, table)[::25], expected["values"], rtol=1e-6, atol=1e-6)
+    assert model.forecast_time(table)[::25].tolist() == expected["forecast_time"]

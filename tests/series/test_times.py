@@ -116,7 +116,9 @@ def test_two_rows_at_one_time_are_an_error_that_suggests_series():
 
 @pytest.mark.parametrize(("freq", "apart"), [("h", "1 hour"), ("W", "1 week")])
 def test_rows_at_another_step_are_refused(freq, apart):
-    with pytest.raises(InvalidInputError, match=f"{apart} apart, and the model's step is 1 day"):
+    with pytest.raises(
+        InvalidInputError, match=f"{apart} apart at row 1, and the model's step is 1 day"
+    ):
         case("signed")[0].predict(dated(VALUES, freq))
 
 
@@ -131,3 +133,24 @@ def test_times_that_make_no_series_are_refused():
     ]:
         with pytest.raises(InvalidInputError, match=words):
             fit(changed)
+
+
+def test_a_stretch_or_a_series_at_a_finer_step_is_refused_but_one_extra_reading_is_not():
+    hours, quarters = dated(VALUES, "h"), dated(VALUES[:40], "15min", "2001-03-01")
+    with pytest.raises(InvalidInputError, match="15 minutes apart at row 401"):
+        fit(pd.concat([hours, quarters]))
+    model, table = case("sites")
+    with pytest.raises(InvalidInputError, match="1 hour apart"):
+        model.predict(pd.concat([table, hours[:9].assign(site="s9", rain=0)]))
+    extra = dated([0.0], start="2001-01-02 10:20")
+    assert card(fit(pd.concat([hours, extra])))["step"] == "1 hour"
+
+
+def test_an_outage_in_working_hours_is_a_gap_and_a_holiday_is_not():
+    table = dated(VALUES, "bh")
+    holiday, outage = (
+        table.time.dt.date.astype(str) == "2001-01-15",
+        table.index.isin(range(162, 191)),
+    )
+    assert card(fit(table[~holiday]))["n_rows"] == 400 - 8 - 1
+    assert card(fit(table[~outage]))["n_rows"] == 400 - 29 - 2

@@ -28,6 +28,7 @@ class SeriesRows:
     is_amount: bool
     names: list[str]  # of the series, if the model tells several apart
     series: Integers
+    known: Integers  # the series' place among those of training, or -1
     position: Integers  # as in ``core/windows.py``
     time: Floats  # with any zone applied
     offset: Floats  # of the row's zone, or NaN
@@ -52,6 +53,11 @@ class SeriesRows:
         if self.stretch is not None:
             return self
         return replace(self, stretch=stretches(surprises, self.position, self.horizon, self.window))
+
+    def identity(self, is_dated: bool) -> Floats:
+        """Numbers [n, 5] that tell a row from others in any table that has it, even as float32."""
+        times = np.divmod(self.time * is_dated, 2**20)
+        return np.column_stack([self.known, *times, self.last, self.outcome])
 
     @property
     def units(self) -> Floats | None:

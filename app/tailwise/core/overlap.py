@@ -62,8 +62,13 @@ def training_rows(X: Floats, digest: Digest | None, margins: Margins, n_trained:
     if _has_same_ranks(X, margins) or (digest is None and _is_within_counts(X, margins)):
         return np.ones(len(X), np.bool_)
     found, chance = (digest.holds(X), digest.chance) if digest else _among_knots(X, margins)
+    return beyond_chance(found, chance, n_trained)
+
+
+def beyond_chance(found: Flags, chance: float, n_trained: int) -> Flags:
+    """The rows that were ``found`` to match, or none if a new row's ``chance`` explains them."""
     usual = 2 * chance / (1 + chance)  # twice the odds, since new rows may be of the common kinds
-    error = math.sqrt(usual * (1 - usual) * (1 / len(X) + 2 / max(1, n_trained)))
+    error = math.sqrt(usual * (1 - usual) * (1 / len(found) + 2 / max(1, n_trained)))
     return found & (found.mean() > usual + _STANDARD_ERRORS * error)
 
 

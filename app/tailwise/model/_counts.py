@@ -68,7 +68,10 @@ class RowCounts(NamedTuple):
                 if predictor.pulls_back
                 else "The answers for those rows are extrapolated."
             )
-            text = f"Values are past the training range in {_listed(columns)}. {advice}"
+            how = "past the training range" + ", relative to their recent past," * bool(
+                model.series
+            )
+            text = f"Values are {how} in {_listed(columns)}. {advice}"
             found.append(notice("past_training_range", text, columns))
         if columns := _by_column(model, self.outside - past):
             text = (

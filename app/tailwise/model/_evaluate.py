@@ -13,7 +13,7 @@ from tailwise.core.dependence import Observations
 from tailwise.core.forecasts import SeriesRows
 from tailwise.core.origin import Origin
 from tailwise.core.outliers import Outliers
-from tailwise.core.overlap import training_rows
+from tailwise.core.overlap import beyond_chance, training_rows
 from tailwise.fitting import Sample
 from tailwise.runtime import Scores
 from tailwise.tables import Table, TargetColumn, about_unlabelled, fold_name, without_codes
@@ -144,7 +144,11 @@ def require_comparable(model: Model, other: Model) -> None:
 
 def _seen(version: Encoded, y: Any, labelled: Flags, rows: Flags) -> Flags:
     """Which of the ``rows`` the version was fitted on."""
-    model, X, *_ = version
+    model, X, series = version.model, version.X, version.series
+    if model.series and series and (digest := model.predictor.digest):
+        # A row's features depend on where the table starts.
+        found = digest.holds(series.take(rows).identity(model.series.clock.column is not None))
+        return beyond_chance(found, digest.chance, model.card["n_rows"])
     if fingerprint(X[labelled], y[labelled]) == model.card["fingerprint"]:
         return rows[rows]
     predictor, n_trained = model.predictor, model.card["n_rows"]

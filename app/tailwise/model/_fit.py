@@ -83,12 +83,15 @@ def fit_model(
     with serial_blas():
         rows = _training_rows(task, table, method)
         fit = task.fit(rows, table.y, method, progress)
-        digest = Digest.of(table.served, task.digest_bytes)
+        series = table.series if isinstance(table, SeriesTable) else None
+        columns = table.served
+        if series and rows.series:
+            columns = [*rows.series.identity(series.clock.column is not None).T]
+        digest = Digest.of(columns, task.digest_bytes)
         predictor = replace(
             predictor_of(fit.rows, fit.regions), digest=digest, adjustment=fit.adjustment
         )
         predictor = export(predictor) if as_arrays else predictor
-        series = table.series if isinstance(table, SeriesTable) else None
         model = Model(predictor, table.schema, fit.task, {}, series=series)
         evidence = fit.evidence | {
             "importance": _importance(model, fit) if method.fit_bulk else None

@@ -19,6 +19,7 @@ FAR = 2**20  # steps: between two series, and at most within one
 _UNITS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 _REGULAR = 0.75  # the share of the intervals that must be near a whole number of steps
 _FEWEST_INTERVALS, _FEWEST_WEEKS = 5, 2
+_MOST_HOLIDAYS = 2
 _MONTHS_OF_CHANGE = (3, 4, 9, 10, 11)  # in which some country puts its clocks back
 _SUNDAY = 3 * DAY  # the first one after the start of 1970
 
@@ -29,8 +30,8 @@ class Clock(Stored):
     """A series' times are dates, in seconds, if it has their ``form``, and else plain numbers.
 
     A step of whole ``months`` keeps its day of the month. A series that pauses each week, as a
-    market does, is ``open`` in some of the week's steps, counted from the ``origin``. Its pauses of
-    under a week are no gaps. ``zone`` is the offset in which the phases of dates are taken.
+    market does, is ``open`` in some of the week's steps, counted from the ``origin``. A day or two
+    with no rows is then a holiday, and no gap. ``zone`` is the offset in which phases are taken.
     """
 
     column: str | None = None  # or else the rows are in order
@@ -82,11 +83,13 @@ class Clock(Stored):
             is_again = np.zeros(len(times), np.bool_)
             is_again[first if times[0] > times[-1] else second] = True
             order = np.lexsort((times, is_again, times // HOUR, series))
-        intervals = np.diff(times[order])
-        steps = intervals / self.step
-        self._require_step(steps[within & (intervals > 0)])
+        steps = np.diff(times[order]) / self.step
+        self._require_step(np.where(within & (steps > 0), steps, np.nan), lambda i: place(order[i]))
         if self.open:
-            steps = np.where(intervals < WEEK, 1, intervals / WEEK * len(self.open))
+            steps = np.diff(self._slots(times, offsets)[1][order])
+            per_day = round(len(self.open) / len({k * self.step // DAY for k in self.open}))
+            n_days, rest = np.divmod(steps - 1, per_day)
+            steps = np.where((n_days <= _MOST_HOLIDAYS) & (rest == 0), 1, steps)
         steps = np.where(within, steps.round().clip(1, FAR), FAR)
         return order, np.concatenate([[0], steps.astype(np.int64).cumsum()])
 
@@ -104,10 +107,11 @@ class Clock(Stored):
         if self.months:
             local = self._months_after(local, n_steps * self.months)
         elif self.open:
-            now = np.round((local - self.origin) / self.step)
-            (week, slot), slots = divmod(now, WEEK // self.step), np.array(self.open)
-            more, k = divmod(slots.searchsorted(slot, "right") - 1 + n_steps, len(slots))
-            local = local + (week + more) * WEEK + (slots[k] - now) * self.step
+            now, count = self._slots(times, offsets)
+            week, k = np.divmod(count + n_steps, len(self.open))
+            local = (
+                local + week * WEEK + (np.array(self.open)[k.astype(np.int64)] - now) * self.step
+            )
         else:
             local = local + n_steps * self.step
         return Coded(self._written(local, offsets) or [""], np.arange(len(local)))
@@ -119,7 +123,7 @@ class Clock(Stored):
         step = self.step if step is None else step
         if self.form is None:
             return f"{step:.10g}" if self.column else "1 row"
-        unit = next((unit for unit, size in _UNITS.items() if not step % size), None)
+        unit = next((unit for unit, size in _UNITS.items() if not round(step, 6) % size), None)
         return counted(round(step / _UNITS[unit]), unit) if unit else f"{step:g} seconds"
 
     def _may_repeat(self, times: Floats, offsets: Floats) -> Flags:
@@ -130,12 +134,26 @@ class Clock(Stored):
         month = _days(times).astype("datetime64[M]").astype(np.int64) % 12 + 1
         return is_night & np.isin(month, _MONTHS_OF_CHANGE) & np.isnan(offsets)
 
-    def _require_step(self, steps: Floats) -> None:
-        is_finer = 2 * np.count_nonzero(steps < 0.6) > len(steps) > 1
-        if is_finer or (len(steps) >= _FEWEST_INTERVALS and steps.min() > 1.5):
-            found = self.name(float(np.quantile(steps, 0.5, method="lower") * self.step))
+    def _slots(self, times: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+        """Each time as a count of all steps, and of the open ones. Those follow summer time."""
+        is_near = abs(offsets - (self.zone or 0)) <= HOUR
+        local = np.where(is_near, times + offsets, self.local(times, offsets))
+        week, slot = np.divmod(
+            now := np.round((local - self.origin) / self.step), WEEK // self.step
+        )
+        return now, week * len(self.open) + np.searchsorted(self.open, slot, "right") - 1
+
+    def _require_step(self, steps: Floats, place: Place) -> None:
+        """From the steps between rows, with NaN between series. One extra reading does no harm."""
+        is_fine, known = steps < 0.6, np.flatnonzero(steps > 0)
+        runs = np.flatnonzero(is_fine[:-2] & is_fine[1:-1] & is_fine[2:])
+        is_other = (steps[known] > 1.5).all() and len(known) >= _FEWEST_INTERVALS
+        is_other |= is_fine[known].all() and len(known) > 0
+        if len(runs) or is_other:
+            first = int(runs[0] if len(runs) else known[0])
+            found = f"{self.name(float(steps[first] * self.step))} apart at {place(first)}"
             raise InvalidInputError(
-                f"The times in {shown(self.column)} are {found} apart, and the model's step is "
+                f"The times in {shown(self.column)} are {found}, and the model's step is "
                 f"{self.name()}; send rows at that step, or fit a model to these.",
                 "wrong_step",
             )
@@ -226,6 +244,6 @@ def _repeated(first: str, second: str) -> InvalidInputError:
     return InvalidInputError(
         f"One series has two rows at the same time, {first} and {second}. If the table holds "
         "several series, name the column that tells them apart in `series` when you fit; "
-        "otherwise keep one row for each time.",
+        "if the time of day has a column of its own, join it to the date; or else keep one row.",
         "repeated_time",
     )

@@ -31,8 +31,10 @@ from tailwise.tables import (
 )
 
 from ._clock import Clock, regularity
-from ._history import Features, History
+from ._history import Features
 from ._series import Readings, Series, ambiguous_dates, read_series, read_times
+from ._signal import Signal
+from ._training import TrainingHistory
 
 _FEWEST_ROWS = 20
 _NOT_WITH_HORIZON = ("labels", "groups", "limit", "exposure", "monotone")
@@ -82,14 +84,6 @@ def prepare_series(
     clock, times, offsets = _read_clock(plan, time, which)
     readings = Readings(times, offsets, which, names, values, table.place)
 
-    series = Series(
-        horizon=options.horizon,
-        aggregate=options.aggregate or "last",
-        target=column.name,
-        key=None if key is None else table.names[key],
-        clock=clock,
-        signals={},
-    )
     layout = [name for j, name in enumerate(table.names) if j != plan.special.get("weights")]
     schema = Schema(
         inputs=[inputs[j] for j in sorted(inputs)],
@@ -97,19 +91,28 @@ def prepare_series(
         layout=layout,
         target=column.name,
     )
-    series = learn_series(series, schema, readings)
+    numeric = {c.name: c.kind for j, c in sorted(inputs.items()) if j != time and not c.levels}
+    series = Series(
+        horizon=options.horizon,
+        aggregate=options.aggregate or "last",
+        target=column.name,
+        key=None if key is None else table.names[key],
+        clock=clock,
+        signals={k: Signal(kind="flag" if v == "flag" else "signed") for k, v in numeric.items()},
+    )
+    history = TrainingHistory(series, schema, readings)
+    history = history.of(**dict(series := learn_series(history)))
     schema = schema.with_inputs([_with_side(plan, each, series) for each in schema.inputs])
-    history = History(series, schema, readings)
+    notices += history.about_outliers()
     weights, kept = _training_rows(history, plan, notices)
-    table.limits.check_shape(len(kept), len(Features.of(series, schema).names))
+    features = Features.of(series, schema)
+    table.limits.check_shape(len(kept), len(features.names))
     X, rows = history.derive(kept)
 
     relative = (rows.outcome - rows.level) / rows.spread if kind.is_numeric else rows.outcome
     outcomes = Outcomes(np.arcsinh(without_outliers(relative)), weights, None, True, seed)
-    schema, served = _with_effects(
-        X, schema, series, {k: v[kept] for k, v in values.items()}, outcomes
-    )
-    features = Features.of(series, schema)
+    own = {name: each[kept] for name, each in values.items()}
+    schema, served = _with_effects(X, schema, features, own, outcomes)
     inferred = {"time": clock.column} if clock.column and not options.time else {}
     training = SeriesTable(
         schema=schema,
@@ -222,12 +225,13 @@ def _with_side(plan: Plan, column: Column, series: Series) -> Column:
 
 
 def _training_rows(
-    history: History, plan: Plan, notices: list[Notice]
+    history: TrainingHistory, plan: Plan, notices: list[Notice]
 ) -> tuple[Floats | None, Integers]:
     """Any weights, and the rows whose outcome is known, in time order."""
     series, readings, options = history.series, history.readings, plan.options
     has_value = ~np.isnan(readings.values[series.target])
-    is_known = ~np.isnan(history.outcomes[0])[history.places]
+    is_lost = has_value & np.isnan(history.outcomes[0])[history.places]
+    is_known = history.is_trainable[history.places]
     if (n := int(is_known.sum())) < _FEWEST_ROWS:
         raise InvalidInputError(
             f"The target is known {counted(series.horizon, 'step')} of {series.clock.name()} later "
@@ -236,7 +240,7 @@ def _training_rows(
             "too_few_rows",
         )
     n_ends = series.horizon * max(1, len(readings.names))
-    if (n_lost := int(np.sum(has_value & ~is_known)) - n_ends) > 0:
+    if (n_lost := int(is_lost.sum()) - n_ends) > 0:
         text = f"Left out {counted(n_lost, 'row')} whose outcome falls in a gap of the series."
         notices.append(notice("series_gaps", text, [series.target]))
     weights, is_known = read_weights(plan.table, options.weights, options, is_known, notices)
@@ -246,13 +250,13 @@ def _training_rows(
 
 
 def _with_effects(
-    X: Floats, schema: Schema, series: Series, values: dict[str, Floats], outcomes: Outcomes
+    X: Floats, schema: Schema, features: Features, values: dict[str, Floats], outcomes: Outcomes
 ) -> tuple[Schema, list[Floats]]:
     """The schema with its categories' effects, and X as served. X gains the held-out effects."""
     categories = {k: column for k, column in enumerate(schema.inputs) if column.kind == "category"}
     own = {k: values[column.name] for k, column in categories.items()}
     encoded, learnt, served = encode_columns(categories, own, outcomes)
-    places = np.flatnonzero(np.isin(Features.of(series, schema).owners, [*categories]))
+    places = np.flatnonzero(np.isin(features.owners, [*categories]))
     X[:, places] = encoded
     columns = dict(enumerate(X.T)) | dict(zip(places.tolist(), served, strict=True))
     inputs = dict(enumerate(schema.inputs)) | dict(zip(categories, learnt, strict=True))

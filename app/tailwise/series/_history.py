@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tailwise.contract.messages import Notice, counted, listed, notice, shown
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import Notice, listed, notice, shown
 from tailwise.contract.table_options import Side
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.forecasts import SeriesRows
@@ -62,7 +63,6 @@ class History:
         self.order, self.positions = series.clock.arrange(*readings[:3], readings.place)
         self.places = np.empty_like(self.order)
         self.places[self.order] = np.arange(len(self.order))
-        self.stretch: Floats | None = None  # of every row of the table, if that has been worked out
 
     @classmethod
     def of_one_row(cls, series: Series, schema: Schema) -> Self:
@@ -103,6 +103,7 @@ class History:
             is_amount=series.signals[series.target].kind == "amount",
             names=[*readings.names.values()],
             series=readings.series[rows],
+            known=self.known(places),
             position=self.positions[places],
             time=readings.times[rows],
             offset=readings.offsets[rows],
@@ -110,27 +111,24 @@ class History:
             end_row=self.order[ends],
             outcome=outcome,
             is_typical=is_latest | (n_rows >= series.n_needed),
-            stretch=None if self.stretch is None else self.stretch[rows],
             **frame(series, target),
         )
 
     def blocks(self, places: Integers) -> tuple[list[Named | None], Summary]:
         """Each column's features, which a category does not have here; and the target's summary."""
         series, rows = self.series, self.order[places]
-        known = np.zeros(len(rows), np.int64)
-        if series.key is not None:
-            known = self.readings.values[series.key][rows].astype(np.int64)
-        target = self.summary(series.target, places, known)
+        target = self.summary(series.target, places)
         is_flag = series.signals[series.target].kind == "flag"
 
         def block(column: Column) -> Named | None:
             if column.name == series.clock.column:
                 return self._phases(rows)
             if column.name == series.target:
-                return target.features | {"age": np.log1p(target.age)}
+                depth = {"history": target.trust} if series.key else {}
+                return target.features | {"age": np.log1p(target.age)} | depth
             if column.kind == "category":
                 return None
-            found, kind = self.summary(column.name, places, known), series.signals[column.name].kind
+            found, kind = self.summary(column.name, places), series.signals[column.name].kind
             if not is_flag or kind == "flag":
                 return found.features
             # An event has a fixed size, such as a flood's, so the inputs' own sizes matter too.
@@ -139,19 +137,43 @@ class History:
 
         return [*map(block, self.schema.inputs)], target
 
-    def summary(self, name: str, places: Integers, known: Integers) -> Summary:
-        """A numeric column at some places, whose series are ``known`` from training or are -1."""
-        past, series = self._pasts[name], self.series
+    def summary(self, name: str, places: Integers) -> Summary:
+        """A numeric column at some places."""
+        past, series, usual = self.pasts[name], self.series, self.usual(name, places)
         if name != series.target:
-            return past.summary(places, known)
+            return past.summary(places, usual)
         seasons = [past.season(places, self._scaled, p, series.horizon) for p in series.periods]
-        return past.summary(places, known, seasons)
+        return past.summary(places, usual, seasons)
+
+    def known(self, places: Integers) -> Integers:
+        """Which of the training series each place is in, or -1."""
+        if self.series.key is None:
+            return np.zeros(len(places), np.int64)
+        return self.readings.values[self.series.key][self.order[places]].astype(np.int64)
+
+    def usual(self, name: str, places: Integers) -> Floats:
+        """A column's centre and size [2, m] in the series of some places."""
+        return self.series.signals[name].usual[:, self.known(places)]
+
+    def values(self, name: str) -> Floats:
+        """A copy of a column at every place. A negative amount is zero, or missing in a target."""
+        values = self.readings.values[name][self.order]
+        if self.series.signals[name].kind != "amount" or not (is_negative := values < 0).any():
+            return values
+        if name == self.series.target and np.ptp(values[is_negative]):  # so they are no code
+            row = self.order[is_negative].min()
+            raise InvalidInputError(
+                f"The target is below zero from {self.readings.place(row)} on, as it never was in "
+                "training, and this model cannot forecast that; mend those rows, or refit on them.",
+                "negative_target",
+            )
+        return np.where(is_negative, np.nan if name == self.series.target else 0, values)
 
     @cached_property
     def outcomes(self) -> tuple[Floats, Integers]:
         """At each place, what is forecast or NaN; and the place at the horizon or -1."""
         horizon, aggregate = self.series.horizon, self.series.aggregate
-        values = self.readings.values[self.series.target][self.order]
+        values = self.values(self.series.target)
         ends = rows_at(self.positions, self.positions + horizon)
         if aggregate == "last":
             return np.where(ends < 0, np.nan, values[ends]), ends
@@ -162,26 +184,29 @@ class History:
     def notices(self) -> Iterator[Notice]:
         """What makes the latest forecast of any series less sure."""
         series, (n_rows, is_latest) = self.series, self._extent
-        values = self.readings.values[series.target]
-        if (is_short := is_latest & (n_rows < series.history)).any():
+        first = self.positions.searchsorted(self.positions[is_latest] - series.history, "right")
+        n_recent, is_short = 1 + np.flatnonzero(is_latest) - first, is_latest.copy()
+        is_short[is_latest] = (n_rows[is_latest] < series.history) | (2 * n_recent < series.history)
+        if is_short.any():
             text = (
                 f"A forecast rests on {series.history:,} rows of its series, and the latest one"
-                f"{self._named(is_short)} has only {n_rows[is_short].min():,}; it is less sure "
+                f"{self._named(is_short)} has only {n_recent.min():,}; it is less sure "
                 "without the earlier rows."
             )
             yield notice("short_history", text)
-        if (is_stale := is_latest & np.isnan(values[self.order])).any():
+        if (is_stale := is_latest & np.isnan(self.pasts[series.target].values)).any():
             text = (
                 f"The latest row{self._named(is_stale)} has no {shown(series.target)}, so its "
                 "forecast starts from an earlier value, and may be too narrow."
             )
             yield notice("stale_target", text, [series.target])
-        if series.signals[series.target].kind == "amount" and (n := int(np.sum(values < 0))):
+        amounts = [name for name, signal in series.signals.items() if signal.kind == "amount"]
+        if names := [name for name in amounts if (self.readings.values[name] < 0).any()]:
             text = (
-                f"The target is below zero in {counted(n, 'row')}, as it never was in training, "
-                "and no forecast is. If such a value means missing, list it in `na`; or else refit."
+                f"Values are below zero in {listed(names)}, as none was in training. Such a value "
+                "counts as zero, or as missing in the target; if it is real, refit."
             )
-            yield notice("negative_target", text, [series.target], ["na"])
+            yield notice("negative_amounts", text, names, ["na"])
 
     def _named(self, places: Flags) -> str:
         names = [*self.readings.names.values()]
@@ -197,9 +222,10 @@ class History:
         }
 
     @cached_property
-    def _pasts(self) -> dict[str, Past]:
+    def pasts(self) -> dict[str, Past]:
+        """Each numeric column's."""
         return {
-            name: Past(signal, self.readings.values[name][self.order], self.positions)
+            name: Past(signal, self.values(name), self.positions)
             for name, signal in self.series.signals.items()
         }
 
@@ -224,7 +250,7 @@ def frame(series: Series, target: Summary) -> Named:
     found |= {"centre": target.centre, "size": target.size}
     if series.signals[series.target].kind == "amount":
         found = {name: values**3 for name, values in found.items()}
-        spread = abs(found["level"]) + series.floor * found["spread"]
+        spread = found["level"] + series.floor * found["spread"]
         found |= {"level": np.zeros(len(level)), "spread": spread}
     return {name: n * values for name, values in found.items()}
 

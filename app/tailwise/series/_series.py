@@ -125,7 +125,7 @@ class Series(Stored):
         if not is_numeric:
             return Baseline(values, row, owned)
         target = self.signals[self.target]
-        frame = [target.typical, 0] if target.kind == "amount" else target.usual[::-1, -1]
+        frame = [target.typical, 0] if target.kind == "amount" else target.pooled[::-1]
         place = schema.columns.index(self.target)
         return Baseline(
             values, np.append(row, self.n_summed * np.array(frame)), np.append(owned, [place] * 2)

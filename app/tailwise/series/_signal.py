@@ -54,13 +54,17 @@ class Signal(Stored):
     @property
     def typical(self) -> float:
         """A usual value, in the column's own unit."""
-        is_amount = self.kind == "amount"
-        return float(np.median(self.sizes) ** 3 if is_amount else np.median(self.centres))
+        return float(self.pooled[1] ** 3 if self.kind == "amount" else self.pooled[0])
 
     @cached_property
     def usual(self) -> Floats:
-        """The centres and the sizes [2, series + 1]. The last are for a new series."""
-        return np.array([[*each, np.median(each)] for each in (self.centres, self.sizes)])
+        """The centres and the sizes [2, series + 1]. The last, for a new series, are NaN."""
+        return np.array([[*each, np.nan] for each in (self.centres, self.sizes)])
+
+    @cached_property
+    def pooled(self) -> Floats:
+        """The median centre and size."""
+        return np.median([self.centres, self.sizes], axis=1)
 
 
 class Summary(NamedTuple):
@@ -76,7 +80,8 @@ class Summary(NamedTuple):
     centre: Floats
     size: Floats
     drift: tuple[Floats, Floats]
-    age: Floats
+    age: Floats  # of the latest value, in steps
+    trust: Floats  # from 0 to 1, as the window fills
 
 
 class Past:
@@ -87,10 +92,11 @@ class Past:
         self._latest = np.maximum.accumulate(np.arange(len(values)) * ~np.isnan(values))
 
     def summary(
-        self, rows: Integers, known: Integers, seasons: Sequence["Season"] | None = None
+        self, rows: Integers, usual: Floats, seasons: Sequence["Season"] | None = None
     ) -> Summary:
-        """At some rows, whose series are ``known`` from training or -1. A target has seasons."""
-        signal, (centre, size) = self.signal, self.signal.usual[:, known]
+        """At m rows, whose series' centre and size [2, m] may be NaN. A target has seasons."""
+        signal, is_new = self.signal, np.isnan(usual[1])
+        centre, size = np.where(is_new, signal.pooled[:, None], usual)
         *means, weight = self._means(self.values, rows)
         latest, age = self._held(rows)
         before = [self._held(rows, k)[0] for k in (1, 2)]
@@ -100,19 +106,21 @@ class Past:
             names = "", "1 before", "2 before", "short mean", "medium mean", "long mean"
             features = dict(zip(names, [latest, *before, *means], strict=True))
             features |= {f"period {each.period}": each.usual for each in seasons or ()}
-            return Summary(features, {"latest": latest}, size, centre, size, (centre, centre), age)
+            return Summary(
+                features, {"latest": latest}, size, centre, size, (centre, centre), age, trust
+            )
         if signal.kind == "amount":
-            size = np.where((known < 0) & (means[2] > 0), means[2], size)
-            found = self._amount(rows, *steps, _between(size, abs(means[2]), trust), size, seasons)
+            size = np.where(is_new & (means[2] > 0), means[2], size)
+            found = self._amount(rows, *steps, _between(size, means[2], trust), size, seasons)
         else:
             spreads = self.spreads(rows)
-            centre = np.where((known < 0) & (weight > 0), means[2], centre)
-            size = np.where((known < 0) & (spreads[2] > 0), spreads[2], size)
+            centre = np.where(is_new & (weight > 0), means[2], centre)
+            size = np.where(is_new & (spreads[2] > 0), spreads[2], size)
             spreads = [_between(size, each, trust) + 1e-6 * size for each in spreads]
             found = self._signed(*steps, spreads, centre, size, seasons)
         features, levels, spread, drift = found
         levels = {k: np.where(np.isnan(v), levels["usual"], v) for k, v in levels.items()}
-        return Summary(features, levels, spread, centre, size, drift, age)
+        return Summary(features, levels, spread, centre, size, drift, age, trust)
 
     def _amount(
         self,
@@ -142,9 +150,7 @@ class Past:
                 ("short", "medium", "long"), self._means(self._changes, rows), strict=False
             )
             for name, change in changes:
-                features[f"{name} spread"] = np.log(
-                    change / (abs(levels[name]) + long / 100) + 0.003
-                )
+                features[f"{name} spread"] = np.log(change / (levels[name] + long / 100) + 0.003)
             for name, roots in self._roughness.items():
                 features[name] = np.log(self._means(roots, rows)[1] ** 2 + 0.0002)
         for period, usual, last, then in seasons or ():
@@ -152,6 +158,9 @@ class Past:
             features[f"period {period} last"] = _relative(last, medium)
             features[f"period {period} change"] = _relative(latest, then)
             levels[f"period {period}"] = np.where(np.isnan(usual), medium, usual)
+            levels[f"period {period} last"] = np.where(np.isnan(last), medium, last)
+            moved = (usual + long / 100) * (latest + long / 100) / (then + long / 100)
+            levels[f"period {period} moved"] = np.where(np.isnan(moved), latest, moved)
         return features, levels, long, (drift, drift)
 
     def _signed(
@@ -185,6 +194,7 @@ class Past:
             features[f"period {period} last"] = (last - medium) / spread
             features[f"period {period} change"] = (latest - then) / spread
             levels[f"period {period}"] = np.where(np.isnan(typical), medium, typical)
+            levels[f"period {period} last"] = np.where(np.isnan(last), medium, last)
             moved = typical + latest - then
             levels[f"period {period} moved"] = np.where(np.isnan(moved), latest, moved)
         return features, levels, spread, drift
@@ -258,7 +268,7 @@ def _median(values: Floats) -> Floats:
 
 
 def _relative(first: Floats, second: Floats) -> Floats:
-    return (first - second) / (abs(first) + abs(second) + _TINY)
+    return (first - second) / (first + second + _TINY)
 
 
 def _between(prior: Floats, found: Floats, trust: Floats) -> Floats:

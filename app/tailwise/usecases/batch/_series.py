@@ -1,6 +1,7 @@
 """Scoring a long file of series, whose rows may come in any order."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,11 +41,11 @@ def forecasts(
         outputs = model.predictor.score(X, threads=context.threads).outputs
         surprises[block] = model.task.surprises(outputs, rows)
     positions = history.positions[history.places]
-    history.stretch = stretches(surprises, positions, series.horizon, series.window)
+    stretch = stretches(surprises, positions, series.horizon, series.window)
 
     def scored(part: Table) -> Scored:
-        X, rows = history.derive(slice(part.first_row, part.first_row + part.n_rows))
-        encoded = Encoded(model, X, notices, series=rows)
+        X, rows = history.derive(own := slice(part.first_row, part.first_row + part.n_rows))
+        encoded = Encoded(model, X, notices, series=replace(rows, stretch=stretch[own]))
         return answer(encoded, part.keep(options.keep or []), options, context)
 
     return history.readings.names, map(scored, parts())
