@@ -93,9 +93,8 @@ def fit_model(
         )
         predictor = export(predictor) if as_arrays else predictor
         model = Model(predictor, table.schema, fit.task, {}, series=series)
-        evidence = fit.evidence | {
-            "importance": _importance(model, fit) if method.fit_bulk else None
-        }
+        importance = _importance(model, fit) if method.fit_bulk else None
+        evidence = fit.evidence | {"importance": importance}
         evidence |= _backtest(model, fit, table) if series else {}
     if reader := predictor.frame_reader:  # the model must not keep the training rows
         predictor = predictor.with_scorers({reader: replace(reader, frame=None)})

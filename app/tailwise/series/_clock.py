@@ -101,7 +101,7 @@ class Clock(Stored):
         """The times so many steps later: numbers, or ISO 8601 text with each row's own offset."""
         if self.form is None:
             later = times + n_steps * self.step
-            is_whole = not ((later % 1).any() or (abs(later) >= 2**53).any())
+            is_whole = not (self.step % 1 or (later % 1).any() or (abs(later) >= 2**53).any())
             return later.astype(np.int64) if is_whole else later
         local = times + np.nan_to_num(offsets)
         if self.months:
@@ -109,9 +109,8 @@ class Clock(Stored):
         elif self.open:
             now, count = self._slots(times, offsets)
             week, k = np.divmod(count + n_steps, len(self.open))
-            local = (
-                local + week * WEEK + (np.array(self.open)[k.astype(np.int64)] - now) * self.step
-            )
+            slot = np.array(self.open)[k.astype(np.int64)]
+            local = local + week * WEEK + (slot - now) * self.step
         else:
             local = local + n_steps * self.step
         return Coded(self._written(local, offsets) or [""], np.arange(len(local)))
@@ -138,9 +137,8 @@ class Clock(Stored):
         """Each time as a count of all steps, and of the open ones. Those follow summer time."""
         is_near = abs(offsets - (self.zone or 0)) <= HOUR
         local = np.where(is_near, times + offsets, self.local(times, offsets))
-        week, slot = np.divmod(
-            now := np.round((local - self.origin) / self.step), WEEK // self.step
-        )
+        now = np.round((local - self.origin) / self.step)
+        week, slot = np.divmod(now, WEEK // self.step)
         return now, week * len(self.open) + np.searchsorted(self.open, slot, "right") - 1
 
     def _require_step(self, steps: Floats, place: Place) -> None:

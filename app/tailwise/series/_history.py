@@ -75,9 +75,8 @@ class History:
         """Whether a stored series and a schema can give a history."""
         if not series.belongs_with(schema):
             return False
-        return (
-            series.level in cls.of_one_row(series, schema).blocks(np.zeros(1, np.int64))[1].levels
-        )
+        _, target = cls.of_one_row(series, schema).blocks(np.zeros(1, np.int64))
+        return series.level in target.levels
 
     def derive(self, rows: Integers | slice = slice(None)) -> tuple[Floats, SeriesRows]:
         """X for some of the table's rows, and what else is known of them."""
@@ -91,9 +90,7 @@ class History:
                 end = column.fill(X, end, readings.values[column.name][rows])
             for part, values in (block or {}).items():
                 # With too few earlier rows there is no change; with none, a value is missing.
-                X[:, end] = (
-                    values if part in ("", _VALUE) else np.where(values == values, values, 0)
-                )
+                X[:, end] = np.where(np.isnan(values) & (part not in ("", _VALUE)), 0, values)
                 end += 1
         outcome, ends = self.outcomes[0][places], self.outcomes[1][places]
         n_rows, is_latest = self._extent[0][places], self._extent[1][places]
@@ -232,9 +229,8 @@ class History:
     @cached_property
     def _scaled(self) -> Floats:
         """The outcomes for one step, on the target's scale."""
-        return self.series.signals[self.series.target].scaled(
-            self.outcomes[0] / self.series.n_summed
-        )
+        series = self.series
+        return series.signals[series.target].scaled(self.outcomes[0] / series.n_summed)
 
     @cached_property
     def _extent(self) -> tuple[Integers, Flags]:

@@ -131,6 +131,7 @@ class Past:
         size: Floats,
         seasons: Sequence["Season"] | None,
     ) -> tuple[Named, Named, Floats, tuple[Floats, Floats]]:
+        """The features, the levels, the spread and the drift. Small constants keep them finite."""
         (latest, first, second), (short, medium, _) = lags, means
         long = long + (0.1 if self.signal.has_zeros else 1e-6) * size
         shift = _faded(drift := np.log(long / size), self.signal.reach[0])
@@ -146,11 +147,10 @@ class Past:
         levels["usual"] = long / np.exp(shift)
         if seasons is not None:
             features["long trend"] = _relative(medium, long)
-            changes = zip(
-                ("short", "medium", "long"), self._means(self._changes, rows), strict=False
-            )
-            for name, change in changes:
-                features[f"{name} spread"] = np.log(change / (levels[name] + long / 100) + 0.003)
+            changes = self._means(self._changes, rows)
+            for name, change in zip(("short", "medium", "long"), changes, strict=False):
+                ratio = change / (levels[name] + long / 100)
+                features[f"{name} spread"] = np.log(ratio + 0.003)
             for name, roots in self._roughness.items():
                 features[name] = np.log(self._means(roots, rows)[1] ** 2 + 0.0002)
         for period, usual, last, then in seasons or ():
@@ -172,6 +172,7 @@ class Past:
         size: Floats,
         seasons: Sequence["Season"] | None,
     ) -> tuple[Named, Named, Floats, tuple[Floats, Floats]]:
+        """As ``_amount``."""
         (latest, first, _), (short, medium, long) = lags, means
         spread = 0.2 * spreads[0] + 0.5 * spreads[1] + 0.3 * spreads[2]
         drift = np.nan_to_num(long - centre) / spread, np.log(spread / size)
@@ -202,11 +203,8 @@ class Past:
     def season(self, rows: Integers, outcomes: Floats, period: int, horizon: int) -> "Season":
         """From each row's outcome, on the signal's scale."""
         lags = np.array(season_lags(period, horizon))[:, None]
-        found = (
-            values_at(x, self.positions, self.positions[rows] - lags)
-            for x in (outcomes, self.values)
-        )
-        earlier, then = found
+        wanted = self.positions[rows] - lags
+        earlier, then = (values_at(x, self.positions, wanted) for x in (outcomes, self.values))
         return Season(period, _median(earlier), earlier[0], _median(then))
 
     def long_means(self, rows: Integers) -> Floats:

@@ -38,11 +38,8 @@ def gather_evidence(
     """A fitted model's evidence, but for its ``importance``; and notices."""
     training, scale, targets = adjusted.training, adjusted.scale, adjusted.targets
     uncut = scale.decode(training.y)
-    y = (
-        series.outcome
-        if (series := training.series)
-        else np.where(targets.is_cut, targets.seen, uncut)
-    )
+    series = training.series
+    y = series.outcome if series else np.where(targets.is_cut, targets.seen, uncut)
     evidence: dict[str, Any] = dict.fromkeys(["overall", "without_outliers", "regions", "balance"])
     unconditional = Distributions(scale, np.array([task.unconditional]))
     evidence["target_tail"] = describe_target(y if series else uncut, training.sample.clusters)
@@ -66,13 +63,10 @@ def gather_evidence(
         sample = rows.sample._replace(weights=rows.sample.weights / series.emphasis[scored])
         series = series.take(scored)
         series = series.calibrated(task.surprises(routed.u, series))
-        rows, unconditional = (
-            rows._replace(sample=sample, units=series.units),
-            task.baseline(series),
-        )
-        routed, plain = (
-            Distributions.of(task.scale, task.placed(d.u, series)) for d in (routed, plain)
-        )
+        rows = rows._replace(sample=sample, units=series.units)
+        routed = Distributions.of(task.scale, task.placed(routed.u, series))
+        plain = Distributions.of(task.scale, task.placed(plain.u, series))
+        unconditional = task.baseline(series)
 
     def judge(kept: Flags) -> tuple[dict[str, Any], Finding, Finding]:
         own = uniform & kept
