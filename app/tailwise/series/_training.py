@@ -13,7 +13,9 @@ from tailwise.core.origin import Cell, Origin
 from tailwise.core.outliers import without_outliers
 
 from ._history import History
+from ._signal import season_lags
 
+_LEAST_KEPT = 0.6
 _FEWEST_ROWS = 20  # in which an outlier can be told
 
 
@@ -34,9 +36,16 @@ class TrainingHistory(History):
 
     @property
     def is_trainable(self) -> Flags:
-        """At each place, whether there is an outcome, and a size that it can be relative to."""
+        """At each place, whether there is an outcome, and a size that it can be relative to.
+
+        The errors in a series' first period would pass for a heavy tail, so those rows are left
+        out, unless they are many.
+        """
         sizes = self.usual(self.series.target, np.arange(len(self.order)))[1]
-        return ~np.isnan(self.outcomes[0] + sizes)
+        found, horizon = ~np.isnan(self.outcomes[0] + sizes), self.series.horizon
+        first = max((season_lags(period, horizon)[0] for period in self.series.periods), default=0)
+        later = found & (self._extent[0] > first)
+        return later if later.sum() > _LEAST_KEPT * found.sum() else found
 
     def values(self, name: str) -> Floats:
         values = super().values(name)
