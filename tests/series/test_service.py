@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 
 from tailwise import InvalidInputError, load
 from tailwise.cli import main
+from tailwise.series import History
 from tailwise.usecases.batch import _file, _series
 from tests.series.tables import forecasts, river, sites
 
@@ -157,9 +158,19 @@ def test_a_file_whose_series_does_not_fit_its_model_is_refused(api, tmp_path, da
         load(tmp_path / "model")
 
 
-@pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl"])
-def test_a_long_file_is_scored_in_parts_in_any_order(command, tmp_path, monkeypatch, suffix):
-    table, path = SITES.sample(frac=1, random_state=0), tmp_path / f"rows.{suffix}"
+@pytest.mark.parametrize(
+    ("suffix", "table", "most_held"),
+    [
+        ("csv", SITES.sample(frac=1, random_state=0), 1200),
+        ("jsonl", SITES[::-1], 1200),
+        ("parquet", SITES, 450),
+        ("csv", SITES.sort_values("time"), 850),
+    ],
+)
+def test_a_long_file_is_scored_in_parts_in_any_order(
+    command, tmp_path, monkeypatch, suffix, table, most_held
+):
+    path, held = tmp_path / f"rows.{suffix}", []
     if suffix == "jsonl":
         table.to_json(path, orient="records", lines=True)
     else:
@@ -168,12 +179,29 @@ def test_a_long_file_is_scored_in_parts_in_any_order(command, tmp_path, monkeypa
     assert command("score", path, tmp_path / "whole.csv", *flags).exit_code == 0
     monkeypatch.setattr(_file, "_PART_BYTES", 100_000)
     monkeypatch.setattr(_series, "_BLOCK_ROWS", 170)
-    assert "Scored 1,200 rows" in command("score", path, tmp_path / "parts.csv", *flags).output
+    monkeypatch.setattr(
+        _series, "History", lambda *given: held.append(len(given[2].times)) or History(*given)
+    )
+    text = command("score", path, tmp_path / "parts.csv", *flags).output
+    assert ("Scored 1,200 rows" in text, "A forecast rests on" in text) == (True, False)
+    assert max(held) <= most_held
     assert (tmp_path / "parts.csv").read_text() == (tmp_path / "whole.csv").read_text()
 
     command("models", "download", "many", "--output", tmp_path / "model")
     expected = forecasts(load(tmp_path / "model"), table, [0.99])[:, 0]
     assert_allclose(pd.read_csv(tmp_path / "parts.csv")["quantile_0.99"], expected, rtol=1e-12)
+
+
+def test_one_long_series_is_scored_in_parts(command, tmp_path, monkeypatch):
+    RIVER.to_csv(path := tmp_path / "rows.csv", index=False)
+    command("score", path, tmp_path / "whole.csv", "--model", "one")
+    monkeypatch.setattr(_file, "_PART_BYTES", 30_000)
+    command("score", path, tmp_path / "parts.csv", "--model", "one")
+    assert (tmp_path / "parts.csv").read_text() == (tmp_path / "whole.csv").read_text()
+    pd.concat([RIVER, RIVER[5:6]]).to_csv(path, index=False)
+    assert (
+        "row 6 and row 901" in command("score", path, tmp_path / "o.csv", "--model", "one").output
+    )
 
 
 def test_a_folder_is_scored_unless_its_files_cut_a_series(command, tmp_path):

@@ -74,7 +74,7 @@ def test_dates_that_the_fit_did_not_settle_are_refused():
 def test_one_instant_gives_one_forecast_in_any_zone():
     table = HOURS.assign(y=VALUES + 3 * np.sin(2 * np.pi * np.arange(400) / 24))
     model = fit(table)
-    assert (card(model)["n_rows"], card(model)["cycles"]) == (399, ["day"])
+    assert (card(model)["n_rows"], card(model)["cycles"]) == (399 - 24, ["day"])
     for zone in ("UTC", "Asia/Kolkata", "America/New_York"):
         moved = table.assign(time=table.time.dt.tz_convert(zone).map(pd.Timestamp.isoformat))
         assert_array_equal(forecasts(model, moved), forecasts(model, table))

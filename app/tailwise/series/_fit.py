@@ -82,7 +82,7 @@ def prepare_series(
     if key is not None:
         which, names = read_series(table, key, plan.markers[key])
     clock, times, offsets = _read_clock(plan, time, which)
-    readings = Readings(times, offsets, which, names, values, table.place)
+    readings = Readings(times, offsets, which, np.arange(table.n_rows), names, values, table.place)
 
     layout = [name for j, name in enumerate(table.names) if j != plan.special.get("weights")]
     schema = Schema(

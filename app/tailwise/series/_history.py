@@ -68,7 +68,8 @@ class History:
     def of_one_row(cls, series: Series, schema: Schema) -> Self:
         """The history of a row of zeros."""
         zero, values = np.zeros(1), dict.fromkeys(schema.columns, np.zeros(1))
-        return cls(series, schema, Readings(zero, zero, zero.astype(np.int64), {}, values, str))
+        first = np.zeros(1, np.int64)
+        return cls(series, schema, Readings(zero, zero, first, first, {}, values, str))
 
     @classmethod
     def is_possible(cls, series: Series, schema: Schema) -> bool:
@@ -178,9 +179,17 @@ class History:
         found = steps.max(axis=1) if aggregate == "max" else steps.clip(-CLIP, CLIP).sum(axis=1)
         return np.where(ends == np.arange(len(ends)) + horizon, found, np.nan), ends
 
-    def notices(self) -> Iterator[Notice]:
-        """What makes the latest forecast of any series less sure."""
+    def latest_rows(self, wanted: Flags) -> Integers:
+        """The table's rows that later ones of the ``wanted`` series would need, in its order."""
+        series = self.readings.series[self.order]
+        n_later = series.searchsorted(series, "right") - 1 - np.arange(len(series))
+        return np.sort(self.order[wanted[series] & (n_later < self.series.history)])
+
+    def notices(self, goes_on: Flags | None = None) -> Iterator[Notice]:
+        """What makes the latest forecast of any series less sure, unless that ``goes_on``."""
         series, (n_rows, is_latest) = self.series, self._extent
+        if goes_on is not None:
+            is_latest = is_latest & ~goes_on[self.readings.series[self.order]]
         first = self.positions.searchsorted(self.positions[is_latest] - series.history, "right")
         n_recent, is_short = 1 + np.flatnonzero(is_latest) - first, is_latest.copy()
         is_short[is_latest] = (n_rows[is_latest] < series.history) | (2 * n_recent < series.history)

@@ -32,25 +32,45 @@ Cycle = Literal["day", "week", "year"]
 class Readings(NamedTuple):
     """A table's rows as numbers. ``values`` are as ``Column.read`` gives them, by column.
 
-    ``series`` has each row's position among the ``names``, which are by their keys.
+    ``series`` has each row's position among the ``names``, which are by their keys. ``rows`` are
+    the positions in the whole file, in rising order.
     """
 
     times: Floats
     offsets: Floats
     series: Integers
+    rows: Integers
     names: dict[str, str]
     values: dict[str, Floats]
     place: Place
 
+    @property
+    def keys(self) -> list[str]:
+        """That of each series, even of a single one with no name."""
+        return [*self.names] or [""]
+
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """The parts of one file, in order."""
+        """Parts of one file, in order."""
         names = {key: name for part in parts for key, name in part.names.items()}
-        codes = {key: code for code, key in enumerate(names)}
-        series = [np.array([codes[key] for key in p.names] or [0])[p.series] for p in parts]
+        codes = {key: code for code, key in enumerate(names or [""])}
+        parts = [p._replace(series=np.array([codes[k] for k in p.keys])[p.series]) for p in parts]
+        times, offsets, series, rows = (np.concatenate([p[k] for p in parts]) for k in range(4))
         values = {k: np.concatenate([part.values[k] for part in parts]) for k in parts[0].values}
-        times, offsets = (np.concatenate([part[k] for part in parts]) for k in (0, 1))
-        return cls(times, offsets, np.concatenate(series), names, values, lambda i: f"row {i + 1}")
+        return cls(times, offsets, series, rows, names, values, lambda i: f"row {rows[i] + 1}")
+
+    def take(self, rows: Integers) -> Self:
+        """Some of the rows, with only their own series, to be ``joined`` to others."""
+        present, series = np.unique(self.series[rows], return_inverse=True)
+        pairs = [*self.names.items()]
+        return self._replace(
+            times=self.times[rows],
+            offsets=self.offsets[rows],
+            series=series,
+            rows=self.rows[rows],
+            names=dict(pairs[k] for k in present) if pairs else {},
+            values={name: values[rows] for name, values in self.values.items()},
+        )
 
 
 class Series(Stored):
@@ -155,7 +175,8 @@ class Series(Stored):
                 values[column.name] = column.read(table, j, markers[j], notices)
             if column.name == self.key:
                 series, names = read_series(table, j, own)
-        return Readings(times, offsets, series, names, values, table.place), notices
+        rows = table.first_row + np.arange(table.n_rows)
+        return Readings(times, offsets, series, rows, names, values, table.place), notices
 
 
 def read_times(
