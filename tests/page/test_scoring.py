@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.page import steps
 from tests.page.steps import cells, facts, numbers, panel, press
+from tests.series.tables import river
 from tests.serving import QUICK
 from tests.shared_data import DATA, needs_data
 
@@ -139,3 +140,15 @@ def test_carried_columns_outlast_the_file_and_no_click_is_lost(page, server):
     assert header[:2] == ["b", "prediction"]
     assert "contributions_a" in header
     assert np.flatnonzero([int(row[header.index("n_missing")]) for row in scores]) == [0]
+
+
+def test_a_series_forecasts_say_which_time_they_are_for(page, server, name):
+    rows = river(40)
+    server.api.fit(river(300), target="y", task="regression", horizon=2, model=name)
+    page.goto(f"{server.url}/#/try/{name}")
+    steps.choose_file(page, steps.as_csv(rows))
+    expect(page.get_by_role("columnheader", name="Forecast for")).to_be_visible()
+    header, *scores = steps.download_scores(page)
+    times = [row[header.index("forecast_time")] for row in scores]
+    assert times == server.api.predict(rows, model=name).forecast_time
+    expect(page.get_by_role("cell", name=times[-1])).to_be_visible()

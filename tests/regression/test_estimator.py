@@ -30,7 +30,7 @@ def expected_failures(estimator):
 
 
 def _as_binary(card, schema):
-    del schema["scale"], schema["unconditional"]
+    del schema["scale"], schema["unconditional"], schema["baselines"]
     schema |= {"classes": [0, 1], "positive": 1}
     card |= {"task": "binary", "classes": [0, 1], "positive": 1, "cutoff": 0.5}
 

@@ -47,7 +47,7 @@ def test_the_figures_agree_with_scikit_learn(model):
 
 def test_the_card_foretells_new_rows(model):
     evidence, new = model.evidence_, evaluate(model, *NEW)["overall"]
-    assert evidence.keys() == RegressionEvidence.__annotations__.keys()
+    assert evidence.keys() == RegressionEvidence.__annotations__.keys() - {"backtest"}
     assert evidence["overall"].keys() == QuantileFigures.model_fields.keys()
     assert evidence["regions"]["bulk"].keys() == QuantileRegion.model_fields.keys()
     for name in ("pinball", "skill"):

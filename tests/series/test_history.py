@@ -207,7 +207,7 @@ def test_a_negative_amount_is_a_code_or_else_refused():
 @pytest.mark.parametrize("name", ["amount", "signed", "flag"])
 def test_a_stored_model_keeps_its_forecasts(name):
     """A file has a series' settings and not its features. The fixtures are never remade."""
-    folder = Path(__file__).parents[1] / "fixtures" / "format-1" / "series"
+    folder = Path(__file__).with_name("stored")
     expected = json.loads((folder / "expected.json").read_text("utf-8"))[name]
     model, table = load(folder / f"{name}.tailwise"), pd.read_csv(folder / f"{name}.csv")
     assert_allclose(forecasts(model, table)[::25], expected["values"], rtol=1e-6, atol=1e-6)

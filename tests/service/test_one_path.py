@@ -114,7 +114,7 @@ def test_every_format_has_the_declared_outputs(server):
     body = {"model": "sample", "rows": [[1, 2, 3]], "explain": True, "reasons": True}
     tensors = server.http.get("/v2/models/sample").json()["outputs"]
     others = ("probabilities", "score", "p_value", "quantile_values", "exceedance")
-    others += ("mean", "layer_costs", "shortfall_values")
+    others += ("mean", "layer_costs", "shortfall_values", "forecast_time")
     binary = [name for name in OUTPUTS if name not in others]
     assert [tensor["name"] for tensor in tensors] == binary
     assert server.http.post("/predict", json=body).json().keys() >= set(binary)

@@ -17,6 +17,7 @@ export function manyScores(reply, settings) {
       name,
       (i) => String(values[i] ?? ""),
     ]),
+    ...(reply.forecast_time ? [["Forecast for", (i) => String(reply.forecast_time[i])]] : []),
     ...task.answers(reply),
     ...(contributions ? [["Main reason", (i) => mainReason(contributions[i], reply)]] : []),
     ["Region", (i) => badge(region[i] === "extreme" ? "orange" : "grey", region[i])],
