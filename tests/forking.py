@@ -98,16 +98,16 @@ def _fork_workers(requests):
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that no worker stays as a zombie
     warnings.simplefilter("ignore")
     while descriptors := socket.recv_fds(requests, 1, 2)[1]:
-        if not os.fork():
-            pipe, stdin = descriptors
+        pipe, stdin = descriptors
+        if not (pid := os.fork()):
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             os.dup2(stdin, 0)
-            with Connection(os.dup(pipe)) as connection:
-                connection.send(os.getpid())
             try:
                 _worker._serve(pipe)
             finally:
                 os._exit(0)
+        with Connection(os.dup(pipe)) as connection:  # the worker itself may be suspended by now
+            connection.send(pid)
         for descriptor in descriptors:
             os.close(descriptor)
     os._exit(0)
