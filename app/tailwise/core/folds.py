@@ -25,9 +25,7 @@ class Folds(NamedTuple):
             return self.of_row != fold
         past, scored = self.of_row < fold, self.groups[self.is_scored & (self.of_row == fold)]
         others = past & ~np.isin(self.groups, scored)
-        if (
-            self.spans is not None
-        ):  # an outcome must be known when the fold's first forecast is made
+        if self.spans is not None:  # an outcome must be known by the fold's first forecast
             others &= self.spans[:, 1] <= self.spans[self.of_row == fold, 0].min()
         return others if others.any() else past
 

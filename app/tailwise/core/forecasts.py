@@ -49,9 +49,7 @@ class SeriesRows:
         return replace(self, **arrays)
 
     def calibrated(self, surprises: Floats) -> Self:
-        """The rows with their ``stretches``, unless they have those."""
-        if self.stretch is not None:
-            return self
+        """The rows with their ``stretches``."""
         return replace(self, stretch=stretches(surprises, self.position, self.horizon, self.window))
 
     def identity(self, is_dated: bool) -> Floats:

@@ -68,10 +68,8 @@ class RowCounts(NamedTuple):
                 if predictor.pulls_back
                 else "The answers for those rows are extrapolated."
             )
-            how = "past the training range" + ", relative to their recent past," * bool(
-                model.series
-            )
-            text = f"Values are {how} in {_listed(columns)}. {advice}"
+            how = ", relative to their recent past," if model.series else ""
+            text = f"Values are past the training range{how} in {_listed(columns)}. {advice}"
             found.append(notice("past_training_range", text, columns))
         if columns := _by_column(model, self.outside - past):
             text = (

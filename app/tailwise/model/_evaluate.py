@@ -119,15 +119,8 @@ def require_comparable(model: Model, other: Model) -> None:
             f"{other.task.summary()}; compare versions with the same task and classes.",
             "different_classes",
         )
-    if (
-        len(
-            {
-                each.series and (each.series.horizon, each.series.aggregate)
-                for each in (model, other)
-            }
-        )
-        > 1
-    ):
+    outcomes = {s and (s.horizon, s.aggregate) for s in (model.series, other.series)}
+    if len(outcomes) > 1:
         raise InvalidInputError(
             "The versions differ in `horizon` or `aggregate`; compare versions that forecast the "
             "same outcome.",

@@ -147,11 +147,10 @@ class Model:
     def score(self, X: Floats, series: SeriesRows | None, **asked: Any) -> Scores:
         """As ``Predictor.score``, with the outputs as the task takes them."""
         scores = self.predictor.score(X, **asked)
-        return scores if series is None else self.placed(scores, series)
-
-    def placed(self, scores: Scores, series: SeriesRows) -> Scores:
-        """The scores of a series' rows, recalibrated and in the target's unit."""
-        series = series.calibrated(self.task.surprises(scores.outputs, series))
+        if series is None:
+            return scores
+        if series.stretch is None:  # a long file's have been worked out across its parts
+            series = series.calibrated(self.task.surprises(scores.outputs, series))
         plain = scores.plain_outputs
         return scores._replace(
             outputs=self.task.placed(scores.outputs, series),
@@ -198,11 +197,8 @@ class Model:
             return self.series.baseline(
                 self.schema, centre, self.features.owners, self.task.is_numeric
             )
-        return (
-            reader.extended(self.schema.baseline(centre))
-            if reader
-            else self.schema.baseline(centre)
-        )
+        baseline = self.schema.baseline(centre)
+        return reader.extended(baseline) if reader else baseline
 
     @cached_property
     def features(self) -> Features:

@@ -84,19 +84,11 @@ class Plan:
         self.special = {r: table.find(n, r) for r, n in named.items() if isinstance(n, str)}
         self.roles |= {j: role for role, j in self.special.items()}
         if (j := self.special.get("series")) is not None and self.roles[j] != "series":
-            raise InvalidInputError(
-                f"Both `series` and `{self.roles[j]}` name the column {shown(table.names[j])}; "
-                "take it out of one.",
-                "invalid_option",
-            )
+            raise _named_twice(table.names[j], "series", self.roles[j])
         for j in self.features:
             if self.roles.get(j) in ("target", "ignored"):
                 other = "target" if self.roles[j] == "target" else "ignore"
-                raise InvalidInputError(
-                    f"Both `features` and `{other}` name the column {shown(table.names[j])}; "
-                    "take it out of one.",
-                    "invalid_option",
-                )
+                raise _named_twice(table.names[j], "features", other)
         terms = {"limit": options.limit, "exposure": options.exposure}
         self.terms = {role: table.find(name, role) for role, name in terms.items() if name}
         for role, j in self.terms.items():
@@ -105,11 +97,7 @@ class Plan:
                 other = (
                     "categorical" if j in self.categorical else other.replace("ignored", "ignore")
                 )
-                raise InvalidInputError(
-                    f"Both `{role}` and `{other}` name the column {shown(table.names[j])}; "
-                    "take it out of one.",
-                    "invalid_option",
-                )
+                raise _named_twice(table.names[j], role, other)
         self.has_target = task is None or task.needs_target
         self.chooses_sides, self.default_side = chooses_sides, task.default_side if task else None
         self.chosen_sides: dict[str, Side] = {}
@@ -359,3 +347,10 @@ class Plan:
         if len(counts) <= MAX_CATEGORIES:
             return len(counts)
         return sum(MAX_CATEGORIES * count > self.table.n_rows for count in counts)
+
+
+def _named_twice(column: str, first: str, second: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"Both `{first}` and `{second}` name the column {shown(column)}; take it out of one.",
+        "invalid_option",
+    )

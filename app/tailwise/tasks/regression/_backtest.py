@@ -13,7 +13,7 @@ from tailwise.fitting import Sample
 
 from .._task import Backtested
 from ._distributions import Distributions
-from ._overall import Outcomes
+from ._overall import Outcomes, complement
 
 _LEVEL, _FEWEST_EXPECTED = 0.05, 3
 
@@ -23,7 +23,7 @@ def backtest(
 ) -> Backtested:
     """The exceptions are those of each quantile and its mirror, with findings on the outermost."""
     upper = sorted({float(f"{max(q, 1 - q):.12g}") for q in quantiles} - {0.5})
-    lower = [float(f"{1 - q:.12g}") for q in upper[::-1]]
+    lower = [*map(complement, upper[::-1])]
     tested = _without_overlap(rows)
     found = [_beyond(rows, predicted, level, *tested) for level in (*lower, *upper)]
     ends = found[-1:] if rows.is_amount else [*found[-1:], *found[:1]]

@@ -109,7 +109,7 @@ def coverage(
         found.append(
             {
                 "quantiles": level,
-                "expected": _complement(level),
+                "expected": complement(level),
                 **with_intervals({"exceeded": exceeded}),
                 "reached": reached[0],
                 "holds": _holds(1 - level, exceeded, reached),
@@ -122,7 +122,7 @@ def coverage(
 
 def checked(quantiles: Sequence[float], scale: Scale) -> list[float]:
     """The quantiles that a verdict checks, highest first."""
-    mirrors = [_complement(max(quantiles))] if is_two_sided(quantiles, scale) else []
+    mirrors = [complement(max(quantiles))] if is_two_sided(quantiles, scale) else []
     return sorted({*quantiles, *mirrors}, reverse=True)
 
 
@@ -131,7 +131,8 @@ def is_two_sided(quantiles: Sequence[float], scale: Scale) -> bool:
     return scale.lowest < 0 and max(quantiles) > 0.5
 
 
-def _complement(level: float) -> float:
+def complement(level: float) -> float:
+    """1 − level, without the error of its rounding."""
     return float(f"{1 - level:.12g}")
 
 
