@@ -1,14 +1,13 @@
 """A table of one or more series as the numbers that a fit takes."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import Notice, counted, listed, notice, shown
+from tailwise.contract.messages import Notice, counted, notice
 from tailwise.contract.options import FitOptions
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.forecasts import SeriesRows
@@ -30,10 +29,11 @@ from tailwise.tables import (
     without_totals,
 )
 
-from ._clock import Clock, regularity
+from ._clock import Clock
 from ._history import Features
-from ._series import Readings, Series, ambiguous_dates, read_series, read_times
+from ._series import Readings, Series, read_series
 from ._signal import Signal
+from ._times import about_inferred_time, find_dates, likeliest_times
 from ._training import TrainingHistory
 
 _FEWEST_ROWS = 20
@@ -155,24 +155,11 @@ def _check(options: FitOptions, kind: TableTask[Any], has_base_model: bool) -> N
 
 def _find_time(plan: Plan, options: FitOptions, notices: list[Notice]) -> int | None:
     """The stated column, or an earlier version's, or the one column of dates."""
-    table, dates = plan.table, []
-    if options.time is None and (earlier := plan.earlier_column("time")):
-        dates = [table.find(earlier, "time")]
-    elif options.time is None:
-        for j in plan.of_kind("date"):
-            with suppress(InvalidInputError):
-                dates += [j] if not plan.roles.get(j) and _is_dated(plan, j) else []
-    if len(dates) > 1:
-        raise InvalidInputError(
-            f"The table has dates in {listed([table.names[j] for j in dates])}; name the column "
-            "that gives each row's time in `time`.",
-            "missing_time",
-        )
-    if dates:
-        name = table.names[dates[0]]
-        text = f"Took {shown(name)} for the time of the series."
-        notices.append(notice("inferred_time", text, [name], ["time"]))
-        return dates[0]
+    if options.time is None:
+        earlier = plan.earlier_column("time")
+        if (j := plan.table.find(earlier, "time") if earlier else find_dates(plan)) is not None:
+            notices.append(about_inferred_time(plan.table.names[j]))
+            return j
     if not (options.time or options.ordered):
         raise InvalidInputError(
             "A forecast needs each row's time, and the table has no column of dates. Name a column "
@@ -180,12 +167,6 @@ def _find_time(plan: Plan, options: FitOptions, notices: list[Notice]) -> int | 
             "missing_time",
         )
     return plan.special.get("time")
-
-
-def _is_dated(plan: Plan, j: int) -> bool:
-    """A column of clock times alone is not."""
-    head = plan.table.head(1)
-    return bool(read_times(head, j, plan.markers[j], "" if holds_dates(plan, j) else None))
 
 
 def _columns(plan: Plan, time: int | None, notices: list[Notice]) -> dict[int, Column]:
@@ -201,17 +182,11 @@ def _columns(plan: Plan, time: int | None, notices: list[Notice]) -> dict[int, C
 
 
 def _read_clock(plan: Plan, j: int | None, series: Integers) -> tuple[Clock, Floats, Floats]:
-    """Of the ways to read the dates, the right one gives the most regular series."""
     table = plan.table
     if j is None:
         return Clock(), np.zeros(table.n_rows), np.full(table.n_rows, np.nan)
-    name, form = table.names[j], "" if holds_dates(plan, j) else None
-    forms, readings, offsets = read_times(table, j, plan.markers[j], form)
-    scores = [regularity(times, series) for times in readings]
-    if scores.count(best := max(scores)) > 1:
-        raise ambiguous_dates(name)
-    form, times = forms[scores.index(best)], readings[scores.index(best)]
-    return Clock.of(name, form, times, offsets, series), times, offsets
+    form, times, offsets = likeliest_times(plan, j, series)
+    return Clock.of(table.names[j], form, times, offsets, series), times, offsets
 
 
 def _with_side(plan: Plan, column: Column, series: Series) -> Column:

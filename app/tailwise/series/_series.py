@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import Notice, shown
+from tailwise.contract.messages import Notice
 from tailwise.contract.table_options import MAX_HORIZON, Aggregate, Marker, ReadOptions
 from tailwise.core.arrays import Floats, Integers
 from tailwise.core.shapley import Baseline
@@ -20,11 +19,11 @@ from tailwise.tables import (
     code_of,
     markers_by_column,
     read_levels,
-    read_moments,
 )
 
 from ._clock import Clock, Place
 from ._signal import LONGEST_PERIOD, WINDOW, Signal, season_lags
+from ._times import ambiguous_dates, read_times
 
 Cycle = Literal["day", "week", "year"]
 
@@ -179,32 +178,9 @@ class Series(Stored):
         return Readings(times, offsets, series, rows, names, values, table.place), notices
 
 
-def read_times(
-    table: Table, j: int, markers: Sequence[Marker], form: str | None
-) -> tuple[list[str | None], list[Floats], Floats]:
-    """Each form that reads a column of times, or else ``form`` alone; the times; and the offsets.
-
-    With no form, the times are plain numbers.
-    """
-    readings, offsets = read_moments(table, j, markers, form)
-    if (unread := np.isnan(next(iter(readings.values())))).any():
-        kind = "number" if form is None else "date such as 2024-01-31"
-        problem = f"is not a {kind}; every row of a series needs its time"
-        raise table.fault(int(unread.argmax()), j, problem)
-    return [*readings], [times - np.nan_to_num(offsets) for times in readings.values()], offsets
-
-
 def read_series(table: Table, j: int, markers: Sequence[Marker]) -> tuple[Integers, dict[str, str]]:
     """The fields ``series`` and ``names`` of ``Readings``."""
     levels = read_levels(table.written(j), markers, code_of)
     if (unnamed := levels.codes < 0).any():
         raise table.fault(int(unnamed.argmax()), j, "names no series; give every row its own")
     return levels.codes, dict(zip(levels.keys, levels.spellings, strict=True))
-
-
-def ambiguous_dates(name: str) -> InvalidInputError:
-    return InvalidInputError(
-        f"The dates in {shown(name)} could have the day or the month first; write them as "
-        "2024-01-31.",
-        "ambiguous_date",
-    )

@@ -9,7 +9,7 @@ from tailwise.contract.messages import shown
 from tailwise.core.copies import row_hashes
 from tailwise.core.dependence import Observations
 
-from .._arrays import Floats, Integers, Mask, is_number
+from .._arrays import Floats, Integers, Mask, is_number, is_text
 from ._column import COMPACT_DATE
 from ._kinds import NUMERIC, is_mostly
 from ._levels import as_text
@@ -70,7 +70,7 @@ def times_of(plan: Plan, name: str, rows: Mask, is_stated: bool) -> Floats:
 def holds_dates(plan: Plan, j: int) -> bool:
     """Whether a column of times has dates, which may be written as 20240131, or plain numbers."""
     cells, markers = plan.table.written(j), plan.markers[j]
-    if is_number(cells) or is_mostly(cells, NUMERIC, markers):
+    if is_number(cells) or (is_text(cells) and is_mostly(cells, NUMERIC, markers)):
         return is_mostly(as_text(cells), COMPACT_DATE, markers) and plan.kind(j) == "date"
     return True
 

@@ -63,13 +63,13 @@ def read_moments(
     no_offsets = np.full(table.n_rows, np.nan)
     if form is None:
         return {None: read_numbers(table, j, markers)}, no_offsets
-    text = as_text(table.written(j))
-    with suppress(pa.ArrowInvalid):  # the quick way, for ISO 8601 with no zone
+    cells = table.written(j)
+    is_naive = pa.types.is_timestamp(cells.type) and not cells.type.tz
+    with suppress(pa.ArrowInvalid):  # the quick way, for whole seconds in ISO 8601 with no zone
         if not markers:
-            return {
-                _FORMATS[0]: to_floats(text.cast(pa.timestamp("s")).cast(pa.int64()))
-            }, no_offsets
-    text = tidied(text)
+            seconds = (cells if is_naive else as_text(cells)).cast(pa.timestamp("s"))
+            return {_FORMATS[0]: to_floats(seconds.cast(pa.int64()))}, no_offsets
+    text = tidied(as_text(cells))
     text = with_separators(without(text, is_missing(text, markers)))
     parts = pc.extract_regex(text, _DAY_AND_CLOCK)
     found = _readings(parts)
