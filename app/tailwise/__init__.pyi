@@ -22,5 +22,6 @@ from .losses import (
     loss_ratio as loss_ratio,
     margin_path as margin_path,
 )
+from .series import return_levels as return_levels
 
 __version__: str

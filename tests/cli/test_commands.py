@@ -142,6 +142,9 @@ def test_diagnostics_leave_no_store_behind(run, folder):
     (folder / "line.csv").write_text("x,side\n0.5,l\n1.5,l\n5.5,r\n")
     assert "widest" in run("margin-path", "line.csv", "--target", "side")
     assert "number" in run("inspect", "train.csv")
+    asked = ["return-levels", "train.csv", "--target", COLUMNS[0], "--per-year", "10"]
+    level = run(*asked, "--json")["return_levels"][-1]
+    assert f"{level:.4g}" in run(*asked, "--levels", "0", "--levels", "50")
     assert not (folder / "models").exists()
 
 

@@ -220,3 +220,18 @@ def test_without_matplotlib_the_error_names_the_extra():
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert run.stdout == "tailwise.plots\n"
     assert "its `plots` extra" in run.stderr
+
+
+def test_return_levels_show_the_curve_the_events_and_the_threshold():
+    values = pd.Series(np.random.default_rng(0).gumbel(size=3000), name=FORMULA)
+    found = tailwise.return_levels(values, per_year=100, levels=[-5, 9])
+    curve = lines(figure := plots.return_levels(found))
+    assert max(curve["Observed"].get_ydata()) == values.max()
+    assert curve["Fitted"].get_xydata()[-1] == pytest.approx([100, found.return_levels[-1]])
+    assert curve["Asked"].get_xydata()[-1].tolist() == [found.return_periods[1], 9]
+    figure.canvas.draw()
+    by_threshold = lines(plots.thresholds(found.to_dict()))
+    assert by_threshold["Used"].get_xdata()[0] == found.threshold
+    assert found.return_levels[-1] in by_threshold["Fitted"].get_ydata()
+    with pytest.raises(InvalidInputError, match="no threshold"):
+        plots.thresholds(tailwise.return_levels(values[:50], maxima=True))

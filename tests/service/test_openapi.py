@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
-from tailwise.contract import outputs, regression, replies, risk
+from tailwise.contract import levels, outputs, regression, replies, risk
 from tests.outside_clients import OUTSIDE_CLIENTS, needs_outside_clients
 from tests.serving import Server
 
-REPLIES = vars(replies) | vars(risk) | vars(outputs) | vars(regression)
+REPLIES = vars(replies) | vars(risk) | vars(outputs) | vars(regression) | vars(levels)
 
 
 @pytest.fixture(scope="module")

@@ -90,6 +90,9 @@ class Local:
     def margin_path(self, table: Path, **given: Any) -> dict[str, Any]:
         return self._examine(usecases.margin_path, table, given)
 
+    def return_levels(self, table: Path, **given: Any) -> dict[str, Any]:
+        return self._examine(usecases.return_levels, table, given)
+
     def loss_ratio(self, **given: Any) -> dict[str, Any]:
         return usecases.loss_ratio(given, context_for(self, ignore_progress))
 

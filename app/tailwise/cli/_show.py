@@ -70,10 +70,9 @@ def card(card: Result) -> None:
     for finding in _all_findings(evidence):
         say(finding["text"])
     if tail := evidence.get("target_tail"):
-        low, high = tail["tail_index_interval"]
         say(
             f"The target's tail is {tail['shape']}, with an index of {cell(tail['tail_index'])} "
-            f"({cell(low)} to {cell(high) or 'infinity'})."
+            f"({_range(tail['tail_index_interval'])})."
         )
     if overall := evidence.get("overall"):
         figures_of(card).overall({"held out": overall})
@@ -123,6 +122,23 @@ def margin_path(result: Result) -> None:
     if result["path"]:
         widest = [{"lambda": "widest"} | result["max_margin"]] if result["max_margin"] else []
         records_table(result["path"] + widest, ["lambda", "margin", "angle", "direction"])
+
+
+def return_levels(result: Result) -> None:
+    for finding in result["findings"]:
+        say(finding["text"])
+    years, name = "period, years", result["target"]
+    for header, keys in (
+        ([years, name], ["periods", "return_levels", "return_level_intervals"]),
+        ([name, years], ["levels", "return_periods", "return_period_intervals"]),
+    ):
+        rows = zip(*(result[key] for key in keys), strict=True)
+        if result[keys[0]]:
+            table([*header, "95% interval"], ([*row, _range(ends)] for *row, ends in rows))
+
+
+def _range(ends: list[float | None] | None) -> str:
+    return " to ".join(cell(end) or "infinity" for end in ends or ())
 
 
 def models(result: Result) -> None:

@@ -101,4 +101,13 @@ def margin_path(file: Path, **flags: Any) -> None:
     _show.show(result, _show.margin_path)
 
 
-COMMANDS = (fit, score, evaluate, inspect, loss_ratio, margin_path)
+@click.command()
+@click.argument("file", type=_FILE)
+@option_flags(options.ReturnLevelOptions)
+def return_levels(file: Path, **flags: Any) -> None:
+    """Give the 100-year level of a column of FILE, and others."""
+    result = open_backend().return_levels(file, **stated(options.ReturnLevelOptions, flags))
+    _show.show(result, _show.return_levels)
+
+
+COMMANDS = (fit, score, evaluate, inspect, return_levels, loss_ratio, margin_path)

@@ -1,6 +1,7 @@
 """The SDK: ``Client``, ``AsyncClient``, and the types of their results."""
 
 from tailwise.contract.anomaly import AnomalyEvaluation
+from tailwise.contract.levels import ReturnLevels
 from tailwise.contract.multiclass import MulticlassEvaluation
 from tailwise.contract.outputs import Prediction
 from tailwise.contract.regression import RegressionEvaluation
@@ -34,4 +35,5 @@ __all__ = [
     "MulticlassEvaluation",
     "Prediction",
     "RegressionEvaluation",
+    "ReturnLevels",
 ]

@@ -7,11 +7,12 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.levels import ReturnLevels
 from tailwise.contract.outputs import Prediction, with_index
 from tailwise.contract.replies import AnyEvaluation, Card, Inspection, Job, LossRatio, MarginPath
 from tailwise.inputs.base_model import as_model_file, own_positive
 from tailwise.inputs.frames import is_pandas
-from tailwise.inputs.payload import as_options
+from tailwise.inputs.payload import as_options, as_record
 from tailwise.system.progress import Progress
 from tailwise.system.waiting import WAIT_SECONDS, card_of
 
@@ -112,3 +113,9 @@ def loss_ratio(
 def margin_path(table: Any, labels: Any = None, **options: Any) -> Flow[MarginPath]:
     """Follow a ``loss``'s solution as λ falls, beside the max-margin hyperplane."""
     return send_table("/margin-path", table, options | {"labels": labels}, MarginPath)
+
+
+def return_levels(table: Any, target: str | None = None, **options: Any) -> Flow[ReturnLevels]:
+    """Give the level that a column passes once in so many years, and the period of a level."""
+    options |= {"target": target}
+    return send_table("/return-levels", as_record(table, target), options, ReturnLevels)

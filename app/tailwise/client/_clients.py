@@ -69,6 +69,7 @@ class Client(Resource):
     inspect = blocking(_calls.inspect)
     loss_ratio = blocking(_calls.loss_ratio)
     margin_path = blocking(_calls.margin_path)
+    return_levels = blocking(_calls.return_levels)
 
     def close(self) -> None:
         """Close the connection."""
@@ -120,6 +121,7 @@ class AsyncClient(Resource):
     inspect = awaited(_calls.inspect)
     loss_ratio = awaited(_calls.loss_ratio)
     margin_path = awaited(_calls.margin_path)
+    return_levels = awaited(_calls.return_levels)
 
     async def aclose(self) -> None:
         """Close the connection."""

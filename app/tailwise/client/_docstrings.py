@@ -13,6 +13,7 @@ _OPTIONS: dict[str, Any] = {
     "inspect": options.InspectOptions,
     "loss_ratio": options.LossRatioOptions,
     "margin_path": options.MarginPathOptions,
+    "return_levels": options.ReturnLevelOptions,
     "upload": options.UploadOptions,
     "delete": options.DeleteOptions,
 }

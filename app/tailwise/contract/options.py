@@ -368,6 +368,38 @@ class MarginPathOptions(LabelOptions, _Labels, _Loss):
     intercept: bool = Field(True, description="Fit an intercept.")
 
 
+class ReturnLevelOptions(LabelOptions):
+    """Options of ``POST /return-levels``."""
+
+    target: str | None = Field(
+        None, description="The column of values; by default the one column of numbers."
+    )
+    time: str | None = Field(
+        None, description="The column of dates or years; by default the one that there is."
+    )
+    per_year: Annotated[float, Field(ge=1e-6, le=1e12), NUMERIC] | None = Field(
+        None, description="How many rows make a year, for a table with no dates."
+    )
+    maxima: bool | None = Field(
+        None, description="Fit each year's largest value; by default if there is one row a year."
+    )
+    periods: _Numbers[Annotated[float, Field(gt=0, le=1e9), NUMERIC]] | None = Field(
+        None, description="Return periods in years; 2, 5, 10, 20, 50 and 100 by default."
+    )
+    levels: _Numbers[Real] | None = Field(
+        None, description="Values, to get the return period of each."
+    )
+    threshold: Real | None = Field(
+        None, description="The level beyond which a value is part of an event; by default chosen."
+    )
+    separation: Annotated[int, Field(ge=0, lt=2**53), NUMERIC] | None = Field(
+        None,
+        description="How many steps short of the threshold end an event, or 0 to count each "
+        "value; by default chosen.",
+    )
+    tails: Literal["upper", "lower"] = Field("upper", description="Which side is extreme.")
+
+
 class PromoteOptions(Options):
     """Options of ``POST /models/{name}/promote``."""
 
@@ -468,7 +500,7 @@ def _reason(problem: Mapping[str, Any]) -> str:
             return "it has one label for each row; to name a column, use `target`"
         case "string_type", ("groups" | "time" | "limit" | "exposure" | "series" as name,):
             return f"it names a column, so add the {name} to the table"
-        case "float_parsing", ("quantiles" | "levels" | "shortfalls", _):
+        case "float_parsing", ("quantiles" | "levels" | "shortfalls" | "periods", _):
             return "it should be a number; for several, repeat the option or give a JSON list"
         case "less_than" | "greater_than", ("quantiles" | "shortfalls", _):
             return "a quantile is a probability strictly between 0 and 1, such as 0.99"

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,19 @@ def as_payload(table: Any) -> list[Any] | bytes | Path:
         raise InvalidInputError(
             f"This {type(table).__name__} cannot be read as a table: {error}", "invalid_table"
         ) from error
+
+
+def as_record(table: Any, target: str | None) -> Any:
+    """A table in which a plain sequence is one column, and so is an index of dates."""
+    name = target or "value"
+    if hasattr(table, "iloc"):
+        frame = table if is_pandas(table) else table.to_frame(target or str(table.name or name))
+        frame = frame.rename(columns=str)
+        has_times = hasattr(frame.index, "year") and frame.index.name is None
+        return frame.rename_axis("index") if has_times else frame
+    values = as_plain(table) if getattr(table, "ndim", 1) == 1 else None
+    is_flat = isinstance(values, list) and all(v is None or isinstance(v, Number) for v in values)
+    return [{name: value} for value in values or []] if is_flat else table
 
 
 def as_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,8 @@ Headers = dict[bytes, bytes]
 _PROBES = frozenset({"/health", "/ready", "/v2/health/live", "/v2/health/ready"})
 _PAGES = re.compile(r"/|/docs|/openapi\.json|/static/.*")
 _POSTS_THAT_READ = re.compile(
-    r"/(predict|evaluate|inspect|loss-ratio|margin-path)|/v2/models/[^/]+(/versions/[^/]+)?/infer"
+    r"/(predict|evaluate|inspect|loss-ratio|margin-path|return-levels)"
+    r"|/v2/models/[^/]+(/versions/[^/]+)?/infer"
 )
 _MODEL_FILES = re.compile(r"/models/.*/versions/.*/file", re.DOTALL)
 _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".svc")

@@ -13,6 +13,7 @@ from tailwise import usecases
 from tailwise.base_models import damaged
 from tailwise.contract import options, replies
 from tailwise.contract.errors import TailwiseError, UnavailableError
+from tailwise.contract.levels import ReturnLevels
 from tailwise.contract.outputs import Prediction
 from tailwise.contract.replies import AnyEvaluation
 from tailwise.contract.table_options import Options
@@ -33,6 +34,8 @@ _EXAMPLE = {
     "rows": [[120, 3], [80, 9], [9400, 2], [310, 30], [45, 1], [27000, 4], [150, 75], [5200, 1]],
 }
 _LABELLED = _EXAMPLE | {"labels": [0, 0, 1, 0, 0, 1, 0, 1]}
+_PEAKS = 310, 455, 280, 395, 910, 340, 520, 365, 610, 430, 325, 480
+_MAXIMA = {"columns": ["year", "flow"], "rows": [*map(list, enumerate(_PEAKS, 2010))]}
 _OUTAGE_WAIT_SECONDS = 1
 
 
@@ -99,6 +102,14 @@ async def inspect(request: Request) -> Response:
 async def margin_path(request: Request) -> Response:
     """Follow a loss's solution as λ falls, beside the max-margin hyperplane."""
     return await _examine(request, usecases.margin_path, options.MarginPathOptions)
+
+
+@diagnostics.post(
+    "/return-levels", **spec(ReturnLevels, options.ReturnLevelOptions, "table", _MAXIMA)
+)
+async def return_levels(request: Request) -> Response:
+    """Give the level that a column passes once in so many years, and the period of a level."""
+    return await _examine(request, usecases.return_levels, options.ReturnLevelOptions)
 
 
 @diagnostics.get(

@@ -13,6 +13,7 @@ from ._diagnose import (
     inspect as inspect,
     loss_ratio as loss_ratio,
     margin_path as margin_path,
+    return_levels as return_levels,
 )
 from ._evaluate import evaluate as evaluate
 from ._fit import check_base_model as check_base_model, fit_here as fit_here

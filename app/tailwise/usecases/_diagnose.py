@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tailwise import losses, tables, tasks
+from tailwise import losses, series, tables, tasks
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import (
     notice,
@@ -15,12 +15,12 @@ from tailwise.contract.options import (
     InspectOptions,
     LossRatioOptions,
     MarginPathOptions,
+    ReturnLevelOptions,
     parse,
     require_own_options,
 )
 from tailwise.contract.table_options import ColumnOptions
 from tailwise.model import Model
-from tailwise.series import prepare_series
 from tailwise.tasks import Binary
 
 from ._context import Context
@@ -40,7 +40,8 @@ def inspect(submission: Submission, context: Context) -> dict[str, Any]:
     if problems or not options.horizon:
         return tables.inspect(table, options, kind, problems)
     try:  # a forecast has its own notices, and its own way to find the time
-        found = prepare_series(table, FitOptions(**options.model_dump()), kind, 0, None, False)[1]
+        stated = FitOptions(**options.model_dump())
+        _, found = series.prepare_series(table, stated, kind, 0, None, False)
         problems, options.time = found.notices, found.series.clock.column
     except InvalidInputError as error:
         problems.append(notice(error.code, error.message))
@@ -99,3 +100,9 @@ def margin_path(submission: Submission, context: Context) -> dict[str, Any]:
         "classes": [task.negative, task.positive],
         **notice_fields([*training.notices, *path["notices"]]),
     }
+
+
+def return_levels(submission: Submission, context: Context) -> dict[str, Any]:
+    """The level that a column passes once in so many years."""
+    data, options = submission.read(ReturnLevelOptions)
+    return series.report_levels(tables.read_table(data, options, context.limits), options)
