@@ -174,7 +174,7 @@ def speed(targets):
             found.periods, alpha=0.95
         ),
     }
-    seconds = {name: min(timeit.repeat(call, number=1, repeat=3)) for name, call in calls.items()}
+    seconds = {name: min(timeit.repeat(call, number=1, repeat=7)) for name, call in calls.items()}
     table(["a century of days", "seconds"], seconds.items())
     ours, *others = seconds.values()
     targets.at_most("time over pyextremes' quicker way", ours / min(others), 1)

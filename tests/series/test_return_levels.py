@@ -249,6 +249,8 @@ def test_what_the_law_cannot_answer_is_null_with_a_reason():
         (daily(), {"threshold": 40}, "too_few_events"),
         (daily(), {"separation": 5000}, "too_few_events"),
         (1.0 * (daily() > 3), {}, "too_few_events"),
+        (np.r_[np.zeros(8), daily()[:32]], {"maxima": True}, "no_fit"),
+        (daily() * 1e304, {}, "bad_cell"),
         (daily().to_numpy(), {}, "missing_time"),
         (daily(), {"maxima": True, "threshold": 3}, "invalid_option"),
         (daily(), {"periods": 0}, "invalid_option"),
@@ -264,7 +266,7 @@ def test_clear_errors(values, options, code):
 
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
-    st.lists(st.floats(-1e300, 1e300) | st.integers(0, 9) | st.none(), min_size=12, max_size=80),
+    st.lists(st.floats(-1e100, 1e100) | st.integers(0, 9) | st.none(), min_size=12, max_size=80),
     st.sampled_from([{"maxima": True}, {"per_year": 3}, {"per_year": 2, "separation": 0}]),
 )
 def test_any_column_gets_ordered_levels_or_an_error(values, options):

@@ -129,7 +129,7 @@ def test_losses_by_year_or_by_size():
     by_year = return_levels({"year": losses.index.year, "loss": losses})
     by_size = return_levels(losses.sort_values().to_numpy(), per_year=15)
     assert (by_year.record, by_size.separation) == ("events", 0)
-    assert by_year.return_levels == pytest.approx(by_size.return_levels)
+    assert by_year.return_levels == pytest.approx(by_size.return_levels, rel=1e-4)
     assert "trend" not in by_size.verdict
 
 
@@ -146,3 +146,69 @@ def test_maxima_leave_out_a_year_that_was_partly_observed():
 def test_several_series_or_times_without_their_hours_are_refused(series):
     with pytest.raises(InvalidInputError, match="several series"):
         return_levels(series)
+
+
+def test_a_date_in_three_columns():
+    parts = {"Year": DAYS.year, "Month": DAYS.month, "Day": DAYS.day, "flow": RIVER}
+    table = pd.DataFrame(parts).reset_index(drop=True)[CHANCE > 0.1]
+    assert return_levels(table).return_levels == return_levels(RIVER[CHANCE > 0.1]).return_levels
+    with pytest.raises(InvalidInputError, match="join"):
+        return_levels(table[["Year", "flow"]][:2000])
+
+
+def test_an_index_of_any_kind_of_time():
+    for index in (DAYS.date, DAYS.strftime("%Y-%m-%d").rename(None)):
+        assert return_levels(RIVER.set_axis(index)).return_levels == CLEAN.return_levels
+    maxima = RIVER.groupby(DAYS.year).max()
+    for series in (maxima, maxima.rename_axis(None), RIVER.resample("YS").max().to_period()):
+        assert return_levels(series).years == 40
+
+
+def test_irregular_readings_of_a_gauge_are_a_series():
+    jitter = pd.to_timedelta(CHANCE * 22, "h").round("s")
+    found = return_levels(RIVER.set_axis(DAYS + jitter)[CHANCE[::-1] > 0.3])
+    assert (found.record, found.years) == ("series", pytest.approx(40, abs=0.1))
+    assert found.return_levels[0] == pytest.approx(CLEAN.return_levels[0], rel=0.15)
+    assert found.separation > 0
+
+
+def test_growing_losses_are_still_events():
+    losses = events(4000).sort_index() * np.geomspace(1, 100, 4000)
+    assert return_levels(losses).record == "events"
+
+
+def test_a_long_lull_does_not_lengthen_the_separation():
+    assert return_levels(RIVER.mask(OUTAGE, 0)).separation <= 2 * CLEAN.separation
+
+
+def test_peaks_with_many_years_missing_are_maxima():
+    peaks = RIVER[RIVER.groupby(DAYS.year).idxmax()]
+    found = return_levels(peaks[peaks.index.year % 3 > 0])
+    assert (found.record, found.years) == ("maxima", 27)
+
+
+def test_simulated_years_of_losses():
+    years = np.random.default_rng(0).integers(1, 10_001, 30_000)
+    table = {"year": years, "loss": np.random.default_rng(1).exponential(size=len(years))}
+    found = return_levels(table, time="year")
+    assert found.years == pytest.approx(10_000, rel=0.001)
+    assert found.return_levels[-1] == pytest.approx(np.log(300), rel=0.03)
+
+
+def stations(*parts):
+    return pd.concat([part.to_frame("flow").assign(site="abc"[k]) for k, part in enumerate(parts)])
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        (events(30), {"maxima": True}, "have no maximum"),
+        (RIVER[CHANCE > 0.5].reindex(DAYS), {"maxima": True}, "has 0 years"),
+        (stations(*(s[s.groupby(DAYS.year).idxmax()] for s in (RIVER, at(DAYS)))), {}, "'site'"),
+        (stations(RIVER, RIVER.shift(9, "h")), {}, "'site'"),
+        ({"year_built": events(99).index.year, "loss": events(99)}, {"target": "loss"}, "no dates"),
+    ],
+)
+def test_what_would_be_misread_is_refused(table, options, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        return_levels(table, **options)

@@ -389,7 +389,7 @@ class ReturnLevelOptions(LabelOptions):
     levels: _Numbers[Real] | None = Field(
         None, description="Values, to get the return period of each."
     )
-    threshold: Real | None = Field(
+    threshold: Annotated[float, Field(ge=-1e100, le=1e100), NUMERIC] | None = Field(
         None, description="The level beyond which a value is part of an event; by default chosen."
     )
     separation: Annotated[int, Field(ge=0, lt=2**53), NUMERIC] | None = Field(

@@ -39,13 +39,12 @@ def as_payload(table: Any) -> list[Any] | bytes | Path:
 
 
 def as_record(table: Any, target: str | None) -> Any:
-    """A table in which a plain sequence is one column, and so is an index of dates."""
+    """A table in which a plain sequence is one column, and so is an index, which may hold times."""
     name = target or "value"
     if hasattr(table, "iloc"):
         frame = table if is_pandas(table) else table.to_frame(target or str(table.name or name))
         frame = frame.rename(columns=str)
-        has_times = hasattr(frame.index, "year") and frame.index.name is None
-        return frame.rename_axis("index") if has_times else frame
+        return frame.rename_axis("index") if frame.index.names == [None] else frame
     values = as_plain(table) if getattr(table, "ndim", 1) == 1 else None
     is_flat = isinstance(values, list) and all(v is None or isinstance(v, Number) for v in values)
     return [{name: value} for value in values or []] if is_flat else table

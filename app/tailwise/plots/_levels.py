@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -32,7 +33,7 @@ def return_levels(result: Any, *, ax: Axes | None = None) -> Figure:
     if found["levels"]:
         ax.plot(floats(found["return_periods"]), found["levels"], "D", color=ORANGE, label="Asked")
     ax.set_xscale("log")
-    ax.xaxis.set_major_formatter("{x:,.10g}")
+    ax.xaxis.set_major_formatter("{x:g}")
     ax.legend(frameon=False)
     return figure_of(ax)
 
@@ -57,6 +58,10 @@ def thresholds(result: Any, *, ax: Axes | None = None) -> Figure:
     ax = styled(ax, title=title, xlabel="Threshold", ylabel=literal(found["target"]))
     x, y = (floats([row[key] for row in rows]) for key in ("threshold", "return_level"))
     _with_interval(ax, x, y, [row["return_level_interval"] for row in rows])
+    used = found["return_level_intervals"][int(np.argmax(found["periods"]))] or []
+    # The frame ignores the other intervals, since one from a few events may be vast.
+    if len(shown := np.unique([v for v in (*y, *floats(used)) if np.isfinite(v)])) > 1:
+        ax.set_ylim(shown[0] - np.ptp(shown) / 5, shown[-1] + np.ptp(shown) / 5)
     ax.axvline(found["threshold"], color=ORANGE, linestyle=":", label="Used")
     ax.legend(frameon=False)
     return figure_of(ax)

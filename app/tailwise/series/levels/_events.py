@@ -13,6 +13,7 @@ from ._likelihood import Fit
 from ._record import FEWEST_EVENTS, Record, largest_of_each
 
 MOST_MISFIT = 1.5  # a law that holds gives a larger Anderson-Darling statistic about once in 100
+_MOST_SHAPE = 4
 _ENOUGH_EVENTS = 30  # for a higher threshold to be chosen, or to widen an interval
 # Each candidate threshold has 1/√2 as many values above it as the last.
 _N_CHECKED, _N_LOWER, _N_WIDENING = 6, 2, 3
@@ -35,7 +36,7 @@ def fit_events(record: Record, threshold: float | None, separation: int | None) 
     """Fit the yearly maxima, or the peaks over a threshold. What is not stated is chosen."""
     values, n = record.values, len(record.values)
     if record.timeline.kind == "maxima":
-        fit = Fit(values, values.min(), None)
+        fit = _require_law(Fit(values, values.min(), None))
         return Events(fit, np.arange(n), None, [fit], [])
 
     n_above = max(n / 20, n ** (2 / 3), min(n / 2, 50))
@@ -52,9 +53,10 @@ def fit_events(record: Record, threshold: float | None, separation: int | None) 
         if len(at) >= FEWEST_EVENTS and len(np.unique(values[at])) > 2
     }
     if start not in fits:
-        raise _too_few(values[positions[start]], separation)
+        raise _too_few(values, start, len(positions[start]), separation)
     plausible = _plausible(fits, lower, usual) if threshold is None else [fits[start]]
-    fit, candidates = plausible[0], [fit for u, fit in fits.items() if u >= lower or u == start]
+    fit, shown = _require_law(plausible[0]), grid[_N_CHECKED - _N_LOWER :: 2]
+    candidates = [each for u, each in fits.items() if u in (*shown, fit.start)]
     return Events(fit, positions[fit.start], separation, plausible, candidates)
 
 
@@ -65,7 +67,9 @@ def _plausible(fits: dict[float, Fit], lower: float, usual: float) -> list[Fit]:
     """
     higher = [fit for u, fit in fits.items() if u > usual and len(fit.peaks) >= _ENOUGH_EVENTS]
     upwards = [fits[usual], *higher]
-    best = int(np.argmin([max(fit.misfit, MOST_MISFIT) for fit in upwards]))
+    best = next((k for k, fit in enumerate(upwards) if fit.misfit <= MOST_MISFIT), None)
+    if best is None:
+        best = int(np.argmin([fit.misfit for fit in upwards]))
     downwards = [fit for u, fit in fits.items() if u <= usual][::-1]
     holds_below = not best and all(
         len(fit.peaks) > len(last.peaks) and fit.misfit < MOST_MISFIT
@@ -111,6 +115,7 @@ def _separation(record: Record, threshold: float) -> int:
             expected * np.bincount(month, is_above)[month] / np.bincount(month, expected)[month]
         )
     waits = np.diff(expected.cumsum()[is_above])
+    waits = waits.clip(0, 2 * np.sort(waits)[-5])  # or else one long lull would outweigh the rest
     index = 2 * waits.mean() ** 2 / np.mean(waits**2)
     intervals = np.sort(np.diff(timeline.steps[is_above]))[::-1]
     n_events = int(index * is_above.sum())
@@ -126,13 +131,30 @@ def _peaks(record: Record, threshold: float, separation: int) -> Integers:
     return above[largest_of_each(record.values[above], firsts)]
 
 
-def _too_few(peaks: Floats, separation: int) -> InvalidInputError:
-    found = f"{counted(len(peaks), 'event')} beyond the threshold"
-    if len(peaks) >= FEWEST_EVENTS:
-        found += f", with only {counted(len(np.unique(peaks)), 'distinct value')}"
+def _require_law(fit: Fit) -> Fit:
+    """Refuse a law that has collapsed onto the least peaks, as onto the zeros of dry years."""
+    if fit.law.shape > _MOST_SHAPE:
+        cure = "a more extreme `threshold`" if fit.years else "maxima=false, to fit the others"
+        raise InvalidInputError(
+            "No law fits these events, since many of the mildest are the same or nearly so, "
+            f"beside the spread of the others; set {cure}.",
+            "no_fit",
+        )
+    return fit
+
+
+def _too_few(values: Floats, threshold: float, n_events: int, separation: int) -> InvalidInputError:
+    above = values[values > threshold]
+    found = f"{counted(len(above), 'value')} beyond the threshold"
+    if len(above) < FEWEST_EVENTS:
+        cure = "send a longer record, or set a less extreme `threshold`"
+    elif n_events < FEWEST_EVENTS:
+        found += f", which make {counted(n_events, 'event')} with separation={separation}"
+        cure = "send a longer record, or set another `threshold` or a shorter `separation`"
+    else:
+        found += f", but {np.sum(above == above.max()):,} of them equal the most extreme"
+        cure = "the column has no tail on this side, unless that value is a code to list in `na`"
     return InvalidInputError(
-        f"With separation={separation}, the record has {found}, and a fit needs {FEWEST_EVENTS} of "
-        "varied size; send a longer record, or set a less extreme `threshold`"
-        + (" or a shorter `separation`." if separation else "."),
+        f"A fit needs {FEWEST_EVENTS} events of varied size, and the record has {found}; {cure}.",
         "too_few_events",
     )

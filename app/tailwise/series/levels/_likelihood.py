@@ -22,11 +22,11 @@ from scipy.stats import gumbel_r, rankdata
 from tailwise.core.arrays import Floats
 
 _DEVIANCE = float(chdtri(1, 0.05))
-_SHAPES = -1.0, 5.0  # past either, the likelihood can grow without bound
+_LEAST_SHAPE, _MOST_SHAPE = -1.0, 5.0  # past either, the likelihood can grow without bound
 # The search is over the `bend`, log(1 + θ (x − u)) at the largest x. None of these is zero.
 _BENDS = np.sinh(np.linspace(-3.5, 4.5, 40))
 _ARC = np.cos(np.linspace(0, np.pi, 32))  # spaced evenly around an ellipse
-_SCALE_STEPS = np.linspace(-1.2, 1.2, 33)  # of log σ, in units of √(spare deviance / n)
+_SCALE_STEPS = np.linspace(-1.2, 1.2, 49)  # of log σ, in units of √(spare deviance / n)
 
 
 class Law(NamedTuple):
@@ -139,11 +139,13 @@ class Fit:
             ]
             return np.reshape(found, np.shape(others[0] if others else theta))
 
-        mean, widest = each(np.add.reduce) / n, np.where(theta > 0, *_SHAPES[::-1]) / theta
+        mean = each(np.add.reduce) / n
+        widest = np.where(theta > 0, _MOST_SHAPE, _LEAST_SHAPE) / theta
         best = mean if self.years else mean * each(lambda y: gumbel_r.fit(y / y.mean())[1])
         scale = np.minimum(np.minimum(best, widest) * np.exp(steps), widest)
-        rate = n / (
-            self.years or each(lambda y, scales: [np.exp(-y / s).sum() for s in scales], scale)
-        )
+        if self.years:
+            rate = np.full_like(scale, n / self.years)
+        else:
+            rate = n / each(lambda y, scales: [np.exp(-y / s).sum() for s in scales], scale)
         likelihood = n * (np.log(rate / scale) - mean / scale - theta * mean)
-        return Law(self.start, rate + 0 * scale, unit * scale, theta * scale), likelihood
+        return Law(self.start, rate, unit * scale, theta * scale), likelihood

@@ -51,7 +51,7 @@ def report_levels(table: Table, options: ReturnLevelOptions) -> dict[str, Any]:
         "levels": levels,
         "return_periods": [each.value for each in of_levels],
         "return_period_intervals": [each.interval for each in of_levels],
-        "threshold": None if is_yearly else sign * fit.start + 0,
+        "threshold": None if is_yearly else sign * fit.start,
         "separation": events.separation,
         "step": None if is_yearly else record.timeline.step,
         "n_events": len(fit.peaks),
@@ -62,7 +62,7 @@ def report_levels(table: Table, options: ReturnLevelOptions) -> dict[str, Any]:
         "diagnostics": {
             "by_threshold": [_at_threshold(each, max(periods), sign) for each in events.candidates],
             "observed": _observed(fit, sign),
-            "curve": _curve(events, record, periods, sign),
+            "curve": _curve(events, max(2 * record.years, *periods), sign),
         },
         **verdict_fields(*judge(record, events, periods, sign)),
         **notice_fields(notices),
@@ -99,7 +99,7 @@ def _finite(value: Any) -> float | None:
 def _at_threshold(fit: Fit, period: float, sign: int) -> dict[str, Any]:
     level, interval = _level([fit], period, sign)
     return {
-        "threshold": sign * fit.start + 0,
+        "threshold": sign * fit.start,
         "n_events": len(fit.peaks),
         "mean_excess": float(np.mean(fit.peaks - fit.start)),
         "scale": fit.law.scale,
@@ -119,10 +119,9 @@ def _observed(fit: Fit, sign: int) -> dict[str, Any]:
     return {"periods": periods, "levels": (sign * peaks).tolist(), "fitted": fitted}
 
 
-def _curve(events: Events, record: Record, periods: Sequence[float], sign: int) -> dict[str, Any]:
-    """Levels from about that of the threshold to past the record's, for a plot."""
-    ends = 1.05 * events.fit.shortest_period, max(2 * record.years, *periods)
-    grid = np.geomspace(*ends, _CURVE_POINTS).tolist()
+def _curve(events: Events, longest: float, sign: int) -> dict[str, Any]:
+    """Levels from about that of the threshold to that of the longest period, for a plot."""
+    grid = np.geomspace(1.05 * events.fit.shortest_period, longest, _CURVE_POINTS).tolist()
     levels, intervals = zip(*(_level(events.plausible, each, sign) for each in grid), strict=True)
     return {"periods": grid, "levels": list(levels), "intervals": list(intervals)}
 

@@ -4,13 +4,13 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.ndimage import percentile_filter
-from scipy.stats import rankdata
+from scipy.stats import rankdata, zscore
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import Notice, notice, percent
+from tailwise.contract.messages import Notice, counted, notice, percent
 from tailwise.core.arrays import Flags, Floats, Integers
 
-from .._clock import DAY, WEEK, YEAR, Clock
+from .._clock import DAY, HOUR, WEEK, YEAR, Clock
 
 Kind = Literal["series", "events", "maxima"]
 
@@ -21,7 +21,8 @@ _MOST_REPEATS = 0.1  # the share of a series' rows that may have the time of ano
 class Timeline(NamedTuple):
     """For each value in time order: its month since 1970, its step, and the years that it covers.
 
-    ``step`` is the length of a step in words.
+    ``step`` is the length of a step in words. In a record that ``is_regular``, each step that was
+    observed has a row.
     """
 
     kind: Kind
@@ -29,6 +30,7 @@ class Timeline(NamedTuple):
     steps: Floats
     durations: Floats
     step: str
+    is_regular: bool = True
 
     @classmethod
     def of_steps(cls, steps: Floats, per_year: float, kind: Kind = "series") -> Self:
@@ -40,29 +42,46 @@ class Timeline(NamedTuple):
     def of_times(cls, times: Floats, values: Floats, notices: list[Notice]) -> Self:
         """From every row's time in seconds, in order, and its value or NaN."""
         distinct, counts = np.unique(times, return_counts=True)
-        _require_one_series(counts)
+        if len(distinct) < 2 or _are_steady(counts):
+            raise several_series(f"Up to {counts.max():,} rows share each time")
         is_known, intervals = ~np.isnan(values), np.diff(distinct)
         # The step is found locally, since a gauge that was read daily may now be read hourly.
         usual = percentile_filter(intervals, 25, size=min(51, len(intervals)), mode="mirror")
-        is_series = np.mean(abs(intervals / usual - 1) < 0.25) > 0.5
-        is_series &= len(distinct) >= (1 - _MOST_REPEATS) * len(times)
+        has_repeats = len(distinct) < (1 - _MOST_REPEATS) * len(times)
         times, values = times[is_known], values[is_known]
-        months = (times + DAY / 2 * (usual.min() > 27 * DAY)).astype("datetime64[s]")
-        months, spans = months.astype("datetime64[M]").astype(np.int64), np.diff(times)
-        if not is_series:  # an event of unknown size takes its share of the time with it
-            covered = _between_events(intervals.mean(), spans, intervals, notices) * is_known.mean()
-            return cls("events", months, times // DAY, covered / YEAR, "1 day")
+        if np.mean(abs(intervals / usual - 1) < 0.25) > 0.5 and not has_repeats:
+            return cls._of_regular(
+                times, values, usual[np.searchsorted(distinct[1:-1], times)], notices
+            )
 
-        step = float(np.median(usual))
-        local = usual[np.searchsorted(distinct[1:-1], times)]
+        covered = _between_events(intervals.mean(), np.diff(times), intervals, notices) / YEAR
+        if not is_known.all():
+            text = (
+                f"{counted(int(sum(~is_known)), 'row')} had a time and no value, and may have been "
+                "of any size; the years observed are fewer in proportion."
+            )
+            notices.append(notice("unknown_sizes", text))
+        kind: Kind = "events"
+        step, covered = DAY, covered * is_known.mean()
+        if _is_persistent(times, values):
+            if has_repeats:
+                raise several_series("Rows share their times, yet follow on as a series does")
+            kind, step = (
+                "series",
+                max(u for u in (0, 60, HOUR, DAY) if u <= np.median(intervals)) or 1,
+            )
+        return cls(kind, months_of(times), times // step, covered, _name_of(step), False)
+
+    @classmethod
+    def _of_regular(
+        cls, times: Floats, values: Floats, local: Floats, notices: list[Notice]
+    ) -> Self:
+        """From known values alone, each with its ``local`` step."""
+        step, spans, months = float(np.median(local)), np.diff(times), months_of(times)
         is_hole = spans > 1.5 * np.maximum(local[:-1], local[1:])
         weekly, yearly = (_recurs(times, is_hole, step, cycle) for cycle in (WEEK, YEAR))
-        steps = np.r_[0, np.where(weekly, 1, (spans / step).round()).cumsum()]
         is_gap = is_hole & ~weekly & ~yearly
-        if yearly.sum() >= 3 and (share := spans[yearly & ~weekly].sum() / spans.sum()) > 0.1:
-            text = f"Took the same {percent(share)} of each year, with no values, to have no event."
-            notices.append(notice("closed_season", text))
-        if _follow_mild_values(is_gap, values, months % 12):
+        if is_list := _follow_mild_values(is_gap, values, months % 12):
             text = (
                 "The values beside the gaps are mild ones, so the gaps count as time with no "
                 "event; if they were not observed, set `per_year` to the rows in a full year."
@@ -72,28 +91,52 @@ class Timeline(NamedTuple):
         else:
             covered = np.r_[local[0], np.where(is_gap, local[1:], spans)]
             notices += _about_gaps(spans.sum() - covered[1:].sum(), spans.sum())
-        return cls("series", months, steps, covered / YEAR, _name_of(step))
-
-    @property
-    def is_yearly(self) -> bool:
-        """Whether most years, starting in some month, have one row and hardly any has more."""
-        jumps = (np.diff((self.months + start) // 12) for start in range(12))
-        return any(np.mean(each == 1) >= 0.75 and np.mean(each == 0) <= 0.05 for each in jumps)
+            notices += _about_season(spans[yearly & ~weekly].sum(), spans.sum())
+        steps = np.r_[0, np.where(weekly, 1, (spans / step).round()).cumsum()]
+        return cls("series", months, steps, covered / YEAR, _name_of(step), not is_list)
 
 
-def _require_one_series(counts: Integers) -> None:
-    """From the number of rows at each time, which would vary by chance if they were events."""
+def months_of(times: Floats) -> Integers:
+    """The month of each time, counted from 1970."""
+    return times.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
+
+
+def is_yearly(months: Integers, least_share: float = 0.4) -> bool:
+    """Whether hardly any year has two rows, and this share of rows have one in the next year.
+
+    The years may start in any month. Events that were so frequent would often share a year.
+    """
+    jumps = (np.diff((months + start) // 12) for start in range(12))
+    return any(np.mean(each == 1) >= least_share and np.mean(each == 0) <= 0.05 for each in jumps)
+
+
+def several_series(sign: str) -> InvalidInputError:
+    """The error for a table with this sign of holding several series."""
+    return InvalidInputError(
+        f"{sign}. If the table holds several series, send one of them. If part of the time is in "
+        'another column, join the two, or set time="" and `per_year` to count the rows as steps.',
+        "repeated_time",
+    )
+
+
+def _are_steady(counts: Integers) -> bool:
+    """Whether the numbers of rows at each time vary less than those of chance events would."""
     is_shared = counts[:-1] > 1
     is_steady = (abs(np.diff(counts)) <= np.sqrt(counts[:-1]) / 2)[is_shared]
-    if len(counts) < 2 or (
-        is_shared.mean() > _MOST_REPEATS and is_steady.sum() >= 10 + 4 * sum(~is_steady)
-    ):
-        raise InvalidInputError(
-            f"Time after time has {counts.max():,} rows or nearly so. If the table holds several "
-            "series, send one of them. If the time is in several columns, join them, or set "
-            'time="" and `per_year` to count the rows as steps.',
-            "repeated_time",
-        )
+    return bool(is_shared.mean() > _MOST_REPEATS and sum(is_steady) >= 10 + 4 * sum(~is_steady))
+
+
+def _is_persistent(times: Floats, values: Floats) -> bool:
+    """Whether values resemble their neighbours, as readings of one gauge do and losses do not.
+
+    A trend, or a sort by size within each time, does not count.
+    """
+    rises = np.diff(values)[np.diff(times) == 0]
+    if len(rises) > len(values) / 2 and not rises.min() < 0 < rises.max():
+        return False
+    scores = zscore(rankdata(values))
+    near, far = (np.mean(scores[lag:] * scores[:-lag]) for lag in (1, len(values) // 10 + 1))
+    return bool(near - max(far, 0) > max(0.3, 4 / np.sqrt(len(values))))
 
 
 def _between_events(first: float, spans: Floats, waits: Floats, notices: list[Notice]) -> Floats:
@@ -135,6 +178,13 @@ def _about_gaps(missing: float, span: float) -> list[Notice]:
         return []
     text = f"Left out the gaps, {percent(missing / span)} of the record, from the years observed."
     return [notice("record_gaps", text)]
+
+
+def _about_season(closed: float, span: float) -> list[Notice]:
+    if closed <= span / 10:
+        return []
+    text = f"Took the same {percent(closed / span)} of each year, with no values, to have no event."
+    return [notice("closed_season", text)]
 
 
 def _name_of(step: float) -> str:

@@ -45,7 +45,7 @@ def _about_events(record: Record, events: Events, sign: int) -> Finding:
         each = f"An event ends after {steps} with no value {side} the threshold"
     text = (
         f"A generalised Pareto law was fitted to {len(fit.peaks):,} events {side} a threshold of "
-        f"{sign * fit.start + 0:,.12g} in {figure(record.years)} years. {each}. A period is the "
+        f"{sign * fit.start:,.12g} in {figure(record.years)} years. {each}. A period is the "
         "mean time between events that pass the level."
     )
     return finding("events", timeline.kind, text)
