@@ -75,13 +75,18 @@ class Outliers(NamedTuple):
 
     def notices(self, are_replaced: bool = False) -> list[Notice]:
         """A notice that names the cells, if there are any."""
-        if not self.cells:
-            return []
-        named = self.origin.name_cells(self.cells)
         effect = " The fit takes such an input as its column's 5th or 95th percentile."
         effect = effect if are_replaced and self.replacements else ""
-        text = f"Check the values that lie far beyond their column's tail: {named}.{effect}"
-        return [notice("outliers", text, (cell.column for cell in self.cells))]
+        return about_outliers(self.origin, self.cells, effect)
+
+
+def about_outliers(origin: Origin, cells: list[Cell], effect: str = "") -> list[Notice]:
+    """A notice that names the cells, if there are any, and ends with any ``effect``."""
+    if not cells:
+        return []
+    named = origin.name_cells(cells)
+    text = f"Check the values that lie far beyond their column's tail: {named}.{effect}"
+    return [notice("outliers", text, (cell.column for cell in cells))]
 
 
 def without_outliers(values: Floats) -> Floats:

@@ -23,6 +23,7 @@ from .columns._missing import (
     NO_VALUE as NO_VALUE,
     markers_by_column as markers_by_column,
 )
+from .columns._numbers import read_numbers as read_numbers
 from .columns._plan import BaseInput as BaseInput, Plan as Plan
 from .columns._sampling import (
     about_unlabelled as about_unlabelled,

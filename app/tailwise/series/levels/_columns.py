@@ -11,7 +11,7 @@ from tailwise.contract.options import ReturnLevelOptions
 from tailwise.contract.table_options import ColumnOptions, LabelOptions
 from tailwise.core.arrays import Floats
 from tailwise.core.identifiers import words_of
-from tailwise.tables import Plan, Table, TargetColumn, find_target, read_codes, read_levels
+from tailwise.tables import Plan, Table, find_target, read_codes, read_levels, read_numbers
 
 from .._clock import DAY, HOUR, YEAR, regularity
 from .._times import about_inferred_time, find_dates, likeliest_times
@@ -77,12 +77,8 @@ def _holds_years(plan: Plan, j: int) -> bool:
     table = plan.table
     with suppress(InvalidInputError):
         if _is_named_year(table, j) or table.names[j] in (*table.index_columns, "time", "date"):
-            return _lie_within(_numbers(plan, j), *_CALENDAR)
+            return _lie_within(read_numbers(table, j, plan.markers[j]), *_CALENDAR)
     return False
-
-
-def _numbers(plan: Plan, j: int) -> Floats:
-    return TargetColumn(plan.table, j, plan.markers[j]).numbers()[0]
 
 
 def _lie_within(numbers: Floats, low: float, high: float) -> bool:
@@ -97,7 +93,7 @@ def _from_years(plan: Plan, years: Floats) -> tuple[Floats, list[int]]:
     with suppress(InvalidInputError):
         for name, bounds in _PARTS.items():
             j = plan.table.find(name, "time")
-            part = _numbers(plan, j)
+            part = read_numbers(plan.table, j, plan.markers[j])
             if plan.roles.get(j) or np.isnan(part).any() or not _lie_within(part, *bounds):
                 break
             found[j] = part - bounds[0]
@@ -126,7 +122,9 @@ def _require_one_series(plan: Plan, times: Floats) -> None:
         return is_regular or is_yearly(np.sort(months_of(own)), share)
 
     columns = [j for j in plan.of_kind("category", "id") if not plan.roles.get(j)]
-    for j in columns if columns and not is_series(times, 0.6) else []:
+    if not columns or is_series(times, 0.6):
+        return
+    for j in columns:
         codes = read_levels(plan.table.written(j), plan.markers[j]).codes
         own = times[codes == np.bincount(codes + 1).argmax() - 1]
         if _FEWEST_ROWS <= len(own) < 0.8 * len(times) and is_series(own, 0.85):

@@ -13,7 +13,7 @@ from ._likelihood import Fit
 from ._record import FEWEST_EVENTS, Record, largest_of_each
 
 MOST_MISFIT = 1.5  # a law that holds gives a larger Anderson-Darling statistic about once in 100
-_MOST_SHAPE = 4
+_COLLAPSED_SHAPE = 4  # near the bound at which the search for a shape stops
 _ENOUGH_EVENTS = 30  # for a higher threshold to be chosen, or to widen an interval
 # Each candidate threshold has 1/√2 as many values above it as the last.
 _N_CHECKED, _N_LOWER, _N_WIDENING = 6, 2, 3
@@ -25,11 +25,15 @@ class Events(NamedTuple):
     Intervals span those of the fits that are ``plausible``. The ``candidates`` are for diagnosis.
     """
 
-    fit: Fit
     positions: Integers
     separation: int | None
     plausible: list[Fit]
     candidates: list[Fit]
+
+    @property
+    def fit(self) -> Fit:
+        """The chosen one."""
+        return self.plausible[0]
 
 
 def fit_events(record: Record, threshold: float | None, separation: int | None) -> Events:
@@ -37,7 +41,7 @@ def fit_events(record: Record, threshold: float | None, separation: int | None) 
     values, n = record.values, len(record.values)
     if record.timeline.kind == "maxima":
         fit = _require_law(Fit(values, values.min(), None))
-        return Events(fit, np.arange(n), None, [fit], [])
+        return Events(np.arange(n), None, [fit], [])
 
     n_above = max(n / 20, n ** (2 / 3), min(n / 2, 50))
     ranks = np.arange(-_N_CHECKED, max(0, 2 * np.log2(n_above / FEWEST_EVENTS)) + 1)
@@ -57,7 +61,7 @@ def fit_events(record: Record, threshold: float | None, separation: int | None) 
     plausible = _plausible(fits, lower, usual) if threshold is None else [fits[start]]
     fit, shown = _require_law(plausible[0]), grid[_N_CHECKED - _N_LOWER :: 2]
     candidates = [each for u, each in fits.items() if u in (*shown, fit.start)]
-    return Events(fit, positions[fit.start], separation, plausible, candidates)
+    return Events(positions[fit.start], separation, plausible, candidates)
 
 
 def _plausible(fits: dict[float, Fit], lower: float, usual: float) -> list[Fit]:
@@ -133,7 +137,7 @@ def _peaks(record: Record, threshold: float, separation: int) -> Integers:
 
 def _require_law(fit: Fit) -> Fit:
     """Refuse a law that has collapsed onto the least peaks, as onto the zeros of dry years."""
-    if fit.law.shape > _MOST_SHAPE:
+    if fit.law.shape > _COLLAPSED_SHAPE:
         cure = "a more extreme `threshold`" if fit.years else "maxima=false, to fit the others"
         raise InvalidInputError(
             "No law fits these events, since many of the mildest are the same or nearly so, "

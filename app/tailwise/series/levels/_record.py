@@ -138,7 +138,9 @@ def _yearly_maxima(values: Floats, timeline: Timeline, notices: list[Notice]) ->
     covered = np.add.reduceat(timeline.durations.clip(0, WEEK / YEAR), firsts)  # less any closure
     is_full = (covered >= _FULL_YEAR * covered.sum() / years) | (not timeline.is_regular)
     if not is_full.all():
-        text = f"Left out {counted(int(sum(~is_full)), 'year')} with too few values for a maximum."
+        text = (
+            f"Left out {counted(int(np.sum(~is_full)), 'year')} with too few values for a maximum."
+        )
         notices.append(notice("partial_years", text))
     return largest_of_each(values, firsts)[is_full]
 

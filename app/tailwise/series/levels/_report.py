@@ -11,7 +11,7 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, figure, listed, notice, notice_fields, verdict_fields
 from tailwise.contract.options import ReturnLevelOptions
 from tailwise.core.origin import Cell
-from tailwise.core.outliers import Outliers, without_outliers
+from tailwise.core.outliers import about_outliers, without_outliers
 from tailwise.tables import Table
 
 from ._events import Events, fit_events
@@ -36,9 +36,10 @@ def report_levels(table: Table, options: ReturnLevelOptions) -> dict[str, Any]:
     fit, periods, levels = events.fit, options.periods or PERIODS, options.levels or []
     law, is_yearly = fit.law, fit.years is None
     of_periods = [_level(events.plausible, period, sign) for period in periods]
-    of_levels = [_period(events.plausible, sign * level) for level in levels]
+    signed = [sign * level for level in levels]
+    of_levels = [_period(events.plausible, level) for level in signed]
     notices = [*record.notices, *_about_outliers(record, events, sign)]
-    notices += _about_reach(fit, periods, [sign * x for x in levels], sign)
+    notices += _about_reach(fit, periods, signed, sign)
     return {
         "target": record.origin.target,
         "tails": options.tails,
@@ -155,4 +156,4 @@ def _about_outliers(record: Record, events: Events, sign: int) -> list[Notice]:
     peaks, name = events.fit.peaks, record.origin.target
     found = events.positions[peaks > without_outliers(peaks)]
     cells = [Cell(int(i), name, sign * record.values[i]) for i in found]
-    return Outliers(record.origin, cells, {}, np.arange(0)).notices()
+    return about_outliers(record.origin, cells)

@@ -57,8 +57,8 @@ class Timeline(NamedTuple):
         covered = _between_events(intervals.mean(), np.diff(times), intervals, notices) / YEAR
         if not is_known.all():
             text = (
-                f"{counted(int(sum(~is_known)), 'row')} had a time and no value, and may have been "
-                "of any size; the years observed are fewer in proportion."
+                f"{counted(int(np.sum(~is_known)), 'row')} had a time and no value, and may have "
+                "been of any size; the years observed are fewer in proportion."
             )
             notices.append(notice("unknown_sizes", text))
         kind: Kind = "events"
@@ -66,10 +66,8 @@ class Timeline(NamedTuple):
         if _is_persistent(times, values):
             if has_repeats:
                 raise several_series("Rows share their times, yet follow on as a series does")
-            kind, step = (
-                "series",
-                max(u for u in (0, 60, HOUR, DAY) if u <= np.median(intervals)) or 1,
-            )
+            median = np.median(intervals)
+            kind, step = "series", next((unit for unit in (DAY, HOUR, 60) if unit <= median), 1)
         return cls(kind, months_of(times), times // step, covered, _name_of(step), False)
 
     @classmethod
@@ -123,7 +121,8 @@ def _are_steady(counts: Integers) -> bool:
     """Whether the numbers of rows at each time vary less than those of chance events would."""
     is_shared = counts[:-1] > 1
     is_steady = (abs(np.diff(counts)) <= np.sqrt(counts[:-1]) / 2)[is_shared]
-    return bool(is_shared.mean() > _MOST_REPEATS and sum(is_steady) >= 10 + 4 * sum(~is_steady))
+    n_steady, n_others = np.sum(is_steady), np.sum(~is_steady)
+    return bool(is_shared.mean() > _MOST_REPEATS and n_steady >= 10 + 4 * n_others)
 
 
 def _is_persistent(times: Floats, values: Floats) -> bool:
@@ -149,8 +148,8 @@ def _between_events(first: float, spans: Floats, waits: Floats, notices: list[No
 
 def _recurs(times: Floats, is_hole: Flags, step: float, cycle: float) -> Flags:
     """Whether each interval is a hole that the neighbouring cycles have too, such as a weekend."""
-    is_short = np.diff(times) < cycle
-    is_closed = is_hole & is_short
+    is_closed = is_hole & (np.diff(times) < cycle)
+    ends_hole = np.r_[False, is_closed, False]  # for each row, and for the time after the last
     middles = (times[:-1] + times[1:])[is_closed] / 2
     n_open, n_closed = np.zeros((2, len(middles)))
     for shift in cycle * _NEIGHBOURS:
@@ -158,7 +157,7 @@ def _recurs(times: Floats, is_hole: Flags, step: float, cycle: float) -> Flags:
             np.searchsorted(times, middles + shift + side * step / 2) for side in (-1, 1)
         )
         n_open += first < last
-        n_closed += (first == last) & np.r_[False, is_hole & is_short, False][first]
+        n_closed += (first == last) & ends_hole[first]
     is_closed[is_closed] = n_closed >= np.maximum(3, 9 * n_open)
     return is_closed
 
