@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import CubicSpline
 
+from tailwise.contract.json_numbers import json_number
 from tailwise.contract.messages import finding, verdict_fields
 
 from ._loss import Logistic, StudentT
 from ._minimise import minimise
 from ._problem import Problem
-from ._values import json_number
 
 _GRID = np.exp2(np.arange(-2, 6.5, 0.5))
 # Half the 95% point of χ² with one degree of freedom.

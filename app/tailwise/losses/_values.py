@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.json_numbers import json_number
 from tailwise.inputs.arrays import masked_as_nan
 
 Floats = NDArray[np.float64]
@@ -104,8 +105,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Result):
         return value.to_dict()
     return json_number(value) if isinstance(value, float) else value
-
-
-def json_number(value: float | None) -> float | None:
-    """Return a plain float, or None for one that JSON cannot hold."""
-    return float(value) if value is not None and math.isfinite(value) else None

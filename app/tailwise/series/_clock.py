@@ -130,7 +130,7 @@ class Clock(Stored):
         if self.form is None or self.step > HOUR:
             return np.zeros(len(times), np.bool_)
         is_night = (times - _SUNDAY + HOUR) % WEEK < 5 * HOUR
-        month = _days(times).astype("datetime64[M]").astype(np.int64) % 12 + 1
+        month = months_of(times) % 12 + 1
         return is_night & np.isin(month, _MONTHS_OF_CHANGE) & np.isnan(offsets)
 
     def _slots(self, times: Floats, offsets: Floats) -> tuple[Floats, Floats]:
@@ -179,6 +179,11 @@ def regularity(times: Floats, series: Integers) -> float:
     if not len(intervals):
         return 0.0
     return float(np.mean(abs(intervals / _usual_step(intervals)[0] - 1) < 0.15))
+
+
+def months_of(times: Floats) -> Integers:
+    """The month of each time, counted from 1970."""
+    return _days(times).astype("datetime64[M]").astype(np.int64)
 
 
 def _intervals(times: Floats, series: Integers) -> Floats:

@@ -20,8 +20,7 @@ def find_dates(plan: Plan) -> int | None:
     for j in plan.of_kind("date"):
         with suppress(InvalidInputError):  # a column of clock times alone has no dates
             if not plan.roles.get(j):
-                form = "" if holds_dates(plan, j) else None
-                read_times(plan.table.head(1), j, plan.markers[j], form)
+                read_times(plan.table.head(1), j, plan.markers[j], _any_form(plan, j))
                 dates.append(j)
     if len(dates) > 1:
         raise InvalidInputError(
@@ -39,12 +38,16 @@ def about_inferred_time(name: str) -> Notice:
 
 def likeliest_times(plan: Plan, j: int, series: Integers) -> tuple[str | None, Floats, Floats]:
     """As ``read_times``, in the one form that gives the most regular series."""
-    form = "" if holds_dates(plan, j) else None
-    forms, readings, offsets = read_times(plan.table, j, plan.markers[j], form)
+    forms, readings, offsets = read_times(plan.table, j, plan.markers[j], _any_form(plan, j))
     scores = [regularity(times, series) for times in readings]
     if scores.count(best := max(scores)) > 1:
         raise ambiguous_dates(plan.table.names[j])
     return forms[scores.index(best)], readings[scores.index(best)], offsets
+
+
+def _any_form(plan: Plan, j: int) -> str | None:
+    """The ``form`` with which ``read_times`` tries every form of date, or reads plain numbers."""
+    return "" if holds_dates(plan, j) else None
 
 
 def read_times(

@@ -13,9 +13,9 @@ from tailwise.core.arrays import Floats
 from tailwise.core.identifiers import words_of
 from tailwise.tables import Plan, Table, find_target, read_codes, read_levels, read_numbers
 
-from .._clock import DAY, HOUR, YEAR, regularity
+from .._clock import DAY, HOUR, YEAR, months_of, regularity
 from .._times import about_inferred_time, find_dates, likeliest_times
-from ._timeline import is_yearly, months_of, several_series
+from ._timeline import is_yearly, several_series
 
 _CALENDAR, _MOST_YEARS = (1000, 2300), 1e7
 _PARTS = {"month": (1, 12), "day": (1, 31), "hour": (0, 24)}

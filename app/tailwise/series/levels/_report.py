@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.json_numbers import json_number
 from tailwise.contract.messages import Notice, figure, listed, notice, notice_fields, verdict_fields
 from tailwise.contract.options import ReturnLevelOptions
 from tailwise.core.origin import Cell
@@ -80,7 +81,8 @@ def _estimate(fits: list[Fit], quantity: Callable[[Law], Any]) -> _Estimate:
     if not fits:
         return _Estimate()
     values = np.concatenate([quantity(fit.region) for fit in fits])
-    return _Estimate(_finite(quantity(fits[0].law)), [*map(_finite, (values.min(), values.max()))])
+    interval = [json_number(values.min()), json_number(values.max())]
+    return _Estimate(json_number(quantity(fits[0].law)), interval)
 
 
 def _level(fits: list[Fit], period: float, sign: int) -> _Estimate:
@@ -91,10 +93,6 @@ def _level(fits: list[Fit], period: float, sign: int) -> _Estimate:
 def _period(fits: list[Fit], level: float) -> _Estimate:
     near = [fit for fit in fits if fit.reaches(level)]
     return _estimate(near, lambda laws: near[0].period_of(laws.rate_above(level)))
-
-
-def _finite(value: Any) -> float | None:
-    return float(value) if np.isfinite(value) else None
 
 
 def _at_threshold(fit: Fit, period: float, sign: int) -> dict[str, Any]:
@@ -116,7 +114,7 @@ def _observed(fit: Fit, sign: int) -> dict[str, Any]:
     """The most extreme events at Weibull's plotting positions."""
     peaks = np.sort(fit.peaks)[-_MOST_OBSERVED:]
     periods = (fit.shortest_period * (len(fit.peaks) + 1) / np.arange(len(peaks), 0, -1)).tolist()
-    fitted = [_finite(sign * fit.law.level(fit.rate_of(period))) for period in periods]
+    fitted = [json_number(sign * fit.law.level(fit.rate_of(period))) for period in periods]
     return {"periods": periods, "levels": (sign * peaks).tolist(), "fitted": fitted}
 
 

@@ -10,7 +10,7 @@ from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, counted, notice, percent
 from tailwise.core.arrays import Flags, Floats, Integers
 
-from .._clock import DAY, HOUR, WEEK, YEAR, Clock
+from .._clock import DAY, HOUR, WEEK, YEAR, Clock, months_of
 
 Kind = Literal["series", "events", "maxima"]
 
@@ -92,11 +92,6 @@ class Timeline(NamedTuple):
             notices += _about_season(spans[yearly & ~weekly].sum(), spans.sum())
         steps = np.r_[0, np.where(weekly, 1, (spans / step).round()).cumsum()]
         return cls("series", months, steps, covered / YEAR, _name_of(step), not is_list)
-
-
-def months_of(times: Floats) -> Integers:
-    """The month of each time, counted from 1970."""
-    return times.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
 
 
 def is_yearly(months: Integers, least_share: float = 0.4) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, xlogy
 
+from tailwise.contract.json_numbers import json_number
 from tailwise.contract.messages import Finding, figure, finding
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.forecasts import SeriesRows
@@ -61,8 +62,8 @@ def _beyond(
         "expected": round(float(chance.sum()), 2),
         "kupiec_p_value": kupiec(is_beyond[tested], chance[tested], blocks),
         "christoffersen_p_value": christoffersen(is_beyond[tested], follows),
-        "shortfall": realised if np.isfinite(realised) else None,
-        "predicted_shortfall": foreseen if np.isfinite(foreseen) else None,
+        "shortfall": json_number(realised),
+        "predicted_shortfall": json_number(foreseen),
     }
 
 

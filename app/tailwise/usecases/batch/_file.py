@@ -1,12 +1,12 @@
 """Scoring a file of any size, a piece at a time."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.json_numbers import json_number
 from tailwise.contract.messages import Notice, notice_fields
 from tailwise.contract.options import PredictOptions
 from tailwise.contract.outputs import flat_columns
@@ -51,9 +51,7 @@ class Totals:
             "output": str(output),
             "n_rows": self.counts.rows,
             "n_extreme": self.counts.extreme,
-            "totals": {
-                k: total if math.isfinite(total) else None for k, total in self.sums.items()
-            },
+            "totals": {k: json_number(total) for k, total in self.sums.items()},
             **notice_fields([*self.notices, *self.counts.notices(model)]),
         }
 
