@@ -93,8 +93,8 @@ def test_every_level_of_a_large_category_reaches_the_model(n_levels):
     values, warnings = encode(training.schema, text)
     assert np.corrcoef(values[:, 0], chance)[0, 1] > 0.9
     assert not warnings
-    quick = training.schema.encode_rows(frame[["branch"]].values.tolist(), ReadOptions(), LIMITS)
-    assert_array_equal(quick[0], values)
+    quick = training.schema.values_of_rows(frame[["branch"]].values.tolist(), ReadOptions(), LIMITS)
+    assert_array_equal(training.schema.features(quick[0]), values)
     values, warnings = encode(training.schema, [["new"], [None]])
     assert values.tolist() == [[0], [0]]
     assert "'new'" in warnings[0]

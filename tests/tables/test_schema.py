@@ -133,8 +133,8 @@ def test_the_quick_path_agrees_with_the_general_one(schema, rows, names, as_obje
     options = ReadOptions(columns=names and list(names))
     if as_objects:
         rows, options = [dict(zip(names or "abc", r, strict=False)) for r in rows], ReadOptions()
-    general = outcome(lambda: schema.encode(schema.read(rows, options, LIMITS), options))
-    assert outcome(lambda: schema.encode_rows(rows, options, LIMITS)) == general
+    general = outcome(lambda: schema.values(schema.read(rows, options, LIMITS), options))
+    assert outcome(lambda: schema.values_of_rows(rows, options, LIMITS)) == general
 
 
 def test_no_format_imports_pandas(tmp_path):
@@ -151,7 +151,7 @@ for path in pathlib.Path({str(tmp_path)!r}).iterdir():
     table = read_table(path, options, limits)
     inspect(table, options, Binary)
     schema = prepare(table, options, None, Binary)[1].schema
-    X, _ = schema.encode_rows([[1, "2,5", "new", None]], options, limits)
+    X, _ = schema.values_of_rows([[1, "2,5", "new", None]], options, limits)
     encode_table(table.keep(["town", "loss"]) | {{"x": ["=1"] * 4}}, "csv")
 sys.exit("pandas" in sys.modules)
 """

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tailwise import usecases
+from tailwise import monitoring, usecases
 from tailwise.contract.errors import NotFoundError
+from tailwise.contract.options import DriftOptions, PerformanceOptions, parse
 from tailwise.system.progress import Progress, ignore_progress
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Local:
 
     @property
     def models(self) -> Any:
-        return self.store.models
+        return LocalModels(self)
 
     @property
     def jobs(self) -> Any:
@@ -99,3 +100,26 @@ class Local:
     def _examine(self, use_case: Callable[..., Any], table: Path, given: dict[str, Any]) -> Any:
         context = context_for(self, ignore_progress)
         return use_case(usecases.Submission(table, given), context)
+
+
+class LocalModels:
+    """The store's verbs on models, with those that watch one."""
+
+    def __init__(self, backend: Local) -> None:
+        self._store = backend.store
+        self._context = partial(context_for, backend, ignore_progress)
+
+    def __getattr__(self, verb: str) -> Any:
+        return getattr(self._store.models, verb)
+
+    def drift(self, name: str, **given: Any) -> dict[str, Any]:
+        asked = parse(DriftOptions, given)
+        return monitoring.drift(self._store.traffic, self.find(name, asked.version), asked.since)
+
+    def outcomes(self, name: str, table: Path, **given: Any) -> dict[str, Any]:
+        sent = usecases.Submission(table, given)
+        return monitoring.add_outcomes(self._store.settings, name, sent, self._context())
+
+    def performance(self, name: str, **given: Any) -> dict[str, Any]:
+        shadow, asked = self.get(name)["shadow"], parse(PerformanceOptions, given)
+        return monitoring.performance(self._store.settings, name, shadow, asked, self._context())

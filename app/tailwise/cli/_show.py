@@ -10,9 +10,10 @@ import click
 from tailwise.contract.messages import Finding, counted, listed
 
 from ._figures import balances, exceptions, figures_of
-from ._text import Result, cell, records_table, say, table, warn
+from ._text import Result, cell, records_table, say, table, titles, warn
 
 _CURVE_ROWS, _RANKED_COLUMNS = 12, 8
+_BY_MONTH = "n", "brier", "pinball", "skill", "skill_interval", "roc_auc", "precision", "recall"
 _SIDES = {
     "lower": "Low values are extreme",
     "none": "No value is extreme",
@@ -105,6 +106,37 @@ def evaluation(result: Result) -> None:
     balances(result)
 
 
+def drift(result: Result) -> None:
+    say(f"{result['model']} version {result['version']}.")
+    for finding in result["findings"]:
+        say(finding["text"])
+    if result["n_rows"]:
+        named = {"(output)": result["output"], "(extreme rows)": result["extreme"]}
+        columns = sorted(result["columns"], key=lambda column: -column["drift"])
+        rows = [*columns, *(each | {"name": name} for name, each in named.items())]
+        records_table(rows, ["name", "drift", "where"])
+
+
+def outcomes(result: Result) -> None:
+    say(
+        f"Stored {counted(result['n_rows'], 'outcome')} for {result['model']}: "
+        f"{result['n_matched']:,} matched a prediction, and {result['n_unknown']:,} did not."
+    )
+
+
+def performance(result: Result) -> None:
+    if not result["n_rows"]:
+        return say(result["verdict"])
+    evaluation(result)
+    periods = [
+        ("card", result["held_out"]),
+        *((m["month"], m["overall"]) for m in result["months"]),
+    ]
+    names = [name for name in _BY_MONTH if name in result["overall"]]
+    rows = ([period, *map(overall.get, names)] for period, overall in periods if overall)
+    return table(["", *titles(names)], rows)
+
+
 def inspection(result: Result) -> None:
     say(f"{result['n_rows']:,} rows.")
     records_table(result["columns"], ["name", "type", "use", "n_missing", "reason"])
@@ -143,8 +175,9 @@ def _range(ends: list[float | None] | None) -> str:
 
 def models(result: Result) -> None:
     versions = [
-        {"model": model["name"], "live": "live" if model["live"] == v["version"] else ""} | v
+        {"model": model["name"], "live": roles.get(v["version"])} | v
         for model in result["models"]
+        for roles in [{model["live"]: "live", model["shadow"]: "shadow"}]
         for v in model["versions"]
     ]
     records_table(versions, ["model", "version", "live", "created_at", "method", "n_rows", "k"])

@@ -2,16 +2,18 @@
 
 import time
 from pathlib import Path
+from typing import Any
 
 import click
 
 from tailwise import usecases
+from tailwise.contract import options
 from tailwise.system.progress import progress_bar
 from tailwise.system.waiting import WAIT_SECONDS, next_pause
 
 from . import _show
 from ._backends import open_backend
-from ._flags import backend_flags
+from ._flags import backend_flags, option_flags, stated
 
 _VERSION = click.IntRange(1)
 
@@ -20,7 +22,7 @@ _VERSION = click.IntRange(1)
 @backend_flags
 @click.pass_context
 def models(ctx: click.Context) -> None:
-    """List, promote, move and delete versions."""
+    """List, promote, watch, move and delete versions."""
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_models)
 
@@ -84,6 +86,49 @@ def delete(name: str, version: int | None, force: bool) -> None:
     open_backend().models.delete(name, version, force=force)
     what = name if version is None else f"{name} version {version}"
     _show.show({"model": name, "version": version, "deleted": True}, f"Deleted {what}.")
+
+
+@models.command()
+@click.argument("name")
+@option_flags(options.DriftOptions)
+def drift(name: str, **flags: Any) -> None:
+    """Say which columns of the rows being scored have moved."""
+    _show.show(
+        open_backend().models.drift(name, **stated(options.DriftOptions, flags)), _show.drift
+    )
+
+
+@models.command()
+@click.argument("name")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@option_flags(options.OutcomeOptions)
+def outcomes(name: str, file: Path, **flags: Any) -> None:
+    """Store the labels in FILE by their --id."""
+    if "id" not in (given := stated(options.OutcomeOptions, flags)):
+        raise click.UsageError("Name the column of ids with --id.")
+    _show.show(open_backend().models.outcomes(name, file, **given), _show.outcomes)
+
+
+@models.command()
+@click.argument("name")
+@option_flags(options.PerformanceOptions)
+def performance(name: str, **flags: Any) -> None:
+    """Evaluate the recorded predictions that have outcomes."""
+    given = stated(options.PerformanceOptions, flags)
+    _show.show(open_backend().models.performance(name, **given), _show.performance)
+
+
+@models.command()
+@click.argument("name")
+@click.argument("version", type=_VERSION, required=False)
+@click.option("--off", is_flag=True, help="Stop scoring with a shadow.")
+@backend_flags
+def shadow(name: str, version: int | None, off: bool) -> None:
+    """Have a version score the live one's recorded requests too."""
+    if off == bool(version):
+        raise click.UsageError("Give a VERSION or --off.")
+    text = f"{name} has no shadow." if off else f"{name} version {version} is the shadow."
+    _show.show(open_backend().models.shadow(name, version), text)
 
 
 @click.group(invoke_without_command=True)

@@ -1,12 +1,13 @@
 """The commands that take a table or a loss."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tailwise import usecases
+from tailwise import monitoring, usecases
 from tailwise.contract import options
 from tailwise.inputs.base_model import FORMATS
 from tailwise.system.progress import progress_bar
@@ -50,12 +51,21 @@ def score(input: Path, output: Path, scheduler: str | None, **flags: Any) -> Non
     folder with one Parquet file for each file. It is written whole or not at all.
     The totals of any --mean, --layers and --shortfalls are printed.
     With --url the model is downloaded, and the server scores no rows.
+    With --id the predictions are recorded in the local store, for later outcomes.
     """
     if scheduler and not input.is_dir():
         raise click.UsageError("--scheduler shares out the files of a folder; give one as INPUT.")
     given = stated(options.PredictOptions, flags)
+    backend, record = open_backend(), None
+    if "id" in given:
+        if scheduler or not isinstance(backend, Local):
+            raise click.UsageError(
+                "--id records in the local store, so it takes neither --url nor --scheduler; to "
+                "record on a server, send the rows to /predict."
+            )
+        record = partial(monitoring.record_now, backend.store.settings)
     with progress_bar() as report:
-        context = context_for(open_backend(), report)
+        context = context_for(backend, report)._replace(record=record)
         if input.is_dir():
             summary = usecases.score_folder(input, output, given, context, scheduler)
         else:

@@ -2,6 +2,7 @@
 
 from tailwise.contract.anomaly import AnomalyEvaluation
 from tailwise.contract.levels import ReturnLevels
+from tailwise.contract.monitoring import Drift, Outcomes, Performance
 from tailwise.contract.multiclass import MulticlassEvaluation
 from tailwise.contract.outputs import Prediction
 from tailwise.contract.regression import RegressionEvaluation
@@ -24,6 +25,7 @@ __all__ = [
     "AsyncClient",
     "Card",
     "Client",
+    "Drift",
     "Evaluation",
     "Inspection",
     "Job",
@@ -33,6 +35,8 @@ __all__ = [
     "ModelDetail",
     "ModelSummary",
     "MulticlassEvaluation",
+    "Outcomes",
+    "Performance",
     "Prediction",
     "RegressionEvaluation",
     "ReturnLevels",

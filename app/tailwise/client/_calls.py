@@ -1,10 +1,7 @@
 """The SDK's calls on tables and losses."""
 
 import uuid
-from functools import cache
 from typing import Any
-
-from pydantic import TypeAdapter
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.levels import ReturnLevels
@@ -18,7 +15,7 @@ from tailwise.system.waiting import WAIT_SECONDS, card_of
 
 from . import _job_calls
 from ._flow import Call, Flow
-from ._requests import json_body, parsed, send_table
+from ._requests import adapter, json_body, parsed, send_table
 
 
 def fit(
@@ -80,12 +77,7 @@ def evaluate(
 ) -> Flow[AnyEvaluation]:
     """Say whether a model is any good on labelled rows, and if ``against`` is better."""
     options |= {"labels": labels, "model": model, "version": version, "against": against}
-    return send_table("/evaluate", table, options, _evaluations())
-
-
-@cache
-def _evaluations() -> TypeAdapter[AnyEvaluation]:
-    return TypeAdapter(AnyEvaluation)
+    return send_table("/evaluate", table, options, adapter(AnyEvaluation))
 
 
 def inspect(table: Any, **options: Any) -> Flow[Inspection]:

@@ -31,7 +31,7 @@ class Client(Resource):
     Attributes
     ----------
     models, jobs
-        The calls on stored versions, and on fits.
+        The calls on stored versions and their traffic, and on fits.
 
     Examples
     --------
@@ -144,6 +144,10 @@ class Models(Resource):
     upload = blocking(_model_calls.upload)
     download = blocking(_model_calls.download)
     delete = blocking(_model_calls.delete)
+    drift = blocking(_model_calls.drift)
+    outcomes = blocking(_model_calls.outcomes)
+    performance = blocking(_model_calls.performance)
+    shadow = blocking(_model_calls.shadow)
 
 
 class AsyncModels(Resource):
@@ -156,6 +160,10 @@ class AsyncModels(Resource):
     upload = awaited(_model_calls.upload)
     download = awaited(_model_calls.download)
     delete = awaited(_model_calls.delete)
+    drift = awaited(_model_calls.drift)
+    outcomes = awaited(_model_calls.outcomes)
+    performance = awaited(_model_calls.performance)
+    shadow = awaited(_model_calls.shadow)
 
 
 class Jobs(Resource):

@@ -16,6 +16,10 @@ _OPTIONS: dict[str, Any] = {
     "return_levels": options.ReturnLevelOptions,
     "upload": options.UploadOptions,
     "delete": options.DeleteOptions,
+    "drift": options.DriftOptions,
+    "outcomes": options.OutcomeOptions,
+    "performance": options.PerformanceOptions,
+    "shadow": options.ShadowOptions,
 }
 _ARGUMENTS = {
     "table": "Rows as lists or dicts, an array, a data frame, or a file, its path or its bytes.",

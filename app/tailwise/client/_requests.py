@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -68,6 +69,12 @@ def opened(path: str | os.PathLike[str]) -> BinaryIO:
         raise InvalidInputError(
             f"The file {str(path)!r:.200} cannot be read: {error.strerror}.", "unreadable_file"
         ) from error
+
+
+@cache
+def adapter(union: Any) -> TypeAdapter[Any]:
+    """What parses a reply that has one of several types."""
+    return TypeAdapter(union)
 
 
 def parsed(kind: type[R] | TypeAdapter[R], response: httpx.Response) -> R:

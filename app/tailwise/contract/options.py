@@ -4,6 +4,7 @@ import math
 import re
 import reprlib
 from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, date, datetime
 from functools import cache
 from numbers import Number
 from typing import Annotated, Any, Literal, TypeVar, get_args
@@ -158,6 +159,16 @@ def _count_or_share(k: Any) -> Any:
     return k
 
 
+def _as_moment(value: Any) -> datetime:
+    """A number is refused, since it might be meant as a count of days."""
+    try:
+        found = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)
+    except (TypeError, ValueError):
+        raise ValueError("it is a day or a time, as in 2027-01-31 or 2027-01-31T08:00Z") from None
+    return found if found.tzinfo else found.replace(tzinfo=UTC)
+
+
+_Moment = Annotated[datetime, BeforeValidator(_as_moment, json_schema_input_type=str)]
 _Parameters = Annotated[Forest | Knn | Boosting | Margin, Field(discriminator="name")]
 Learner = Annotated[
     _Parameters,
@@ -213,8 +224,11 @@ class ModelName(Options):
     model: str = Field("default", pattern=MODEL_NAME, description="The model's name.")
 
 
-class _Version(ModelName):
+class _Version(Options):
     version: Version | None = Field(None, description="Which version; the live one by default.")
+
+
+class _Decisions(_Version):
     cutoff: Annotated[Probability | None, BINARY] = Field(
         None, description="Predict the positive class above this; the card's by default."
     )
@@ -283,7 +297,7 @@ class FitOptions(_Task, _Promote, ColumnOptions, MethodOptions, _Labels, ModelNa
     )
 
 
-class PredictOptions(ReadOptions, _Version):
+class PredictOptions(ReadOptions, _Decisions, ModelName):
     """Options of ``POST /predict``."""
 
     levels: Annotated[_Numbers[Real] | None, REGRESSION] = Field(
@@ -298,6 +312,9 @@ class PredictOptions(ReadOptions, _Version):
     explain: bool = Field(False, description="Add each row's angle and its rarest column.")
     reasons: bool = Field(False, description="Add each column's contribution to each answer.")
     keep: Few[str] | None = Field(None, description="Columns to carry through, such as ids.")
+    id: str | None = Field(
+        None, description="A column of ids to record the predictions under, for later outcomes."
+    )
     format: Format | None = Field(
         None, description="The reply's format; by default what `Accept` asks for, or else JSON."
     )
@@ -308,12 +325,15 @@ class PredictOptions(ReadOptions, _Version):
         return bool(self.mean) + sum(len(value) for value in stated if isinstance(value, list))
 
 
-class EvaluateOptions(LabelOptions, _Labels, _Version):
-    """Options of ``POST /evaluate``."""
-
+class _Targets(LabelOptions, _Labels):
     positive: Annotated[Positive | None, ANOMALY] = Field(
         None, description="For anomalies: the label, or labels, that mark one."
     )
+
+
+class EvaluateOptions(_Targets, _Decisions, ModelName):
+    """Options of ``POST /evaluate``."""
+
     against: Version | Literal["live"] | None = Field(
         None, description="Another version, or `live`, to score on the same rows."
     )
@@ -404,6 +424,40 @@ class PromoteOptions(Options):
     """Options of ``POST /models/{name}/promote``."""
 
     version: Version = Field(description="The version to make live.")
+
+
+class DriftOptions(_Version):
+    """Options of ``GET /models/{name}/drift``."""
+
+    since: _Moment | None = Field(
+        None, description="The first day, in UTC; by default the latest days that hold 2,000 rows."
+    )
+
+
+class OutcomeOptions(_Targets):
+    """Options of ``POST /models/{name}/outcomes``."""
+
+    id: str = Field(description="The column of the ids that the predictions were recorded under.")
+    version: Version | None = Field(
+        None, description="The version that checks the labels; the live one by default."
+    )
+
+
+class PerformanceOptions(_Decisions):
+    """Options of ``GET /models/{name}/performance``."""
+
+    since: _Moment | None = Field(
+        None, description="Judge only the predictions made from this day or time on, in UTC."
+    )
+    against: Version | Literal["live", "none"] | None = Field(
+        None, description="A version to compare with, `live` or `none`; by default the shadow."
+    )
+
+
+class ShadowOptions(Options):
+    """Options of ``PUT /models/{name}/shadow``."""
+
+    version: Version = Field(description="The version to score recorded requests with as well.")
 
 
 class UploadOptions(_Promote):

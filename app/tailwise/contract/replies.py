@@ -100,6 +100,7 @@ class ModelSummary(Reply):
 
     name: str
     live: int | None = Field(description="The version that answers by default.")
+    shadow: int | None = Field(None, description="The one that also scores recorded requests.")
     versions: list[VersionSummary]
 
 

@@ -40,7 +40,9 @@ class SeriesRows:
     spread: Floats
     centre: Floats
     size: Floats
-    is_typical: Flags  # it has the whole history, or is the latest of its series
+    is_typical: Flags  # it has the rows that its features need, or is the latest of its series
+    is_latest: Flags
+    has_history: Flags  # it has all the rows that determine its forecast
     stretch: Floats | None = None
 
     def take(self, rows: Any) -> Self:

@@ -121,7 +121,7 @@ class ModelMethods:
         ndarray of shape (n,)
             Dates as ISO 8601 text, or numbers.
         """
-        model, *_, rows = self._to_score(X)
+        model, _, _, _, rows, _ = self._to_score(X)
         if not (rows and model.series and model.series.clock.column):
             raise InvalidInputError(
                 "This model forecasts no times; fit one with a horizon and a column of times.",
@@ -140,7 +140,7 @@ class ModelMethods:
 
     def _answer(self, X: Any, plain: bool = False, **asked: Any) -> dict[str, Any]:
         """The task's fields of the reply of ``/predict``, and its ``outputs``."""
-        model, rows, notices, _, series = encoded = self._to_score(X)
+        model, rows, notices, _, series, _ = encoded = self._to_score(X)
         with self._threads(rows):
             scores = model.score(encoded.inputs, series, plain=plain, block_scale=self._block_scale)
         outputs = scores.outputs if scores.plain_outputs is None else scores.plain_outputs

@@ -185,6 +185,7 @@ def _read_array(estimator: Any, given: Arguments, options: FitOptions, method: M
         origin=origin,
         inferred=inferred | ({"tails": chosen} if chosen else {}),
         served=[*X.T],
+        values=[*X.T],
         monotone=[0] * len(names) if signs is None else signs.tolist(),
         notices=notices,
     )

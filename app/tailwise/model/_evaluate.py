@@ -7,7 +7,7 @@ import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, counted, notice, notice_fields, shown, verdict_fields
-from tailwise.contract.options import EvaluateOptions
+from tailwise.contract.options import EvaluateOptions, OutcomeOptions
 from tailwise.core.arrays import Flags, Integers
 from tailwise.core.dependence import Observations
 from tailwise.core.forecasts import SeriesRows
@@ -31,12 +31,12 @@ def evaluate(
     table: Table, options: EvaluateOptions, versions: Sequence[Encoded], threads: int = 1
 ) -> dict[str, Any]:
     """Judge the first version on the table's labelled rows, beside any second one."""
-    model, X, about_reading, _, series = versions[0]
+    model, X, about_reading, _, series, _ = versions[0]
     task, notices = model.task, [*about_reading]
     if series:
         column, y, labelled = _outcomes(model, series, table, options)
     else:
-        column, y, labelled = _targets(model, table, options, notices)
+        column, y, labelled = read_targets(model, table, options, notices)
     weights, rows = weights_of(model, table, options, labelled, notices)
 
     overlap = Overlap.of([(v.model.version, _seen(v, y, labelled, rows)) for v in versions])
@@ -73,8 +73,8 @@ def evaluate(
     return about | verdict_fields(*findings) | figures | notice_fields(notices)
 
 
-def _targets(
-    model: Model, table: Table, options: EvaluateOptions, notices: list[Notice]
+def read_targets(
+    model: Model, table: Table, options: EvaluateOptions | OutcomeOptions, notices: list[Notice]
 ) -> tuple[TargetColumn, Any, Flags]:
     """The target's column, its values as the task reads them, and the rows that have one."""
     column = model.schema.target_in(table, options, options.labels)
@@ -88,7 +88,7 @@ def _targets(
 def _outcomes(
     model: Model, rows: SeriesRows, table: Table, options: EvaluateOptions
 ) -> tuple[TargetColumn, Any, Flags]:
-    """As ``_targets``, for a series, whose later rows hold the outcomes."""
+    """As ``read_targets``, for a series, whose later rows hold the outcomes."""
     series = model.series
     assert series
     own = {"target": series.target, "time": series.clock.column, "groups": None, "labels": None}

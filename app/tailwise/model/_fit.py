@@ -31,6 +31,7 @@ from tailwise.tables import Table, TableTask, TrainingTable, prepare
 from tailwise.tasks import Fit, Task, predictor_of
 
 from ._backtest import backtest
+from ._bins import Bins
 from ._card import fingerprint, make_card, with_inferred
 from ._model import Model
 
@@ -95,7 +96,11 @@ def fit_model(
         model = Model(predictor, table.schema, fit.task, {}, series=series)
         importance = _importance(model, fit) if method.fit_bulk else None
         evidence = fit.evidence | {"importance": importance}
-        evidence |= _backtest(model, fit, table) if series else {}
+        held_out = _held_out_outputs(model, fit)
+        evidence |= _backtest(model, fit, table, held_out) if series else {}
+        time = series.clock.column if series else (stated | table.inferred).get("time")
+        extreme = fit.rows.rows.radius > predictor.threshold
+        bins = Bins.of(table, time, fit.task, held_out, extreme) if method.fit_bulk else None
     if reader := predictor.frame_reader:  # the model must not keep the training rows
         predictor = predictor.with_scorers({reader: replace(reader, frame=None)})
     progress(1.0, "fitted")
@@ -122,7 +127,7 @@ def fit_model(
         fingerprint=fingerprint(table.X, table.y),
         **notice_fields([*table.notices, *about_outliers, *about_fit]),
     )
-    return Model(predictor, table.schema, fit.task, card, series=series)
+    return Model(predictor, table.schema, fit.task, card, series=series, bins=bins)
 
 
 def _training_rows(task: Task, table: TrainingTable, method: Method) -> TrainingRows:
@@ -159,14 +164,23 @@ def _importance(model: Model, fit: Fit) -> Importance | None:
     return explainer._replace(score=score).importance(X, rows.radius > model.predictor.threshold)
 
 
-def _backtest(model: Model, fit: Fit, table: TrainingTable) -> dict[str, Any]:
+def _held_out_outputs(model: Model, fit: Fit) -> Floats:
+    """The outputs for a random sample of held-out rows, as the task takes them."""
+    predictor, task = model.predictor, model.task
+    if not (held := fit.regions.held_out.predictions):
+        return np.empty((0, task.n_outputs)) if fit.held_out is None else fit.held_out
+    rows = fit.rows.rows.take(scored := held.rows[held.uniform])
+    outputs = predictor.adjusted(held.routed[held.uniform], rows, rows.radius > predictor.threshold)
+    if not (series := fit.rows.series and fit.rows.series.take(scored)):
+        return outputs
+    return task.placed(outputs, series.calibrated(task.surprises(outputs, series)))
+
+
+def _backtest(model: Model, fit: Fit, table: TrainingTable, outputs: Floats) -> dict[str, Any]:
     """The evidence's backtest, and its verdict with the findings of that after the first."""
     if not ((held := fit.regions.held_out.predictions) and fit.rows.series):
         return {"backtest": None}
-    scored, predictor, task = held.rows[held.uniform], model.predictor, model.task
-    rows, series = fit.rows.rows.take(scored), fit.rows.series.take(scored)
-    outputs = predictor.adjusted(held.routed[held.uniform], rows, rows.radius > predictor.threshold)
-    outputs = task.placed(outputs, series.calibrated(task.surprises(outputs, series)))
+    series = fit.rows.series.take(scored := held.rows[held.uniform])
     sample = Sample.of(len(table.X), table.weights, ordered=True).take(scored)
     options = {"n_rows": len(table.X), "cutoff": fit.decision}
     found, findings = backtest(model, series, sample, outputs, options, fit.evidence["overall"])

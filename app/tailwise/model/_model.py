@@ -26,6 +26,8 @@ from tailwise.series import Features, History, Readings, Series
 from tailwise.tables import Coded, Schema, Table
 from tailwise.tasks import Task, task_named
 
+from ._bins import Bins
+
 NUMBER_BYTES = 24  # of a long float as text, with its comma
 
 
@@ -34,6 +36,7 @@ class Model:
     """``name`` and ``version`` are empty until it has a place in a store.
 
     The ``schema`` has the user's columns. With a ``series``, X has the features of their past.
+    Some stored models have no ``bins``.
     """
 
     predictor: Predictor
@@ -43,6 +46,7 @@ class Model:
     name: str = ""
     version: int = 0
     series: Series | None = None
+    bins: Bins | None = None
 
     def __post_init__(self) -> None:
         limits = self.series.limits(self.schema) if self.series else self.predictor.geometry.limits
@@ -54,13 +58,14 @@ class Model:
     ) -> Self:
         """Open a model file, or refuse one whose parts do not belong together."""
         predictor, metadata = read_model(content, max_bytes=max_bytes)
-        return cls.assemble(predictor, metadata.get("schema"), metadata.get("card"), name, version)
+        schema, card, bins = map(metadata.get, ("schema", "card", "bins"))
+        return cls.assemble(predictor, schema, card, name, version, bins)
 
     @classmethod
     def assemble(
-        cls, predictor: Predictor, stored: Any, card: Any, name: str, version: int
+        cls, predictor: Predictor, stored: Any, card: Any, name: str, version: int, bins: Any = None
     ) -> Self:
-        """From a predictor, the fields of its schema and its task together, and its card."""
+        """From a predictor, the fields of its schema and its task together, a card and bins."""
         try:
             card = with_stored_texts(card) if isinstance(card, dict) else card
             card = StoredCard.model_validate(card).model_dump(include=set(StoredCard.model_fields))
@@ -69,6 +74,7 @@ class Model:
             given = fields.pop("series", None)
             series = None if given is None else Series.model_validate(given)
             task = task_named(card["task"]).model_validate(fields)
+            bins = None if bins is None else Bins.model_validate(bins)
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, (error.title, *problem["loc"])))
@@ -79,11 +85,13 @@ class Model:
             raise _refusal("its columns do not match its arrays")
         if not task.takes(predictor.n_outputs, bool(series)):
             raise _refusal("its task does not match its arrays")
+        if bins and not bins.belongs_with(schema, task):
+            raise _refusal("its bins do not match its columns")
         facts = task.card_fields() | {"columns": schema.columns, "threshold": predictor.threshold}
         is_whole = task.decision_option is None or card[task.decision_option] is not None
         if not is_whole or any(card[field] != fact for field, fact in facts.items()):
             raise _refusal("its card does not describe its model")
-        return cls(predictor, schema, task, card, name, version, series)
+        return cls(predictor, schema, task, card, name, version, series, bins)
 
     def exported(self) -> Self:
         """The model as arrays, or an error that names what no model file can hold."""
@@ -108,14 +116,16 @@ class Model:
         """The model file, of a model whose predictor is arrays."""
         stored = self.schema.model_dump(mode="json") | self.task.model_dump(mode="json")
         stored |= {"series": self.series.model_dump(mode="json")} if self.series else {}
-        write_model(file := io.BytesIO(), self.predictor, {"card": self.card, "schema": stored})
+        metadata = {"card": self.card, "schema": stored}
+        metadata |= {"bins": self.bins.model_dump(mode="json")} if self.bins else {}
+        write_model(file := io.BytesIO(), self.predictor, metadata)
         return file.getvalue()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A schema in use has caches that do not pickle, so a fresh copy travels.
         schema = Schema.model_validate(self.schema.model_dump())
         parts = self.predictor, schema, self.task, self.card, self.name, self.version
-        return Model, (*parts, self.series)
+        return Model, (*parts, self.series, self.bins)
 
     def with_defaults(self, options: Options) -> dict[str, Any]:
         """The options that a request states, over the card's fields."""
@@ -126,12 +136,17 @@ class Model:
     def encode(self, table: Table, options: ReadOptions) -> "Encoded":
         """A table's rows as the numbers that the predictor takes."""
         if self.series is None:
-            return Encoded(self, *self.schema.encode(table, options))
+            return self.encode_values(*self.schema.values(table, options))
         table.limits.check_bytes(8 * table.n_rows * self.predictor.n_features)
         readings, notices = self.readings(table, options)
         history = History(self.series, self.schema, readings)
         X, rows = history.derive()
-        return Encoded(self, X, [*notices, *history.notices()], series=rows)
+        notices = [*notices, *history.notices()]
+        return Encoded(self, X, notices, series=rows, values=readings.inputs(self.schema))
+
+    def encode_values(self, values: Floats, notices: list[Notice]) -> "Encoded":
+        """From what the schema has read of rows that are no series."""
+        return Encoded(self, self.schema.features(values), notices, None, None, values)
 
     def no_rows(self) -> "Encoded":
         """The encoding of an empty table."""
@@ -225,7 +240,8 @@ class Model:
 class Encoded(NamedTuple):
     """A version, every row of a table as it encodes them, and the notices of that reading.
 
-    ``given`` is X as the predictor takes it, if that differs.
+    ``given`` is X as the predictor takes it, if that differs. ``values`` has the schema's inputs
+    as they were read, if a table was.
     """
 
     model: Model
@@ -233,6 +249,7 @@ class Encoded(NamedTuple):
     notices: list[Notice]
     given: Floats | None = None
     series: SeriesRows | None = None
+    values: Floats | None = None
 
     @property
     def inputs(self) -> Floats:

@@ -9,11 +9,12 @@ import sqlalchemy as sa
 from tailwise.contract.errors import ConflictError, UnavailableError
 from tailwise.system.progress import Progress
 
+from ._bulk import page_rows, pages, upsert
 from ._database import Database
 from ._failures import UnreadableError
 from ._files import Files
 from ._jobs import OPEN_STATUSES, table_key
-from ._tables import jobs, models, versions
+from ._tables import TRAFFIC, jobs, models, versions
 
 Rows = dict[sa.Table, list[dict[str, Any]]]
 
@@ -23,14 +24,14 @@ def copy_registry(
     target: tuple[Database, Files],
     report: Progress,
 ) -> dict[str, int]:
-    """Copy the files, then every row in one transaction. Returns the counts.
+    """Copy the files and the traffic, then every other row in one transaction. Returns the counts.
 
-    An interrupted copy therefore leaves the target's registry empty, and the next attempt keeps the
+    An interrupted copy therefore leaves the target with no models, and the next attempt keeps the
     files that have already arrived.
     """
     (old, old_files), (new, new_files) = source, target
     with old.connect() as connection:
-        rows = _read(connection)
+        rows, traffic = _read(connection), _traffic_sizes(connection)
     with new.connect() as connection:
         _is_copied(connection, rows)
 
@@ -40,9 +41,14 @@ def copy_registry(
     for done, (key, sha256) in enumerate(wanted.items()):
         report(done / len(wanted), f"copying {key}")
         sent += _copy_file(key, sha256, old_files, new_files)
+    for table in TRAFFIC:
+        report(1.0, f"copying {table.name}")
+        for page in pages(old, table.select(), [*table.primary_key], page_rows(table)):
+            with new.connect() as connection:
+                upsert(connection, table, page)
 
     with old.connect() as connection:
-        if _read(connection) != rows:
+        if (_read(connection), _traffic_sizes(connection)) != (rows, traffic):
             raise ConflictError(
                 "The source changed during the copy; stop its server, and copy again.",
                 "source_changed",
@@ -68,6 +74,12 @@ def _read(connection: sa.Connection) -> Rows:
         )
         for table in (models, versions, jobs)
     }
+
+
+def _traffic_sizes(connection: sa.Connection) -> list[Any]:
+    """Each long table's count of rows and latest time, one of which any write would change."""
+    queries = (sa.select(sa.func.count(), sa.func.max(table.c.time)) for table in TRAFFIC)
+    return [connection.execute(query).one() for query in queries]
 
 
 def _is_copied(connection: sa.Connection, rows: Rows) -> bool:

@@ -35,8 +35,8 @@ _REFUSALS = (
 class Database:
     """The registry's database, migrated to this release's tables when opened."""
 
-    def __init__(self, url: str | sa.URL) -> None:
-        self._engine = _create_engine(url)
+    def __init__(self, url: str | sa.URL, *, may_create: bool = True) -> None:
+        self._engine = _create_engine(url, may_create=may_create)
         self._breaker = Breaker(self._probe, "database_unavailable")
         try:
             with self.connect() as connection:
@@ -48,9 +48,10 @@ class Database:
             raise
 
     @classmethod
-    def embedded(cls, folder: Path) -> "Database":
+    def embedded(cls, folder: Path, *, may_create: bool = True) -> "Database":
         """The SQLite registry inside a store's folder."""
-        return cls(sa.URL.create("sqlite", database=str(folder / EMBEDDED_NAME)))
+        url = sa.URL.create("sqlite", database=str(folder / EMBEDDED_NAME))
+        return cls(url, may_create=may_create)
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
@@ -158,12 +159,14 @@ def _revision(connection: sa.Connection) -> str | None:
     return connection.scalar(sa.text(f"SELECT version_num FROM {table}"))
 
 
-def _create_engine(address: str | sa.URL, *, for_migration: bool = False) -> sa.Engine:
+def _create_engine(
+    address: str | sa.URL, *, for_migration: bool = False, may_create: bool = True
+) -> sa.Engine:
     """An engine for the address. No error quotes the address, which may hold a password."""
     try:
         url = sa.make_url(address)
         if url.get_backend_name() == "sqlite":
-            return _sqlite_engine(url, json_serializer=_strict_json)
+            return _sqlite_engine(url, may_create, json_serializer=_strict_json)
         if url.get_backend_name() not in ("postgres", "postgresql"):
             problem = "must start with postgresql:// or sqlite://"
         elif str(address).count("@") > 1:  # part of the password would be taken for the host
@@ -179,13 +182,13 @@ def _create_engine(address: str | sa.URL, *, for_migration: bool = False) -> sa.
     raise InvalidInputError(f"TAILWISE_DATABASE_URL {problem}.", "invalid_setting")
 
 
-def _sqlite_engine(url: sa.URL, **options: Any) -> sa.Engine:
+def _sqlite_engine(url: sa.URL, may_create: bool, **options: Any) -> sa.Engine:
     """An engine for SQLite. Only its first connection may create the file.
 
     The engine has no pool, since a kept connection would go on reading a file that has been removed
     or restored from a backup.
     """
-    address, mode = Path(url.database or "").resolve().as_uri(), "rwc"
+    address, mode = Path(url.database or "").resolve().as_uri(), "rwc" if may_create else "rw"
 
     def connect() -> sqlite3.Connection:
         nonlocal mode

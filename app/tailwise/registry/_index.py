@@ -26,9 +26,10 @@ class Entry(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """The number of a model's live version, and all its versions, in order."""
+    """The number of a model's live version and of its shadow, and all its versions, in order."""
 
     live: int | None
+    shadow: int | None
     entries: Mapping[int, Entry]
 
 
@@ -52,18 +53,17 @@ def read_index(connection: sa.Connection, known: Index) -> Index:
 
     No number is used twice, so the latest number and the count tell two sets of versions apart.
     """
-    query = (
-        sa.select(models.c.name, models.c.live, sa.func.max(versions.c.version), sa.func.count())
-        .join_from(models, versions)
-        .group_by(models.c.name, models.c.live)
-    )
+    own = models.c.name, models.c.live, models.c.shadow
+    query = sa.select(*own, sa.func.max(versions.c.version), sa.func.count())
+    query = query.join_from(models, versions).group_by(*own)
     index = Index()
-    for model, live, latest, count in connection.execute(query).all():
+    for model, live, shadow, latest, count in connection.execute(query).all():
         numbers = known.numbers(model)
         if len(numbers) == count and numbers[-1] == latest:
-            index[model] = Listing(live, known[model].entries)
+            entries = known[model].entries
         else:
-            index[model] = Listing(live, {e.version: e for e in entries_of(connection, model)})
+            entries = {entry.version: entry for entry in entries_of(connection, model)}
+        index[model] = Listing(live, shadow, entries)
     return index
 
 

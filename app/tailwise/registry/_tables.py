@@ -2,21 +2,27 @@
 
 import sqlalchemy as sa
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = sa.MetaData()
+
+# Compared byte by byte, as SQLite and Python do, which is also quicker than by a locale's rules.
+_KEY = sa.String().with_variant(sa.String(collation="C"), "postgresql")
 
 # This table has one row. Every writer raises the count first, which queues writers and tells
 # readers to refresh.
 changes = sa.Table("changes", metadata, sa.Column("count", sa.BigInteger, nullable=False))
 
 # A deleted model keeps its row, so that a version number never names two different models.
+# It has `deleted_at` until the rows of its traffic have been swept.
 models = sa.Table(
     "models",
     metadata,
     sa.Column("name", sa.String, primary_key=True),
     sa.Column("live", sa.Integer),
     sa.Column("last_version", sa.Integer, nullable=False),
+    sa.Column("shadow", sa.Integer),
+    sa.Column("deleted_at", sa.Double),
 )
 
 versions = sa.Table(
@@ -57,3 +63,50 @@ loose_files = sa.Table(
     sa.Column("key", sa.String, primary_key=True),
     sa.Column("since", sa.Double, nullable=False),
 )
+
+# Each process overwrites its own running total for a day, so a write may safely be repeated.
+drift_counts = sa.Table(
+    "drift_counts",
+    metadata,
+    sa.Column("model", _KEY, primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("day", sa.Integer, primary_key=True),
+    sa.Column("writer", _KEY, primary_key=True),
+    sa.Column("time", sa.Double, nullable=False, index=True),
+    sa.Column("n_rows", sa.BigInteger, nullable=False),
+    sa.Column("counts", sa.LargeBinary, nullable=False),
+)
+
+# Predictions are scored faster than a database takes rows, so they are first stored in batches.
+prediction_batches = sa.Table(
+    "prediction_batches",
+    metadata,
+    sa.Column("model", _KEY, primary_key=True),
+    sa.Column("key", _KEY, primary_key=True),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("time", sa.Double, nullable=False, index=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)
+
+# A row has the bulk model's outputs as well if and only if its region is the extreme one.
+predictions = sa.Table(
+    "predictions",
+    metadata,
+    sa.Column("model", _KEY, primary_key=True),
+    sa.Column("id", _KEY, primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("time", sa.Double, nullable=False, index=True),
+    sa.Column("outputs", sa.LargeBinary, nullable=False),
+    sa.Column("plain_outputs", sa.LargeBinary),
+)
+
+outcomes = sa.Table(
+    "outcomes",
+    metadata,
+    sa.Column("model", _KEY, primary_key=True),
+    sa.Column("id", _KEY, primary_key=True),
+    sa.Column("time", sa.Double, nullable=False, index=True),
+    sa.Column("label", sa.LargeBinary, nullable=False),
+)
+
+TRAFFIC = drift_counts, prediction_batches, predictions, outcomes

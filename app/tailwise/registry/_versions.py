@@ -129,6 +129,20 @@ class Versions:
             find(connection, model, version)
             _set_live(connection, model, version)
 
+    def set_shadow(self, model: str, version: int | None) -> None:
+        """Choose the version that scores the live one's recorded requests, or choose none."""
+        with self._database.write() as connection:
+            if version is not None:
+                find(connection, model, version)
+                if version == connection.scalar(live_version(model)):
+                    raise ConflictError(
+                        f"Version {version} of {model!r} is live; name another as its shadow.",
+                        "live_version",
+                    )
+            elif not _exists(connection, model):
+                raise unknown_model(connection, model)
+            _update(connection, model, shadow=version)
+
     def delete_version(self, model: str, version: int) -> None:
         with self._database.write() as connection:
             entry = find(connection, model, version)
@@ -140,6 +154,7 @@ class Versions:
             connection.execute(
                 versions.delete().where(of_model(model), versions.c.version == version)
             )
+            _update(connection, model, shadow=sa.func.nullif(models.c.shadow, version))
             self._ledger.mark_unreferenced(connection, entry.file)
         self._ledger.discard(entry.file)
 
@@ -155,7 +170,7 @@ class Versions:
                     "live_version",
                 )
             connection.execute(versions.delete().where(of_model(model)))
-            _set_live(connection, model, None)
+            _update(connection, model, live=None, shadow=None, deleted_at=time.time())
             files += cancel_fits(connection, model)
             for file in files:
                 self._ledger.mark_unreferenced(connection, file)
@@ -165,10 +180,12 @@ class Versions:
 
 def _summaries(connection: sa.Connection, where: Any) -> list[dict[str, Any]]:
     columns = (versions.c[name] for name in ("model", "version", "created_at", "summary"))
-    query = sa.select(*columns, models.c.live).join_from(versions, models).where(where)
+    query = sa.select(*columns, models.c.live, models.c.shadow)
+    query = query.join_from(versions, models).where(where)
     found: dict[str, dict[str, Any]] = {}
     for row in connection.execute(query.order_by(versions.c.model, versions.c.version)):
-        model = found.setdefault(row.model, {"name": row.model, "live": row.live, "versions": []})
+        empty = {"name": row.model, "live": row.live, "shadow": row.shadow, "versions": []}
+        model = found.setdefault(row.model, empty)
         model["versions"].append(
             {"version": row.version, "created_at": timestamp(row.created_at)}
             | with_stored_texts(row.summary)
@@ -182,14 +199,18 @@ def _exists(connection: sa.Connection, model: str) -> bool:
 
 def _next_version(connection: sa.Connection, model: str) -> int:
     """Take the model's next version number. Writers take turns, so no two get the same number."""
-    this = models.c.name == model
-    last = connection.scalar(sa.select(models.c.last_version).where(this))
+    last = connection.scalar(sa.select(models.c.last_version).where(models.c.name == model))
     if last is None:
         connection.execute(models.insert().values(name=model, last_version=1))
         return 1
-    connection.execute(models.update().where(this).values(last_version=last + 1))
+    _update(connection, model, last_version=last + 1)
     return last + 1
 
 
-def _set_live(connection: sa.Connection, model: str, version: int | None) -> None:
-    connection.execute(models.update().where(models.c.name == model).values(live=version))
+def _set_live(connection: sa.Connection, model: str, version: int) -> None:
+    """A shadow that goes live is a shadow no more."""
+    _update(connection, model, live=version, shadow=sa.func.nullif(models.c.shadow, version))
+
+
+def _update(connection: sa.Connection, model: str, **values: Any) -> None:
+    connection.execute(models.update().where(models.c.name == model).values(values))

@@ -192,17 +192,22 @@ class Predictor:
         rows = geometry.place(np.ascontiguousarray(X, np.float64))
         extreme = rows.radius > self.threshold
         outputs = routed_outputs(self.extreme, self.ramps, self.bulk, extreme, geometry, rows)
-        angle = driver = plain_outputs = None
+        outputs, angle, driver, plain_outputs = (
+            self.adjusted(outputs, rows, extreme),
+            None,
+            None,
+            None,
+        )
         if explain:
             angle = rows.angle
             driver = angle.argmax(axis=1) if angle.shape[1] else np.full(len(X), -1)
         if plain:
             plain_outputs = outputs.copy()
             if extreme.any():
-                plain_outputs[extreme] = blend_outputs(self.bulk, geometry, rows.take(extreme))
-            plain_outputs = self.adjusted(plain_outputs, rows, np.zeros_like(extreme))
+                found = blend_outputs(self.bulk, geometry, far := rows.take(extreme))
+                plain_outputs[extreme] = self.adjusted(found, far, np.zeros(len(found), np.bool_))
         placed = extreme, rows.radius, rows.beyond_training, rows.n_missing
-        return Scores(self.adjusted(outputs, rows, extreme), *placed, angle, driver, plain_outputs)
+        return Scores(outputs, *placed, angle, driver, plain_outputs)
 
 
 def warm_up() -> None:

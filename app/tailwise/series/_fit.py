@@ -126,6 +126,7 @@ def prepare_series(
         origin=Origin({}, column.name, table.place, rows.end_row),
         inferred=inferred | ({"na": codes} if codes else {}),
         served=served,
+        values=[*readings.inputs(schema)[history.order].T],
         monotone=[0] * X.shape[1],
         notices=notices,
         n_unlabelled=int(np.sum(~target.labelled)),

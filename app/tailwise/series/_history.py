@@ -109,6 +109,8 @@ class History:
             end_row=self.order[ends],
             outcome=outcome,
             is_typical=is_latest | (n_rows >= series.n_needed),
+            is_latest=is_latest,
+            has_history=n_rows >= series.history,
             **frame(series, target),
         )
 

@@ -48,6 +48,10 @@ class Readings(NamedTuple):
         """That of each series, even of a single one with no name."""
         return [*self.names] or [""]
 
+    def inputs(self, schema: Schema) -> Floats:
+        """The values of the schema's inputs [n, d], with the times among them."""
+        return np.column_stack([self.values.get(name, self.times) for name in schema.columns])
+
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """Parts of one file, in order."""

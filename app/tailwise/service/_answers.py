@@ -20,10 +20,11 @@ from tailwise.contract.options import (
     LossRatioOptions,
     PredictOptions,
     PromoteOptions,
+    ShadowOptions,
     parse,
 )
 from tailwise.contract.outputs import flat_columns
-from tailwise.model import RowCounts
+from tailwise.monitoring import Served
 from tailwise.tables import Source, encode_table
 from tailwise.usecases import Context, Submission
 
@@ -41,12 +42,12 @@ _ERROR_HEADERS = {
 
 
 class Answer(NamedTuple):
-    """A whole reply. ``scored`` has the name of the model that answered, and its row counts."""
+    """A whole reply. ``served`` is what the server keeps of a prediction."""
 
     body: bytes
     media_type: str = JSON
     headers: Sequence[tuple[str, str]] = ()
-    scored: tuple[str, RowCounts] | None = None
+    served: Served | None = None
 
     def response(self) -> Response:
         return _Encoded(self)
@@ -96,9 +97,9 @@ def parse_loss_ratio(sent: Submission) -> Parsed[Answer]:
     return Parsed(partial(json_answer, usecases.loss_ratio, sent.options(LossRatioOptions)), [])
 
 
-def parse_promotion(sent: Submission) -> Parsed[int]:
-    """A request to promote, whose work is only to give the version."""
-    version = parse(PromoteOptions, sent.options(PromoteOptions)).version
+def parse_version(kind: type[PromoteOptions | ShadowOptions], sent: Submission) -> Parsed[int]:
+    """A request that names a version, whose work is only to give that."""
+    version = parse(kind, sent.options(kind)).version
     return Parsed(lambda _: version, [])
 
 
@@ -116,10 +117,10 @@ def parse_prediction(accept: bytes, sent: Submission) -> Parsed[Answer]:
 
 
 def _prediction(kind: Format, data: Source, options: PredictOptions, context: Context) -> Answer:
-    reply, counts, _ = usecases.predict(data, options, context)
-    scored = reply["model"], counts
+    scored = usecases.predict(data, options, context)
+    reply, served = scored.reply, Served.of(scored)
     if kind == "json":
-        return Answer(to_json(reply), scored=scored)
+        return Answer(to_json(reply), served=served)
     headers = [
         ("tailwise-model", reply["model"]),
         ("tailwise-version", str(reply["version"])),
@@ -128,7 +129,7 @@ def _prediction(kind: Format, data: Source, options: PredictOptions, context: Co
     if "positive" in reply:
         headers.append(("tailwise-positive", _header([reply["positive"]])[1:-1]))
     media_type = MEDIA_TYPES[kind] + ("; charset=utf-8" if kind == "csv" else "")
-    return Answer(encode_table(flat_columns(reply), kind), media_type, headers, scored)
+    return Answer(encode_table(flat_columns(reply), kind), media_type, headers, served)
 
 
 def _plain(value: Any) -> Any:

@@ -16,7 +16,7 @@ import tailwise
 from tailwise.contract.errors import InvalidInputError, TailwiseError
 from tailwise.system.settings import load_settings
 
-from . import _page, _store_routes, _table_routes
+from . import _monitoring_routes, _page, _store_routes, _table_routes
 from ._answers import error_response, respond_json
 from ._inference_routes import router as inference_router
 from ._metrics import Metrics
@@ -64,7 +64,8 @@ def create_app() -> Middleware:
             Exception: _leave_to_middleware,
         },
     )
-    for routes in (*_table_routes.ROUTERS, *_store_routes.ROUTERS, _probes, inference_router):
+    routers = *_table_routes.ROUTERS, *_store_routes.ROUTERS, _monitoring_routes.router
+    for routes in (*routers, _probes, inference_router):
         app.include_router(routes, responses=ERRORS)
     app.include_router(_page.router)
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
@@ -87,7 +88,8 @@ async def ready(request: Request) -> Response:
 @_probes.get("/metrics", response_class=Response, responses=gives("text/plain"))
 def metrics(request: Request) -> Response:
     """Give the metrics of every worker, for Prometheus."""
-    return Response(state_of(request).metrics.render(), media_type=CONTENT_TYPE_LATEST)
+    state = state_of(request)
+    return Response(state.metrics.render(state.drift.scores()), media_type=CONTENT_TYPE_LATEST)
 
 
 async def _no_route(request: Request, error: Any) -> Response:

@@ -12,6 +12,7 @@ from tailwise.contract.option_text import from_text
 from tailwise.contract.options import PredictOptions, foreign_options, parse
 from tailwise.contract.outputs import OUTPUTS, Output, outputs_in
 from tailwise.model import Model
+from tailwise.monitoring import Served
 from tailwise.tables import Coded, as_unicode, parse_json
 from tailwise.usecases import Context, Submission, check_prediction_size, predict, predict_numbers
 
@@ -28,7 +29,7 @@ _DTYPES = {
 }
 _DATATYPES = {"b": "BOOL", "i": "INT64", "f": "FP64"}
 # The path names the model, and the reply is tensors. Clients add parameters of their own too.
-_OPTIONS = PredictOptions.model_fields.keys() - {"model", "version", "format", "keep"}
+_OPTIONS = PredictOptions.model_fields.keys() - {"model", "version", "format", "keep", "id"}
 _NOT_PARAMETERS = {*OUTPUTS, "model", "version", "warnings"}
 _SWITCH = TypeAdapter(bool)
 
@@ -67,7 +68,7 @@ class OutputChoice(_Part):
 
 
 class InferenceRequest(_Part):
-    """Its ``parameters`` may hold the options of `/predict`, but for `keep` and `format`."""
+    """Its ``parameters`` may hold the options of `/predict`, but `keep`, `id` and `format`."""
 
     id: str | None = None
     inputs: list[InputTensor] = Field(min_length=1, max_length=1)
@@ -108,7 +109,8 @@ def _answer(
     # As a list, a row takes many times the room that it took in a binary tensor.
     check_prediction_size(model, len(values) // width, options, context.limits)
     rows = [values[start : start + width] for start in range(0, len(values), width)]
-    reply, counts, _ = predict(rows, options, context.holding(model))
+    scored = predict(rows, options, context.holding(model))
+    reply, served = scored.reply, Served.of(scored)
     columns, outputs, blobs = outputs_in(reply), [], []
     choices = request.outputs or [OutputChoice(name=name) for name in columns]
     is_binary = request.switch("binary_data_output", False)
@@ -131,11 +133,9 @@ def _answer(
         | {"parameters": _parameters(reply)}
     )
     if not blobs:
-        return Answer(head, scored=(reply["model"], counts))
+        return Answer(head, served=served)
     headers = [(HEADER_LENGTH, str(len(head)))]
-    return Answer(
-        b"".join([head, *blobs]), "application/octet-stream", headers, (reply["model"], counts)
-    )
+    return Answer(b"".join([head, *blobs]), "application/octet-stream", headers, served)
 
 
 def model_metadata(model: Model, versions: list[int]) -> dict[str, Any]:

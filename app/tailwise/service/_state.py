@@ -1,5 +1,6 @@
 """The running parts of one server process."""
 
+import asyncio
 import multiprocessing
 import os
 import signal
@@ -12,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from tailwise.contract.table_options import Options
+from tailwise.monitoring import LiveDrift, Recorder, Served, Shadow
 from tailwise.runtime import warm_up
 from tailwise.system.settings import Settings
 from tailwise.usecases import Catalog, Runner, Store, Submission
@@ -32,6 +34,9 @@ class State:
         self.catalog = Catalog(self.store)
         self.lanes = Lanes(settings, self.catalog)
         self.runner = Runner(self.store, self.catalog)
+        self.recorder = Recorder(self.store, metrics.count_dropped)
+        self.shadow = Shadow(settings, self.catalog, self.recorder)
+        self.drift = LiveDrift(self.store.traffic, self.catalog)
         self._stop = threading.Event()
 
     def start(self) -> None:
@@ -39,13 +44,16 @@ class State:
         warm_up()
         self.catalog.refresh()
         threading.Thread(target=self.catalog.follow, args=[self._stop], daemon=True).start()
-        self.runner.start()
+        for part in (self.runner, self.recorder, self.shadow):
+            part.start()
         threading.Thread(target=_stop_with_supervisor, daemon=True).start()
 
     def stop(self) -> None:
         self._stop.set()
         self.runner.stop()
         self.lanes.close()
+        self.shadow.stop()
+        self.recorder.stop()
         self.store.close()
 
     def body_of(self, request: Request) -> Body:
@@ -66,11 +74,20 @@ class State:
         with self.body_of(request) as body:
             sent = await body.read(kind, "max_predict_bytes")
             answer = await self.lanes.run(parse, sent, request.receive)
-        if answer.scored:
-            model, counts = answer.scored
-            self.metrics.count_rows(model, counts)
-            request.scope["state"]["log"].update(model=model, rows=counts.rows)
+            if (served := answer.served) and served.records:
+                await self._pass_to_shadow(served, sent)
+        if served:
+            model, version, _, counts, _, _ = served
+            self.metrics.count_rows(model, version, counts)
+            self.recorder.add(served)
+            request.scope["state"]["log"].update(model=model, version=version, rows=counts.rows)
         return answer.response()
+
+    async def _pass_to_shadow(self, served: Served, sent: Submission) -> None:
+        if version := self.catalog.shadow_of(served.model, served.version):
+            body = sent.body
+            body = body if isinstance(body, bytes) else await asyncio.to_thread(sent.content)
+            self.shadow.add(served, version, sent, body)
 
 
 def _stop_with_supervisor() -> None:

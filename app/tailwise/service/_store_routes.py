@@ -9,7 +9,7 @@ from fastapi import APIRouter, Path, Request, Response
 from tailwise import usecases
 from tailwise.contract import options, replies
 
-from ._answers import parse_promotion, respond_json, respond_made
+from ._answers import parse_version, respond_json, respond_made
 from ._body import query_options
 from ._lanes import is_small
 from ._openapi import gives, spec
@@ -80,12 +80,20 @@ async def upload_version(request: Request, name: Name) -> Response:
 async def promote(request: Request, name: Name) -> Response:
     """Make a version live, which is also how to roll back."""
     state = state_of(request)
-    with state.body_of(request) as body:
-        sent = await body.read(options.PromoteOptions, "max_predict_bytes")
-        version = await state.lanes.run(parse_promotion, sent, None)
+    version = await named_version(request, options.PromoteOptions)
     detail = await asyncio.to_thread(state.store.models.promote, name, version)
     await asyncio.to_thread(state.catalog.refresh)
     return respond_json(detail)
+
+
+async def named_version(
+    request: Request, kind: type[options.PromoteOptions | options.ShadowOptions]
+) -> int:
+    """The version in a request's body or its query."""
+    state = state_of(request)
+    with state.body_of(request) as body:
+        sent = await body.read(kind, "max_predict_bytes")
+        return await state.lanes.run(partial(parse_version, kind), sent, None)
 
 
 @versions.delete("/models/{name}/versions/{version}", status_code=204)

@@ -61,6 +61,8 @@ class Settings(BaseSettings):
     threads: PositiveInt = Field(default_factory=_usable_cores)
     job_lease_seconds: PositiveFloat = 10
     drain_seconds: PositiveInt = 25
+    record_days: PositiveFloat = 180
+    record_buffer_bytes: PositiveInt = 256 * MIB
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -25,6 +25,7 @@ from .columns._missing import (
 )
 from .columns._numbers import read_numbers as read_numbers
 from .columns._plan import BaseInput as BaseInput, Plan as Plan
+from .columns._row_ids import ids_of_rows as ids_of_rows, read_ids as read_ids
 from .columns._sampling import (
     about_unlabelled as about_unlabelled,
     about_weightless as about_weightless,

@@ -31,6 +31,7 @@ class TrainingTable:
     """The labelled rows, in any time order. X has NaN for missing; y is as the task encodes it.
 
     ``served`` has the columns of X as the fitted model encodes them, with no fold held out.
+    ``values`` has each of the schema's inputs as ``Column.read`` gives it.
     """
 
     schema: Schema
@@ -44,6 +45,7 @@ class TrainingTable:
     origin: Origin
     inferred: dict[str, Any]  # the options that the table decided
     served: list[Floats]
+    values: list[Floats]
     monotone: list[int]  # the sign of each column of X, or 0
     notices: list[Notice]
     n_unlabelled: int = 0
@@ -128,6 +130,7 @@ def prepare(
     suspects = Suspects(outcomes.y)
     for j, each in inputs.items():
         suspects.check(each, values[j])
+    positions = {j: values[j] for j, column in inputs.items() if column.kind == "category"}
     X, learnt, served = encode_columns(inputs, values, rates)
     chosen = {"tails": plan.chosen_sides, "na": codes}
     inferred = arranged.inferred | {option: found for option, found in chosen.items() if found}
@@ -155,6 +158,7 @@ def prepare(
         origin=Origin(schema.number_features, column.name, table.place, kept),
         inferred=inferred,
         served=served,
+        values=[positions.get(j, X[:, k]) for j, k in last_features.items()],
         monotone=signs,
         notices=[*notices, *arranged.notices, *suspects.notices()],
         n_unlabelled=n_unlabelled,

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from tailwise.core.histograms import MISSING_LEVEL
+
 from ._arrays import Floats
 from .columns._column import Column
 from .columns._missing import marker_numbers
@@ -22,7 +24,6 @@ class RowPacker:
     def __init__(self, inputs: list[Column]) -> None:
         self.inputs = inputs
         self.names = [column.name for column in inputs]
-        self.n_features = sum(len(column.feature_names) for column in inputs)
         self.pack_row = Struct(f"{len(inputs)}d").pack
         self.values_of = _getter(self.names)
         self.has_dates = any(column.kind == "date" for column in inputs)
@@ -30,11 +31,10 @@ class RowPacker:
         self.fractions = [(k, c.largest_fraction) for k, c in enumerate(inputs) if c.unit == "%"]
         self.exposures = [k for k, column in enumerate(inputs) if column.is_exposure]
         self.is_numeric = all(column.kind == "number" for column in inputs)
-        self.is_categorical = any(column.kind == "category" for column in inputs)
         self.converters = [_converter(column) for column in inputs]
 
     def pack(self, rows: list[Any], names: list[str] | None) -> Floats | None:
-        """X, from arrays with these names (or in the model's order) or from objects."""
+        """Values, from arrays with these names (or in the model's order) or from objects."""
         try:
             rows = self._in_order(rows, names)
             X = self._pack_numbers(rows) if self.is_numeric else None
@@ -75,15 +75,7 @@ class RowPacker:
             return None
         pairs = zip(self.converters, zip(*rows, strict=True), strict=True)
         values = np.array([convert(cells) for convert, cells in pairs], np.float64).T
-        if np.isinf(values).any():
-            return None
-        self._checked(values)
-        if not self.is_categorical:
-            return np.ascontiguousarray(values)
-        X, start = np.empty((len(rows), self.n_features)), 0
-        for column, cells in zip(self.inputs, values.T, strict=True):
-            start = column.fill(X, start, cells)
-        return X
+        return None if np.isinf(values).any() else np.ascontiguousarray(self._checked(values))
 
     def _checked(self, values: Floats) -> Floats:
         """The values, with NaN for each column's markers of a missing value.
@@ -114,8 +106,8 @@ def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
 
 def _converter(column: Column) -> Callable[[Sequence[Any]], Sequence[Any]]:
     """A function from a column's cells to numbers and None, which raises on any other cell."""
-    positions: dict[str | None, int] = {name: k for k, name in enumerate(column.levels)}
-    positions[None] = -1
+    positions: dict[str | None, float] = {name: k for k, name in enumerate(column.levels)}
+    positions[None] = MISSING_LEVEL
     allowed = {*_NUMBERS, type(None)} | (
         {bool} if column.kind == "flag" and not column.na else set()
     )

@@ -103,13 +103,27 @@ class Schema(Stored):
 
     def encode(self, table: Table, options: ReadOptions) -> tuple[Floats, list[Notice]]:
         """X, with one row for each of the table's, and notices that include the table's own."""
+        values, notices = self.values(table, options)
+        return self.features(values), notices
+
+    def features(self, values: Floats) -> Floats:
+        """X, from the ``values``."""
+        if not self._has_categories:
+            return values
+        X, start = np.empty((len(values), len(self.feature_names))), 0
+        for column, own in zip(self.inputs, values.T, strict=True):
+            start = column.fill(X, start, own)
+        return X
+
+    def values(self, table: Table, options: ReadOptions) -> tuple[Floats, list[Notice]]:
+        """Each input as ``Column.read`` gives it, and notices that include the table's own."""
         notices = list(table.notices)
         positions = self.positions(table, notices)
         markers = markers_by_column(table, options)
         table.limits.check_bytes(8 * table.n_rows * len(self.feature_names))
-        X, start = np.empty((table.n_rows, len(self.feature_names))), 0
-        for column, j in zip(self.inputs, positions, strict=True):
-            start = column.fill(X, start, column.read(table, j, markers[j], notices))
+        values = np.empty((table.n_rows, len(self.inputs)))
+        for k, (column, j) in enumerate(zip(self.inputs, positions, strict=True)):
+            values[:, k] = column.read(table, j, markers[j], notices)
         if table.lines is not None:
             if len(empty := empty_rows(table.columns)):
                 text = (
@@ -117,22 +131,23 @@ class Schema(Stored):
                     f"{table.place(empty[0])} on; each is scored as all missing."
                 )
                 notices.append(notice("empty_rows", text))
-            if ends_with_totals(X[:, k] for k in self.number_features):
+            numbers = (k for k, column in enumerate(self.inputs) if column.kind == "number")
+            if ends_with_totals(values[:, k] for k in numbers):
                 place = table.place(table.n_rows - 1)
                 text = f"The last row, {place}, seems to hold column totals."
                 notices.append(notice("totals_row", text))
-        return X, notices
+        return values, notices
 
-    def encode_rows(
+    def values_of_rows(
         self, rows: list[Any], options: ReadOptions, limits: Limits
     ) -> tuple[Floats, list[Notice]]:
-        """As ``encode(read(...))``, but quick where the rows are clean."""
+        """As ``values(read(...))``, but quick where the rows are clean."""
         if rows and type(rows[0]) in (list, dict) and not options.na:
             limits.check_shape(len(rows), len(rows[0]))
             limits.check_bytes(8 * len(rows) * len(self.feature_names))
-            if (X := self._packer.pack(rows, options.columns)) is not None:
-                return X, []
-        return self.encode(self.read(rows, options, limits), options)
+            if (values := self._packer.pack(rows, options.columns)) is not None:
+                return values, []
+        return self.values(self.read(rows, options, limits), options)
 
     def read(self, source: Source, options: ReadOptions, limits: Limits) -> Table:
         """Rows to score. Arrays of the model's width take its names, for errors and `keep`."""
@@ -159,6 +174,10 @@ class Schema(Stored):
         if lacking := [name for name in names if found.get(name) is None]:
             raise table.lacks(lacking, "the base model needs", self.columns)
         return [j for name in names if (j := found[name]) is not None]
+
+    @cached_property
+    def _has_categories(self) -> bool:
+        return any(column.kind == "category" for column in self.inputs)
 
     @cached_property
     def _packer(self) -> RowPacker:

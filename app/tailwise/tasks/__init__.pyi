@@ -2,6 +2,7 @@ from ._by_name import task_named as task_named
 from ._task import (
     Answers as Answers,
     Fit as Fit,
+    Judgement as Judgement,
     LabelledRows as LabelledRows,
     Task as Task,
     predictor_of as predictor_of,

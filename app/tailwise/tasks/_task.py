@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 import numpy as np
 
 from tailwise.contract.messages import Finding, Notice
-from tailwise.contract.table_options import FORECAST, ColumnOptions, Side
+from tailwise.contract.table_options import FORECAST, ColumnOptions, Label, Side
 from tailwise.core.arrays import Flags, Floats
 from tailwise.core.forecasts import SeriesRows
 from tailwise.core.outliers import Outliers
@@ -27,6 +27,7 @@ class Fit(NamedTuple):
     """A task with all that it learnt, the models that it fitted to ``rows``, and what they showed.
 
     ``decision`` is the value of its ``decision_option``, and ``options`` any that the fit settled.
+    ``held_out`` has the outputs for rows that were held out, if the ``regions`` have none.
     """
 
     task: Task
@@ -37,6 +38,7 @@ class Fit(NamedTuple):
     decision: float | None = None
     options: Mapping[str, Any] = MappingProxyType({})
     adjustment: Adjustment | None = None
+    held_out: Floats | None = None
 
 
 def predictor_of(rows: TrainingRows, regions: Regions) -> Predictor:
@@ -96,6 +98,7 @@ class Task(Stored):
 
     name: ClassVar[str]
     n_outputs: ClassVar[int]  # of its predictor, for each row
+    main_field: ClassVar[str] = "prediction"  # of ``Prediction``: the one that is watched for drift
     decision_option: ClassVar[str | None] = None  # the card's field that makes an output a yes
     default_side: ClassVar[Side | None] = None  # or else that of each column's tail
     needs_target: ClassVar[bool] = True  # or else ``learn`` may be given a column with no values
@@ -140,6 +143,15 @@ class Task(Stored):
         self, outputs: Floats, options: dict[str, Any]
     ) -> tuple[dict[str, Any], list[Notice]]:
         """From a predictor's outputs [n, m] to the task's fields of ``Prediction``."""
+
+    @property
+    def main_classes(self) -> Sequence[Label]:
+        """The values of the ``main_field``, unless it is a number."""
+        return ()
+
+    def main_output(self, outputs: Floats) -> Floats:
+        """The ``main_field`` as numbers [n], in which a class is its position."""
+        return self.explained(outputs[:, None])[:, 0]
 
     @abstractmethod
     def explained(self, outputs: Floats) -> Floats:

@@ -5,6 +5,7 @@ from ._context import (
 )
 from ._cost import (
     check_prediction_size as check_prediction_size,
+    evaluation_bytes as evaluation_bytes,
     integration_seconds as integration_seconds,
 )
 from ._demo import ensure_demo as ensure_demo
@@ -18,8 +19,13 @@ from ._diagnose import (
 from ._evaluate import evaluate as evaluate
 from ._fit import check_base_model as check_base_model, fit_here as fit_here
 from ._plan import check_learners as check_learners, plan_fit as plan_fit, spool as spool
-from ._predict import Scored as Scored, predict as predict, predict_numbers as predict_numbers
-from ._store import Store as Store, copy_store as copy_store
+from ._predict import (
+    Scored as Scored,
+    predict as predict,
+    predict_numbers as predict_numbers,
+    read_rows as read_rows,
+)
+from ._store import Store as Store, copy_store as copy_store, opened_traffic as opened_traffic
 from ._submission import Submission as Submission, merged as merged
 from .batch._file import score_file as score_file
 from .batch._folder import score_folder as score_folder

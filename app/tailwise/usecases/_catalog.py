@@ -67,6 +67,15 @@ class Catalog:
     def versions_of(self, name: str) -> list[int]:
         return self._index.numbers(name)
 
+    def live_versions(self) -> list[tuple[str, int]]:
+        """Each model's name and live version."""
+        return [(name, each.live) for name, each in self._index.items() if each.live]
+
+    def shadow_of(self, name: str, version: int) -> int | None:
+        """The model's shadow version, if this version is its live one."""
+        listing = self._index.get(name)
+        return listing.shadow if listing and listing.live == version else None
+
     def refresh(self) -> None:
         """Catch up with the registry, or else carry on with what is loaded."""
         with self._refreshing:

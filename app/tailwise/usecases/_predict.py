@@ -4,13 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tailwise.contract.messages import (
-    Notice,
-    notice_fields,
-)
+from tailwise.contract.messages import Notice, counted, notice, notice_fields
 from tailwise.contract.options import PredictOptions
 from tailwise.model import Encoded, RowCounts
-from tailwise.tables import Coded, Source
+from tailwise.runtime import Scores
+from tailwise.tables import Coded, Source, Table, ids_of_rows, read_ids
 
 from ._context import Context
 from ._cost import check_prediction_size, check_prediction_time
@@ -24,45 +22,68 @@ class Scored(NamedTuple):
     reply: dict[str, Any]
     counts: RowCounts
     other_notices: list[Notice]  # those that the counts do not give
+    encoded: Encoded
+    scores: Scores
+    ids: list[str]  # of every row if they are to be recorded, and else of none
 
 
 def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
     """Score every row, in order, with the model that the options name."""
+    return answer(*read_rows(data, options, context), options, context)
+
+
+def read_rows(
+    data: Source, options: PredictOptions, context: Context
+) -> tuple[Encoded, dict[str, Any], list[str]]:
+    """The rows as the model takes them, and what is ``carried`` beside them."""
     model = context.find(options.model, options.version)
-    kept, schema, limits = {}, model.schema, context.limits
+    schema, limits = model.schema, context.limits
     if isinstance(data, list) and not (options.keep or model.series):
-        check_prediction_size(model, len(data), options, limits)
-        encoded = Encoded(model, *schema.encode_rows(data, options, limits))
-    else:
-        table = schema.read(data, options, limits)
-        kept = table.keep(options.keep or [])
-        kept_bytes = sum(column.nbytes for column in kept.values())
-        check_prediction_size(model, table.n_rows, options, limits, kept_bytes)
-        encoded = model.encode(table, options)
-    return answer(encoded, kept, options, context)
+        ids = [] if options.id is None else ids_of_rows(data, options.id, options.columns)
+        if ids is not None:
+            check_prediction_size(model, len(data), options, limits)
+            return model.encode_values(*schema.values_of_rows(data, options, limits)), {}, ids
+    table = schema.read(data, options, limits)
+    kept, ids = carried(table, options)
+    kept_bytes = sum(column.nbytes for column in kept.values())
+    check_prediction_size(model, table.n_rows, options, limits, kept_bytes)
+    return model.encode(table, options), kept, ids
+
+
+def carried(table: Table, options: PredictOptions) -> tuple[dict[str, Any], list[str]]:
+    """The columns to give back, and any ids to record the rows under."""
+    return table.keep(options.keep or []), [] if options.id is None else read_ids(table, options.id)
 
 
 def answer(
-    encoded: Encoded, kept: dict[str, Any], options: PredictOptions, context: Context
+    encoded: Encoded,
+    kept: dict[str, Any],
+    ids: list[str],
+    options: PredictOptions,
+    context: Context,
 ) -> Scored:
-    """Score rows that have been read. ``kept`` are the columns to carry through."""
+    """Score rows that have been read."""
     model = encoded.model
     check_prediction_time(model, encoded.X, options, context)
-    fields, counts, about_options = predict_numbers(encoded, options, context.threads)
+    fields, scores, about_options = predict_numbers(encoded, options, context.threads)
+    counts = RowCounts.of(model, encoded.X, scores, encoded.series)
     notices = [*encoded.notices, *about_options]
+    if len(ids) > 1 and len(set(ids)) < len(ids):
+        notices += _about_repeats([*filter(None, ids)], str(options.id))
     messages = notice_fields([*notices, *counts.notices(model)])
     reply = {"model": model.name, "version": model.version, **messages, **fields}
     if kept:
         reply["keep"] = kept
-    return Scored(reply, counts, notices)
+    return Scored(reply, counts, notices, encoded, scores, ids)
 
 
 def predict_numbers(
     encoded: Encoded, options: PredictOptions, threads: int = 1
-) -> tuple[dict[str, Any], RowCounts, list[Notice]]:
+) -> tuple[dict[str, Any], Scores, list[Notice]]:
     """The task's fields, and those that every task has."""
-    model, X, _, _, series = encoded
-    scores = model.score(X, series, explain=options.explain, threads=threads)
+    model, X, _, _, series, _ = encoded
+    is_recorded = options.id is not None
+    scores = model.score(X, series, explain=options.explain, plain=is_recorded, threads=threads)
     fields, notices = model.task.predict(scores.outputs, model.with_defaults(options))
     if series and model.series and model.series.clock.column:
         fields["forecast_time"] = model.series.clock.after(
@@ -79,4 +100,13 @@ def predict_numbers(
         }
     if options.reasons:
         fields |= model.explainer(threads).reasons(model.explainable(X, series)).to_dict()
-    return fields, RowCounts.of(model, X, scores, series), notices
+    return fields, scores, notices
+
+
+def _about_repeats(ids: list[str], column: str) -> list[Notice]:
+    n_repeats = len(ids) - len(set(ids))
+    text = (
+        f"An id comes again in {counted(n_repeats, 'row')}, and only its last prediction is "
+        "recorded; name a column that tells the rows apart."
+    )
+    return [notice("repeated_ids", text, [column], ["id"])] if n_repeats else []

@@ -6,15 +6,16 @@ import hashlib
 import io
 import json
 import shutil
-from collections.abc import Sequence
-from contextlib import closing, suppress
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tailwise import registry
-from tailwise.contract.errors import ConflictError, InvalidInputError, NotFoundError
+from tailwise.contract.errors import ConflictError, InvalidInputError, NotFoundError, TailwiseError
 from tailwise.contract.options import ModelName, parse
-from tailwise.registry import Database, Entry, JobQueue, Ledger, Versions, open_files
+from tailwise.registry import Database, Entry, JobQueue, Ledger, Traffic, Versions, open_files
 from tailwise.system.progress import Progress
 from tailwise.system.scratch import holding_on_disk
 from tailwise.system.settings import Settings
@@ -22,29 +23,44 @@ from tailwise.system.settings import Settings
 if TYPE_CHECKING:
     from tailwise.model import Model
 
+_FORGETTING_SECONDS = 10
+
 
 class Store:
     """The registry and the files that the settings name."""
 
     def __init__(self, settings: Settings) -> None:
-        url = settings.database_url
-        if settings.store.startswith("s3://") and not url:
+        if settings.store.startswith("s3://") and not settings.database_url:
             raise InvalidInputError(
                 "A store in S3 cannot hold the registry; set TAILWISE_DATABASE_URL as well.",
                 "invalid_setting",
             )
         self.settings = settings
         self.files = open_files(settings.store)
-        self.database = Database(url) if url else Database.embedded(Path(settings.store))
+        self.database = _open_database(settings, may_create=True)
         self.ledger = Ledger(self.database, self.files)
         self.versions = Versions(self.database, self.files)
         self.queue = JobQueue(self.database, self.files)
-        self.models = StoredModels(self.versions, settings)
+        self.traffic = Traffic(self.database, settings.record_days)
+        self.models = StoredModels(self.versions, self.traffic, settings)
         self.jobs = StoredJobs(self.queue, self.versions, settings)
 
     def close(self) -> None:
         self.database.close()
         self.files.close()
+
+
+@contextmanager
+def opened_traffic(settings: Settings) -> Iterator[Traffic]:
+    """A store's traffic alone, for a process that does not hold the store."""
+    with closing(_open_database(settings, may_create=False)) as database:
+        yield Traffic(database, settings.record_days)
+
+
+def _open_database(settings: Settings, may_create: bool) -> Database:
+    if url := settings.database_url:
+        return Database(url, may_create=may_create)
+    return Database.embedded(Path(settings.store), may_create=may_create)
 
 
 def copy_store(folder: Path, settings: Settings, report: Progress) -> dict[str, Any]:
@@ -71,8 +87,9 @@ def copy_store(folder: Path, settings: Settings, report: Progress) -> dict[str, 
 class StoredModels:
     """Models and their versions."""
 
-    def __init__(self, versions: Versions, settings: Settings) -> None:
+    def __init__(self, versions: Versions, traffic: Traffic, settings: Settings) -> None:
         self._versions = versions
+        self._traffic = traffic
         self._settings = settings
 
     def list(self) -> Sequence[dict[str, Any]]:
@@ -91,10 +108,24 @@ class StoredModels:
         return self.get(name, version)
 
     def delete(self, name: str, version: int | None = None, *, force: bool = False) -> None:
-        if version is None:
-            self._versions.delete_model(name, force=force)
-        else:
-            self._versions.delete_version(name, version)
+        if version is not None:
+            return self._versions.delete_version(name, version)
+        self._versions.delete_model(name, force=force)
+        deadline = time.monotonic() + _FORGETTING_SECONDS
+        with suppress(TailwiseError):  # what is left can no longer be read, and a server sweeps it
+            for _ in self._traffic.forgetting(name):
+                if time.monotonic() > deadline:
+                    break
+        return None
+
+    def shadow(self, name: str, version: int | None) -> dict[str, Any]:
+        """Set a shadow that is comparable with the live version, or set none."""
+        from tailwise.model import require_comparable
+
+        if version is not None:
+            require_comparable(self.find(name, version), self.find(name, None))
+        self._versions.set_shadow(name, version)
+        return self.get(name)
 
     def upload(self, name: str, content: bytes, *, promote: bool | None = None) -> dict[str, Any]:
         """Check a model file, and store it as the next version."""

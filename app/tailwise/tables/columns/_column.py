@@ -15,6 +15,7 @@ from pydantic import Field, model_validator
 from tailwise.contract.errors import InvalidInputError
 from tailwise.contract.messages import Notice, listed, notice, shown
 from tailwise.contract.table_options import Label, Marker, Side
+from tailwise.core.histograms import MISSING_LEVEL, UNSEEN_LEVEL
 from tailwise.core.stored import Stored
 
 from .._arrays import Cells, Floats, Mask, is_number, matches, to_floats, to_mask, without
@@ -103,7 +104,7 @@ class Column(Stored):
         return [*names, f"{self.name} (code)"] if self.codes and not is_code_alone else names
 
     def read(self, table: Table, j: int, na: Sequence[Marker], notices: list[Notice]) -> Floats:
-        """Column j as numbers. For a category, these are positions, with -1 for any other value."""
+        """Column j as numbers. For a category, these are positions or the ``*_LEVEL`` constants."""
         markers = [*self.na, *na]
         if self.kind == "category":
             return self._read_positions(table, j, markers, notices)
@@ -220,8 +221,11 @@ class Column(Stored):
                 f"and count as none of the known ones: {listed(unseen, 5)}."
             )
             notices.append(notice("unseen_categories", text, [self.name]))
-        positions = [known.get(key, -1) for key in levels.keys]
-        return np.array([*positions, -1], np.float64)[levels.codes]
+        positions = [
+            known.get(key, MISSING_LEVEL if key in NO_NUMBER else UNSEEN_LEVEL)
+            for key in levels.keys
+        ]
+        return np.array([*positions, MISSING_LEVEL])[levels.codes]
 
     def _require_percent_sign(self, table: Table, j: int, rows: Mask) -> None:
         bare = rows & ~to_mask(pc.match_substring(table.written(j).cast(pa.string()), "%"))

@@ -33,7 +33,8 @@ def fit_detector(task: Any, rows: TrainingRows, method: Method, progress: Progre
     evidence = gather_evidence(rows, rows.threshold(k), calibration, rate, *counts)
     fitted = task.model_copy(update={"calibration": calibration})
     regions = Regions(k, blend, None, (), HeldOut())
-    return Fit(fitted, rows, regions, evidence, calibration.about_rate(rate), rate)
+    notices = calibration.about_rate(rate)
+    return Fit(fitted, rows, regions, evidence, notices, rate, held_out=scores[:, None])
 
 
 def _check(method: Method, n_rows: int) -> None:

@@ -28,6 +28,7 @@ class Anomaly(Task):
 
     name: ClassVar = "anomaly"
     n_outputs: ClassVar = 1
+    main_field: ClassVar = "score"
     decision_option: ClassVar = "false_alarm_rate"
     default_side: ClassVar = "both"
     needs_target: ClassVar = False

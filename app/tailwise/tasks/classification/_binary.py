@@ -48,6 +48,7 @@ class Binary(Task):
 
     name: ClassVar = "binary"
     n_outputs: ClassVar = 1
+    main_field: ClassVar = "probability"
     decision_option: ClassVar = "cutoff"
 
     classes: list[Label] = Field(min_length=2, max_length=2)

@@ -97,6 +97,13 @@ class Multiclass(Task):
         """The probabilities [n, classes]. Rounding may take a blend's mean past one."""
         return np.minimum(outputs, 1.0)
 
+    @property
+    def main_classes(self) -> list[Label]:
+        return self.classes
+
+    def main_output(self, outputs: Floats) -> Floats:
+        return outputs.argmax(axis=1).astype(np.float64)
+
     def explained(self, outputs: Floats) -> Floats:
         """The probability of the class that is predicted for the true row."""
         predicted = outputs[:, -1:].argmax(axis=2, keepdims=True)

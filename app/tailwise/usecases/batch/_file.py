@@ -84,8 +84,11 @@ def write_scores(data: Source, output: Path, options: PredictOptions, context: C
         scored: Iterable[Scored] = (predict(part, options, context) for part in parts())
         if model.series:
             totals.series, scored = forecasts(model, parts, options, context)
-        for reply, counts, notices in scored:
+        for part in scored:
+            reply, counts, notices, *_ = part
             writer.write(flat_columns(reply))
+            if part.ids and context.record:
+                context.record(part)
             costs = flat_columns({name: reply.get(name) for name in _SUMMED})
             totals.add(counts, notices, {name: float(c.sum()) for name, c in costs.items()})
     return totals

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,6 +42,7 @@ class _Batch(NamedTuple):
     threads: int
     folder: Path
     draft: Path
+    record: Callable[[Any], None] | None
 
 
 def score_folder(
@@ -63,7 +64,7 @@ def score_folder(
         for parent in {part.scores.parent for part in parts}:
             (draft / parent).mkdir(parents=True, exist_ok=True)
         threads = 1 if scheduler else context.threads
-        batch = _Batch(model, options, context.limits, threads, folder, draft)
+        batch = _Batch(model, options, context.limits, threads, folder, draft, context.record)
         empty = []
         with _scoring(batch, parts, context.report, scheduler) as outcomes:
             for part in parts:
@@ -174,7 +175,7 @@ def _score(
             "mount them at the same paths on every machine.",
             "unshared_folder",
         )
-    context = Context(lambda *_: batch.model, batch.limits, batch.threads, report)
+    context = Context(lambda *_: batch.model, batch.limits, batch.threads, report, batch.record)
     source, output = batch.folder / part.name, batch.draft / part.scores
     try:
         return write_scores(source, output, batch.options, context)

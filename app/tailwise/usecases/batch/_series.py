@@ -18,7 +18,7 @@ from tailwise.series import History, Readings
 from tailwise.tables import Table
 
 from .._context import Context
-from .._predict import Scored, answer
+from .._predict import Scored, answer, carried
 
 _BLOCK_ROWS = 20_000
 _MOST_CARRIED = 200_000  # rows, which are scored again with each part
@@ -71,16 +71,16 @@ def forecasts(
             start = history.readings.rows.searchsorted(part.first_row)
             X, rows = history.derive(own := slice(start, start + part.n_rows))
             encoded = Encoded(model, X, about, series=replace(rows, stretch=stretch[own]))
-            yield answer(encoded, part.keep(options.keep or []), options, context)
+            yield answer(encoded, *carried(part, options), options, context)
 
     def part_by_part() -> Iterator[Scored]:
-        carried: list[Readings] = []
+        earlier: list[Readings] = []
         for k, part in enumerate(parts()):
-            readings = Readings.joined([*carried, model.readings(part, options)[0]])
+            readings = Readings.joined([*earlier, model.readings(part, options)[0]])
             history = History(series, model.schema, readings)
             goes_on = np.array([survey.last_part[key] > k for key in readings.keys])
             yield from scored(history, [part], history.notices(goes_on))
-            carried = [readings.take(history.latest_rows(goes_on))] if goes_on.any() else []
+            earlier = [readings.take(history.latest_rows(goes_on))] if goes_on.any() else []
 
     if survey.runs_forward and survey.most_open * series.history <= _MOST_CARRIED:
         return survey.names, part_by_part()

@@ -1,0 +1,163 @@
+"""Judging a version by the outcomes of its recorded predictions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tailwise.contract.errors import InvalidInputError
+from tailwise.contract.messages import (
+    Finding,
+    Notice,
+    counted,
+    finding,
+    notice,
+    notice_fields,
+    percent,
+    verdict_fields,
+)
+from tailwise.contract.options import PerformanceOptions
+from tailwise.core.arrays import Integers
+from tailwise.core.origin import Origin
+from tailwise.core.outliers import Outliers
+from tailwise.fitting import Sample
+from tailwise.model import Model, require_comparable
+from tailwise.registry import timestamp
+from tailwise.system.settings import Settings
+from tailwise.tasks import Judgement, LabelledRows
+from tailwise.usecases import Context, opened_traffic
+
+from ._joined import MOST_ROWS, Joined
+
+_NO_OUTCOMES = finding(
+    "outcomes",
+    "too_few",
+    "No recorded prediction of this version has an outcome; name `id` in /predict, and then send "
+    "the labels under the same ids.",
+)
+_LATEST_ROWS = notice(
+    "latest_rows",
+    f"Only the latest {MOST_ROWS:,} predictions with outcomes are judged.",
+    options=["since"],
+)
+
+
+def performance(
+    settings: Settings, name: str, shadow: int | None, options: PerformanceOptions, context: Context
+) -> dict[str, Any]:
+    """The fields of ``Performance``, and those of an evaluation if there is any row to judge."""
+    model, notices = context.find(name, options.version), list[Notice]()
+    models = [model, *_rival(model, shadow, options, context, notices)]
+    asked = [each.with_defaults(options) for each in models]
+    with opened_traffic(settings) as traffic:
+        since = options.since.timestamp() if options.since else 0
+        joined = Joined.read(traffic, models, since, context.limits)
+
+    def judge(rows: Integers, n_versions: int = 1) -> Judgement:
+        return _judge(joined, rows, models[:n_versions], asked)
+
+    rows = np.arange(len(joined.time))
+    held_out = model.card["evidence"].get("overall")
+    held_out = held_out if isinstance(held_out, dict) else None
+    about = {"model": name, "version": model.version, "n_outcomes": len(rows), "held_out": held_out}
+    if not len(rows):
+        nothing = {"n_rows": 0, "months": []} | verdict_fields(_NO_OUTCOMES)
+        return about | nothing | notice_fields(notices)
+
+    judged = whole = judge(rows)
+    months = [
+        {"month": month, "n_rows": len(own), "overall": found.figures["overall"]}
+        | verdict_fields(*found.findings)
+        for month, own in _by_month(joined)
+        for found in [whole if len(own) == len(rows) else judge(own)]
+    ]
+    if len(models) > 1:
+        shared = np.flatnonzero(joined.versions[1].scored)
+        notices += _about_shared(models[1], len(shared), len(rows))
+        rows, judged = (shared, judge(shared, 2)) if len(shared) else (rows, whole)
+    findings = [*judged.findings, *_beside_card(whole.figures["overall"], held_out or {})]
+    notices += [*[_LATEST_ROWS] * joined.is_cut, *_about_sampling(model), *judged.notices]
+    about |= {"n_rows": len(rows), "months": months} | verdict_fields(*findings)
+    return about | judged.figures | notice_fields(notices)
+
+
+def _rival(
+    model: Model,
+    shadow: int | None,
+    options: PerformanceOptions,
+    context: Context,
+    notices: list[Notice],
+) -> list[Model]:
+    """Any version to compare with: by default the shadow, or the live one beside the shadow."""
+    against = options.against or ("live" if shadow == model.version else shadow)
+    if against is None or against == "none":
+        return []
+    other = context.find(model.name, None if isinstance(against, str) else against)
+    try:
+        require_comparable(model, other)
+    except InvalidInputError as error:
+        if options.against:
+            raise
+        notices.append(notice("not_compared", error.message, options=["against"]))
+        return []
+    return [other]
+
+
+def _judge(joined: Joined, rows: Integers, models: list[Model], asked: list[Any]) -> Judgement:
+    each = zip(joined.versions, models, asked, strict=False)
+    ours, *other = (found.answers(model, rows, options) for found, model, options in each)
+    model, y = models[0], joined.y[rows]
+    sample = Sample.of(len(rows), ordered=bool(model.series or asked[0]["options"].get("ordered")))
+
+    def place(row: int) -> str:
+        return f"the row predicted at {timestamp(joined.time[row])}"
+
+    # No input is recorded, so only the radius can show that a far target belongs to a far row.
+    X, origin = ours.radius[:, None], Origin({}, model.schema.target or "target", place, rows)
+    outliers = Outliers.of(X, y.astype(np.float64), model.task.is_numeric, origin)
+    labelled = LabelledRows(X, y, sample, outliers)
+    found = model.task.evaluate(labelled, ours, other[0] if other else None)
+    return found._replace(notices=[*outliers.notices(), *found.notices])
+
+
+def _by_month(joined: Joined) -> Iterator[tuple[str, Integers]]:
+    months = joined.time.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]")
+    for month in np.unique(months):
+        yield str(month), np.flatnonzero(months == month)
+
+
+def _beside_card(live: dict[str, Any], held_out: dict[str, Any]) -> Iterator[Finding]:
+    """Whether the skill on all the recorded rows is that which the fit found."""
+    match live, held_out:  # a stored card is not checked
+        case (
+            {"skill": now, "skill_interval": [low, high]},
+            {"skill": float(then), "skill_interval": [float(least), float(most)]},
+        ):
+            outcome, how = "no_gain", "not clearly different from"
+            if abs(now - then) > np.hypot(high - low, most - least) / 2:
+                outcome, how = ("gain", "above") if now > then else ("loss", "below")
+            text = (
+                f"The skill on all {live['n']:,} recorded rows is {percent(now)}, which is {how} "
+                f"the {percent(then)} on the card."
+            )
+            yield finding("card", outcome, text)
+
+
+def _about_shared(other: Model, n_shared: int, n_rows: int) -> Iterator[Notice]:
+    if not n_shared:
+        text = f"Version {other.version} has scored none of these rows, so it is not compared."
+        yield notice("not_compared", text, options=["against"])
+    elif n_shared < n_rows:
+        text = (
+            f"The figures leave out {counted(n_rows - n_shared, 'row')} that version "
+            f'{other.version} did not score. `months` has them all, and so does against="none".'
+        )
+        yield notice("unshared_rows", text, options=["against"])
+
+
+def _about_sampling(model: Model) -> Iterator[Notice]:
+    effects = {"weights": "all rows count alike", "groups": "the intervals may be too narrow"}
+    for option, effect in effects.items():
+        if name := model.card["options"].get(option):
+            text = f"The fit's {option} column is not recorded, so {effect}."
+            yield notice("column_absent", text, [name])

@@ -1,0 +1,129 @@
+"""What is kept of a reply, and the form in which the registry stores predictions.
+
+A prediction's outputs are little-endian doubles: its radius, the outputs that its task takes, and
+for a forecast its series' centre and size in training. A batch is a line of JSON with each row's
+id, time and region, then every row's outputs, and then the bulk model's for the extreme rows.
+Stored registries depend on both forms.
+"""
+
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple, Self
+
+import numpy as np
+import orjson
+
+from tailwise.core.arrays import Integers
+from tailwise.model import Encoded, RowCounts
+from tailwise.registry import PAGE_ROWS, Batch
+from tailwise.runtime import Scores
+from tailwise.system.settings import Settings
+from tailwise.tables import Coded
+from tailwise.usecases import Scored, opened_traffic
+
+_OBJECT_BYTES = 64
+
+
+class Records(NamedTuple):
+    """The predictions of one request, or of a page of its rows. ``extreme`` has a byte for each."""
+
+    ids: list[str]
+    time: float
+    extreme: bytes
+    outputs: bytes
+    plain_outputs: bytes
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory they take."""
+        objects = _OBJECT_BYTES * (len(self.ids) + 8) + sum(map(len, self.ids))
+        return objects + len(self.outputs) + len(self.plain_outputs)
+
+
+class Served(NamedTuple):
+    """What a server keeps of one reply. ``binned`` is None for a version with no bins."""
+
+    model: str
+    version: int
+    time: float
+    counts: RowCounts
+    binned: Integers | None
+    records: Sequence[Records]
+
+    @classmethod
+    def of(cls, scored: Scored) -> Self:
+        """Only a series' latest row is counted, since the others come again with each request."""
+        reply, counts, _, encoded, scores, ids = scored
+        model, values, now, binned = encoded.model, encoded.values, time.time(), None
+        if model.bins and values is not None:
+            output, extreme = reply[model.task.main_field], scores.extreme
+            output = output.codes.astype(np.float64) if isinstance(output, Coded) else output
+            if series := encoded.series:
+                rows = series.is_latest
+                values, output, extreme = values[rows], output[rows], extreme[rows]
+            binned = model.bins.count(values, output, extreme)
+        records = records_of(ids, encoded, scores, now) if ids else ()
+        return cls(model.name, model.version, now, counts, binned, records)
+
+
+def records_of(ids: list[str], encoded: Encoded, scores: Scores, now: float) -> list[Records]:
+    """In pages. A row that is there only as the history of later ones is left out."""
+    extreme, plain, parts = scores.extreme, scores.plain_outputs, [scores.radius[:, None]]
+    assert plain is not None
+    parts.append(scores.outputs)
+    if series := encoded.series:
+        parts += [series.centre[:, None], series.size[:, None]]
+    numbers = np.concatenate(parts, axis=1, dtype="<f8")
+    if series:
+        rows = np.flatnonzero(series.is_latest | series.has_history)
+        ids, numbers, plain, extreme = (
+            [ids[i] for i in rows],
+            numbers[rows],
+            plain[rows],
+            extreme[rows],
+        )
+    found = []
+    for start in range(0, len(ids), PAGE_ROWS):
+        page = slice(start, start + PAGE_ROWS)
+        flags = extreme[page].tobytes()
+        others = plain[page][extreme[page]].astype("<f8").tobytes() if 1 in flags else b""
+        found.append(Records(ids[page], now, flags, numbers[page].tobytes(), others))
+    return found
+
+
+def pack(model: str, version: int, records: Sequence[Records]) -> Batch:
+    """The records of one version, in the order in which they were made, as a batch."""
+    ids, times, extreme, outputs, plain = zip(*records, strict=True)
+    head = {
+        "ids": [*chain.from_iterable(ids)],
+        "times": times,
+        "n_rows": [*map(len, ids)],
+        "extreme": np.frombuffer(b"".join(extreme), np.uint8),
+        "width": len(outputs[0]) // len(ids[0]),
+    }
+    line = orjson.dumps(head, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
+    return Batch(model, uuid.uuid4().hex, version, max(times), b"".join([line, *outputs, *plain]))
+
+
+def unpack(content: bytes) -> Iterator[tuple[str, float, bytes, bytes | None]]:
+    """Each prediction of a batch, but for those of empty rows, which have no id."""
+    line, _, numbers = content.partition(b"\n")
+    head = orjson.loads(line)
+    ids, extreme, width = head["ids"], head["extreme"], head["width"]
+    end = width * len(ids)
+    plain_width = (len(numbers) - end) // max(sum(extreme), 1)
+    times = np.repeat(head["times"], head["n_rows"]).tolist()
+    for start, id, made, is_extreme in zip(range(0, end, width), ids, times, extreme, strict=True):
+        plain = numbers[end : (end := end + plain_width)] if is_extreme else None
+        if id:
+            yield id, made, numbers[start : start + width], plain
+
+
+def record_now(settings: Settings, scored: Scored) -> None:
+    """Store the predictions of rows that were scored outside a server."""
+    served = Served.of(scored)
+    with opened_traffic(settings) as traffic:
+        for records in served.records:
+            traffic.add(pack(served.model, served.version, [records]))

@@ -1,0 +1,60 @@
+"""Reading and writing long tables a page at a time, so that no other writer waits for long."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import sqlalchemy as sa
+
+from ._database import Database
+from ._tables import drift_counts, prediction_batches
+
+PAGE_ROWS = 5000  # SQLite takes 32,766 values in a statement
+
+# A newly filled table has no statistics, and PostgreSQL would then read it all for each page.
+_PLANS = "seqscan", "bitmapscan", "sort", "hashjoin", "mergejoin"
+_BY_INDEX = "SET LOCAL jit = off" + "".join(f"; SET LOCAL enable_{plan} = off" for plan in _PLANS)
+
+
+def page_rows(table: sa.Table) -> int:
+    """How many rows make a page. A row of counts or a batch may take megabytes."""
+    return 10 if table in (drift_counts, prediction_batches) else PAGE_ROWS
+
+
+def by_index(connection: sa.Connection) -> sa.Connection:
+    """The connection, whose queries now follow indexes to the end of its transaction."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(_BY_INDEX)
+    return connection
+
+
+def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
+    """Write a page of whole rows with distinct keys. Of two rows with one key, the later is kept.
+
+    The statement is written here, since SQLAlchemy takes ten times as long over each row.
+    """
+    if not rows:
+        return
+    mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    names, keys = table.columns.keys(), table.primary_key.columns.keys()
+    values = ",".join([f"({','.join([mark] * len(names))})"] * len(rows))
+    changes = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
+    connection.exec_driver_sql(
+        f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {values} "
+        f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes} "
+        f"WHERE excluded.time >= {table.name}.time",
+        tuple(chain.from_iterable(rows)),
+    )
+
+
+def pages(
+    database: Database, query: sa.Select[Any], keys: Sequence[Any], size: int = PAGE_ROWS
+) -> Iterator[Sequence[Any]]:
+    """A query's rows in the order of its first columns, the ``keys``; a page in a transaction."""
+    query = following = query.order_by(*keys).limit(size)
+    while True:
+        with database.connect() as connection:
+            if not (rows := by_index(connection).execute(following).all()):
+                return
+        yield rows
+        following = query.where(sa.tuple_(*keys) > sa.tuple_(*rows[-1][: len(keys)]))
