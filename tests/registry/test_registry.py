@@ -21,7 +21,7 @@ from tailwise.contract.errors import (
     UnavailableError,
 )
 from tailwise.registry import Database, copy_registry
-from tailwise.registry._tables import metadata
+from tailwise.registry._tables import TRAFFIC, loose_files, metadata
 from tailwise.system.progress import ignore_progress
 from tests.engines import PASSWORD, environment, s3_environment
 from tests.serving import free_port
@@ -181,7 +181,16 @@ def test_an_older_registry_is_upgraded_and_a_newer_refused(store, place, open_st
     with store.database.connect() as connection:
         if table == "alembic_version":  # as the first release has it
             connection.execute(sa.text(f"ALTER TABLE tailwise_version RENAME TO {table}"))
-        connection.execute(sa.text("DROP TABLE loose_files"))
+        for later in (loose_files, *TRAFFIC):
+            later.drop(connection)
+        if connection.dialect.name == "sqlite":  # whose older releases cannot drop a column
+            connection.exec_driver_sql(
+                "CREATE TABLE old AS SELECT name, live, last_version FROM models"
+            )
+            connection.exec_driver_sql("DROP TABLE models")
+            connection.exec_driver_sql("ALTER TABLE old RENAME TO models")
+        else:
+            connection.exec_driver_sql("ALTER TABLE models DROP shadow, DROP deleted_at")
         connection.execute(sa.text(f"UPDATE {table} SET version_num = '0001'"))
     assert add(open_store(**place)) == 2
     with store.database.connect() as connection:

@@ -3,11 +3,12 @@ import subprocess
 
 import pytest
 
-from tailwise.contract import levels, outputs, regression, replies, risk
+from tailwise.contract import levels, monitoring, outputs, regression, replies, risk
 from tests.outside_clients import OUTSIDE_CLIENTS, needs_outside_clients
 from tests.serving import Server
 
 REPLIES = vars(replies) | vars(risk) | vars(outputs) | vars(regression) | vars(levels)
+REPLIES |= vars(monitoring)
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +21,8 @@ def test_every_example_works_and_its_reply_has_the_documented_shape(server, oper
     tried = []
     for verb, path, operation in operations:
         body = operation.get("requestBody", {}).get("content", {}).get("application/json")
-        if verb == "delete" or "{job}" in path or (verb == "post" and not body):
+        # A shadow needs a second version.
+        if verb in ("delete", "put") or "{job}" in path or (verb == "post" and not body):
             continue
         parameters = operation.get("parameters", [])
         known = {p["name"]: p["schema"]["examples"][0] for p in parameters if p["in"] == "path"}

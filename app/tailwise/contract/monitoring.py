@@ -107,9 +107,9 @@ class AnomalyPerformance(Performance, AnomalyEvaluation):
 
 
 AnyPerformance = (
-    BinaryPerformance
+    Performance
+    | BinaryPerformance
     | RegressionPerformance
     | MulticlassPerformance
     | AnomalyPerformance
-    | Performance
 )

@@ -33,17 +33,20 @@ class Histogram(Stored):
     """A variable's training ``counts``. A value is in the bin after each edge that it is above.
 
     The kind "presence" has one bin. For rows in time order, ``usual`` has the largest drift of any
-    stretch of 25 rows from the others, then of 50 rows, of 100, and so on.
+    stretch of 25 rows from the others, then of 50 rows, of 100, and so on. Values that are known
+    only roughly have a ``band``: their counts if all were at their highest, and at their lowest.
     """
 
     kind: Kind
     edges: list[float] = Field(max_length=_MOST_EDGES)
     counts: list[_Count]
     usual: list[_Sizes] = Field(default=[], max_length=64)
+    band: tuple[list[_Count], list[_Count]] | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if len(self.counts) != FIRST_BIN + len(self.edges) + 1 or self.edges != sorted(self.edges):
+        lengths = {len(counts) - FIRST_BIN - 1 for counts in (self.counts, *(self.band or ()))}
+        if lengths != {len(self.edges)} or self.edges != sorted(self.edges):
             raise ValueError("a histogram needs rising edges, and a count for each bin")
         return self
 
@@ -58,6 +61,20 @@ class Histogram(Stored):
         counts = np.bincount(slots, minlength=FIRST_BIN + len(edges) + 1)
         usual = _usual(slots, counts, kind == "number") if ordered else []
         return cls(kind=kind, edges=edges.tolist(), counts=counts.tolist(), usual=usual)
+
+    def with_band(self, values: Floats, slack: Floats) -> Self:
+        """A copy for values that may each be off by its ``slack``."""
+        slots = (FIRST_BIN + np.searchsorted(self.edges, values + x) for x in (slack, -slack))
+        band = tuple(np.bincount(each, None, len(self.counts)).tolist() for each in slots)
+        return self.model_copy(update={"band": band})
+
+    def reference(self, now: Integers) -> Floats:
+        """The counts [WIDTH] to compare with: within any ``band``, those nearest to the present."""
+        counts = np.array(self.counts, np.float64)
+        if self.band and now.any():
+            below = now[: len(counts)].cumsum() * counts.sum() / now.sum()
+            counts = np.diff(below.clip(*np.cumsum(self.band, axis=1)), prepend=0).clip(0)
+        return np.pad(counts, (0, WIDTH - len(counts)))
 
     def usual_for(self, n_rows: int) -> list[float]:
         """The largest drift of the longest training stretches that are no longer than this."""
@@ -93,9 +110,11 @@ def count_rows(
     d = values.shape[1]
     for i in range(len(values)):
         for j in range(d + 1):
-            x, slot = values[i, j] if j < d else output[i], FIRST_BIN
-            for k in range(WIDTH):
-                slot += x > edges[j, k]
+            x, below = values[i, j] if j < d else output[i], np.uint64(0)
+            for step in range(4, -1, -1):  # a binary search of the 32 edges, with no branch
+                half = np.uint64(1 << step)
+                below += half * np.uint64(x > edges[j, below + half - np.uint64(1)])
+            slot = FIRST_BIN + np.int64(below)
             if x != x:
                 slot = MISSING
             elif is_category[j] and x < 0:

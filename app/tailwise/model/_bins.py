@@ -1,15 +1,15 @@
 """The histograms of a model's training rows, into which a server counts the rows that it scores."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.core.drift import FEW_ROWS, FIRST_BIN, compare
-from tailwise.core.histograms import WIDTH, Histogram, Kind, count_rows, edge_table
+from tailwise.core.histograms import WIDTH, Histogram, count_rows, edge_table
 from tailwise.core.stored import Stored
-from tailwise.tables import Schema, TrainingTable
+from tailwise.tables import Schema, TrainingTable, fold_name
 from tailwise.tasks import Task
 
 
@@ -22,22 +22,30 @@ class Bins(Stored):
 
     @classmethod
     def of(
-        cls, table: TrainingTable, time: str | None, task: Task, held_out: Floats, extreme: Flags
+        cls,
+        table: TrainingTable,
+        card: dict[str, Any],
+        task: Task,
+        held_out: Floats,
+        extreme: Flags,
     ) -> Self:
         """From the training rows, and the outputs for any that were ``held_out``.
 
-        New rows are always later than those of training, so a date or the ``time`` has no bins.
+        New rows are always later than those of training, so a date or the `time` has no bins.
         """
-        ordered, columns = table.ordered, []
+        ordered, time, columns = table.ordered, fold_name(card["options"].get("time") or ""), []
         for column, values in zip(table.schema.inputs, table.values, strict=True):
             if column.kind == "category":
                 columns.append(Histogram.of(values, "category", ordered, len(column.levels)))
             else:
-                is_time = column.kind == "date" or column.name == time
+                is_time = column.kind == "date" or fold_name(column.name) == time
                 columns.append(Histogram.of(values, "presence" if is_time else "number", ordered))
-        n_classes = len(task.main_classes)
-        kind: Kind = "category" if n_classes else "number"
-        output = Histogram.of(task.main_output(held_out), kind, ordered, n_classes)
+        outputs = task.main_output(held_out)
+        if n_classes := len(task.main_classes):
+            output = Histogram.of(outputs, "category", ordered, n_classes)
+        else:
+            output = Histogram.of(outputs, "number", ordered)
+            output = output.with_band(outputs, _slack(outputs, card["evidence"].get("overall")))
         region = Histogram.of(extreme.astype(np.float64), "category", ordered, 2)
         return cls(columns=columns, output=output, region=region)
 
@@ -63,9 +71,8 @@ class Bins(Stored):
 
     def drift(self, counts: Integers) -> Floats:
         """For counts, the scores [d + 2, 9] of ``core/drift.py``, which are 0 for too few rows."""
-        histograms, training, n_rows = self.histograms, np.zeros_like(counts), int(counts[-1].sum())
-        for row, histogram in zip(training, histograms, strict=True):
-            row[: len(histogram.counts)] = histogram.counts
+        histograms, n_rows = self.histograms, int(counts[-1].sum())
+        training = [each.reference(now) for each, now in zip(histograms, counts, strict=True)]
         change = compare(training, counts, np.array([each.kind == "number" for each in histograms]))
         usual = np.array([each.usual_for(n_rows) for each in histograms])
         return change.scores(usual) * (n_rows >= FEW_ROWS)
@@ -73,3 +80,14 @@ class Bins(Stored):
     @cached_property
     def _edges(self) -> tuple[Floats, Flags]:
         return edge_table(self.histograms)
+
+
+def _slack(outputs: Floats, overall: dict[str, Any] | None) -> Floats:
+    """How far the final model's outputs may lie from held-out ones, which other fits gave.
+
+    The outputs of a model with no skill are noise, which no two fits share.
+    """
+    if not len(outputs) or (overall or {}).get("has_skill") is False:
+        return np.full(len(outputs), np.inf)
+    distance = abs(outputs - np.median(outputs))
+    return 0.2 * distance + 0.1 * distance.mean() + 0.02 * abs(outputs)

@@ -98,9 +98,6 @@ def fit_model(
         evidence = fit.evidence | {"importance": importance}
         held_out = _held_out_outputs(model, fit)
         evidence |= _backtest(model, fit, table, held_out) if series else {}
-        time = series.clock.column if series else (stated | table.inferred).get("time")
-        extreme = fit.rows.rows.radius > predictor.threshold
-        bins = Bins.of(table, time, fit.task, held_out, extreme) if method.fit_bulk else None
     if reader := predictor.frame_reader:  # the model must not keep the training rows
         predictor = predictor.with_scorers({reader: replace(reader, frame=None)})
     progress(1.0, "fitted")
@@ -127,6 +124,8 @@ def fit_model(
         fingerprint=fingerprint(table.X, table.y),
         **notice_fields([*table.notices, *about_outliers, *about_fit]),
     )
+    extreme = fit.rows.rows.radius > predictor.threshold
+    bins = Bins.of(table, card, fit.task, held_out, extreme) if method.fit_bulk else None
     return Model(predictor, table.schema, fit.task, card, series=series, bins=bins)
 
 

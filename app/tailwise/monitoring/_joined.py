@@ -8,19 +8,20 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tailwise.contract.errors import ConflictError, InvalidInputError
+from tailwise.contract.errors import ConflictError
 from tailwise.contract.table_options import ReadOptions
-from tailwise.core.arrays import Flags, Floats
+from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.model import Model
 from tailwise.registry import Traffic
 from tailwise.series import History
+from tailwise.system.settings import GIB
 from tailwise.tables import Limits, TargetColumn, read_object
 from tailwise.tasks import Answers
 from tailwise.usecases import evaluation_bytes
 
 from ._records import unpack
 
-MOST_ROWS = 2_000_000
+_MOST_BYTES = GIB  # by the estimate for an evaluation
 
 
 class Predictions(NamedTuple):
@@ -40,51 +41,63 @@ class Predictions(NamedTuple):
         others[~extreme] = numbers[~extreme, 1 : 1 + width]
         return cls(scored, extreme, numbers, others)
 
-    def answers(self, model: Model, rows: Any, options: dict[str, Any]) -> Answers:
+    def answers(self, model: Model, rows: Integers, options: dict[str, Any]) -> Answers:
         """The version's answers for some of the rows."""
-        numbers, plain, series = self.numbers[rows], self.plain[rows], None
+        own = self if len(rows) == len(self.scored) else self._make(x[rows] for x in self)
+        (_, extreme, numbers, plain), series = own, None
         if model.series:  # of which a task's evaluation needs only each row's centre and size
             _, one = History.of_one_row(model.series, model.schema).derive()
             names = [model.series.key] if model.series.key else []
             series = one.take(np.zeros(len(numbers), np.int64))
             series = replace(series, names=names, centre=numbers[:, -2], size=numbers[:, -1])
-        outputs, radius = numbers[:, 1 : 1 + plain.shape[1]].copy(), numbers[:, 0].copy()
-        found = outputs, plain, radius, self.extreme[rows]
+        found = numbers[:, 1 : 1 + plain.shape[1]], plain, numbers[:, 0], extreme
         return Answers(model.version, model.task, *found, options, series)
 
 
 class Joined(NamedTuple):
-    """The rows that the first version has scored, in the order of their times."""
+    """The rows that the first version has scored, or a sample of them, in time order."""
 
+    n_outcomes: int
     time: Floats
     y: Any
     versions: list[Predictions]
-    is_cut: bool
 
     @classmethod
     def read(cls, traffic: Traffic, models: list[Model], since: float, limits: Limits) -> Self:
-        """The latest ``MOST_ROWS``. Older rows are dropped on the way, which bounds the memory."""
-        name, parts, n_rows, n_held = models[0].name, [], 0, 0
+        """The memory is bounded, since only the rows with the least random keys are held."""
+        budget = min(_MOST_BYTES, (limits.max_memory_bytes or 4 * _MOST_BYTES) // 4)
+        most = max(1, budget // evaluation_bytes(models, has_inputs=False))
+        name, parts, random = models[0].name, [], np.random.default_rng(0)
+        n_outcomes, n_held, largest_key = 0, 0, 1.0
         deque(traffic.unpacking(unpack, name), 0)
         for page in traffic.joined(name, [model.version for model in models], since):
-            if rows := [row for row in page if row[2] is not None]:
-                _, labels, *columns = zip(*rows, strict=True)
-                parts.append([np.array(columns[0]), _targets(models[0], labels)])
-                for k, model in enumerate(models):
-                    parts[-1] += Predictions.of(model, *columns[3 * k + 1 : 3 * k + 3])
-                n_rows, n_held = n_rows + len(rows), n_held + len(rows)
-                limits.check_memory(min(n_rows, MOST_ROWS), evaluation_bytes(models))
-            if n_held > 1.5 * MOST_ROWS:
-                parts, n_held = [_latest(parts)], MOST_ROWS
-        time, y, *arrays = _latest(parts) if parts else [np.zeros(0)] * 2
+            rows = [row for row in page if row[2] is not None]
+            keys, n_outcomes = random.random(len(rows)), n_outcomes + len(rows)
+            if rows := [*compress(rows, keys < largest_key)]:
+                parts.append([keys[keys < largest_key], *_arrays(models, rows)])
+            if (n_held := n_held + len(rows)) > 1.25 * most:
+                parts, n_held = [_sampled(parts, most)], most
+                largest_key = parts[0][0].max()
+        _, time, y, *arrays = _sampled(parts, most) if parts else [np.zeros(0)] * 3
         versions = [Predictions(*arrays[k : k + 4]) for k in range(0, len(arrays), 4)]
-        return cls(time, y, versions, n_rows > MOST_ROWS)
+        return cls(n_outcomes, time, y, versions)
 
 
-def _latest(parts: list[list[Any]]) -> list[Any]:
-    """Each array of the parts, joined and in time order. The parts are emptied to save memory."""
-    order = np.concatenate([part[0] for part in parts]).argsort(kind="stable")[-MOST_ROWS:]
-    return [np.concatenate([part.pop(0) for part in parts])[order] for _ in range(len(parts[0]))]
+def _arrays(models: list[Model], rows: list[Any]) -> list[Any]:
+    """The rows' times and targets, and then the fields of each version's ``Predictions``."""
+    labels, *columns = ([row[k] for row in rows] for k in range(1, len(rows[0])))
+    found = [np.array(columns[0]), _targets(models[0], labels)]
+    for k, model in enumerate(models):
+        found += Predictions.of(model, *columns[3 * k + 1 : 3 * k + 3])
+    return found
+
+
+def _sampled(parts: list[list[Any]], most: int) -> list[Any]:
+    """The parts' rows with the least keys, in time order. The parts are emptied to save memory."""
+    keys, times = (np.concatenate([part[k] for part in parts]) for k in range(2))
+    kept = np.arange(len(keys)) if len(keys) <= most else np.sort(keys.argpartition(most)[:most])
+    kept = kept[times[kept].argsort(kind="stable")]
+    return [np.concatenate([part.pop(0) for part in parts])[kept] for _ in range(len(parts[0]))]
 
 
 def _matrix(cells: Sequence[bytes | None], width: int) -> tuple[Flags, Floats]:
@@ -115,5 +128,5 @@ def _classes(model: Model, labels: Sequence[bytes]) -> Any:
     column = TargetColumn(read_object(rows, ReadOptions(columns=["label"])), 0, [])
     y, labelled, *_ = model.task.read(column, {"positive": None})
     if not labelled[: len(codes)].all():
-        raise InvalidInputError(f"{[*compress(codes, ~labelled)]} are not labels.")
+        raise ValueError("a label is no class")
     return y[[codes[label] for label in labels]]

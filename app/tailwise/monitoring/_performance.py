@@ -27,18 +27,13 @@ from tailwise.system.settings import Settings
 from tailwise.tasks import Judgement, LabelledRows
 from tailwise.usecases import Context, opened_traffic
 
-from ._joined import MOST_ROWS, Joined
+from ._joined import Joined
 
 _NO_OUTCOMES = finding(
     "outcomes",
     "too_few",
     "No recorded prediction of this version has an outcome; name `id` in /predict, and then send "
     "the labels under the same ids.",
-)
-_LATEST_ROWS = notice(
-    "latest_rows",
-    f"Only the latest {MOST_ROWS:,} predictions with outcomes are judged.",
-    options=["since"],
 )
 
 
@@ -59,11 +54,18 @@ def performance(
     rows = np.arange(len(joined.time))
     held_out = model.card["evidence"].get("overall")
     held_out = held_out if isinstance(held_out, dict) else None
-    about = {"model": name, "version": model.version, "n_outcomes": len(rows), "held_out": held_out}
+    about = {"model": name, "version": model.version, "held_out": held_out}
+    about["n_outcomes"] = joined.n_outcomes
     if not len(rows):
         nothing = {"n_rows": 0, "months": []} | verdict_fields(_NO_OUTCOMES)
         return about | nothing | notice_fields(notices)
 
+    if len(rows) < joined.n_outcomes:
+        text = (
+            f"The figures are for a random sample of {len(rows):,} of the {joined.n_outcomes:,} "
+            "predictions that have outcomes, so that the memory stays bounded."
+        )
+        notices.append(notice("sampled_rows", text, options=["since"]))
     judged = whole = judge(rows)
     months = [
         {"month": month, "n_rows": len(own), "overall": found.figures["overall"]}
@@ -76,7 +78,7 @@ def performance(
         notices += _about_shared(models[1], len(shared), len(rows))
         rows, judged = (shared, judge(shared, 2)) if len(shared) else (rows, whole)
     findings = [*judged.findings, *_beside_card(whole.figures["overall"], held_out or {})]
-    notices += [*[_LATEST_ROWS] * joined.is_cut, *_about_sampling(model), *judged.notices]
+    notices += [*_about_sampling(model), *judged.notices]
     about |= {"n_rows": len(rows), "months": months} | verdict_fields(*findings)
     return about | judged.figures | notice_fields(notices)
 
@@ -137,7 +139,7 @@ def _beside_card(live: dict[str, Any], held_out: dict[str, Any]) -> Iterator[Fin
             if abs(now - then) > np.hypot(high - low, most - least) / 2:
                 outcome, how = ("gain", "above") if now > then else ("loss", "below")
             text = (
-                f"The skill on all {live['n']:,} recorded rows is {percent(now)}, which is {how} "
+                f"The skill on {live['n']:,} recorded rows is {percent(now)}, which is {how} "
                 f"the {percent(then)} on the card."
             )
             yield finding("card", outcome, text)

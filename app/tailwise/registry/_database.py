@@ -196,6 +196,8 @@ def _sqlite_engine(url: sa.URL, may_create: bool, **options: Any) -> sa.Engine:
         mode = "rw"
         # EXTRA also syncs the folder, so a commit outlives a power cut.
         connection.execute("PRAGMA synchronous=EXTRA")
+        # A write that outgrew the cache would lock readers out from then until its commit.
+        connection.execute("PRAGMA cache_size=-65536")
         return connection
 
     return sa.create_engine("sqlite://", creator=connect, poolclass=sa.NullPool, **options)

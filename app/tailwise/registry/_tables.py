@@ -89,6 +89,7 @@ prediction_batches = sa.Table(
 )
 
 # A row has the bulk model's outputs as well if and only if its region is the extreme one.
+# SQLite keeps this table and the next in the order of their ids, which is how they are joined.
 predictions = sa.Table(
     "predictions",
     metadata,
@@ -98,6 +99,7 @@ predictions = sa.Table(
     sa.Column("time", sa.Double, nullable=False, index=True),
     sa.Column("outputs", sa.LargeBinary, nullable=False),
     sa.Column("plain_outputs", sa.LargeBinary),
+    sqlite_with_rowid=False,
 )
 
 outcomes = sa.Table(
@@ -107,6 +109,7 @@ outcomes = sa.Table(
     sa.Column("id", _KEY, primary_key=True),
     sa.Column("time", sa.Double, nullable=False, index=True),
     sa.Column("label", sa.LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 TRAFFIC = drift_counts, prediction_batches, predictions, outcomes

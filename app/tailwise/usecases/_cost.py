@@ -43,9 +43,9 @@ def prediction_bytes(model: Model, reply_size: int) -> int:
     return 8 * (model.predictor.n_features + model.task.n_outputs) + 3 * reply_size
 
 
-def evaluation_bytes(versions: Sequence[Model]) -> int:
+def evaluation_bytes(versions: Sequence[Model], has_inputs: bool = True) -> int:
     """The memory to evaluate on one row, whose numbers and outputs are copied several times."""
-    n_features = sum(model.predictor.n_features for model in versions)
+    n_features = sum(model.predictor.n_features for model in versions) * has_inputs
     n_outputs = versions[0].task.n_outputs * (1 + len(versions))
     return _FIGURES_BYTES + 24 * n_features + 16 * n_outputs
 

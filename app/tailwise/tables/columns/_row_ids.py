@@ -1,6 +1,7 @@
 """The ids under which predictions and outcomes are recorded. An id is text: 007 is not 7."""
 
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ def read_ids(table: Table, name: str, needed: Any = True) -> list[str]:
     """Each row's id, without spaces at its ends. A row that is empty or not ``needed`` has any."""
     cells = table.written(j := table.find(name, "id"))
     if table.values:
-        values = table.values(j)
+        values = [float(v) if _is_fraction(v) else v for v in table.values(j)]
         is_rounded = np.array([type(v) is float and abs(v) >= 2**53 for v in values])
     else:
         values = as_text(cells).to_pylist()
@@ -50,6 +51,11 @@ def ids_of_rows(rows: list[Any], name: str, columns: list[str] | None) -> list[s
             ids = [*map(str.strip, map(str, values))]
             return ids if _are_sound(ids) else None
     return None
+
+
+def _is_fraction(value: Any) -> bool:
+    """Whether a number of JSON was written as a float is, such as 7.0."""
+    return isinstance(value, Decimal) and value.as_tuple().exponent != 0
 
 
 def _are_sound(ids: list[str]) -> bool:

@@ -46,7 +46,7 @@ class Distributions:
     def of(cls, scale: Scale, outputs: Floats) -> Self:
         """From a model's outputs."""
         if outputs.shape[1] == _M:
-            return cls(scale, outputs)
+            return cls(scale, np.ascontiguousarray(outputs))
         if outputs.shape[1] == _M + 2:
             return cls.around(scale, outputs[:, :_M].copy(), outputs[:, -2], outputs[:, -1])
         u, terms = outputs[:, :_M].copy(), np.empty((len(outputs), 4))

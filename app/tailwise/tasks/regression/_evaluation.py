@@ -40,7 +40,8 @@ class _Version(NamedTuple):
         return cls(answers.version, answers.extreme, routed, plain, task.baseline(answers.series))
 
     def figures(self, rows: Outcomes, kept: Flags) -> dict[str, Any]:
-        return figures(rows.take(kept), self.routed.take(kept), self.unconditional.for_rows(kept))
+        routed = self.routed if kept.all() else self.routed.take(kept)
+        return figures(rows.take(kept), routed, self.unconditional.for_rows(kept))
 
 
 def judge_quantiles(labelled: LabelledRows, answers: Answers, other: Answers | None) -> Judgement:

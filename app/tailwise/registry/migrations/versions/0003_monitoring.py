@@ -38,6 +38,7 @@ def upgrade() -> None:
         sa.Column("time", sa.Double, nullable=False, index=True),
         sa.Column("outputs", sa.LargeBinary, nullable=False),
         sa.Column("plain_outputs", sa.LargeBinary),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "outcomes",
@@ -45,4 +46,5 @@ def upgrade() -> None:
         sa.Column("id", _KEY, primary_key=True),
         sa.Column("time", sa.Double, nullable=False, index=True),
         sa.Column("label", sa.LargeBinary, nullable=False),
+        sqlite_with_rowid=False,
     )
