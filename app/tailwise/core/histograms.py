@@ -114,7 +114,7 @@ def count_rows(
             for step in range(4, -1, -1):  # a binary search of the 32 edges, with no branch
                 half = np.uint64(1 << step)
                 below += half * np.uint64(x > edges[j, below + half - np.uint64(1)])
-            slot = FIRST_BIN + np.int64(below)
+            slot = FIRST_BIN + int(below)
             if x != x:
                 slot = MISSING
             elif is_category[j] and x < 0:

@@ -43,8 +43,13 @@ class Predictions(NamedTuple):
 
     def answers(self, model: Model, rows: Integers, options: dict[str, Any]) -> Answers:
         """The version's answers for some of the rows."""
-        own = self if len(rows) == len(self.scored) else self._make(x[rows] for x in self)
-        (_, extreme, numbers, plain), series = own, None
+        own = slice(None) if len(rows) == len(self.scored) else rows  # a slice is no copy
+        extreme, numbers, plain, series = (
+            self.extreme[own],
+            self.numbers[own],
+            self.plain[own],
+            None,
+        )
         if model.series:  # of which a task's evaluation needs only each row's centre and size
             _, one = History.of_one_row(model.series, model.schema).derive()
             names = [model.series.key] if model.series.key else []

@@ -27,7 +27,7 @@ def read_ids(table: Table, name: str, needed: Any = True) -> list[str]:
         if pa.types.is_floating(cells.type):
             exact = 2 ** (np.finfo(f"f{cells.type.byte_width}").nmant + 1)
             is_rounded = abs(numbers := to_floats(cells)) >= exact
-            values = np.where(np.isnan(numbers), None, values)
+            values = [None if x != x else text for x, text in zip(numbers, values, strict=True)]
     if is_rounded.any():
         problem = "is an id that a float may have rounded; send the ids as text or as integers"
         raise table.fault(int(is_rounded.argmax()), j, problem)
