@@ -110,7 +110,7 @@ def test_records_go_with_their_model_and_no_other(local, place, model_file, is_c
     ours.serve(loans(6000))
     ours.serve(loans(10, 1), labelled=False)
     ours.store.models.upload("other", model_file)
-    ours.store.traffic.add_outcomes("other", {"a": b"no"})
+    ours.store.traffic.add_outcomes("other", {"a": b"no"}, time.time())
     delete = ours.store.versions.delete_model if is_cut_short else ours.store.models.delete
     delete("m", force=True)
     assert (ours.sizes() == [0, 0, 0, 1]) != is_cut_short

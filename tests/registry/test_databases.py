@@ -36,7 +36,10 @@ def test_sqlite_before_returning(tmp_path):
         assert "SQLite 3.34" in server.log()
         assert [server.fit("m")["version"] for _ in range(2)] == [1, 2]
         server.api.models.promote("m", 1)
-        assert server.predict("m", [[1, 2, 3]])["version"] == 1
+        rows = [{"a": 1, "b": 2, "c": 3, "k": "x"}]
+        assert server.predict("m", rows, id="k")["version"] == 1
+        assert server.api.models.outcomes("m", rows, [1], id="k").n_matched == 1
+        assert server.api.models.performance("m").n_rows == server.api.models.drift("m").n_rows == 1
         server.api.models.delete("m", force=True)
 
 

@@ -1,4 +1,5 @@
-from ._drift import LiveDrift as LiveDrift, LiveScores as LiveScores, drift as drift
+from ._drift import drift as drift
+from ._live_drift import LiveDrift as LiveDrift, LiveScores as LiveScores
 from ._outcomes import add_outcomes as add_outcomes
 from ._performance import performance as performance
 from ._recorder import DROP_REASONS as DROP_REASONS, Recorder as Recorder

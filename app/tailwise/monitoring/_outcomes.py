@@ -22,7 +22,7 @@ def add_outcomes(
     settings: Settings, name: str, sent: Submission, context: Context
 ) -> dict[str, Any]:
     """Check every row of a table, store its labels, and look for their predictions."""
-    written_by = time.monotonic() + 1.5 * FLUSH_SECONDS
+    received, written_by = time.time(), time.monotonic() + 1.5 * FLUSH_SECONDS
     data, options = sent.read(OutcomeOptions)
     model = context.find(name, options.version)
     table = without_totals(read_table(data, options, context.limits), options)
@@ -35,7 +35,7 @@ def add_outcomes(
     ids, rows = read_ids(table, options.id, labelled), np.flatnonzero(labelled).tolist()
     labels = _by_id(table, ids, _labels(model, column, y), rows)
     with opened_traffic(settings) as traffic:
-        traffic.add_outcomes(name, labels)
+        traffic.add_outcomes(name, labels, received)
         deque(traffic.unpacking(unpack, name), 0)
         if unknown := traffic.unknown(name, [*labels]):  # another process may still hold them
             time.sleep(max(written_by - time.monotonic(), 0))

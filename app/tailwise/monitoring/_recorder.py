@@ -61,7 +61,8 @@ class Recorder:
         if served.binned is not None:
             key = served.model, served.version, int(served.time // DAY_SECONDS)
             with self._lock:
-                if tally := self._tallies.get(key):
+                # A store that was restored from a backup can give a number to another version.
+                if (tally := self._tallies.get(key)) and len(tally.counts) == len(served.binned):
                     tally.counts += served.binned
                 else:
                     tally = self._tallies[key] = _Tally(served.binned)

@@ -1,6 +1,8 @@
 """Reading and writing long tables a page at a time, so that no other writer waits for long."""
 
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -26,6 +28,16 @@ def by_index(connection: sa.Connection) -> sa.Connection:
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql(_BY_INDEX)
     return connection
+
+
+@contextmanager
+def taking_turns(database: Database) -> Iterator[sa.Connection]:
+    """A transaction that writes one page of many. A pause follows, since SQLite has no queue."""
+    started = time.monotonic()
+    with database.connect() as connection:
+        yield connection
+    if connection.dialect.name == "sqlite":
+        time.sleep(min((time.monotonic() - started) / 5, 0.1))
 
 
 def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:

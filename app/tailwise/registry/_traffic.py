@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ._bulk import PAGE_ROWS, by_index, page_rows, pages, upsert
+from ._bulk import PAGE_ROWS, by_index, page_rows, pages, taking_turns, upsert
 from ._database import Database
 from ._index import of_model
 from ._tables import (
@@ -85,7 +85,7 @@ class Traffic:
             found = connection.execute(waiting.order_by(c.time)).all()
         for name, key in found:
             this = (c.model == name) & (c.key == key)
-            with self._database.connect() as connection:
+            with taking_turns(self._database) as connection:
                 if batch := connection.execute(sa.select(c.version, c.content).where(this)).first():
                     version, content = batch
                     rows = {row[0]: (name, row[0], version, *row[1:]) for row in unpack(content)}
@@ -95,12 +95,11 @@ class Traffic:
                         upsert(connection, predictions, ordered)
             yield
 
-    def add_outcomes(self, model: str, labels: dict[str, bytes]) -> None:
-        """Store each id's label, in place of any earlier one."""
-        now = time.time()
+    def add_outcomes(self, model: str, labels: dict[str, bytes], received: float) -> None:
+        """Store each id's label, in place of any that was received earlier."""
         for page in _paged(sorted(labels)):
-            with self._database.connect() as connection:
-                upsert(connection, outcomes, [(model, id, now, labels[id]) for id in page])
+            with taking_turns(self._database) as connection:
+                upsert(connection, outcomes, [(model, id, received, labels[id]) for id in page])
 
     def unknown(self, model: str, ids: Sequence[str]) -> list[str]:
         """Those of the ids under which no version has recorded a prediction."""
@@ -151,7 +150,7 @@ class Traffic:
         )
         statement = table.delete().where(sa.tuple_(*table.primary_key).in_(page))
         while True:
-            with self._database.connect() as connection:
+            with taking_turns(self._database) as connection:
                 if not by_index(connection).execute(statement).rowcount:
                     return
             yield

@@ -67,9 +67,10 @@ class Catalog:
     def versions_of(self, name: str) -> list[int]:
         return self._index.numbers(name)
 
-    def live_versions(self) -> list[tuple[str, int]]:
-        """Each model's name and live version."""
-        return [(name, each.live) for name, each in self._index.items() if each.live]
+    def live_versions(self) -> list[Entry]:
+        """Each model's live version."""
+        index = self._index
+        return [entry for name in index if (entry := index.entry(name, None))]
 
     def shadow_of(self, name: str, version: int) -> int | None:
         """The model's shadow version, if this version is its live one."""
