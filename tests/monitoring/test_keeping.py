@@ -88,6 +88,7 @@ def test_months_recent_days_and_expiry(local, place):
     ours = local(**place)
     for days, n in ((200, 70), (100, 60), (40, 50), (5, 2000), (3, 40), (0, 30)):
         serve_days_ago(days, ours, loans(n, days))
+        assert ours.drift()["n_rows"] >= 20 or days > 180
     assert ours.drift()["n_rows"] == 2070
     found = ours.performance()
     assert [month["n_rows"] for month in found["months"]][:2] == [60, 50]
@@ -110,7 +111,7 @@ def test_records_go_with_their_model_and_no_other(local, place, model_file, is_c
     ours.serve(loans(6000))
     ours.serve(loans(10, 1), labelled=False)
     ours.store.models.upload("other", model_file)
-    ours.store.traffic.add_outcomes("other", {"a": b"no"}, time.time())
+    ours.store.traffic.add_outcomes("other", 0, {"a": b"no"}, time.time())
     delete = ours.store.versions.delete_model if is_cut_short else ours.store.models.delete
     delete("m", force=True)
     assert (ours.sizes() == [0, 0, 0, 1]) != is_cut_short

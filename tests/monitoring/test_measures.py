@@ -9,6 +9,7 @@ from scipy import stats
 from tailwise import TailClassifier
 from tailwise.core.drift import FIRST_BIN, PLACES, compare
 from tailwise.core.histograms import MISSING_LEVEL, UNSEEN_LEVEL, Histogram
+from tailwise.core.overlap import Digest
 from tailwise.model import Bins
 from tests.shared_data import DATA, needs_data
 
@@ -114,6 +115,7 @@ def test_new_levels_of_a_wide_category_are_expected_as_often_as_lone_ones():
     later = positions[4000:]
     assert np.mean(later == UNSEEN_LEVEL) > 0.1
     assert not moved(histogram, later)
+    assert "unseen" not in moved(histogram, positions[:4000])
     assert "unseen" in moved(histogram, np.where(later == 0, UNSEEN_LEVEL, later))
     assert "missing" in moved(histogram, np.where(later == 0, MISSING_LEVEL, later))
 
@@ -141,3 +143,11 @@ def test_the_final_models_outputs_are_like_the_held_out_ones(name):
     outputs, extreme, *_ = model.predictor.score(X[5000:])
     counts = model.bins.count(X[5000:], model.task.main_output(outputs), extreme)
     assert model.bins.drift(counts).max() < 1
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.floats(), st.floats()), min_size=20, max_size=40))
+def test_the_digests_kernel_finds_the_rows_that_were_hashed_in_the_fit(rows):
+    digest = Digest.of((X := np.array(rows)).T, 2**10)
+    assert digest.holds(np.where(X == 0, -X, X)).all()
+    assert digest.holds(np.random.default_rng(0).normal(size=(200, 2))).mean() < 0.05

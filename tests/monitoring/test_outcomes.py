@@ -5,6 +5,7 @@ import io
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -12,7 +13,7 @@ from tailwise import AsyncClient, ConflictError, InvalidInputError, NotFoundErro
 from tailwise.cli import main
 from tests.monitoring.traffic import INPUTS, TARGETS, dropped, fit, loans, outcomes_of
 from tests.series.tables import river, sites
-from tests.serving import eventually
+from tests.serving import QUICK, eventually
 
 ROW = {"amount": 150, "income": 90, "days": 2, "branch": "north"}
 
@@ -177,6 +178,57 @@ def test_a_shadow_is_compared_on_its_own_rows_and_fails_no_reply(server, name):
     assert api.performance(name, against=1).against.better == 2
 
 
+def test_a_shadow_does_not_win_on_its_training_rows(server, name):
+    api, old, new = server.api.models, loans(600, 1), loans(300, 2)
+    fit(server, name)
+    fit(server, name, n=600, seed=1, promote=False)
+    api.shadow(name, 2)
+    for rows, n_rows, code in ((old, 600, "training_rows"), (new, 300, "training_rows_left_out")):
+        server.api.predict(rows, model=name, id="loan")
+        api.outcomes(name, rows, id="loan")
+        found = api.performance(name)
+        assert (found.n_rows, found.notices[0]["code"]) == (n_rows, code)
+        assert found.against.better != 2
+    alone = api.performance(name, 2, against="none")
+    assert alone.notices[0]["code"] == "training_rows"
+    assert "card" not in dict(outcomes_of(alone.findings))
+
+
+def test_each_target_keeps_its_own_outcomes(server, name):
+    api, rows = server.api.models, loans(200, 1).assign(late="no")
+    training = loans(300).assign(late=lambda t: np.where(t.days > 3, "yes", "no"))
+    options = {"model": name, "features": INPUTS} | QUICK
+    server.api.fit(training, target="bad", **options)
+    server.api.fit(training, target="late", **options)
+    server.api.fit(training, training.bad, **options)
+    for version in (1, 2, 3):
+        server.api.predict(rows, model=name, version=version, id="loan")
+    for version in (2, 1):
+        api.outcomes(name, rows, id="loan", version=version)
+    found = [api.performance(name, version).overall for version in (1, 2, 3)]
+    n_bad = sum(rows.bad == "yes")
+    assert [(each.n, each.n_positive) for each in found] == [(200, n_bad), (200, 0), (200, n_bad)]
+
+
+def test_a_detectors_outcomes_may_be_all_normal(server, name):
+    api, rows = server.api.models, loans(40, 1)[["loan", *INPUTS]]
+    fit(server, name, "anomaly", n=200)
+    server.api.predict(rows, model=name, id="loan")
+    api.outcomes(name, rows[:30], ["ok"] * 30, id="loan", positive="fraud")
+    api.outcomes(name, rows[30:], ["ok", "fraud"] * 5, id="loan", positive=["fraud", "theft"])
+    with pytest.raises(InvalidInputError, match="not among the labels"):
+        api.outcomes(name, rows[30:], ["ok", "fraud"] * 5, id="loan", positive="farud")
+    overall = api.performance(name).overall
+    assert (overall.n, overall.n_positive) == (40, 5)
+
+
+def test_a_time_is_the_same_id_in_any_unit(server, model):
+    rows = loans(20).assign(at=pd.date_range("2020-01-01", periods=20, freq="500ms"))
+    server.api.predict(rows.astype({"at": "datetime64[ns]"}), model=model, id="at")
+    sent = server.api.models.outcomes(model, rows.astype({"at": "datetime64[ms]"}), id="at")
+    assert sent.n_matched == 20
+
+
 def test_which_versions_may_be_a_shadow(server, name):
     api = server.api.models
     fit(server, name, n=200)
@@ -202,6 +254,7 @@ def test_a_forecast_is_recorded_only_with_its_history(server, name, table):
     card = server.api.fit(table[~is_late], model=name, **options)
     rows = table[is_late].assign(row=lambda t: np.arange(len(t)))
     reply = server.api.predict(rows, model=name, id="row")
+    server.api.predict(rows, model=name)
     by_series = rows.groupby(key or np.zeros(len(rows)))
     assert server.api.models.drift(name).n_rows == len(by_series)
     outcomes = rows[["row"]].assign(**{target: by_series[target].shift(-1)})
@@ -237,6 +290,7 @@ def test_the_commands_on_a_server_and_on_its_store(server, name, tmp_path):
     loans(300, 1).to_csv(file := tmp_path / "rows.csv", index=False)
     loans(50, 2).to_csv(folder / "more.csv", index=False)
     server.api.predict(loans(100, 3).assign(days=40), model=name)
+    server.api.models.drift(name)  # which has the server write its counts
     remote, local = ("--url", server.url), ("--store", server.store)
     recording = "--model", name, "--id", "loan"
     assert "--url" in run("score", file, tmp_path / "out.csv", *recording, *remote, code=2)
@@ -244,7 +298,7 @@ def test_the_commands_on_a_server_and_on_its_store(server, name, tmp_path):
     run("score", folder, tmp_path / "out", *recording, *local)
     assert "50 matched" in run("models", "outcomes", name, folder / "more.csv", "--id=loan", *local)
     for place in (remote, local):
-        assert "1 column drifted in 100 rows" in run("models", "drift", name, *place)
+        assert "1 column drifted in 450 rows" in run("models", "drift", name, *place)
         assert "300 matched" in run("models", "outcomes", name, file, "--id", "loan", *place)
         assert "on 350 rows" in run("models", "performance", name, "--cutoff", 0.3, *place)
         run("models", "shadow", name, 2, *place)

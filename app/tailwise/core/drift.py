@@ -20,7 +20,7 @@ import numpy as np
 from .arrays import Flags, Floats
 
 MISSING, UNSEEN, FIRST_BIN = 0, 1, 2
-FEW_ROWS = 30
+FEW_ROWS = 20
 # Where each measure looks. Model files store sizes in this order.
 PLACES = ("missing", "unseen", "bulk", *["upper_tail"] * 3, *["lower_tail"] * 3)
 
@@ -58,9 +58,10 @@ def compare(training: Any, now: Any, is_number: Flags) -> Change:
     both[1] *= np.minimum(1, np.maximum(n_rows[0], _MOST_ROWS) / np.maximum(n_rows[1], 1))
     bins = both[..., FIRST_BIN:]
     missing, unseen, seen = both[..., MISSING], both[..., UNSEEN], bins.sum(axis=-1)
+    size, z = _of_shares(np.stack([unseen, seen], axis=-1))
     measures = [
         _of_shares(np.stack([missing, unseen + seen], axis=-1)),
-        _of_shares(np.stack([unseen, seen], axis=-1)),
+        (size * (unseen[1] * seen[0] > unseen[0] * seen[1]), z),  # fewer unseen values are no harm
         _of_shares(_coarse(bins, is_number)),
     ]
     has_tails = is_number & (seen.min(axis=0) > 0)

@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Counts, Flags, Floats, stored
+from .compiled import inlined, kernel, reads, writes
 from .copies import Hashes, mixed, originals, row_hashes
 from .margins import Margins
 
@@ -51,10 +53,34 @@ class Digest:
 
     def holds(self, X: Floats) -> Flags:
         """Whether each row of X [n, d] may be a training row."""
-        found = np.ones(len(X), np.bool_)
-        for places in _probes(_hashes(X.T), self.n_probes, 32 * len(self.words)):
-            found &= self.words[places // 32] >> places % 32 & 1 == 1
+        found = np.empty(len(X), np.bool_)
+        _look_up(np.ascontiguousarray(X, np.float64), self.words, self.n_probes, found)
         return found
+
+
+@inlined
+def _mixed(bits: Any) -> Any:
+    """``mixed``, for one hash in a kernel."""
+    bits += np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ bits >> np.uint64(31)
+
+
+@kernel(reads("float64", 2), reads("uint32"), numba.int64, writes("boolean"))
+def _look_up(X: Floats, words: Any, n_probes: int, found: Flags) -> None:
+    """The probes of ``_hashes`` and ``_probes``, quick enough for each recorded prediction."""
+    for i in range(len(X)):
+        bits, found[i] = np.uint64(0), True
+        for x in X[i]:
+            value = np.float64(np.float32(x)) + 0.0 if x == x else np.nan
+            bits = _mixed(bits ^ np.float64(value).view(np.uint64))
+        for _ in range(n_probes):
+            bits = _mixed(bits)
+            place = np.int64(bits % np.uint64(32 * len(words)))
+            if not words[place // 32] >> place % 32 & 1:
+                found[i] = False
+                break
 
 
 def training_rows(X: Floats, digest: Digest | None, margins: Margins, n_trained: int) -> Flags:

@@ -8,3 +8,4 @@ from ._evaluate import (
 )
 from ._fit import fit_model as fit_model, read_training as read_training
 from ._model import NUMBER_BYTES as NUMBER_BYTES, Encoded as Encoded, Model as Model
+from ._overlap import UNFAIR as UNFAIR, Overlap as Overlap

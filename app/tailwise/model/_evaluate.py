@@ -137,11 +137,9 @@ def require_comparable(model: Model, other: Model) -> None:
 
 def _seen(version: Encoded, y: Any, labelled: Flags, rows: Flags) -> Flags:
     """Which of the ``rows`` the version was fitted on."""
-    model, X, series = version.model, version.X, version.series
-    if model.series and series and (digest := model.predictor.digest):
-        # A row's features depend on where the table starts.
-        found = digest.holds(series.take(rows).identity(model.series.clock.column is not None))
-        return beyond_chance(found, digest.chance, model.card["n_rows"])
+    model, X = version.model, version.X
+    if model.series and (digest := model.predictor.digest):
+        return beyond_chance(version.in_digest()[rows], digest.chance, model.card["n_rows"])
     if fingerprint(X[labelled], y[labelled]) == model.card["fingerprint"]:
         return rows[rows]
     predictor, n_trained = model.predictor, model.card["n_rows"]

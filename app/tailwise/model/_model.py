@@ -18,7 +18,7 @@ from tailwise.contract.options import CUTOFF_OPTIONS, MethodOptions, parse, requ
 from tailwise.contract.outputs import outputs_in
 from tailwise.contract.replies import StoredCard
 from tailwise.contract.table_options import Label, Options, ReadOptions
-from tailwise.core.arrays import Floats
+from tailwise.core.arrays import Flags, Floats
 from tailwise.core.forecasts import SeriesRows
 from tailwise.core.shapley import Baseline, Explainer
 from tailwise.runtime import Predictor, Scores, export, read_model, write_model
@@ -255,6 +255,15 @@ class Encoded(NamedTuple):
     def inputs(self) -> Floats:
         """The rows for the model's predictor."""
         return self.X if self.given is None else self.given
+
+    def in_digest(self) -> Flags:
+        """Whether each row may be a training row. A series' features depend on where it starts."""
+        series, digest = self.model.series, self.model.predictor.digest
+        if digest is None:
+            return np.zeros(len(self.X), np.bool_)
+        if series and self.series:
+            return digest.holds(self.series.identity(series.clock.column is not None))
+        return digest.holds(self.X)
 
 
 def _refusal(reason: str) -> InvalidInputError:

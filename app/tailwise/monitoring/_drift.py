@@ -8,14 +8,15 @@ import numpy as np
 
 from tailwise.contract.messages import verdict_fields
 from tailwise.core.arrays import Floats, Integers
-from tailwise.core.drift import FIRST_BIN, MISSING, PLACES, UNSEEN
+from tailwise.core.drift import FEW_ROWS, FIRST_BIN, MISSING, PLACES, UNSEEN
 from tailwise.core.histograms import WIDTH, Histogram
 from tailwise.model import Bins, Model
 from tailwise.registry import DAY_SECONDS, Traffic
 
 from . import _verdict
 
-# By default the latest days count, until they hold this many rows or reach back this far.
+# By default the latest days count, until they hold this many rows or reach back this far. Earlier
+# ones count only if there are too few rows for a verdict.
 _ENOUGH_ROWS, _MOST_DAYS = 2000, 30
 
 
@@ -67,7 +68,7 @@ def _recent_day(rows_by_day: dict[int, int]) -> int:
     first = today = int(time.time() // DAY_SECONDS)
     n_rows = 0
     for day, count in rows_by_day.items():
-        if n_rows < _ENOUGH_ROWS and day > today - _MOST_DAYS:
+        if n_rows < (_ENOUGH_ROWS if day > today - _MOST_DAYS else FEW_ROWS):
             first, n_rows = day, n_rows + count
     return first
 

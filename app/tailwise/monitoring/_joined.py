@@ -11,6 +11,7 @@ import numpy as np
 from tailwise.contract.errors import ConflictError
 from tailwise.contract.table_options import ReadOptions
 from tailwise.core.arrays import Flags, Floats, Integers
+from tailwise.core.overlap import beyond_chance
 from tailwise.model import Model
 from tailwise.registry import Traffic
 from tailwise.series import History
@@ -19,6 +20,7 @@ from tailwise.tables import Limits, TargetColumn, read_object
 from tailwise.tasks import Answers
 from tailwise.usecases import evaluation_bytes
 
+from ._outcomes import target_key
 from ._records import unpack
 
 _MOST_BYTES = GIB  # by the estimate for an evaluation
@@ -36,10 +38,15 @@ class Predictions(NamedTuple):
     def of(cls, model: Model, outputs: Sequence[Any], plain: Sequence[Any]) -> Self:
         """From the registry's two columns."""
         width = model.predictor.n_outputs + 2 * bool(model.series and model.task.is_numeric)
-        scored, numbers = _matrix(outputs, 1 + width + 2 * bool(model.series))
+        scored, numbers = _matrix(outputs, 2 + width + 2 * bool(model.series))
         extreme, others = _matrix(plain, width)
-        others[~extreme] = numbers[~extreme, 1 : 1 + width]
+        others[~extreme] = numbers[~extreme, 2 : 2 + width]
         return cls(scored, extreme, numbers, others)
+
+    def trained_on(self, model: Model, rows: Integers) -> Flags:
+        """Which of some rows the version was fitted on, as an evaluation finds them."""
+        chance = digest.chance if (digest := model.predictor.digest) else 0.0
+        return beyond_chance(self.numbers[rows, 1] == 1, chance, model.card["n_rows"])
 
     def answers(self, model: Model, rows: Integers, options: dict[str, Any]) -> Answers:
         """The version's answers for some of the rows."""
@@ -55,7 +62,7 @@ class Predictions(NamedTuple):
             names = [model.series.key] if model.series.key else []
             series = one.take(np.zeros(len(numbers), np.int64))
             series = replace(series, names=names, centre=numbers[:, -2], size=numbers[:, -1])
-        found = numbers[:, 1 : 1 + plain.shape[1]], plain, numbers[:, 0], extreme
+        found = numbers[:, 2 : 2 + plain.shape[1]], plain, numbers[:, 0], extreme
         return Answers(model.version, model.task, *found, options, series)
 
 
@@ -73,10 +80,10 @@ class Joined(NamedTuple):
         budget = min(_MOST_BYTES, (limits.max_memory_bytes or 4 * _MOST_BYTES) // 4)
         most = max(1, budget // evaluation_bytes(models, has_inputs=False))
         name, parts, random = models[0].name, [], np.random.default_rng(0)
-        n_outcomes, n_held, largest_key = 0, 0, 1.0
+        n_outcomes, n_held, largest_key, numbers = 0, 0, 1.0, [each.version for each in models]
         deque(traffic.unpacking(unpack, name), 0)
-        for page in traffic.joined(name, [model.version for model in models], since):
-            rows = [row for row in page if row[2] is not None]
+        for page in traffic.joined(name, target_key(models[0]), numbers, since):
+            rows = [row for row in page if row[3] is not None]
             keys, n_outcomes = random.random(len(rows)), n_outcomes + len(rows)
             if rows := [*compress(rows, keys < largest_key)]:
                 parts.append([keys[keys < largest_key], *_arrays(models, rows)])
@@ -90,7 +97,7 @@ class Joined(NamedTuple):
 
 def _arrays(models: list[Model], rows: list[Any]) -> list[Any]:
     """The rows' times and targets, and then the fields of each version's ``Predictions``."""
-    labels, *columns = ([row[k] for row in rows] for k in range(1, len(rows[0])))
+    labels, *columns = ([row[k] for row in rows] for k in range(2, len(rows[0])))
     found = [np.array(columns[0]), _targets(models[0], labels)]
     for k, model in enumerate(models):
         found += Predictions.of(model, *columns[3 * k + 1 : 3 * k + 3])

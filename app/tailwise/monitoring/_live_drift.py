@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tailwise.contract.errors import TailwiseError
+from tailwise.core.drift import FEW_ROWS
 from tailwise.model import Bins
 from tailwise.registry import Entry, Traffic
 from tailwise.usecases import Catalog
@@ -57,6 +58,8 @@ class LiveDrift:
         names, bins = self._bins.get(entry, ([], None))
         if bins is None:
             return None
-        scores = Counted.read(self._traffic, name, version, bins, None).scores
+        _, counts, scores = Counted.read(self._traffic, name, version, bins, None)
+        if counts[-1].sum() < FEW_ROWS:
+            return None
         *columns, output, extreme = scores.max(axis=1).tolist()
         return LiveScores(name, version, dict(zip(names, columns, strict=True)), output, extreme)

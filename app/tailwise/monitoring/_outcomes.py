@@ -1,17 +1,26 @@
 """Taking late labels by id."""
 
 import time
+import zlib
 from collections import deque
 from typing import Any
 
 import numpy as np
 
 from tailwise.contract.errors import InvalidInputError
-from tailwise.contract.messages import counted, listed, notice, notice_fields, shown
+from tailwise.contract.messages import Notice, counted, listed, notice, notice_fields, shown
 from tailwise.contract.options import OutcomeOptions
 from tailwise.model import Model, read_targets
 from tailwise.system.settings import Settings
-from tailwise.tables import Table, TargetColumn, read_ids, read_table, without_totals
+from tailwise.tables import (
+    Table,
+    TargetColumn,
+    fold_name,
+    key_of,
+    read_ids,
+    read_table,
+    without_totals,
+)
 from tailwise.usecases import Context, Submission, opened_traffic
 
 from ._recorder import FLUSH_SECONDS
@@ -27,6 +36,8 @@ def add_outcomes(
     model = context.find(name, options.version)
     table = without_totals(read_table(data, options, context.limits), options)
     notices = [*table.notices]
+    if options.positive is not None and not model.task.needs_target:
+        options = _with_present_anomalies(model, table, options, notices)
     column, y, labelled = read_targets(model, table, options, notices)
     if column.table is table and column.j == table.find(options.id, "id"):
         raise InvalidInputError(
@@ -35,7 +46,7 @@ def add_outcomes(
     ids, rows = read_ids(table, options.id, labelled), np.flatnonzero(labelled).tolist()
     labels = _by_id(table, ids, _labels(model, column, y), rows)
     with opened_traffic(settings) as traffic:
-        traffic.add_outcomes(name, labels, received)
+        traffic.add_outcomes(name, target_key(model), labels, received)
         deque(traffic.unpacking(unpack, name), 0)
         if unknown := traffic.unknown(name, [*labels]):  # another process may still hold them
             time.sleep(max(written_by - time.monotonic(), 0))
@@ -54,6 +65,30 @@ def add_outcomes(
         "n_unknown": len(unknown),
         "n_unlabelled": table.n_rows - len(rows),
     } | notice_fields(notices)
+
+
+def target_key(model: Model) -> int:
+    """A checksum of what a version predicts, or 0 if its target has no name."""
+    if series := model.series:
+        name = f"{series.target} {series.aggregate} {series.horizon}"
+    elif not (name := model.schema.target or ""):
+        return 0
+    return 1 + zlib.crc32(fold_name(name).encode())
+
+
+def _with_present_anomalies(
+    model: Model, table: Table, options: OutcomeOptions, notices: list[Notice]
+) -> OutcomeOptions:
+    """A day's outcomes may lack some kinds of anomaly, or be all normal."""
+    keys = model.schema.target_in(table, options, options.labels).levels().keys
+    wanted: Any = options.positive if isinstance(options.positive, list) else [options.positive]
+    present = [label for label in wanted if key_of(label) in keys]
+    if absent := [label for label in wanted if label not in present]:
+        text = f"No row has the label {listed(absent)}; a label that `positive` omits is normal."
+        notices.append(notice("anomaly_labels", text, options=["positive"]))
+    return (
+        options.model_copy(update={"positive": present}) if present or len(keys) == 1 else options
+    )
 
 
 def _labels(model: Model, column: TargetColumn, y: Any) -> list[bytes]:

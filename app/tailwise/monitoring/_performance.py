@@ -21,7 +21,7 @@ from tailwise.core.arrays import Integers
 from tailwise.core.origin import Origin
 from tailwise.core.outliers import Outliers
 from tailwise.fitting import Sample
-from tailwise.model import Model, require_comparable
+from tailwise.model import UNFAIR, Model, Overlap, require_comparable
 from tailwise.registry import timestamp
 from tailwise.system.settings import Settings
 from tailwise.tasks import Judgement, LabelledRows
@@ -73,11 +73,19 @@ def performance(
         for month, own in _by_month(joined)
         for found in [whole if len(own) == len(rows) else judge(own)]
     ]
+    overlap = _overlap(joined, rows, models[:1])
+    about_card = (
+        [] if overlap.notices else [*_beside_card(whole.figures["overall"], held_out or {})]
+    )
     if len(models) > 1:
         shared = np.flatnonzero(joined.versions[1].scored)
         notices += _about_shared(models[1], len(shared), len(rows))
-        rows, judged = (shared, judge(shared, 2)) if len(shared) else (rows, whole)
-    findings = [*judged.findings, *_beside_card(whole.figures["overall"], held_out or {})]
+        if len(shared):
+            overlap = _overlap(joined, shared, models)
+            judged = judge(rows := shared[overlap.kept], 2)
+    findings, notices = [*judged.findings, *about_card], [*overlap.notices, *notices]
+    if overlap.is_unfair:
+        findings, judged.figures["against"]["better"] = [UNFAIR, *about_card], None
     notices += [*_about_sampling(model), *judged.notices]
     about |= {"n_rows": len(rows), "months": months} | verdict_fields(*findings)
     return about | judged.figures | notice_fields(notices)
@@ -120,6 +128,11 @@ def _judge(joined: Joined, rows: Integers, models: list[Model], asked: list[Any]
     labelled = LabelledRows(X, y, sample, outliers)
     found = model.task.evaluate(labelled, ours, other[0] if other else None)
     return found._replace(notices=[*outliers.notices(), *found.notices])
+
+
+def _overlap(joined: Joined, rows: Integers, models: list[Model]) -> Overlap:
+    pairs = zip(joined.versions, models, strict=False)
+    return Overlap.of([(model.version, found.trained_on(model, rows)) for found, model in pairs])
 
 
 def _by_month(joined: Joined) -> Iterator[tuple[str, Integers]]:

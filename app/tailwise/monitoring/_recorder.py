@@ -5,7 +5,7 @@ import math
 import threading
 import time
 import uuid
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,10 +13,10 @@ from itertools import chain
 
 from tailwise.contract.errors import TailwiseError
 from tailwise.core.arrays import Integers
-from tailwise.registry import DAY_SECONDS, PAGE_ROWS, Batch, Counts
+from tailwise.registry import DAY_SECONDS, PAGE_ROWS, Batch
 from tailwise.usecases import Store, fault_fields
 
-from ._records import Records, Served, pack, unpack
+from ._records import Records, Served, pack, pack_counts, unpack
 
 FLUSH_SECONDS = 1.0
 DROP_REASONS = ("buffer_full", "shadow_behind", "shadow_failed")
@@ -25,6 +25,7 @@ DROP_REASONS = ("buffer_full", "shadow_behind", "shadow_failed")
 _UPKEEP_SECONDS = 0.2
 _SWEEP_SECONDS = 600
 _LAST_TRY_SECONDS = 3
+_MOST_FORECASTS = 50_000
 
 _log = logging.getLogger("tailwise")
 
@@ -48,6 +49,7 @@ class Recorder:
         self._tallies: dict[tuple[str, int, int], _Tally] = {}
         self._records: dict[tuple[str, int], list[Records]] = defaultdict(list)
         self._batches: deque[tuple[Batch, int, int]] = deque()  # with their rows and their bytes
+        self._forecasts: OrderedDict[tuple[str, int, int], None] = OrderedDict()
         self._nbytes, self._swept_at = 0, -math.inf
         self._lock, self._flushing = threading.Lock(), threading.Lock()
         self._stop = threading.Event()
@@ -58,7 +60,7 @@ class Recorder:
 
     def add(self, served: Served) -> None:
         """Count a reply's rows, and hold its records. This never waits for the registry."""
-        if served.binned is not None:
+        if served.binned is not None and not self._is_repeat(served):
             key = served.model, served.version, int(served.time // DAY_SECONDS)
             with self._lock:
                 # A store that was restored from a backup can give a number to another version.
@@ -105,6 +107,16 @@ class Recorder:
                 return _log.error("records not written", extra={"fields": {"rows": n_rows}})
             time.sleep(0.1)
 
+    def _is_repeat(self, served: Served) -> bool:
+        """Whether a forecast was asked for before, as a dashboard asks until a new row comes."""
+        if served.latest is None:
+            return False
+        is_known = (key := (served.model, served.version, served.latest)) in self._forecasts
+        self._forecasts[key] = None
+        if len(self._forecasts) > _MOST_FORECASTS:
+            self._forecasts.popitem(last=False)
+        return is_known
+
     def _work(self) -> None:
         upkeep: Iterator[None] = iter(())
         started = time.monotonic()
@@ -146,10 +158,8 @@ class Recorder:
                     if key[2] < now // DAY_SECONDS:
                         del self._tallies[key]
                     continue
-                counts = tally.counts.astype("<i8")
-            self._traffic.add(
-                Counts(*key, tally.writer, now, int(counts[-1].sum()), counts.tobytes())
-            )
+                counts = pack_counts(key, tally.writer, tally.counts)
+            self._traffic.add(counts)
             tally.n_written = n_requests
 
 

@@ -1,13 +1,14 @@
 """What is kept of a reply, and the form in which the registry stores predictions.
 
-A prediction's outputs are little-endian doubles: its radius, the outputs that its task takes, and
-for a forecast its series' centre and size in training. A batch is a line of JSON with each row's
-id, time and region, then every row's outputs, and then the bulk model's for the extreme rows.
-Stored registries depend on both forms.
+A prediction's outputs are little-endian doubles: its radius, 1 if it may be a training row and else
+0, the outputs that its task takes, and for a forecast its series' centre and size in training. A
+batch is a line of JSON with each row's id, time and region, then every row's outputs, and then the
+bulk model's for the extreme rows. Stored registries depend on both forms.
 """
 
 import time
 import uuid
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, Self
@@ -17,7 +18,7 @@ import orjson
 
 from tailwise.core.arrays import Integers
 from tailwise.model import Encoded, RowCounts
-from tailwise.registry import PAGE_ROWS, Batch
+from tailwise.registry import DAY_SECONDS, PAGE_ROWS, Batch, Counts
 from tailwise.runtime import Scores
 from tailwise.system.settings import Settings
 from tailwise.tables import Coded
@@ -43,7 +44,10 @@ class Records(NamedTuple):
 
 
 class Served(NamedTuple):
-    """What a server keeps of one reply. ``binned`` is None for a version with no bins."""
+    """What a server keeps of one reply. ``binned`` is None for a version with no bins.
+
+    For a series, ``latest`` is a checksum of the rows that were counted.
+    """
 
     model: str
     version: int
@@ -51,28 +55,31 @@ class Served(NamedTuple):
     counts: RowCounts
     binned: Integers | None
     records: Sequence[Records]
+    latest: int | None
 
     @classmethod
     def of(cls, scored: Scored) -> Self:
         """Only a series' latest row is counted, since the others come again with each request."""
         reply, counts, _, encoded, scores, ids = scored
-        model, values, now, binned = encoded.model, encoded.values, time.time(), None
+        model, values, now = encoded.model, encoded.values, time.time()
+        binned = latest = None
         if model.bins and values is not None:
             output, extreme = reply[model.task.main_field], scores.extreme
             output = output.codes.astype(np.float64) if isinstance(output, Coded) else output
             if series := encoded.series:
                 rows = series.is_latest
                 values, output, extreme = values[rows], output[rows], extreme[rows]
+                latest = zlib.crc32(values.tobytes())
             binned = model.bins.count(values, output, extreme)
         records = records_of(ids, encoded, scores, now) if ids else ()
-        return cls(model.name, model.version, now, counts, binned, records)
+        return cls(model.name, model.version, now, counts, binned, records, latest)
 
 
 def records_of(ids: list[str], encoded: Encoded, scores: Scores, now: float) -> list[Records]:
     """In pages. A row that is there only as the history of later ones is left out."""
-    extreme, plain, parts = scores.extreme, scores.plain_outputs, [scores.radius[:, None]]
+    extreme, plain = scores.extreme, scores.plain_outputs
     assert plain is not None
-    parts.append(scores.outputs)
+    parts = [scores.radius[:, None], encoded.in_digest()[:, None], scores.outputs]
     if series := encoded.series:
         parts += [series.centre[:, None], series.size[:, None]]
     numbers = np.concatenate(parts, axis=1, dtype="<f8")
@@ -107,6 +114,11 @@ def pack(model: str, version: int, records: Sequence[Records]) -> Batch:
     return Batch(model, uuid.uuid4().hex, version, max(times), b"".join([line, *outputs, *plain]))
 
 
+def pack_counts(key: tuple[str, int, int], writer: str, counts: Integers) -> Counts:
+    """A writer's counts for a model, a version and a day, as little-endian 64-bit integers."""
+    return Counts(*key, writer, time.time(), int(counts[-1].sum()), counts.astype("<i8").tobytes())
+
+
 def unpack(content: bytes) -> Iterator[tuple[str, float, bytes, bytes | None]]:
     """Each prediction of a batch, but for those of empty rows, which have no id."""
     line, _, numbers = content.partition(b"\n")
@@ -122,8 +134,11 @@ def unpack(content: bytes) -> Iterator[tuple[str, float, bytes, bytes | None]]:
 
 
 def record_now(settings: Settings, scored: Scored) -> None:
-    """Store the predictions of rows that were scored outside a server."""
-    served = Served.of(scored)
+    """Store the counts and the predictions of rows that were scored outside a server."""
+    model, version, now, _, binned, records, _ = Served.of(scored)
     with opened_traffic(settings) as traffic:
-        for records in served.records:
-            traffic.add(pack(served.model, served.version, [records]))
+        for page in records:
+            traffic.add(pack(model, version, [page]))
+        if binned is not None:
+            day = int(now // DAY_SECONDS)
+            traffic.add(pack_counts((model, version, day), uuid.uuid4().hex, binned))

@@ -7,7 +7,7 @@ from collections import deque
 from functools import partial
 from typing import NamedTuple
 
-from tailwise.contract.errors import TailwiseError, UnavailableError
+from tailwise.contract.errors import NotFoundError, TailwiseError, UnavailableError
 from tailwise.contract.options import PredictOptions
 from tailwise.system.settings import MIB, Settings
 from tailwise.usecases import Catalog, Context, Submission, Worker, fault_fields, read_rows
@@ -85,6 +85,8 @@ class Shadow:
             try:
                 self._await_version(model, version)
                 records, failure = self._worker.run(partial(_score, turn), self._catalog.find)
+            except NotFoundError:  # the version has been deleted
+                records = []
             except Exception as error:
                 records, failure = [], _about(error)
             self._recorder.hold(model, version, records)

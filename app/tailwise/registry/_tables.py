@@ -102,11 +102,13 @@ predictions = sa.Table(
     sqlite_with_rowid=False,
 )
 
+# Versions of one model may predict different things. `target` tells which, or is 0 if unknown.
 outcomes = sa.Table(
     "outcomes",
     metadata,
     sa.Column("model", _KEY, primary_key=True),
     sa.Column("id", _KEY, primary_key=True),
+    sa.Column("target", sa.BigInteger, primary_key=True),
     sa.Column("time", sa.Double, nullable=False, index=True),
     sa.Column("label", sa.LargeBinary, nullable=False),
     sqlite_with_rowid=False,

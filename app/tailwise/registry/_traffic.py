@@ -20,6 +20,7 @@ from ._tables import (
 )
 
 DAY_SECONDS = 86_400
+_SETTLED_SECONDS = 900
 
 # From a batch's content to each prediction's id, time, outputs and plain outputs.
 Unpack = Callable[[bytes], Iterator[tuple[str, float, bytes, bytes | None]]]
@@ -95,11 +96,14 @@ class Traffic:
                         upsert(connection, predictions, ordered)
             yield
 
-    def add_outcomes(self, model: str, labels: dict[str, bytes], received: float) -> None:
+    def add_outcomes(
+        self, model: str, target: int, labels: dict[str, bytes], received: float
+    ) -> None:
         """Store each id's label, in place of any that was received earlier."""
         for page in _paged(sorted(labels)):
             with taking_turns(self._database) as connection:
-                upsert(connection, outcomes, [(model, id, received, labels[id]) for id in page])
+                rows = [(model, id, target, received, labels[id]) for id in page]
+                upsert(connection, outcomes, rows)
 
     def unknown(self, model: str, ids: Sequence[str]) -> list[str]:
         """Those of the ids under which no version has recorded a prediction."""
@@ -111,19 +115,31 @@ class Traffic:
             found += [id for id in page if id not in known]
         return found
 
-    def joined(self, model: str, numbers: Sequence[int], since: float) -> Iterator[Sequence[Any]]:
-        """Pages of outcomes. A row has an id and a label, and then three columns for each version.
+    def joined(
+        self, model: str, target: int, numbers: Sequence[int], since: float
+    ) -> Iterator[Sequence[Any]]:
+        """Pages of outcomes: each is an id, a target, a label, and three columns for each version.
 
         Those are the time and the two outputs of its prediction, or None if it has made none.
         """
-        start, own = self._start(model), outcomes.c
-        query = sa.select(own.id, own.label).where(own.model == model, _since(own, start))
+        start, own, later = self._start(model), outcomes.c, outcomes.alias().c
+
+        def suits(c: Any) -> Any:
+            return (c.target + 0).in_([target, 0]) if target else sa.true()
+
+        is_later = (later.model == own.model) & (later.id == own.id) & (later.time + 0 > own.time)
+        query = sa.select(own.id, own.target, own.label).where(
+            own.model == model,
+            _since(own, start),
+            suits(own),
+            ~sa.exists().where(is_later, suits(later)),
+        )
         for version in numbers:
             c = (other := predictions.alias()).c
             is_same = (c.model == own.model) & (c.id == own.id) & (c.version == version)
             query = query.outerjoin_from(outcomes, other, is_same & _since(c, max(start, since)))
             query = query.add_columns(c.time, c.outputs, c.plain_outputs)
-        return pages(self._database, query, [own.id])
+        return pages(self._database, query, [own.id, own.target])
 
     def sweeping(self) -> Iterator[None]:
         """Delete the rows that have expired, a page at each step."""
@@ -132,28 +148,33 @@ class Traffic:
             deleted = connection.execute(query).all()
         for name, deleted_at in deleted:
             yield from self.forgetting(name)
-            this = (models.c.name == name) & (models.c.deleted_at == deleted_at)
-            with self._database.connect() as connection:
-                connection.execute(models.update().where(this).values(deleted_at=None))
+            if deleted_at < time.time() - _SETTLED_SECONDS:  # so no request can still be writing
+                this = (models.c.name == name) & (models.c.deleted_at == deleted_at)
+                with self._database.connect() as connection:
+                    connection.execute(models.update().where(this).values(deleted_at=None))
         for table in TRAFFIC:
-            yield from self._deleting(table, table.c.time < time.time() - self._lifetime)
+            old = sa.select(*table.primary_key).where(table.c.time < time.time() - self._lifetime)
+            page = old.order_by(table.c.time).limit(page_rows(table)).correlate(None)
+            while self._delete(table, sa.tuple_(*table.primary_key).in_(page)):
+                yield
 
     def forgetting(self, model: str) -> Iterator[None]:
-        """Delete the rows of a model that has been deleted, a page at each step."""
+        """Delete a deleted model's rows a page at each step, but not those of a new namesake."""
         start = self._start(model)
         for table in TRAFFIC:
-            yield from self._deleting(table, (table.c.model == model) & ~_since(table.c, start))
+            (_, *keys), is_own = table.primary_key, table.c.model == model
+            for page in pages(
+                self._database, sa.select(*keys).where(is_own), keys, page_rows(table)
+            ):
+                key, first, last = (sa.tuple_(*each) for each in (keys, page[0], page[-1]))
+                self._delete(
+                    table, is_own & (key >= first) & (key <= last) & ~_since(table.c, start)
+                )
+                yield
 
-    def _deleting(self, table: sa.Table, condition: Any) -> Iterator[None]:
-        page = (
-            sa.select(*table.primary_key).where(condition).limit(page_rows(table)).correlate(None)
-        )
-        statement = table.delete().where(sa.tuple_(*table.primary_key).in_(page))
-        while True:
-            with taking_turns(self._database) as connection:
-                if not by_index(connection).execute(statement).rowcount:
-                    return
-            yield
+    def _delete(self, table: sa.Table, condition: Any) -> int:
+        with taking_turns(self._database) as connection:
+            return by_index(connection).execute(table.delete().where(condition)).rowcount
 
     def _start(self, model: str) -> float:
         """The time before which a model's rows have expired, whether or not they were swept."""

@@ -77,7 +77,7 @@ class State:
             if (served := answer.served) and served.records:
                 await self._pass_to_shadow(served, sent)
         if served:
-            model, version, _, counts, _, _ = served
+            model, version, counts = served.model, served.version, served.counts
             self.metrics.count_rows(model, version, counts)
             self.recorder.add(served)
             request.scope["state"]["log"].update(model=model, version=version, rows=counts.rows)

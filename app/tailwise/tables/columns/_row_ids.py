@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from .._arrays import spelled, to_floats
 from .._table import Table, empty_rows
@@ -22,7 +23,10 @@ def read_ids(table: Table, name: str, needed: Any = True) -> list[str]:
         values = [float(v) if _is_fraction(v) else v for v in table.values(j)]
         is_rounded = np.array([type(v) is float and abs(v) >= 2**53 for v in values])
     else:
-        values = as_text(cells).to_pylist()
+        text = as_text(cells)
+        if pa.types.is_temporal(cells.type):  # whose digits would depend on the column's unit
+            text = pc.replace_substring_regex(text, r"(?:(\.\d*[1-9])|\.)0*(\D|$)", r"\1\2")
+        values = text.to_pylist()
         is_rounded = np.zeros(len(values), np.bool_)
         if pa.types.is_floating(cells.type):
             exact = 2 ** (np.finfo(f"f{cells.type.byte_width}").nmant + 1)

@@ -44,6 +44,7 @@ def upgrade() -> None:
         "outcomes",
         sa.Column("model", _KEY, primary_key=True),
         sa.Column("id", _KEY, primary_key=True),
+        sa.Column("target", sa.BigInteger, primary_key=True),
         sa.Column("time", sa.Double, nullable=False, index=True),
         sa.Column("label", sa.LargeBinary, nullable=False),
         sqlite_with_rowid=False,
