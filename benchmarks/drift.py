@@ -92,7 +92,7 @@ def cases(folder):
 
 
 def evidently(work):
-    python = peer_bin("evidently", "evidently==0.7.23") / "python"
+    python = peer_bin("evidently", "evidently==0.7.23", "pandas<3") / "python"
     with tempfile.TemporaryDirectory() as folder:
         sent, found = Path(folder, "in"), Path(folder, "out")
         lists = [(X.tolist(), [each.tolist() for each in samples]) for X, samples in work]
