@@ -321,8 +321,8 @@ class PredictOptions(ReadOptions, _Decisions, ModelName):
 
     def count_numbers(self) -> int:
         """How many numbers a task's options, such as `quantiles`, ask of each row."""
-        stated = (getattr(self, k) for k in self.model_fields_set if k in task_options(type(self)))
-        return bool(self.mean) + sum(len(value) for value in stated if isinstance(value, list))
+        lists = self.quantiles, self.levels, self.layers, self.shortfalls
+        return bool(self.mean) + sum([len(each) for each in lists if each])
 
 
 class _Targets(LabelOptions, _Labels):

@@ -9,7 +9,7 @@ from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 
 from tailwise.contract.errors import TailwiseError
 from tailwise.core.arrays import Integers
@@ -21,8 +21,9 @@ from ._records import Records, Served, pack, pack_counts, unpack
 FLUSH_SECONDS = 1.0
 DROP_REASONS = ("buffer_full", "shadow_behind", "shadow_failed")
 
-# Unpacking and sweeping take at most this long after each flush, and so leave requests the GIL.
-_UPKEEP_SECONDS = 0.2
+# Unpacking and sweeping take at most this long after each flush, and less as the records in that
+# flush near a burst. They leave the processor to requests, and catch up later.
+_UPKEEP_SECONDS, _BURST_ROWS, _ROUND_BATCHES = 0.6, 30_000, 100
 _SWEEP_SECONDS = 600
 _LAST_TRY_SECONDS = 3
 _MOST_FORECASTS = 50_000
@@ -82,10 +83,11 @@ class Recorder:
         if not has_room:
             self.count_dropped("buffer_full", sum(len(each.ids) for each in records))
 
-    def flush(self) -> None:
-        """Write all that is held. If the registry fails, the rest is held for the next try."""
+    def flush(self) -> int:
+        """Write all that is held, and count its records. What fails is held for the next try."""
         with self._flushing:
             self._pack()
+            n_rows = self._n_packed
             while self._batches:
                 batch, _, nbytes = self._batches[0]
                 self._traffic.add(batch)
@@ -93,6 +95,7 @@ class Recorder:
                 with self._lock:
                     self._nbytes -= nbytes
             self._write_counts()
+        return n_rows
 
     def stop(self) -> None:
         """Write what is held, waiting briefly for a registry that is down."""
@@ -101,11 +104,16 @@ class Recorder:
         deadline = time.monotonic() + _LAST_TRY_SECONDS
         while True:
             with suppress(TailwiseError):
-                return self.flush()
+                self.flush()
+                return
             if not self._batches or time.monotonic() > deadline:
-                n_rows = sum(n for _, n, _ in self._batches)
-                return _log.error("records not written", extra={"fields": {"rows": n_rows}})
+                _log.error("records not written", extra={"fields": {"rows": self._n_packed}})
+                return
             time.sleep(0.1)
+
+    @property
+    def _n_packed(self) -> int:
+        return sum(n_rows for _, n_rows, _ in self._batches)
 
     def _is_repeat(self, served: Served) -> bool:
         """Whether a forecast was asked for before, as a dashboard asks until a new row comes."""
@@ -123,20 +131,19 @@ class Recorder:
         while not self._stop.wait(started + FLUSH_SECONDS - time.monotonic()):
             started = time.monotonic()
             try:
-                self.flush()
-                upkeep = self._keep_up(upkeep)
+                upkeep = self._keep_up(upkeep, _UPKEEP_SECONDS * (1 - self.flush() / _BURST_ROWS))
             except TailwiseError:  # the catalog logs an outage
                 pass
             except Exception as error:
                 _log.error("recording failed", extra={"fields": fault_fields(error)})
 
-    def _keep_up(self, steps: Iterator[None]) -> Iterator[None]:
-        """Take some steps of the upkeep, and give those to take next."""
-        deadline = time.monotonic() + _UPKEEP_SECONDS
+    def _keep_up(self, steps: Iterator[None], seconds: float) -> Iterator[None]:
+        """Take at least one step of the upkeep, and give those to take next."""
+        deadline = time.monotonic() + seconds
         for _ in steps:
             if time.monotonic() > deadline:
                 return steps
-        steps, now = self._traffic.unpacking(unpack), time.monotonic()
+        steps, now = islice(self._traffic.unpacking(unpack), _ROUND_BATCHES), time.monotonic()
         if now - self._swept_at < min(_SWEEP_SECONDS, self._settings.record_days * DAY_SECONDS):
             return steps
         self._swept_at = now

@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import orjson
 
-from tailwise.core.arrays import Integers
+from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.model import Encoded, RowCounts
 from tailwise.registry import DAY_SECONDS, PAGE_ROWS, Batch, Counts
 from tailwise.runtime import Scores
@@ -91,13 +91,15 @@ def records_of(ids: list[str], encoded: Encoded, scores: Scores, now: float) -> 
             plain[rows],
             extreme[rows],
         )
-    found = []
-    for start in range(0, len(ids), PAGE_ROWS):
-        page = slice(start, start + PAGE_ROWS)
-        flags = extreme[page].tobytes()
-        others = plain[page][extreme[page]].astype("<f8").tobytes() if 1 in flags else b""
-        found.append(Records(ids[page], now, flags, numbers[page].tobytes(), others))
-    return found
+    if len(ids) <= PAGE_ROWS:  # a part of a long file may have no row to record
+        return [_page(ids, now, extreme, numbers, plain)] if ids else []
+    pages = (slice(start, start + PAGE_ROWS) for start in range(0, len(ids), PAGE_ROWS))
+    return [_page(ids[own], now, extreme[own], numbers[own], plain[own]) for own in pages]
+
+
+def _page(ids: list[str], now: float, extreme: Flags, numbers: Floats, plain: Floats) -> Records:
+    others = plain[extreme].astype("<f8").tobytes() if 1 in (flags := extreme.tobytes()) else b""
+    return Records(ids, now, flags, numbers.tobytes(), others)
 
 
 def pack(model: str, version: int, records: Sequence[Records]) -> Batch:

@@ -203,7 +203,7 @@ class Predictor:
             driver = angle.argmax(axis=1) if angle.shape[1] else np.full(len(X), -1)
         if plain:
             plain_outputs = outputs.copy()
-            if extreme.any():
+            if np.count_nonzero(extreme):
                 found = blend_outputs(self.bulk, geometry, far := rows.take(extreme))
                 plain_outputs[extreme] = self.adjusted(found, far, np.zeros(len(found), np.bool_))
         placed = extreme, rows.radius, rows.beyond_training, rows.n_missing

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import parse_qsl
 
 from starlette.datastructures import UploadFile
@@ -30,38 +30,47 @@ _INLINE_FIELDS_LENGTH = 2**18
 _FORM = "multipart/form-data"
 
 
-class Body(ExitStack):
+class Body:
     """A context in which the request can be read. A large body waits on disk until it ends.
 
     Until the context ends, the request also counts toward ``max_pending_requests``.
     """
 
     def __init__(self, request: Request, settings: Settings, lanes: Lanes) -> None:
-        super().__init__()
         self._request = request
         self._settings = settings
         self._lanes = lanes
+        self._is_pending = False
+        self._files: ExitStack | None = None  # which most predictions never need
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_pending:
+            self._lanes.release()
+        if self._files:
+            self._files.close()
 
     async def read(self, kind: type[Options], limit: str) -> Submission:
         """The body, within the named limit, with those options of ``kind`` that came beside it."""
         scope, settings = self._request.scope, self._settings
         headers, given = scope["state"]["headers"], query_options(scope, kind)
         media_type, charset = media_type_of(headers.get(b"content-type", b""))
-        chunks = received(scope, self._request.receive, settings, limit, self._count_as_pending)
+        chunks = received(scope, self._request.receive, settings, limit, self.count_as_pending)
         if coding := headers.get(b"content-encoding"):
             if issubclass(kind, ReadOptions) and media_type not in (JSON, _FORM):
                 limit = "max_unpacked_bytes"  # a table's file may unpack as far as a gzipped one
             chunks = decoded(chunks, coding, settings, limit)
         base = None
-        with holding_on_disk():
-            if media_type == _FORM:
+        if media_type == _FORM:
+            with holding_on_disk():
                 most, takes_base = getattr(settings, limit), kind is FitOptions
-                form = await read_form(scope, chunks, most, takes_base, self)
+                form = await read_form(scope, chunks, most, takes_base, self._stack())
                 given, chunks = await self._options(form.fields, kind, given), _pieces(form.file)
                 _, charset = media_type_of((form.file.content_type or "").encode())
                 base = await self._base_model(form.base_model) if form.base_model else None
-            body = await self._gather(chunks)
-        sent = Submission(body, given, media_type == JSON, charset, base)
+        sent = Submission(await self._gather(chunks), given, media_type == JSON, charset, base)
         if charset and issubclass(kind, ReadOptions) and not sent.is_json():
             return sent._replace(given={"encoding": charset} | given)
         return sent
@@ -69,10 +78,16 @@ class Body(ExitStack):
     def new_file(self) -> Path:
         """A path for a file that lasts as long as the body."""
         with holding_on_disk():
-            return self.enter_context(scratch())
+            return self._stack().enter_context(scratch())
 
-    def _count_as_pending(self) -> None:
-        self.enter_context(self._lanes.pending_request())
+    def count_as_pending(self) -> None:
+        """Count the request until the context ends. Reading its body does this too."""
+        self._lanes.admit()
+        self._is_pending = True
+
+    def _stack(self) -> ExitStack:
+        self._files = self._files or ExitStack()
+        return self._files
 
     async def _options(
         self, fields: Fields, kind: type[Options], given: dict[str, Any]
@@ -122,5 +137,5 @@ async def _pieces(upload: UploadFile) -> AsyncIterator[bytes]:
 
 
 def _append(path: Path, content: bytes) -> None:
-    with path.open("ab") as file:
+    with holding_on_disk(), path.open("ab") as file:
         file.write(content)

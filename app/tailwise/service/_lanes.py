@@ -11,9 +11,8 @@ Large work may take all the processes but one. Work in a process stops if its ca
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from queue import LifoQueue
@@ -65,18 +64,16 @@ class Lanes:
             self._idle.put(worker)
         self._n_free_slots = settings.max_pending_requests
 
-    @contextmanager
-    def pending_request(self) -> Iterator[None]:
-        """Count a request toward ``max_pending_requests``, or refuse it at that limit."""
+    def admit(self) -> None:
+        """Count a request toward ``max_pending_requests`` until ``release``, or refuse it."""
         if not self._n_free_slots:
             raise UnavailableError(
                 "The server has all the requests that it can hold; try again shortly.", "overloaded"
             )
         self._n_free_slots -= 1
-        try:
-            yield
-        finally:
-            self._n_free_slots += 1
+
+    def release(self) -> None:
+        self._n_free_slots += 1
 
     async def run(
         self, parse: Callable[[Submission], Parsed[T]], sent: Submission, caller: Receive | None

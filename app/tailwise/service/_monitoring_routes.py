@@ -50,7 +50,8 @@ async def performance(request: Request, name: Name) -> Response:
     """Evaluate the recorded predictions that have outcomes, beside any shadow's."""
     state, kind = state_of(request), options.PerformanceOptions
     asked = options.parse(kind, query_options(request.scope, kind))
-    with state.lanes.pending_request():
+    with state.body_of(request) as body:
+        body.count_as_pending()
         shadow = (await asyncio.to_thread(state.store.versions.summary, name))["shadow"]
         await asyncio.to_thread(state.shadow.catch_up)
         await asyncio.to_thread(state.recorder.flush)

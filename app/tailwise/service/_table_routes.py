@@ -117,9 +117,10 @@ async def return_levels(request: Request) -> Response:
 )
 async def loss_ratio(request: Request) -> Response:
     """Trace ℓ(at)/ℓ(t) for a named loss, or for a stored model's."""
-    lanes, given = state_of(request).lanes, query_options(request.scope, options.LossRatioOptions)
-    with lanes.pending_request():
-        return (await lanes.run(parse_loss_ratio, Submission(b"", given), None)).response()
+    state, given = state_of(request), query_options(request.scope, options.LossRatioOptions)
+    with state.body_of(request) as body:
+        body.count_as_pending()
+        return (await state.lanes.run(parse_loss_ratio, Submission(b"", given), None)).response()
 
 
 @diagnostics.post(
