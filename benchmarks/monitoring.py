@@ -13,18 +13,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
 from benchmarks._report import run, table
 from benchmarks._wrk import wrk
-from benchmarks.serving import SECONDS, medians, timed
+from benchmarks.serving import timed
 from tailwise.model import Model
 from tests.serving import Server
 
 TARGETS = {"binary": "claimed", "regression": "cost"}
 N_TRAINING, BATCH = 20_000, 50_000
+SECONDS = 3
 
 
 @contextmanager
@@ -60,6 +62,7 @@ def rates(targets, folder):
         def load(query, *arguments):
             result = wrk(f"{server.url}/predict?{query}", *arguments)
             server.api.models.performance(task)  # which finishes storing, before the next case
+            os.sync()
             return result
 
         for task in TARGETS:
@@ -68,8 +71,11 @@ def rates(targets, folder):
             queries = {"no counts": "&version=2", "counts": "", "counts and id": "&id=id"}
             for size, count, connections in ((1, 20_000, 16), (1000, 40, 2)):
                 sent = bodies(with_ids(rows), size, count), connections, SECONDS
-                cases = {k: partial(load, f"model={task}{q}", *sent) for k, q in queries.items()}
-                plain, counted, recorded = (each.rate for each in medians(cases).values())
+                rounds = [
+                    {query: load(f"model={task}{query}", *sent).rate for query in order}
+                    for order in permutations(queries.values())
+                ]
+                plain, counted, recorded = pd.DataFrame(rounds).median()
                 found.append([task, f"{size:,}", plain, counted, recorded])
                 about = f"{task}, batch of {size:,}"
                 targets.at_least(f"rate with counts, {about}", counted / plain, 0.95)
@@ -93,7 +99,7 @@ def performance(targets, folder):
                     labelling = timed(partial(sending, id="id"))
                     n_recorded += BATCH
                 ask = partial(server.api.models.performance, task)
-                assert ask().n_rows == n_rows
+                assert ask().n_outcomes == n_rows
                 seconds.append(np.median([timed(ask) for _ in range(3)]))
                 found.append(
                     [task, f"{n_rows:,}", labelling, seconds[-1], *peak_memory(server, ask)]
