@@ -122,6 +122,16 @@ def test_records_go_with_their_model_and_no_other(local, place, model_file, is_c
     assert ours.sizes() == [1, 0, 20, 1]
 
 
+def test_postgres_joins_a_model_that_its_statistics_do_not_know(local, postgres, tmp_path):  # noqa: F811
+    """A plan that read the model's rows for each id would pass the statement timeout."""
+    ours = local(store=str(tmp_path), database_url=postgres.new_database())
+    ours.store.traffic.add_outcomes("other", 0, dict.fromkeys("abc", b"no"), time.time())
+    with ours.store.database.connect() as connection:
+        connection.exec_driver_sql("ANALYZE")
+    ours.serve(loans(30_000, 1))
+    assert ours.performance()["n_rows"] == 30_000
+
+
 def test_a_long_history_is_sampled_evenly(local, tmp_path):
     ours = local(store=str(tmp_path))
     serve_days_ago(60, ours, loans(12_000, 1))

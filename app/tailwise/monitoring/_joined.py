@@ -50,7 +50,8 @@ class Predictions(NamedTuple):
 
     def answers(self, model: Model, rows: Integers, options: dict[str, Any]) -> Answers:
         """The version's answers for some of the rows."""
-        own = slice(None) if len(rows) == len(self.scored) else rows  # a slice is no copy
+        is_whole = np.array_equal(rows, np.arange(len(self.scored)))
+        own = slice(None) if is_whole else rows  # a slice is no copy
         extreme, numbers, plain, series = (
             self.extreme[own],
             self.numbers[own],
@@ -67,7 +68,7 @@ class Predictions(NamedTuple):
 
 
 class Joined(NamedTuple):
-    """The rows that the first version has scored, or a sample of them, in time order."""
+    """The rows that the first version has scored, or a sample of them."""
 
     n_outcomes: int
     time: Floats
@@ -105,11 +106,12 @@ def _arrays(models: list[Model], rows: list[Any]) -> list[Any]:
 
 
 def _sampled(parts: list[list[Any]], most: int) -> list[Any]:
-    """The parts' rows with the least keys, in time order. The parts are emptied to save memory."""
-    keys, times = (np.concatenate([part[k] for part in parts]) for k in range(2))
-    kept = np.arange(len(keys)) if len(keys) <= most else np.sort(keys.argpartition(most)[:most])
-    kept = kept[times[kept].argsort(kind="stable")]
-    return [np.concatenate([part.pop(0) for part in parts])[kept] for _ in range(len(parts[0]))]
+    """The parts' rows with the least keys. The parts are emptied to save memory."""
+    if len(keys := np.concatenate([part[0] for part in parts])) > most:
+        limit = np.partition(keys, most)[most]
+        for part in parts:
+            part[:] = [array[part[0] < limit] for array in part]
+    return [np.concatenate([part.pop(0) for part in parts]) for _ in range(len(parts[0]))]
 
 
 def _matrix(cells: Sequence[bytes | None], width: int) -> tuple[Flags, Floats]:

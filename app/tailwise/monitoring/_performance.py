@@ -114,10 +114,12 @@ def _rival(
 
 
 def _judge(joined: Joined, rows: Integers, models: list[Model], asked: list[Any]) -> Judgement:
+    if ordered := bool(models[0].series or asked[0]["options"].get("ordered")):
+        rows = rows[joined.time[rows].argsort(kind="stable")]
     each = zip(joined.versions, models, asked, strict=False)
     ours, *other = (found.answers(model, rows, options) for found, model, options in each)
     model, y = models[0], joined.y[rows]
-    sample = Sample.of(len(rows), ordered=bool(model.series or asked[0]["options"].get("ordered")))
+    sample = Sample.of(len(rows), ordered=ordered)
 
     def place(row: int) -> str:
         return f"the row predicted at {timestamp(joined.time[row])}"
@@ -136,9 +138,11 @@ def _overlap(joined: Joined, rows: Integers, models: list[Model]) -> Overlap:
 
 
 def _by_month(joined: Joined) -> Iterator[tuple[str, Integers]]:
-    months = joined.time.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]")
-    for month in np.unique(months):
-        yield str(month), np.flatnonzero(months == month)
+    first, last = (np.datetime64(int(x), "s") for x in (joined.time.min(), joined.time.max()))
+    for month in np.arange(first.astype("datetime64[M]"), last.astype("datetime64[M]") + 1):
+        start, end = (each.astype("datetime64[s]").astype(np.int64) for each in (month, month + 1))
+        if len(rows := np.flatnonzero((joined.time >= start) & (joined.time < end))):
+            yield str(month), rows
 
 
 def _beside_card(live: dict[str, Any], held_out: dict[str, Any]) -> Iterator[Finding]:

@@ -40,6 +40,12 @@ def taking_turns(database: Database) -> Iterator[sa.Connection]:
         time.sleep(min((time.monotonic() - started) / 5, 0.1))
 
 
+def marks(connection: sa.Connection, width: int, n_rows: int) -> str:
+    """The driver's placeholders for rows of values, as in "(?,?),(?,?)"."""
+    mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    return ",".join([f"({','.join([mark] * width)})"] * n_rows)
+
+
 def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
     """Write a page of whole rows with distinct keys. Of two rows with one key, the later is kept.
 
@@ -47,9 +53,8 @@ def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Sequence[A
     """
     if not rows:
         return
-    mark = "?" if connection.dialect.name == "sqlite" else "%s"
     names, keys = table.columns.keys(), table.primary_key.columns.keys()
-    values = ",".join([f"({','.join([mark] * len(names))})"] * len(rows))
+    values = marks(connection, len(names), len(rows))
     changes = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
     connection.exec_driver_sql(
         f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {values} "

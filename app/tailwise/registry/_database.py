@@ -37,6 +37,7 @@ class Database:
 
     def __init__(self, url: str | sa.URL, *, may_create: bool = True) -> None:
         self._engine = _create_engine(url, may_create=may_create)
+        self.is_postgres = self._engine.name == "postgresql"
         self._breaker = Breaker(self._probe, "database_unavailable")
         try:
             with self.connect() as connection:
@@ -90,7 +91,7 @@ class Database:
                 message = f"The registry's database refused a statement ({reason})."
                 raise TailwiseError(message, "database_error") from error
             message = f"The registry's database failed ({reason}); try again once it is back."
-            if self._engine.name == "sqlite":
+            if not self.is_postgres:
                 raise UnavailableError(message, "database_unavailable") from error
             raise self._breaker.trip(message) from error
 

@@ -1,4 +1,8 @@
-"""What is kept of a model's traffic: counts by day, recorded predictions, and their outcomes."""
+"""What is kept of a model's traffic: counts by day, recorded predictions, and their outcomes.
+
+Each id is looked up by a subquery of its own. Given a join or a list of ids, PostgreSQL would read
+all of a model's rows for each page, if its statistics are older than that model.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -6,7 +10,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ._bulk import PAGE_ROWS, by_index, page_rows, pages, taking_turns, upsert
+from ._bulk import PAGE_ROWS, by_index, marks, page_rows, pages, taking_turns, upsert
 from ._database import Database
 from ._index import of_model
 from ._tables import (
@@ -107,12 +111,20 @@ class Traffic:
 
     def unknown(self, model: str, ids: Sequence[str]) -> list[str]:
         """Those of the ids under which no version has recorded a prediction."""
-        c, found = predictions.c, list[str]()
-        query = sa.select(c.id).where(c.model == model, _since(c, self._start(model)))
+        start, found = self._start(model), list[str]()
         for page in _paged(sorted(ids)):
             with self._database.connect() as connection:
-                known = set(by_index(connection).scalars(query.where(c.id.in_(page))))
-            found += [id for id in page if id not in known]
+                found += (
+                    by_index(connection)
+                    .exec_driver_sql(
+                        f"WITH wanted (id) AS (VALUES {marks(connection, 1, len(page))}) "
+                        "SELECT id FROM wanted WHERE (SELECT 1 FROM predictions "
+                        f"WHERE model = {(mark := marks(connection, 1, 1))} AND id = wanted.id "
+                        f"AND time + 0 >= {mark} LIMIT 1) IS NULL",
+                        (*page, model, start),
+                    )
+                    .scalars()
+                )
         return found
 
     def joined(
@@ -122,22 +134,29 @@ class Traffic:
 
         Those are the time and the two outputs of its prediction, or None if it has made none.
         """
-        start, own, later = self._start(model), outcomes.c, outcomes.alias().c
+        start, own, other = self._start(model), outcomes.c, outcomes.alias().c
 
         def suits(c: Any) -> Any:
             return (c.target + 0).in_([target, 0]) if target else sa.true()
 
-        is_later = (later.model == own.model) & (later.id == own.id) & (later.time + 0 > own.time)
+        latest = sa.select(sa.func.max(other.time + 0)).where(
+            other.model == model, other.id == own.id, suits(other)
+        )
         query = sa.select(own.id, own.target, own.label).where(
             own.model == model,
             _since(own, start),
             suits(own),
-            ~sa.exists().where(is_later, suits(later)),
+            own.time + 0 == latest.scalar_subquery(),
         )
         for version in numbers:
-            c = (other := predictions.alias()).c
-            is_same = (c.model == own.model) & (c.id == own.id) & (c.version == version)
-            query = query.outerjoin_from(outcomes, other, is_same & _since(c, max(start, since)))
+            c: Any = (made := predictions.alias()).c
+            is_same = (c.model == model) & (c.id == own.id) & (c.version == version)
+            is_same &= _since(c, max(start, since))
+            if self._database.is_postgres:
+                found = made.select().where(is_same).limit(1).correlate(outcomes).lateral()
+                query, c = query.outerjoin_from(outcomes, found, sa.true()), found.c
+            else:
+                query = query.outerjoin_from(outcomes, made, is_same)
             query = query.add_columns(c.time, c.outputs, c.plain_outputs)
         return pages(self._database, query, [own.id, own.target])
 
