@@ -2,6 +2,7 @@
 
 import signal
 import sqlite3
+import struct
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -13,6 +14,7 @@ import sqlalchemy as sa
 
 from tailwise import AuthError, Client, TailClassifier, monitoring
 from tailwise.contract.options import PerformanceOptions, PredictOptions
+from tailwise.monitoring._records import unpack
 from tailwise.registry import DAY_SECONDS, _tables
 from tailwise.system.settings import Settings
 from tailwise.tables import Limits
@@ -82,6 +84,15 @@ def serve_days_ago(days, local, rows):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(time, "time", lambda: then)
         local.serve(rows)
+
+
+def test_the_stored_form_of_a_batch():
+    head = b'{"ids":["a","","b"],"times":[5.0,6.0],"n_rows":[2,1],"extreme":[0,1,1],"width":24}\n'
+    numbers = struct.pack("<11d", 2, 0, 0.25, 90, 0, 0.5, 80, 1, 0.75, 0.4, 0.6)
+    assert list(unpack(head + numbers)) == [
+        ("a", 5.0, struct.pack("<3d", 2, 0, 0.25), None),
+        ("b", 6.0, struct.pack("<3d", 80, 1, 0.75), struct.pack("<d", 0.6)),
+    ]
 
 
 def test_months_recent_days_and_expiry(local, place):

@@ -60,12 +60,6 @@ def performance(
         nothing = {"n_rows": 0, "months": []} | verdict_fields(_NO_OUTCOMES)
         return about | nothing | notice_fields(notices)
 
-    if len(rows) < joined.n_outcomes:
-        text = (
-            f"The figures are for a random sample of {len(rows):,} of the {joined.n_outcomes:,} "
-            "predictions that have outcomes, so that the memory stays bounded."
-        )
-        notices.append(notice("sampled_rows", text, options=["since"]))
     judged = whole = judge(rows)
     months = [
         {"month": month, "n_rows": len(own), "overall": found.figures["overall"]}
@@ -74,9 +68,8 @@ def performance(
         for found in [whole if len(own) == len(rows) else judge(own)]
     ]
     overlap = _overlap(joined, rows, models[:1])
-    about_card = (
-        [] if overlap.notices else [*_beside_card(whole.figures["overall"], held_out or {})]
-    )
+    comparable = {} if overlap.notices else held_out  # training rows would flatter the version
+    about_card = [*_beside_card(whole.figures["overall"], comparable)]
     if len(models) > 1:
         shared = np.flatnonzero(joined.versions[1].scored)
         notices += _about_shared(models[1], len(shared), len(rows))
@@ -86,7 +79,7 @@ def performance(
     findings, notices = [*judged.findings, *about_card], [*overlap.notices, *notices]
     if overlap.is_unfair:
         findings, judged.figures["against"]["better"] = [UNFAIR, *about_card], None
-    notices += [*_about_sampling(model), *judged.notices]
+    notices += [*_about_sampling(model, joined), *judged.notices]
     about |= {"n_rows": len(rows), "months": months} | verdict_fields(*findings)
     return about | judged.figures | notice_fields(notices)
 
@@ -145,7 +138,7 @@ def _by_month(joined: Joined) -> Iterator[tuple[str, Integers]]:
             yield str(month), rows
 
 
-def _beside_card(live: dict[str, Any], held_out: dict[str, Any]) -> Iterator[Finding]:
+def _beside_card(live: dict[str, Any], held_out: dict[str, Any] | None) -> Iterator[Finding]:
     """Whether the skill on all the recorded rows is that which the fit found."""
     match live, held_out:  # a stored card is not checked
         case (
@@ -174,7 +167,13 @@ def _about_shared(other: Model, n_shared: int, n_rows: int) -> Iterator[Notice]:
         yield notice("unshared_rows", text, options=["against"])
 
 
-def _about_sampling(model: Model) -> Iterator[Notice]:
+def _about_sampling(model: Model, joined: Joined) -> Iterator[Notice]:
+    if (n_rows := len(joined.time)) < joined.n_outcomes:
+        text = (
+            f"The figures are for a random sample of {n_rows:,} of the {joined.n_outcomes:,} "
+            "predictions that have outcomes, so that the memory stays bounded."
+        )
+        yield notice("sampled_rows", text, options=["since"])
     effects = {"weights": "all rows count alike", "groups": "the intervals may be too narrow"}
     for option, effect in effects.items():
         if name := model.card["options"].get(option):
