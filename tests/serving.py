@@ -15,6 +15,7 @@ import httpx
 import numpy as np
 import psutil
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from tailwise import Client
 
@@ -67,6 +68,17 @@ def post_head(path, length, *headers):
     lines = [f"POST {path} HTTP/1.1", "host: localhost", *headers]
     lines += [] if length is None else [f"content-length: {length}"]
     return "\r\n".join([*lines, "", ""]).encode()
+
+
+def samples(server, name, **labels):
+    """The samples of a metric that have these labels."""
+    families = text_string_to_metric_families(server.http.get("/metrics").text)
+    found = (each for family in families for each in family.samples)
+    return [s for s in found if s.name == name and labels.items() <= s.labels.items()]
+
+
+def metric(server, name, **labels):
+    return sum(each.value for each in samples(server, name, **labels))
 
 
 def eventually(condition, seconds=60):

@@ -12,8 +12,8 @@ import pytest
 
 from tailwise import InvalidInputError, NotFoundError, TailClassifier, save
 from tailwise.model import Model
-from tests.monitoring.traffic import INPUTS, TARGETS, fit, loans, outcomes_of, samples
-from tests.serving import QUICK, eventually, sample
+from tests.monitoring.traffic import INPUTS, TARGETS, fit, loans, outcomes_of
+from tests.serving import QUICK, eventually, metric, sample, samples
 
 
 def drifted(report):
@@ -90,9 +90,7 @@ def test_versions_are_counted_apart_and_named_in_the_log_and_the_metrics(server,
     assert [server.api.models.drift(name, v).n_rows for v in (1, 2, None)] == [40, 500, 500]
     lines = [each for each in server.records() if each.get("model") == name and "rows" in each]
     assert [(each["version"], each["rows"]) for each in lines] == [(1, 40), (2, 500)]
-    assert (
-        sum(s.value for s in samples(server, "tailwise_rows_total", model=name, version="1")) == 40
-    )
+    assert metric(server, "tailwise_rows_total", model=name, version="1") == 40
     gauges = samples(server, "tailwise_column_drift", model=name)
     assert {s.labels["version"] for s in gauges} == {"2"}
     by_name = {column.name: column.drift for column in server.api.models.drift(name).columns}

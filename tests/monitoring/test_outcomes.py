@@ -30,8 +30,8 @@ def assert_close(found, wanted):
         assert found == (pytest.approx(wanted) if isinstance(wanted, float) else wanted)
 
 
-def assert_same_figures(performance, evaluation, but=()):
-    texts = {"verdict", "findings", "warnings", "notices", "without_outliers", *but}
+def assert_same_figures(performance, evaluation):
+    texts = {"verdict", "findings", "warnings", "notices", "without_outliers"}
     assert_close(
         performance.to_dict(), {k: v for k, v in evaluation.to_dict().items() if k not in texts}
     )

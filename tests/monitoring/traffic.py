@@ -2,9 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from prometheus_client.parser import text_string_to_metric_families
 
-from tests.serving import QUICK
+from tests.serving import QUICK, metric
 
 INPUTS = ["amount", "income", "days", "branch"]
 TARGETS = {"binary": "bad", "regression": "loss", "multiclass": "grade", "anomaly": "bad"}
@@ -34,14 +33,8 @@ def fit(server, name, task="binary", n=1500, seed=0, **options):
     return server.api.fit(loans(n, seed), model=name, task=task, **options)
 
 
-def samples(server, name, **labels):
-    families = text_string_to_metric_families(server.http.get("/metrics").text)
-    found = (sample for family in families for sample in family.samples)
-    return [s for s in found if s.name == name and labels.items() <= s.labels.items()]
-
-
 def dropped(server, reason):
-    return sum(s.value for s in samples(server, "tailwise_dropped_records_total", reason=reason))
+    return metric(server, "tailwise_dropped_records_total", reason=reason)
 
 
 def outcomes_of(findings):

@@ -5,17 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from tests.serving import SLOW, Server, eventually, fit_body, is_alive, post_head, sample
+from tests.serving import SLOW, Server, eventually, fit_body, is_alive, metric, post_head, sample
 
 ROWS = sample(20, seed=1)[0].tolist()
-
-
-def metric(server, name, **labels):
-    families = text_string_to_metric_families(server.http.get("/metrics").text)
-    samples = [sample for family in families for sample in family.samples]
-    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
 
 def status(server, job):

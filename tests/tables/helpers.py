@@ -108,7 +108,8 @@ def fit_column(values, name="x", **options):
 
 
 def encode(schema, source, **options):
-    values, notices = schema.encode(read(source, **options), ColumnOptions(**options))
+    inputs, notices = schema.values(read(source, **options), ColumnOptions(**options))
+    values = schema.features(inputs)
     return values, texts(notices)
 
 

@@ -24,7 +24,7 @@ def _small_parts(monkeypatch):
 def streamed(schema, content, path, on_progress=None):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     tables = iter_tables(path, ReadOptions(), Limits(), on_progress)
-    return np.vstack([schema.encode(table, ReadOptions())[0] for table in tables])
+    return np.vstack([schema.features(schema.values(table, ReadOptions())[0]) for table in tables])
 
 
 @in_every_format

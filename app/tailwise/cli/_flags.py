@@ -1,6 +1,7 @@
 """Flags that several commands share, and flags drawn from the option models."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -9,6 +10,8 @@ from tailwise.contract.option_text import from_text
 from tailwise.contract.table_options import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def backend_flags(command: F) -> F:

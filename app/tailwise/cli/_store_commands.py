@@ -13,7 +13,7 @@ from tailwise.system.waiting import WAIT_SECONDS, next_pause
 
 from . import _show
 from ._backends import open_backend
-from ._flags import backend_flags, option_flags, stated
+from ._flags import FILE, backend_flags, option_flags, stated
 
 _VERSION = click.IntRange(1)
 
@@ -54,7 +54,7 @@ def promote(name: str, version: int) -> None:
 
 @models.command()
 @click.argument("name")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option("--promote/--no-promote", default=None, help="Make the new version live.")
 @backend_flags
 def upload(name: str, file: Path, promote: bool | None) -> None:
@@ -100,7 +100,7 @@ def drift(name: str, **flags: Any) -> None:
 
 @models.command()
 @click.argument("name")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @option_flags(options.OutcomeOptions)
 def outcomes(name: str, file: Path, **flags: Any) -> None:
     """Store the labels in FILE by their --id."""

@@ -14,16 +14,14 @@ from tailwise.system.progress import progress_bar
 
 from . import _show
 from ._backends import Local, context_for, open_backend
-from ._flags import option_flags, stated
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from ._flags import FILE, option_flags, stated
 
 
 @click.command()
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster to cross-validate on.")
 @click.option(
-    "--base-model", type=_FILE, help=f"Your own model, to keep for the bulk rows: {FORMATS}."
+    "--base-model", type=FILE, help=f"Your own model, to keep for the bulk rows: {FORMATS}."
 )
 @option_flags(options.FitOptions)
 def fit(file: Path, base_model: Path | None, scheduler: str | None, **flags: Any) -> None:
@@ -74,7 +72,7 @@ def score(input: Path, output: Path, scheduler: str | None, **flags: Any) -> Non
 
 
 @click.command()
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @option_flags(options.EvaluateOptions)
 def evaluate(file: Path, **flags: Any) -> None:
     """Say whether a model is any good on labelled FILE."""
@@ -83,7 +81,7 @@ def evaluate(file: Path, **flags: Any) -> None:
 
 
 @click.command()
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @option_flags(options.InspectOptions)
 def inspect(file: Path, **flags: Any) -> None:
     """Show how a fit would use each column of FILE."""
@@ -103,7 +101,7 @@ def loss_ratio(name: str | None, **flags: Any) -> None:
 
 
 @click.command()
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @option_flags(options.MarginPathOptions)
 def margin_path(file: Path, **flags: Any) -> None:
     """Compare a loss's solutions with the widest margin."""
@@ -112,7 +110,7 @@ def margin_path(file: Path, **flags: Any) -> None:
 
 
 @click.command()
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @option_flags(options.ReturnLevelOptions)
 def return_levels(file: Path, **flags: Any) -> None:
     """Give the 100-year level of a column of FILE, and others."""

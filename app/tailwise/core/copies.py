@@ -35,8 +35,8 @@ def row_hashes(columns: Iterable[NDArray[Any]]) -> Hashes:
 def mixed(bits: Hashes) -> Hashes:
     """One step of the generator SplitMix64, in which each bit affects all the others."""
     bits = bits + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return bits ^ bits >> np.uint64(31)
 
 

@@ -131,7 +131,8 @@ def _edges(values: Floats) -> Floats:
     ordered = np.sort(values[~np.isnan(values)])
     if not len(ordered):
         return ordered
-    distinct, places = np.unique(ordered) / 2, (_SHARES * len(ordered)).astype(np.int64)
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])] / 2
+    places = (_SHARES * len(ordered)).astype(np.int64)
     gaps = np.diff(distinct) if len(distinct) > 1 else np.maximum(abs(distinct), 1) / 1000
     with np.errstate(over="ignore"):
         ends = 2 * distinct[0] - gaps[0], 2 * distinct[-1] + gaps[-1]

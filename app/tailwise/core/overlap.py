@@ -58,13 +58,7 @@ class Digest:
         return found
 
 
-@inlined
-def _mixed(bits: Any) -> Any:
-    """``mixed``, for one hash in a kernel."""
-    bits += np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> np.uint64(31)
+_mixed = inlined(mixed)  # from another file, which is safe to cache since the hash never changes
 
 
 @kernel(reads("float64", 2), reads("uint32"), numba.int64, writes("boolean"))

@@ -1,6 +1,5 @@
 """Recorded predictions with their outcomes, as the arrays that a task evaluates."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -21,7 +20,7 @@ from tailwise.tasks import Answers
 from tailwise.usecases import evaluation_bytes
 
 from ._outcomes import target_key
-from ._records import unpack
+from ._records import unpack_waiting
 
 _MOST_BYTES = GIB  # by the estimate for an evaluation
 
@@ -52,18 +51,13 @@ class Predictions(NamedTuple):
         """The version's answers for some of the rows."""
         is_whole = np.array_equal(rows, np.arange(len(self.scored)))
         own = slice(None) if is_whole else rows  # a slice is no copy
-        extreme, numbers, plain, series = (
-            self.extreme[own],
-            self.numbers[own],
-            self.plain[own],
-            None,
-        )
+        numbers, plain, series = self.numbers[own], self.plain[own], None
         if model.series:  # of which a task's evaluation needs only each row's centre and size
             _, one = History.of_one_row(model.series, model.schema).derive()
             names = [model.series.key] if model.series.key else []
             series = one.take(np.zeros(len(numbers), np.int64))
             series = replace(series, names=names, centre=numbers[:, -2], size=numbers[:, -1])
-        found = numbers[:, 2 : 2 + plain.shape[1]], plain, numbers[:, 0], extreme
+        found = numbers[:, 2 : 2 + plain.shape[1]], plain, numbers[:, 0], self.extreme[own]
         return Answers(model.version, model.task, *found, options, series)
 
 
@@ -82,7 +76,7 @@ class Joined(NamedTuple):
         most = max(1, budget // evaluation_bytes(models, has_inputs=False))
         name, parts, random = models[0].name, [], np.random.default_rng(0)
         n_outcomes, n_held, largest_key, numbers = 0, 0, 1.0, [each.version for each in models]
-        deque(traffic.unpacking(unpack, name), 0)
+        unpack_waiting(traffic, name)
         for page in traffic.joined(name, target_key(models[0]), numbers, since):
             rows = [row for row in page if row[3] is not None]
             keys, n_outcomes = random.random(len(rows)), n_outcomes + len(rows)

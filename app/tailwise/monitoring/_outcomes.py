@@ -2,7 +2,6 @@
 
 import time
 import zlib
-from collections import deque
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ from tailwise.tables import (
 from tailwise.usecases import Context, Submission, opened_traffic
 
 from ._recorder import FLUSH_SECONDS
-from ._records import unpack
+from ._records import unpack_waiting
 
 
 def add_outcomes(
@@ -47,10 +46,10 @@ def add_outcomes(
     labels = _by_id(table, ids, _labels(model, column, y), rows)
     with opened_traffic(settings) as traffic:
         traffic.add_outcomes(name, target_key(model), labels, received)
-        deque(traffic.unpacking(unpack, name), 0)
+        unpack_waiting(traffic, name)
         if unknown := traffic.unknown(name, [*labels]):  # another process may still hold them
             time.sleep(max(written_by - time.monotonic(), 0))
-            deque(traffic.unpacking(unpack, name), 0)
+            unpack_waiting(traffic, name)
             unknown = traffic.unknown(name, unknown)
     if unknown:
         text = (

@@ -23,6 +23,7 @@ from tailwise.core.outliers import Outliers
 from tailwise.fitting import Sample
 from tailwise.model import UNFAIR, Model, Overlap, require_comparable
 from tailwise.registry import timestamp
+from tailwise.series import months_of
 from tailwise.system.settings import Settings
 from tailwise.tasks import Judgement, LabelledRows
 from tailwise.usecases import Context, opened_traffic
@@ -131,11 +132,9 @@ def _overlap(joined: Joined, rows: Integers, models: list[Model]) -> Overlap:
 
 
 def _by_month(joined: Joined) -> Iterator[tuple[str, Integers]]:
-    first, last = (np.datetime64(int(x), "s") for x in (joined.time.min(), joined.time.max()))
-    for month in np.arange(first.astype("datetime64[M]"), last.astype("datetime64[M]") + 1):
-        start, end = (each.astype("datetime64[s]").astype(np.int64) for each in (month, month + 1))
-        if len(rows := np.flatnonzero((joined.time >= start) & (joined.time < end))):
-            yield str(month), rows
+    months = months_of(joined.time)
+    for month in np.unique(months).tolist():
+        yield str(np.datetime64(month, "M")), np.flatnonzero(months == month)
 
 
 def _beside_card(live: dict[str, Any], held_out: dict[str, Any] | None) -> Iterator[Finding]:

@@ -37,8 +37,7 @@ class _Tally:
 
     counts: Integers
     writer: str = field(default_factory=lambda: uuid.uuid4().hex)
-    n_requests: int = 0
-    n_written: int = 0
+    n_written: int = 0  # rows
 
 
 class Recorder:
@@ -68,8 +67,7 @@ class Recorder:
                 if (tally := self._tallies.get(key)) and len(tally.counts) == len(served.binned):
                     tally.counts += served.binned
                 else:
-                    tally = self._tallies[key] = _Tally(served.binned)
-                tally.n_requests += 1
+                    self._tallies[key] = _Tally(served.binned)
         if served.records:
             self.hold(served.model, served.version, served.records)
 
@@ -161,13 +159,13 @@ class Recorder:
         now = time.time()
         for key, tally in [*self._tallies.items()]:
             with self._lock:
-                if (n_requests := tally.n_requests) == tally.n_written:
+                if tally.counts[-1].sum() == tally.n_written:
                     if key[2] < now // DAY_SECONDS:
                         del self._tallies[key]
                     continue
                 counts = pack_counts(key, tally.writer, tally.counts)
             self._traffic.add(counts)
-            tally.n_written = n_requests
+            tally.n_written = counts.n_rows
 
 
 def _pages(records: list[Records]) -> Iterator[list[Records]]:

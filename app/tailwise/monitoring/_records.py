@@ -9,6 +9,7 @@ bulk model's for the extreme rows. Stored registries depend on both forms.
 import time
 import uuid
 import zlib
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, Self
@@ -18,7 +19,7 @@ import orjson
 
 from tailwise.core.arrays import Flags, Floats, Integers
 from tailwise.model import Encoded, RowCounts
-from tailwise.registry import DAY_SECONDS, PAGE_ROWS, Batch, Counts
+from tailwise.registry import DAY_SECONDS, PAGE_ROWS, Batch, Counts, Traffic
 from tailwise.runtime import Scores
 from tailwise.system.settings import Settings
 from tailwise.tables import Coded
@@ -85,12 +86,8 @@ def records_of(ids: list[str], encoded: Encoded, scores: Scores, now: float) -> 
     numbers = np.concatenate(parts, axis=1, dtype="<f8")
     if series:
         rows = np.flatnonzero(series.is_latest | series.has_history)
-        ids, numbers, plain, extreme = (
-            [ids[i] for i in rows],
-            numbers[rows],
-            plain[rows],
-            extreme[rows],
-        )
+        ids = [ids[i] for i in rows]
+        numbers, plain, extreme = numbers[rows], plain[rows], extreme[rows]
     if len(ids) <= PAGE_ROWS:  # a part of a long file may have no row to record
         return [_page(ids, now, extreme, numbers, plain)] if ids else []
     pages = (slice(start, start + PAGE_ROWS) for start in range(0, len(ids), PAGE_ROWS))
@@ -133,6 +130,11 @@ def unpack(content: bytes) -> Iterator[tuple[str, float, bytes, bytes | None]]:
         plain = numbers[end : (end := end + plain_width)] if is_extreme else None
         if id:
             yield id, made, numbers[start : start + width], plain
+
+
+def unpack_waiting(traffic: Traffic, model: str) -> None:
+    """Unpack the batches of a model that wait in the registry, so that their ids can be found."""
+    deque(traffic.unpacking(unpack, model), 0)
 
 
 def record_now(settings: Settings, scored: Scored) -> None:

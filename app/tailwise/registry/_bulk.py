@@ -49,7 +49,7 @@ def marks(connection: sa.Connection, width: int, n_rows: int) -> str:
 def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
     """Write a page of whole rows with distinct keys. Of two rows with one key, the later is kept.
 
-    The statement is written here, since SQLAlchemy takes ten times as long over each row.
+    The statement is written here, since SQLAlchemy would handle each row in Python.
     """
     if not rows:
         return

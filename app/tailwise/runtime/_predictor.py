@@ -192,12 +192,8 @@ class Predictor:
         rows = geometry.place(np.ascontiguousarray(X, np.float64))
         extreme = rows.radius > self.threshold
         outputs = routed_outputs(self.extreme, self.ramps, self.bulk, extreme, geometry, rows)
-        outputs, angle, driver, plain_outputs = (
-            self.adjusted(outputs, rows, extreme),
-            None,
-            None,
-            None,
-        )
+        outputs = self.adjusted(outputs, rows, extreme)
+        angle = driver = plain_outputs = None
         if explain:
             angle = rows.angle
             driver = angle.argmax(axis=1) if angle.shape[1] else np.full(len(X), -1)

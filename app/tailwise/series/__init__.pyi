@@ -1,3 +1,4 @@
+from ._clock import months_of as months_of
 from ._fit import SeriesTable as SeriesTable, prepare_series as prepare_series
 from ._history import Features as Features, History as History
 from ._series import Readings as Readings, Series as Series

@@ -25,7 +25,7 @@ from tailwise.contract.options import (
 )
 from tailwise.contract.outputs import flat_columns
 from tailwise.monitoring import Served
-from tailwise.tables import Coded, Source, encode_table
+from tailwise.tables import Source, encode_table
 from tailwise.usecases import Context, Submission
 
 from ._lanes import Parsed
@@ -134,8 +134,6 @@ def _prediction(kind: Format, data: Source, options: PredictOptions, context: Co
 
 def _plain(value: Any) -> Any:
     """A coded or kept column as a list, with dates and times as text and decimals as written."""
-    if isinstance(value, Coded):  # as in every prediction
-        return value.to_pylist()
     if isinstance(value, Decimal):
         return orjson.Fragment(str(value))
     if isinstance(value, pa.Array) and pa.types.is_temporal(value.type):

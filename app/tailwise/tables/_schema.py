@@ -101,11 +101,6 @@ class Schema(Stored):
         widths = [len(column.feature_names) for column in self.inputs]
         return Baseline(values, row[0], np.repeat(np.arange(len(widths)), widths))
 
-    def encode(self, table: Table, options: ReadOptions) -> tuple[Floats, list[Notice]]:
-        """X, with one row for each of the table's, and notices that include the table's own."""
-        values, notices = self.values(table, options)
-        return self.features(values), notices
-
     def features(self, values: Floats) -> Floats:
         """X, from the ``values``."""
         if not self._has_categories:

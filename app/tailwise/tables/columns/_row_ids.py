@@ -37,7 +37,7 @@ def read_ids(table: Table, name: str, needed: Any = True) -> list[str]:
         raise table.fault(int(is_rounded.argmax()), j, problem)
     ids = [(value if type(value) is str else spelled(value)).strip() for value in values]
     if not _are_sound(ids):
-        is_sound = np.array([_are_sound([id]) if id else False for id in ids])
+        is_sound = np.array([_are_sound([id]) for id in ids])
         is_sound |= np.logical_not(needed)
         is_sound[empty_rows(table.columns)] = True
         if not is_sound.all():
