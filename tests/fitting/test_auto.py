@@ -74,7 +74,7 @@ def test_the_region_narrows_where_the_tail_model_would_do_harm():
         BinaryObjective(),
         np.c_[plain, tail][:, None],
         1,
-        np.ones(2, bool),
+        *np.ones((2, 2), bool),
         *rows,
         regions,
         np.zeros(100),

@@ -32,7 +32,13 @@ def blend_outputs(
     """The mean [n, m] of members whose weights sum to one."""
     rows = geometry.for_learners(rows)
     if len(blend) == 1 or not len(rows.X):
-        return blend[0].scorer(VIEWS[blend[0].view](geometry, rows))
+        outputs = blend[0].scorer(VIEWS[blend[0].view](geometry, rows))
+    else:
+        outputs = _weighted_mean(blend, geometry, rows, ramps)
+    return outputs if ramps is None else ramps.widened(outputs, rows.radius)
+
+
+def _weighted_mean(blend: Blend, geometry: Geometry, rows: Rows, ramps: Ramps | None) -> Floats:
     weights = np.array([member.weight for member in blend])
     by_row = weights[:, None] if ramps is None else ramps.weights(weights, rows.radius)
     views: dict[str, Float32s] = {}

@@ -1,4 +1,4 @@
-"""How the weights of ``auto``'s extreme model change with the radius."""
+"""How ``auto``'s extreme model changes with the radius."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Floats, Vector
 from .compiled import kernel, reads, writes
+from .widening import Widening
 
 Span = tuple[float, float]
 
@@ -18,17 +19,25 @@ class Ramps:
     Over the radii of ``inner_span`` the weights move from ``inner`` [m], which are the bulk
     model's, to the members' own; so the outputs are continuous at the threshold. Over
     ``outer_span``, where the training rows run out, the members' own give way to ``outer`` [m].
+    Outputs that are quantiles may then have a ``widening``.
     """
 
     inner: Vector
     inner_span: Span
     outer: Vector
     outer_span: Span
+    widening: Widening | None = None
 
     def weights(self, own: Floats, radius: Floats) -> Floats:
         """Each member's weight for each row, [m, n]."""
         inner, outer = ramp(radius, self.inner_span), ramp(radius, self.outer_span)
         return mix(self.inner[:, None], mix(own[:, None], self.outer[:, None], outer), inner)
+
+    def widened(self, outputs: Floats, radius: Floats) -> Floats:
+        """The blend's outputs after any widening."""
+        if self.widening and np.count_nonzero(share := ramp(radius, self.widening.span)):
+            return self.widening(outputs, share)
+        return outputs
 
 
 def ramp(radius: Floats, span: Span) -> Floats:

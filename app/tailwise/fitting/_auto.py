@@ -11,6 +11,7 @@ From the eleventh largest training radius to ten times that, they move to the ou
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -86,6 +87,7 @@ def fit_auto(
         outputs,
         n_plain,
         np.array([candidate.extrapolates for candidate in candidates]),
+        np.array([candidate.sees == "columns" for candidate in candidates]),
         training.y[scored],
         training.sample.weights[scored],
         typical=np.isin(scored, typical),
@@ -98,10 +100,17 @@ def fit_auto(
     # A learner that the user gave stays in the model even with no weight, so that it can be seen.
     given = np.array([candidate.given for candidate in candidates])
     used = given | (choice.bulk + choice.extreme + choice.outer > 0)
+    inner_span, largest = inner_spans[choice.region], training.largest[: 2 * widest]
+    widening = training.objective.widening(
+        _blend(members, choice.outer, choice.outer > 0),
+        partial(training.view, which=largest),
+        training.y,
+        max(edge, inner_span[0]),
+    )
     return Regions(
         ks[choice.region],
         _blend(members, choice.extreme, used),
-        Ramps(choice.bulk[used], inner_spans[choice.region], choice.outer[used], outer_span),
+        Ramps(choice.bulk[used], inner_span, choice.outer[used], outer_span, widening),
         _blend(members, choice.bulk, choice.bulk > 0),
         _held_out(training, scored, np.isin(scored, uniform), stack, candidates, choice, ks),
     )

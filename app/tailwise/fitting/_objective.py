@@ -15,7 +15,8 @@ from tailwise.contract.messages import (
     Notice,
 )
 from tailwise.core.arrays import Float32s, Floats, Integers
-from tailwise.core.blend import Scorer
+from tailwise.core.blend import Blend, Scorer
+from tailwise.core.widening import Widening
 
 Learner: TypeAlias = str | Mapping[str, Any] | BaseEstimator
 Region = Literal["extreme", "bulk"]
@@ -95,6 +96,12 @@ class Objective(ABC):
     def ordinary_forest(self, n_trees: int, seed: int | None) -> BaseEstimator:
         """The learner that the extrapolation trial compares with."""
         return self.make_learner("forest", seed, None).set_params(n_estimators=n_trees)
+
+    def widening(
+        self, outer: Blend, view: Callable[[str], Float32s], y: Any, start: float
+    ) -> Widening | None:
+        """Any widening from the radius ``start`` on. ``view`` gives a view of the largest rows."""
+        return None
 
     def view_for(self, learner: BaseEstimator, region: Region) -> str:
         """The view that suits a learner that the user gave."""

@@ -37,13 +37,16 @@ class Stack:
     ``large`` rows. ``regions`` [r, n] gives the extreme model's share of each row, for each
     possible region, widest first. Within that, ``outer`` [n] is the share of the outer weights,
     which go only to the candidates marked in ``extrapolates`` [c], and to the first if it
-    ``has_base``, a base model.
+    ``has_base``, a base model. Their prior is even over those that are also in ``sees_columns``
+    [c]. On real tables the class mostly goes on changing with size, which a model of the direction
+    cannot follow, so such a model must earn all of its outer weight.
     """
 
     objective: Objective
     outputs: Floats  # [n, m, c]
     n_plain: int
     extrapolates: Flags
+    sees_columns: Flags
     y: NDArray[Any]
     weights: Floats
     typical: Flags
@@ -61,8 +64,8 @@ class Stack:
         prior = np.where(is_plain, _PLAIN_SHARE * bulk, (1 - _PLAIN_SHARE) / np.sum(~is_plain))
         extreme = self._weigh(rows & self.large, np.ones_like(is_plain), prior)
         outer = extreme
-        if extreme[~self.extrapolates].any():
-            outer = self._weigh(rows & self.large, self.extrapolates, extreme + 1e-6)
+        if not self.extrapolates.all():
+            outer = self._weigh(rows & self.large, self.extrapolates, self.sees_columns + 1e-6)
         if self.has_base:
             # A base model may have learnt from far more rows, and larger ones. So the more
             # weight it earns on these rows, the more of that weight it keeps beyond them.

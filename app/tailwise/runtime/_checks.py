@@ -15,6 +15,7 @@ from tailwise.core.imputer import GRID, MOST_CELLS, MOST_PREDICTORS, Imputer
 from tailwise.core.laws import HUGE, MAX_RANK, Laws
 from tailwise.core.margins import BOTH, UPPER, Margins
 from tailwise.core.overlap import MOST_PROBES, Digest
+from tailwise.core.quantiles import PROBABILITIES
 from tailwise.core.ramps import Ramps
 from tailwise.core.views import VIEWS
 
@@ -90,11 +91,19 @@ def _check_imputer(imputer: Imputer, n_features: int) -> None:
     require(indicated[:-1] < indicated[1:], "the indicated columns are out of order")
 
 
-def check_ramps(ramps: Ramps, n_members: int) -> None:
-    for weights, (start, end) in ((ramps.inner, ramps.inner_span), (ramps.outer, ramps.outer_span)):
+def check_ramps(ramps: Ramps, n_members: int, n_outputs: set[int]) -> None:
+    for weights, span in ((ramps.inner, ramps.inner_span), (ramps.outer, ramps.outer_span)):
         require(len(weights) == n_members, "a ramp's weights and the members differ in number")
         _check_weights(weights)
-        require(start == end == 0 or 1 <= start <= end < math.inf, "a ramp's span is not of radii")
+        _check_span(*span)
+    if ramps.widening:
+        require(n_outputs == {len(PROBABILITIES)}, "only quantiles can be widened")
+        require(0 <= ramps.widening.deviation <= CLIP, "the widening is out of range")
+        _check_span(*ramps.widening.span)
+
+
+def _check_span(start: float, end: float) -> None:
+    require(start == end == 0 or 1 <= start <= end < math.inf, "a ramp's span is not of radii")
 
 
 def check_digest(digest: Digest) -> None:

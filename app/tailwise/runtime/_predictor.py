@@ -71,7 +71,7 @@ class Predictor:
         n_outputs = check_blend(self.extreme, self.geometry) | check_blend(self.bulk, self.geometry)
         require(len(n_outputs) == 1, "the members give different numbers of outputs")
         if self.ramps is not None:
-            check_ramps(self.ramps, len(self.extreme))
+            check_ramps(self.ramps, len(self.extreme), n_outputs)
         if self.digest is not None:
             check_digest(self.digest)
         if self.adjustment is not None:

@@ -14,19 +14,22 @@ from ._exact_trees import ExactTrees, Feature, Nodes, Split
 from ._linear import Linear
 from ._location_scale import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, scale_factor
 from ._neighbours import ClassNeighbours, Neighbours
+from ._networks import LARGEST_WEIGHT, ClassNetworks, Networks
 from ._trees import Tree, Trees, round_down, trees_of
 
-_OfClasses = ClassTrees | ClassNeighbours | Softmax | OneVsRest
+_OfClasses = ClassTrees | ClassNeighbours | Softmax | OneVsRest | ClassNetworks
 _OfNumbers = LocationScale | AroundMean
 AnyLearner = Trees | Neighbours | Linear | _OfNumbers | ExactTrees | _OfClasses | AnomalyScore
 
 __all__ = [
     "LARGEST",
     "LARGEST_LOG_SCALE",
+    "LARGEST_WEIGHT",
     "AnomalyScore",
     "AnyLearner",
     "AroundMean",
     "ClassNeighbours",
+    "ClassNetworks",
     "ClassTrees",
     "Distance",
     "ExactTrees",
@@ -36,6 +39,7 @@ __all__ = [
     "LocationScale",
     "Mahalanobis",
     "Neighbours",
+    "Networks",
     "Nodes",
     "OneVsRest",
     "Softmax",

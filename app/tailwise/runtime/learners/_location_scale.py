@@ -5,7 +5,8 @@ is a logarithm when the power is 0, a square root when it is 1/2, and y itself w
 
 With g(v) = sinh(power · v) / power, g(u) = location + location trees + r · s for each quantile r of
 the residuals. The scale s is max(1 + scale trees, 0.05) times the exponential of ``above`` if
-r > 0, and else of ``below``. Trees give the mean of their leaves, and None gives 0.
+r > 0, and else of ``below``. Trees give the mean of their leaves, and None gives 0. The location
+trees' value includes the sum of any location networks.
 
 The sum of any ``chance`` and its trees, kept within ±20, is the log odds c that u is not 0, whose
 probability is π. The p quantile is then u at the level 1 − (1 − p) / π if that is positive, or at
@@ -24,6 +25,7 @@ from tailwise.core.compiled import inlined, kernel, reads, writes
 from tailwise.core.quantiles import LOG_ODDS, PROBABILITIES
 
 from ._base import StoredLearner, require
+from ._networks import Networks
 from ._trees import Trees
 
 # With every number and every transformed value within these, no product or sum can overflow.
@@ -87,6 +89,7 @@ class LocationScale(StoredLearner):
     residuals: Vector
     power: float
     least: float
+    location_networks: Networks | None = None
     kind: Literal["location_scale"] = "location_scale"
 
     exported_from = "forests, decision trees and boosting as regressors"
@@ -102,17 +105,24 @@ class LocationScale(StoredLearner):
         for part in filter(None, self._predictors):
             work += part.check_nodes(width) if isinstance(part, Trees) else part.check(width)
             require(getattr(part, "baseline", None) is None, "the trees are not a forest")
+        if self.location_networks:
+            work += self.location_networks.check(width, 1)
         return work
 
     def __call__(self, view: Float32s) -> Floats:
         return self.quantiles(self.parts(view))
 
     def parts(self, view: Float32s) -> Floats:
-        """The values [7, n] of the lines and trees, in the fields' order, with zero for None."""
+        """The values [7, n] of the lines and trees, in the fields' order, with zero for None.
+
+        The networks' values are added to those of the location's trees.
+        """
         parts = np.zeros((len(self._predictors), len(view)))
         for j, predictor in enumerate(self._predictors):
             if predictor is not None:
                 predictor.write(view, parts[j])
+        if self.location_networks:
+            self.location_networks.add_sum(view, parts[1])
         return parts
 
     def quantiles(self, parts: Floats) -> Floats:

@@ -12,6 +12,8 @@ from sklearn import ensemble
 
 from tailwise.fitting import Candidate, ScaledLogistic
 
+from ._networks import NetworkLearner
+
 TREES = 64
 # A tree draws half of the rows, within these bounds. On a long table the plain forest also thins
 # out, down to a quarter of its trees, so that boosting sets the cost of the fit.
@@ -45,6 +47,7 @@ def plain_candidates(n_rows: int, seed: int | None, effort: int = 1) -> list[Can
         Candidate("plain boosting", "columns", "completed", boosting, extrapolates=False),
         Candidate("plain linear", "columns", "log_odds", ScaledLogistic(C=0.05, max_iter=1000)),
         Candidate("plain log-linear", "columns", "asinh", ScaledLogistic(C=1.0, max_iter=1000)),
+        Candidate("plain network", "columns", "asinh", NetworkLearner(random_state=seed)),
     ]
 
 

@@ -24,6 +24,7 @@ from tailwise.runtime import ClassNeighbours, ClassTrees, Neighbours, OneVsRest,
 
 from . import _candidates
 from ._brier import LOSS, count_rarer, label_variance
+from ._networks import NetworkLearner, fit_networks
 
 
 class BrierObjective(Objective):
@@ -110,6 +111,8 @@ class BinaryObjective(BrierObjective):
             return ClassProbability(DummyClassifier().fit(view, y, weights))
         if neighbours := Neighbours.fit(learner, view, y, weights):
             return neighbours
+        if isinstance(learner, NetworkLearner):
+            return fit_networks(learner, view, y[:, None], weights)
         # Early stopping sets rows aside by class, which it cannot do with a class of one row.
         if getattr(learner, "early_stopping", None) == "auto" and self.count_rarest(y) < 2:
             learner.set_params(early_stopping=False)
@@ -194,6 +197,8 @@ class MulticlassObjective(BrierObjective):
             learner = DummyClassifier()
         if neighbours := ClassNeighbours.fit(learner, view, y, weights):
             return neighbours
+        if isinstance(learner, NetworkLearner):
+            return fit_networks(learner, view, y, weights)
         if _takes_one_class_at_a_time(learner):
             fit = BinaryObjective().fit
             parts: Any = [fit(clone(learner), view, own, weights, clusters) for own in y.T]

@@ -18,11 +18,13 @@ from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.compiled import kernel, reads, writes
 from tailwise.core.folds import assign_folds
 from tailwise.fitting import TrainingRows
-from tailwise.runtime import LARGEST, Line, Trees
+from tailwise.runtime import LARGEST, Line, Networks, Trees
 
+from .._networks import NetworkTrainer
 from ._ridge import ridge
 
 _FOLDS = 5
+_NETWORKS, _STEPS, _PENALTY, _FEWEST_FOR_NETWORKS = 3, 600, 5.0, 100
 _SHRINKAGES = np.array([0.0, 10, 40, 160, 640, 2560])
 # On a longer table a forest thins out, down to a third of its trees, each of a bounded size.
 _THINNED_ABOVE, _MOST_DRAWS = 8_000, 15_000
@@ -123,6 +125,29 @@ class Design:
         leaves = [(tree, factor * values[:, best]) for tree, values in trees]
         return Trees.with_values(leaves, width), factor * held_out[:, best]
 
+    def networks(
+        self, target: Floats, size: float, weights: Floats
+    ) -> tuple[Networks | None, Floats, Floats]:
+        """Networks whose sum fits a target of this typical size; that sum, and its held-out values.
+
+        Each leaves out one fold. They ignore the monotone columns, level off once a value is well
+        past its range, and are shrunk as far as held-out rows ask.
+        """
+        weights, (fitted, held_out) = self.weights * weights, np.zeros((2, len(target)))
+        if len(target) < _FEWEST_FOR_NETWORKS or not self.view.shape[1]:
+            return None, fitted, held_out
+        trainer, folds = NetworkTrainer.of(self.view, self.signs == 0, self.random), self.held_out(_NETWORKS)
+        pair = np.zeros((len(target), 1)), target[:, None] / size
+        layers = [trainer.train(*pair, weights * ~fold, _PENALTY, _STEPS) for fold in folds]
+        networks = trainer.stored(layers, _well_past(self.view))
+        outputs = networks(self.view)[..., 0]
+        held_out = (outputs * np.column_stack(folds)).sum(axis=1)
+        factor = min((weights * target) @ held_out / max(weights @ held_out**2, 1e-300), size)
+        if factor <= 0:
+            return None, fitted, 0 * held_out
+        networks = replace(networks, third=networks.third * (factor / len(folds)))
+        return networks, factor * outputs.mean(axis=1), factor * held_out
+
     def _halves(self, n_pairs: int) -> Iterator[tuple[Integers, Flags]]:
         for _ in range(n_pairs):
             for half in self.held_out(2):
@@ -150,10 +175,15 @@ def limit_slopes(line: Line, view: Float32s, steepest: float) -> Line:
     Columns that go together can have large and opposite coefficients. One mistyped value would
     otherwise give an answer millions of times too large.
     """
-    low, high = view.min(axis=0).astype(np.float64), view.max(axis=0).astype(np.float64)
-    ends = stretch(np.array([low, high]) + _MARGIN * (high - low) * [[-1], [1]], line.power)
+    ends = stretch(_well_past(view), line.power)
     most = steepest / stretch_slope(abs(ends).max(axis=0), line.power)
     return replace(line, beyond=np.vstack([ends, np.clip(line.coef, -most, most)]))
+
+
+def _well_past(view: Float32s) -> Floats:
+    """The values [2, width] below and above which a value is well past its column's range."""
+    low, high = view.min(axis=0).astype(np.float64), view.max(axis=0).astype(np.float64)
+    return np.array([low, high]) + _MARGIN * (high - low) * [[-1], [1]]
 
 
 def stretch_slope(stretched: Floats, power: float) -> Floats:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.fitting import CrossFitted, ScaledLogistic, fit_with_weights
-from tailwise.runtime import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, Trees, scale_factor
+from tailwise.runtime import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, Networks, Trees, scale_factor
 
 from ._additive import Design, Fitted, limit_slopes, stretch, stretch_slope
 from ._leverage import bad_leverage, farthest_rows
@@ -91,9 +91,9 @@ def fit_location_scale(
         rows[is_other], own, z = ~is_bad, own.take(~is_bad), z[~is_bad]
 
     if learner.location is None or len(z) < _FOLDS:
-        location, estimator = _fit_location(own, z, power), None
+        (location, networks), estimator = _fit_location(own, z, power), None
     else:
-        location, estimator = _fit_given_location(learner.location, own, z)
+        (location, estimator), networks = _fit_given_location(learner.location, own, z), None
     location = _centred(location, z, own.weights)
     spread, residuals = _fit_scale(own, z - location.held_out.sum(axis=0), power)
     chance = _Part((None, None), np.zeros((2, len(u))))
@@ -104,7 +104,7 @@ def fit_location_scale(
     least = u[rows].min() if has_zeros and scale.has_floor else least
     fields: Any = *location.fields, *spread.fields, *chance.fields, law, power, float(least)
 
-    model = LocationScale(*fields)
+    model = replace(LocationScale(*fields), location_networks=networks)
     scorer = model if estimator is None else EstimatorLocation(estimator, model)
     parts = np.empty((7, len(u)))
     parts[:, ~rows] = scorer.parts(view[~rows])
@@ -128,8 +128,8 @@ def _robust_weights(errors: Floats, limit: Floats | float) -> Floats:
     return 1 / ratios / np.maximum(ratios / _GROSS, 1)
 
 
-def _fit_location(design: Design, z: Floats, power: float) -> _Part:
-    """Reweighted least squares, in which noisy rows and outliers count less; and then trees."""
+def _fit_location(design: Design, z: Floats, power: float) -> tuple[_Part, Networks | None]:
+    """Reweighted least squares, in which noisy rows and outliers count less; networks; and trees."""
     errors, spread = z - np.median(z), np.ones(len(z))
     for step in range(3):
         if step:
@@ -138,10 +138,12 @@ def _fit_location(design: Design, z: Floats, power: float) -> _Part:
         limit = _OUTLYING * spread * _typical(errors / spread)
         line = design.linear(z, _robust_weights(errors, limit) / spread, power)
         errors = z - line.held_out
-    trees, correction = design.trees(np.clip(z - line.fitted, -limit, limit), TREES, _LOCATION_LEAF)
+    left = np.clip(z - line.fitted, -limit, limit)
+    networks, fitted, held_out = design.networks(left, _typical(left), 1 / spread)
+    trees, correction = design.trees(left - fitted, TREES, _LOCATION_LEAF)
     steepest = MOST_ELASTICITY * float(stretch_slope(abs(z).max(), power))
     fields = limit_slopes(line.model, design.view, steepest), trees
-    return _Part(fields, np.array([line.held_out, correction]))
+    return _Part(fields, np.array([line.held_out, held_out + correction])), networks
 
 
 def _fit_given_location(learner: Any, design: Design, z: Floats) -> tuple[_Part, Any]:

@@ -1,5 +1,6 @@
 """Fitting a numeric target by the pinball loss: the learners, and how they are weighed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -11,8 +12,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 
 from tailwise.contract.options import QUANTILES
 from tailwise.core.arrays import Float32s, Floats, Integers
-from tailwise.core.blend import Scorer
+from tailwise.core.blend import Blend, Scorer
 from tailwise.core.quantiles import quantiles_at
+from tailwise.core.widening import Widening
 from tailwise.fitting import Candidate, Objective, effective_size
 
 from ._forest import QuantileForest
@@ -20,6 +22,7 @@ from ._leverage import robust_shares
 from ._location_scale import LocationScaleLearner, fit_location_scale
 from ._overall import pinball
 from ._scale import Scale
+from ._widening import fit_widening
 
 _POWERS = {"log": 0.0, "square-root": 0.5, "linear": 1.0}
 # The data must outweigh about this many rows' worth of trust in the prior weights.
@@ -93,6 +96,11 @@ class QuantileObjective(Objective):
 
     def ordinary_forest(self, n_trees: int, seed: int | None) -> BaseEstimator:
         return _OrdinaryForest(n_trees, min_samples_leaf=10, max_features=0.5, random_state=seed)
+
+    def widening(
+        self, outer: Blend, view: Callable[[str], Float32s], y: Floats, start: float
+    ) -> Widening | None:
+        return fit_widening(outer, view, y, self.target, start)
 
     def view_for(self, learner: BaseEstimator, region: Any) -> str:
         return "angle" if region == "extreme" else "filled"
