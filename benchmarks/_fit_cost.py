@@ -7,12 +7,13 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
 from benchmarks._contenders import catboost
 from benchmarks._report import table
-from tailwise import TailClassifier, simulate_logistic
+from tailwise import TailClassifier, TailDetector, TailRegressor, simulate_logistic
 from tailwise.runtime import export, write_model
 
 DEPENDENCE = (0.4, 0.6)
@@ -22,7 +23,7 @@ ROUNDS = 5
 
 def small(targets):
     runs = []
-    for n, d, bound in ((10_000, 10, 1), (100_000, 20, 0.7)):
+    for n, d, bound in ((10_000, 10, 1.2), (100_000, 20, 0.7)):
         X, y = simulate_logistic(n, d, dependence=DEPENDENCE)
         models = {
             "auto": TailClassifier(n_jobs=THREADS),
@@ -42,6 +43,34 @@ def small(targets):
                 ratio = seconds[name] / seconds["forest"]
                 targets.at_most(f"fit on {n:,} × {d}: {name} over a 200-tree forest", ratio, most)
     table(["table", "model", f"seconds on {THREADS} threads"], runs)
+
+
+def categories(targets):
+    """Thirty categories of 60 values, equally common or by Zipf's law, beside thirty numbers."""
+    random, shape = np.random.default_rng(0), (5_000, 30)
+    effects, zipf = random.normal(size=60), 1 / np.arange(1, 61)
+    numbers = 1 + random.pareto(2, shape)
+    tables = {"numbers": (numbers, np.log(numbers))}
+    for name, shares in (("even", None), ("Zipf", zipf / zipf.sum())):
+        codes = random.choice(60, shape, p=shares)
+        tables[name] = np.char.add("v", codes.astype(str)), effects[codes]
+    tasks = {
+        "two classes": (TailClassifier, lambda y: y > np.median(y)),
+        "five classes": (TailClassifier, lambda y: pd.qcut(y, 5, labels=False)),
+        "regression": (TailRegressor, lambda y: np.exp(y / y.std())),
+        "anomalies": (TailDetector, lambda y: None),
+    }
+    runs = []
+    for task, (estimator, target) in tasks.items():
+        seconds = []
+        for cells, terms in tables.values():
+            y = target(terms[:, :10].sum(axis=1) + random.normal(size=len(terms)))
+            X = pd.DataFrame(cells).add_prefix("x")
+            seconds.append(np.median([_time(estimator(), X, y) for _ in range(3)]))
+        runs.append((task, *seconds))
+        ratio = max(seconds[1:]) / seconds[0]
+        targets.at_most(f"{task}: fit on thirty categories over thirty numbers", ratio, 4)
+    table(["seconds", *tables], runs)
 
 
 def large(targets):

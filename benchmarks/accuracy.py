@@ -67,5 +67,5 @@ def families(targets):
 
 if __name__ == "__main__":
     need_data = [record, real, danube]
-    others = [independent, logistic, families, _fit_cost.small, _fit_cost.large]
-    run([*need_data, *others], need_data)
+    costs = [_fit_cost.small, _fit_cost.categories, _fit_cost.large]
+    run([*need_data, independent, logistic, families, *costs], need_data)

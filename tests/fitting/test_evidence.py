@@ -74,7 +74,13 @@ def test_choosing_among_equals_shows_no_gain():
         answers = np.c_[np.full(60, 0.5), draws.random((60, 12)).round()]
         rows = labels, np.ones(60), everyone, everyone
         stack = Stack(
-            BinaryObjective(), answers[:, None], 1, *np.ones((2, 13), bool), *rows, regions, np.zeros(60)
+            BinaryObjective(),
+            answers[:, None],
+            1,
+            *np.ones((2, 13), bool),
+            *rows,
+            regions,
+            np.zeros(60),
         )
         _, _, routed = stack.cross_fit(np.arange(60) % 5)
         reported.append(0.25 - np.mean((routed[:, 0] - labels) ** 2))

@@ -177,11 +177,11 @@ def encode_columns(
     """X, the columns with what they learnt from the target, and X as served."""
     X = np.empty((len(outcomes.y), sum(len(column.feature_names) for column in inputs.values())))
     end, learnt, held_out = 0, [], {}
+    encoded = {j: column for j, column in inputs.items() if column.has_effects_to_learn}
+    with_effects = learn_effects([*encoded.values()], [values[j] for j in encoded], outcomes)
     for j, column in inputs.items():
-        if column.effects:
-            column, held_out[end + len(column.categories)] = learn_effects(
-                column, values[j], outcomes
-            )
+        if j in encoded:
+            column, held_out[end + len(column.categories)] = next(with_effects)
         end = column.fill(X, end, values.pop(j))
         learnt.append(column)
     served = [column.copy() if k in held_out else column for k, column in enumerate(X.T)]

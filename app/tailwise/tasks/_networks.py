@@ -69,7 +69,9 @@ class NetworkTrainer:
         shares = weights * (1 + (_EMPHASIS - 1) * (np.sort(sizes).searchsorted(sizes) / n) ** 3)
         n_steps = min(most_steps, 1 + _MOST_EPOCHS * np.count_nonzero(weights) // _BATCH)
         batches = _draw(shares, n_steps * _BATCH, random).reshape(n_steps, _BATCH)
-        pair = (np.ascontiguousarray(np.clip(a, -1e30, 1e30), np.float32) for a in (offsets, targets))
+        pair = (
+            np.ascontiguousarray(np.clip(a, -1e30, 1e30), np.float32) for a in (offsets, targets)
+        )
         is_logistic = targets.dtype == np.bool_
         _train(inputs, *pair, batches, is_logistic, penalty / effective_size(weights), *layers)
         return layers

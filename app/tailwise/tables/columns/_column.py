@@ -43,9 +43,10 @@ class Column(Stored):
     """A number, flag or date gives one feature.
 
     A category gives an indicator for each of its ``categories``. If it has more values, one more
-    feature holds their ``effects`` on the target, and 0 for any other value. For a base model, a
-    last one holds the value's position among its ``codes``, and NaN for any other value. If it
-    ``marks_others``, one more indicator marks any other value, and a missing one.
+    feature holds their ``effects`` on the target, or with no target their rank codes, and 0 for
+    any other value. For a base model, a last one holds the value's position among its ``codes``,
+    and NaN for any other value. If it ``marks_others``, one more indicator marks any other value,
+    and a missing one.
     """
 
     name: str
@@ -88,6 +89,11 @@ class Column(Stored):
         own = [*self.categories, *self.effects]
         keys = set(map(self._identify, own)) if self.codes else set()
         return [*own, *(name for name in self.codes if self._identify(name) not in keys)]
+
+    @property
+    def has_effects_to_learn(self) -> bool:
+        """Whether it has ``effects``, and they are all still zero."""
+        return bool(self.effects) and not any(self.effects.values())
 
     @cached_property
     def positions(self) -> dict[str, int]:

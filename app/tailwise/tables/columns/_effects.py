@@ -1,5 +1,6 @@
 """Target encoding, for a category with too many levels to give each an indicator."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from ._column import Column
 # With many folds, a forest learns that a level's lower values go with higher targets in their own
 # fold, and its held-out scores flatter it. Stretches of time see only the past, and are safe.
 _FOLDS, _STRETCHES = 3, 10
+_PASSES = 3
 _LEAST_RATE = 0.02
 
 
@@ -39,35 +41,70 @@ class Outcomes(NamedTuple):
         )
 
 
-def learn_effects(column: Column, positions: Floats, outcomes: Outcomes) -> tuple[Column, Floats]:
-    """The column with its effects, and the feature to train on.
+def learn_effects(
+    columns: Sequence[Column], positions: Sequence[Floats], outcomes: Outcomes
+) -> Iterator[tuple[Column, Floats]]:
+    """Each column with its effects, and the feature to train on.
 
     A training row's feature comes from the other folds, so that neither its own target nor its
     group's is in it. For rows in time order, it comes from earlier folds alone.
     """
     y, weights, groups, ordered, seed, are_rates = outcomes
-    weights = np.ones(len(y)) if weights is None else weights / weights.max()
-    codes = positions.astype(np.int64) - len(column.categories)
-    is_encoded = codes >= 0
-    if y.ndim > 1:
-        y = y @ _widest_contrast(codes[is_encoded], y[is_encoded], weights[is_encoded])
+    y, weights = (
+        y.reshape(len(y), -1),
+        np.ones(len(y)) if weights is None else weights / weights.max(),
+    )
+    encoded = [_Encoded.of(*pair, y, weights) for pair in zip(columns, positions, strict=True)]
 
-    def effects_among(rows: Mask) -> Floats:
-        rows = rows & is_encoded & (weights > 0)
-        found = credible_effects(codes[rows], y[rows], weights[rows], len(column.effects))
-        return np.log(np.maximum(1 + found, _LEAST_RATE)) if are_rates else found
+    def effects_among(rows: Mask) -> list[Floats]:
+        found = _backfit(encoded, y, weights * rows)
+        return [np.log(np.maximum(1 + each, _LEAST_RATE)) for each in found] if are_rates else found
 
     units = np.arange(len(y)) if groups is None else groups
     # The fit's own seed may also have shuffled the table, and would sort it back by level.
     folds = assign_folds(units, _STRETCHES if ordered else _FOLDS, ordered, seed + 2**32)
-    feature = np.zeros(len(y))
+    features = np.zeros((len(columns), len(y)))
     for fold in range(folds.max() + 1):
-        own = (folds == fold) & is_encoded
-        feature[own] = effects_among(folds < fold if ordered else folds != fold)[codes[own]]
-    # The learners know nothing of values outside those that they trained on.
-    effects = np.clip(effects_among(is_encoded), feature.min(), feature.max())
-    learnt = dict(zip(column.effects, effects.tolist(), strict=True))
-    return Column.model_validate(column.model_dump() | {"effects": learnt}), feature
+        known = effects_among(folds < fold if ordered else folds != fold)
+        for feature, (codes, *_), effects in zip(features, encoded, known, strict=True):
+            own = (folds == fold) & (codes >= 0)
+            feature[own] = effects[codes[own]]
+    for column, feature, effects in zip(columns, features, effects_among(folds >= 0), strict=True):
+        # The learners know nothing of values outside those that they trained on.
+        kept = np.clip(effects, feature.min(), feature.max()).tolist()
+        learnt = dict(zip(column.effects, kept, strict=True))
+        yield Column.model_validate(column.model_dump() | {"effects": learnt}), feature
+
+
+class _Encoded(NamedTuple):
+    """Each row's position among a column's encoded levels, or a negative number.
+
+    The column's effects are on the ``contrast`` [m] of the target's columns.
+    """
+
+    codes: Integers
+    n_levels: int
+    contrast: Floats
+
+    @classmethod
+    def of(cls, column: Column, positions: Floats, y: Floats, weights: Floats) -> Self:
+        codes = positions.astype(np.int64) - len(column.categories)
+        own = codes >= 0
+        return cls(codes, len(column.effects), _widest_contrast(codes[own], y[own], weights[own]))
+
+
+def _backfit(encoded: Sequence[_Encoded], y: Floats, weights: Floats) -> list[Floats]:
+    """Each column's effects on what the others leave of y [n, m], where they would be noise."""
+    left, found = y.astype(np.float64), [np.zeros(column.n_levels) for column in encoded]
+    for _ in range(min(len(encoded), _PASSES)):
+        for (codes, n_levels, contrast), effects in zip(encoded, found, strict=True):
+            rows = np.flatnonzero((codes >= 0) & (weights > 0))
+            before = effects[own := codes[rows]]
+            effects[:] = credible_effects(
+                own, left[rows] @ contrast + before, weights[rows], n_levels
+            )
+            left[rows] -= np.outer(effects[own] - before, contrast)
+    return found
 
 
 def _widest_contrast(codes: Integers, y: Floats, weights: Floats) -> Floats:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from tailwise.contract.errors import InvalidInputError
@@ -14,6 +15,7 @@ from tailwise.core.sides import choose_side
 from .._arrays import is_number, is_text
 from .._table import Table, is_plain
 from ._column import COMPACT_DATE, ISO_DATE, MAX_CATEGORIES, Column, about_unit
+from ._indicators import count_indicated, most_indicated, rank_codes
 from ._kinds import NUMERIC, Kind, is_mostly, kind_of
 from ._levels import MAX_LEVELS, as_text, code_of, read_levels, require_few_levels
 from ._missing import markers_by_column
@@ -21,7 +23,6 @@ from ._numbers import about_thousands, read_numbers
 from ._target import TableTask
 
 _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
-_FEWEST_OF_A_VALUE = 10
 _REASONS = {
     "id": "it looks like an id",
     "date": "it holds dates or times",
@@ -322,31 +323,29 @@ class Plan:
                 f"{most:,} are told apart, and the rest count as one."
             )
             notices.append(notice("many_categories", text, [name]))
-        n_common = self._count_indicated(levels.counts)
+        counts, n_rows = levels.counts, self.table.n_rows
+        n_common = count_indicated(counts, self._most_indicated, n_rows, self.has_target)
         common = sorted(zip(levels.keys[:n_common], levels.spellings, strict=False))
-        encoded = levels.spellings[n_common:MAX_LEVELS] if self.has_target else []
+        effects = dict.fromkeys(levels.spellings[n_common:most] if self.has_target else [], 0.0)
+        if not (self.has_target or n_common):
+            effects = dict(zip(levels.spellings[:most], rank_codes(counts), strict=False))
         column = Column(
             name=name,
             kind="category",
             na=markers,
             categories=[spelling for _, spelling in common],
-            effects=dict.fromkeys(encoded, 0.0),  # a fit learns them
+            effects=effects,
             keeps_zeros=True,
             commonest=levels.spellings[0],
-            marks_others=not self.has_target,
+            marks_others=not (self.has_target or effects),
         )
         return Use("feature", column, None, notices)
 
-    def _count_indicated(self, counts: list[int]) -> int:
-        """How many of a category's values, the commonest first, get an indicator each.
-
-        With no target, the rare values stand for those that are yet to be seen.
-        """
-        if not self.has_target:
-            return max(1, sum(count >= _FEWEST_OF_A_VALUE for count in counts[:MAX_CATEGORIES]))
-        if len(counts) <= MAX_CATEGORIES:
-            return len(counts)
-        return sum(MAX_CATEGORIES * count > self.table.n_rows for count in counts)
+    @cached_property
+    def _most_indicated(self) -> int:
+        used = (j for j in self.of_kind("category") if self.is_named_input(j) or not self.role(j))
+        counts = [[*self.counts(j).values()] for j in used]
+        return most_indicated(counts, self.table.n_rows, self.has_target)
 
 
 def _named_twice(column: str, first: str, second: str) -> InvalidInputError:

@@ -10,7 +10,15 @@ from sklearn.base import BaseEstimator, clone
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.fitting import CrossFitted, ScaledLogistic, fit_with_weights
-from tailwise.runtime import LARGEST, LARGEST_LOG_SCALE, Line, LocationScale, Networks, Trees, scale_factor
+from tailwise.runtime import (
+    LARGEST,
+    LARGEST_LOG_SCALE,
+    Line,
+    LocationScale,
+    Networks,
+    Trees,
+    scale_factor,
+)
 
 from ._additive import Design, Fitted, limit_slopes, stretch, stretch_slope
 from ._leverage import bad_leverage, farthest_rows
