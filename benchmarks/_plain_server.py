@@ -1,7 +1,10 @@
 """Plain FastAPI with scikit-learn, and an empty route. It runs in the folder of model.joblib."""
 
+from typing import Any
+
 import joblib
 import numpy as np
+import pandas as pd
 from fastapi import FastAPI
 from pydantic import BaseModel
 
@@ -13,9 +16,18 @@ class Table(BaseModel):
     rows: list[list[float]]
 
 
+class Records(BaseModel):
+    rows: list[dict[str, Any]]
+
+
 @app.post("/predict")
 def predict(table: Table) -> dict[str, list[float]]:
     return {"probability": model.predict(np.array(table.rows)).tolist()}
+
+
+@app.post("/named")
+def named(table: Records) -> dict[str, list[float]]:
+    return {"probability": model.predict_proba(pd.DataFrame(table.rows))[:, 1].tolist()}
 
 
 @app.post("/empty")

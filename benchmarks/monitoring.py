@@ -4,13 +4,10 @@ It needs wrk. The rows are named ones of claims/belgian_motor, with their catego
 TAILWISE_DATABASE_URL to an empty database to measure PostgreSQL in place of SQLite.
 """
 
-import json
 import os
-import tempfile
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import permutations
@@ -18,40 +15,19 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from benchmarks._motor import TARGETS, bodies, serving
 from benchmarks._report import run, table
 from benchmarks._wrk import wrk
 from benchmarks.serving import timed
 from tailwise.model import Model
-from tests.serving import Server
 
-TARGETS = {"binary": "claimed", "regression": "cost"}
-N_TRAINING, BATCH = 20_000, 50_000
+BATCH = 50_000
 SECONDS = 3
-
-
-@contextmanager
-def serving(folder):
-    """A server with a model of each task, and the rows that those have not seen."""
-    rows = pd.read_csv(folder / "claims" / "belgian_motor.csv.gz").sample(frac=1, random_state=0)
-    rows["claimed"] = rows.pop("claims") > 0
-    url = os.environ.get("TAILWISE_DATABASE_URL", "")
-    with tempfile.TemporaryDirectory() as home, Server(home, database_url=url) as server:
-        for task, target in TARGETS.items():
-            others = [name for name in TARGETS.values() if name != target]
-            server.api.fit(rows[:N_TRAINING], task=task, target=target, ignore=others, model=task)
-        yield server, rows[N_TRAINING:]
-        for model in server.api.models.list():
-            server.api.models.delete(model.name, force=True)
 
 
 def with_ids(rows):
     """Random ids, which an index takes most slowly."""
     return rows.assign(id=[str(uuid.uuid4()) for _ in range(len(rows))])
-
-
-def bodies(rows, size, count):
-    records = rows.drop(columns=[*TARGETS.values()]).to_dict("records")
-    return [json.dumps({"rows": records[i * size :][:size]}).encode() for i in range(count)]
 
 
 def rates(targets, folder):

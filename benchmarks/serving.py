@@ -1,7 +1,8 @@
 """tailwise beside MLServer and plain FastAPI, over HTTP: python -m benchmarks.serving
 
+The section named has rows as applications send them, and needs the design tables, as --data FOLDER.
 It needs wrk. The first run installs the peers under benchmarks/.peers/. Every server has one
-worker, listens on loopback, and must give scikit-learn's answers before it is timed.
+worker and listens on loopback. In the section unnamed, each must give the same answers.
 """
 
 import json
@@ -21,14 +22,20 @@ from typing import Any
 import httpx
 import joblib
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import sklearn
 from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
 
+from benchmarks import _motor
 from benchmarks._peers import peer_bin
 from benchmarks._plain_model import RoutedForests
 from benchmarks._release import fit_release
-from benchmarks._report import Targets, table
+from benchmarks._report import Targets, run, table
 from benchmarks._wrk import Load, wrk
 from tailwise import TailClassifier, save, simulate_logistic
 from tailwise.inputs.payload import as_payload
@@ -88,7 +95,8 @@ def running(command: list[Any], folder: Path, ready: str) -> Iterator[None]:
 
 @contextmanager
 def plain_fastapi(folder: Path) -> Iterator[str]:
-    uvicorn = peer_bin("fastapi", "fastapi", "uvicorn[standard]", *SAME_LIBRARIES) / "uvicorn"
+    packages = "fastapi", "uvicorn[standard]", f"pandas=={pd.__version__}", *SAME_LIBRARIES
+    uvicorn = peer_bin("fastapi", *packages) / "uvicorn"
     url = f"http://127.0.0.1:{(port := free_port())}"
     command = [uvicorn, "benchmarks._plain_server:app", f"--port={port}", "--no-access-log"]
     with running(command, folder, f"{url}/ready"):
@@ -128,6 +136,41 @@ def medians(cases: dict[Any, Callable[[], Load]]) -> dict[Any, Load]:
     return {name: Load(*np.median([loads[name] for loads in rounds], axis=0)) for name in cases}
 
 
+def named(targets: Targets, folder: Path) -> None:
+    """Default models of motor policies, beside a scikit-learn pipeline that boosts trees."""
+    training, _ = _motor.policies(folder)
+    encoder = TargetEncoder(), ["coverage", "sex", "fuel", "use", "postcode"]
+    pipeline = make_pipeline(
+        make_column_transformer(encoder, remainder="passthrough"), HistGradientBoostingClassifier()
+    ).fit(training.drop(columns=[*_motor.TARGETS.values()]), training["claimed"])
+    with _motor.serving(folder) as (server, rows):
+        joblib.dump(pipeline, server.folder / "model.joblib")
+        with plain_fastapi(server.folder) as plain:
+            urls = {"empty route": f"{plain}/empty", "FastAPI and scikit-learn": f"{plain}/named"}
+            urls |= {task: f"{server.url}/predict?model={task}" for task in _motor.TARGETS}
+            cases = {
+                (name, size): partial(wrk, url, _motor.bodies(rows, size, n), connections, SECONDS)
+                for size, n, connections in ((1, 5000, 16), (1000, 20, 2))
+                for name, url in urls.items()
+            }
+            del cases["empty route", 1000]
+            loads = medians(cases)
+    show_loads(loads)
+    for task, bound in zip(_motor.TARGETS, (0.45, 0.4), strict=True):
+        ratio = loads[task, 1].rate / loads["empty route", 1].rate
+        targets.at_least(f"one named row, {task}: rate over an empty route's", ratio, bound)
+
+
+def show_loads(loads: dict[tuple[str, int], Load]) -> None:
+    table(
+        ["", "1 row, a second", "p99, ms", "1,000 rows, a second", "p99, ms"],
+        [
+            (name, *loads.get((name, 1), ("", "")), *loads.get((name, 1000), ("", "")))
+            for name in dict.fromkeys(name for name, _ in loads)
+        ],
+    )
+
+
 def throughput(server: Server, models: dict[str, TailClassifier], targets: Targets) -> None:
     with plain_fastapi(server.folder) as plain, mlserver(server.folder) as peer:
         ours = f"{server.url}/predict?model="
@@ -150,13 +193,7 @@ def throughput(server: Server, models: dict[str, TailClassifier], targets: Targe
                 cases[name, len(batches[0])] = partial(wrk, url, bodies, connections, SECONDS, kind)
         loads = medians(cases)
 
-    table(
-        ["", "1 row, a second", "p99, ms", "1,000 rows, a second", "p99, ms"],
-        [
-            (name, *loads.get((name, 1), ("", "")), *loads.get((name, 1000), ("", "")))
-            for name in ("empty route", *routes)
-        ],
-    )
+    show_loads(loads)
     for name, other, rows, bound in (
         ("angular", "MLServer", 1, 5),
         ("angular", "empty route", 1, 0.4),
@@ -248,8 +285,8 @@ def timed(job: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
-def main() -> None:
-    targets = Targets()
+def unnamed(targets: Targets) -> None:
+    """Ten simulated columns, and one model in every server."""
     models = {method: TailClassifier(method).fit(*TRAIN) for method in ("angular", "auto")}
     models["release"] = fit_release(*TRAIN)
     forests = [
@@ -271,8 +308,7 @@ def main() -> None:
             for name in ("auto", "release", "refit"):
                 server.api.models.delete(name, force=True)
         start_up(server, targets)
-    targets.show()
 
 
 if __name__ == "__main__":
-    main()
+    run([named, unnamed], [named])

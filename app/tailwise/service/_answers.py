@@ -26,8 +26,9 @@ from tailwise.contract.options import (
 from tailwise.contract.outputs import flat_columns
 from tailwise.monitoring import Served
 from tailwise.tables import Source, encode_table
-from tailwise.usecases import Context, Submission
+from tailwise.usecases import Context, Scored, Submission
 
+from ._batcher import Batcher
 from ._lanes import Parsed
 from ._media import JSON, MEDIA_TYPES, accepted_format
 
@@ -42,12 +43,16 @@ _ERROR_HEADERS = {
 
 
 class Answer(NamedTuple):
-    """A whole reply. ``served`` is what the server keeps of a prediction."""
+    """A whole reply. ``served`` is what the server keeps of a prediction.
+
+    A batch's first reply has that for them all, and each has its own fields to be ``logged``.
+    """
 
     body: bytes
     media_type: str = JSON
     headers: Sequence[tuple[str, str]] = ()
     served: Served | None = None
+    logged: dict[str, Any] | None = None
 
     def response(self) -> Response:
         return _Encoded(self)
@@ -112,12 +117,30 @@ def parse_fit(spool: Path, sent: Submission) -> Parsed[dict[str, Any]]:
 def parse_prediction(accept: bytes, sent: Submission) -> Parsed[Answer]:
     """A request to ``/predict``. The option `format` takes precedence over ``Accept``."""
     data, options = sent.read(PredictOptions)
-    work = partial(_prediction, options.format or accepted_format(accept), data, options)
-    return Parsed(work, data, (options.model, options.version), options)
+    given = options.format or accepted_format(accept), data, options
+    work, batched = partial(_prediction, *given), partial(_batched_prediction, *given)
+    return Parsed(work, data, (options.model, options.version), options, batched)
 
 
 def _prediction(kind: Format, data: Source, options: PredictOptions, context: Context) -> Answer:
-    scored = usecases.predict(data, options, context)
+    return _encoded(kind, usecases.predict(data, options, context))
+
+
+async def _batched_prediction(
+    kind: Format, data: Source, options: PredictOptions, context: Context, batcher: Batcher
+) -> Answer:
+    encoded, kept, ids = usecases.read_rows(data, options, context)
+    batch, own = await batcher.join(encoded, options, context)
+    model, is_shared = encoded.model, len(batch.parts) > 1
+    if is_shared and kind == "json" and batch.is_plain:
+        served = Served.of(batch.whole) if batch.parts[0] is encoded else None
+        logged = {"model": model.name, "version": model.version, "rows": len(encoded.X)}
+        return Answer(to_json(batch.reply(own)), served=served, logged=logged)
+    scores = batch.scores(own) if is_shared else None
+    return _encoded(kind, usecases.answer(encoded, kept, ids, options, context, scores))
+
+
+def _encoded(kind: Format, scored: Scored) -> Answer:
     reply, served = scored.reply, Served.of(scored)
     if kind == "json":
         return Answer(to_json(reply), served=served)

@@ -48,7 +48,7 @@ class Body:
 
     def __exit__(self, *_: object) -> None:
         if self._is_pending:
-            self._lanes.release()
+            self._lanes.count_pending(-1)
         if self._files:
             self._files.close()
 

@@ -11,7 +11,7 @@ Large work may take all the processes but one. Work in a process stops if its ca
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,6 +27,8 @@ from tailwise.system.settings import MIB, Settings
 from tailwise.tables import Source, unpacked_size
 from tailwise.usecases import Catalog, Context, Submission, Worker, integration_seconds, limits_of
 
+from ._batcher import Batcher
+
 T = TypeVar("T")
 
 _INLINE_BYTES, _INLINE_NUMBERS = 4096, 32
@@ -41,12 +43,16 @@ _GRACE_SECONDS = 3
 
 @dataclass(slots=True)
 class Parsed(Generic[T]):
-    """A request's work, the table that it reads, and any model's name and version."""
+    """A request's work, the table that it reads, and any model's name and version.
+
+    ``batched`` does the same work on the event loop, with its rows scored by a ``Batcher``.
+    """
 
     work: Callable[[Context], T]
     data: Source | int  # or only its number of rows
     model: tuple[str, int | None] | None = None
     asked: PredictOptions = field(default_factory=PredictOptions)  # which decide a row's cost
+    batched: Callable[[Context, Batcher], Awaitable[T]] | None = None
 
 
 class Lanes:
@@ -63,17 +69,18 @@ class Lanes:
         for worker in self._workers:
             self._idle.put(worker)
         self._n_free_slots = settings.max_pending_requests
+        self._batcher = Batcher(self.count_pending)
 
     def admit(self) -> None:
-        """Count a request toward ``max_pending_requests`` until ``release``, or refuse it."""
-        if not self._n_free_slots:
+        """Count a request toward ``max_pending_requests`` until it is done, or refuse it."""
+        if self._n_free_slots <= 0:
             raise UnavailableError(
                 "The server has all the requests that it can hold; try again shortly.", "overloaded"
             )
-        self._n_free_slots -= 1
+        self.count_pending(1)
 
-    def release(self) -> None:
-        self._n_free_slots += 1
+    def count_pending(self, change: int) -> None:
+        self._n_free_slots -= change
 
     async def run(
         self, parse: Callable[[Submission], Parsed[T]], sent: Submission, caller: Receive | None
@@ -93,7 +100,10 @@ class Lanes:
                 and parsed.asked.count_numbers() <= _INLINE_NUMBERS
                 and (model := self._catalog.peek(*parsed.model))
             ):
-                return parsed.work(self._context.holding(model))
+                context = self._context.holding(model)
+                if parsed.batched and not model.series:
+                    return await parsed.batched(context, self._batcher)
+                return parsed.work(context)
         attempt = self._threads.submit(lambda: self._run_if_brief(parsed or parse(sent)))
         done = await asyncio.wrap_future(attempt)
         return await self.run_apart(done.work, True, caller) if isinstance(done, Parsed) else done

@@ -81,6 +81,7 @@ class State:
             self.metrics.count_rows(model, version, counts)
             self.recorder.add(served)
             request.scope["state"]["log"].update(model=model, version=version, rows=counts.rows)
+        request.scope["state"]["log"].update(answer.logged or ())
         return answer.response()
 
     async def _pass_to_shadow(self, served: Served, sent: Submission) -> None:

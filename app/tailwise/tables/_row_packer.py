@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.core.histograms import MISSING_LEVEL
-
 from ._arrays import Floats
 from .columns._column import Column
 from .columns._missing import marker_numbers
 
 _NUMBERS = {float, int}
+_NUMBERS_OR_NONE = {*_NUMBERS, type(None)}
 
 
 class RowPacker:
@@ -31,7 +30,8 @@ class RowPacker:
         self.fractions = [(k, c.largest_fraction) for k, c in enumerate(inputs) if c.unit == "%"]
         self.exposures = [k for k, column in enumerate(inputs) if column.is_exposure]
         self.is_numeric = all(column.kind == "number" for column in inputs)
-        self.converters = [_converter(column) for column in inputs]
+        tables = enumerate(column.plain_cells() for column in inputs)
+        self.look_ups = [(k, table.__getitem__) for k, table in tables if table]
 
     def pack(self, rows: list[Any], names: list[str] | None) -> Floats | None:
         """Values, from arrays with these names (or in the model's order) or from objects."""
@@ -73,9 +73,13 @@ class RowPacker:
     def _pack_any(self, rows: list[Any]) -> Floats | None:
         if self.has_dates or set(map(len, rows)) != {len(self.names)}:
             return None
-        pairs = zip(self.converters, zip(*rows, strict=True), strict=True)
-        values = np.array([convert(cells) for convert, cells in pairs], np.float64).T
-        return None if np.isinf(values).any() else np.ascontiguousarray(self._checked(values))
+        cells, width = [*chain.from_iterable(rows)], len(self.names)
+        for k, look_up in self.look_ups:
+            cells[k::width] = map(look_up, cells[k::width])
+        if not _NUMBERS_OR_NONE.issuperset(map(type, cells)):
+            return None
+        values = np.array(cells, np.float64).reshape(-1, width)
+        return None if np.count_nonzero(np.isinf(values)) else self._checked(values)
 
     def _checked(self, values: Floats) -> Floats:
         """The values, with NaN for each column's markers of a missing value.
@@ -102,19 +106,3 @@ def _require_distinct(names: Collection[str]) -> None:
 
 def _getter(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
     return itemgetter(*keys) if len(keys) > 1 else lambda row: (row[keys[0]],)
-
-
-def _converter(column: Column) -> Callable[[Sequence[Any]], Sequence[Any]]:
-    """A function from a column's cells to numbers and None, which raises on any other cell."""
-    positions: dict[str | None, float] = {name: k for k, name in enumerate(column.levels)}
-    positions[None] = MISSING_LEVEL
-    allowed = {*_NUMBERS, type(None)} | (
-        {bool} if column.kind == "flag" and not column.na else set()
-    )
-
-    def numbers(cells: Sequence[Any]) -> Sequence[Any]:
-        if not allowed.issuperset(map(type, cells)):
-            raise TypeError("a cell is not a number")
-        return cells
-
-    return (lambda cells: [positions[cell] for cell in cells]) if column.levels else numbers

@@ -16,6 +16,7 @@ from tailwise.core.shapley import Baseline
 from tailwise.core.stored import Stored
 
 from ._arrays import Floats
+from ._expansion import Expansion
 from ._limits import Limits
 from ._row_packer import RowPacker
 from ._table import Table, empty_rows
@@ -105,10 +106,7 @@ class Schema(Stored):
         """X, from the ``values``."""
         if not self._has_categories:
             return values
-        X, start = np.empty((len(values), len(self.feature_names))), 0
-        for column, own in zip(self.inputs, values.T, strict=True):
-            start = column.fill(X, start, own)
-        return X
+        return self._expansion(values)
 
     def values(self, table: Table, options: ReadOptions) -> tuple[Floats, list[Notice]]:
         """Each input as ``Column.read`` gives it, and notices that include the table's own."""
@@ -173,6 +171,10 @@ class Schema(Stored):
     @cached_property
     def _has_categories(self) -> bool:
         return any(column.kind == "category" for column in self.inputs)
+
+    @cached_property
+    def _expansion(self) -> Expansion:
+        return Expansion.of(self.inputs)
 
     @cached_property
     def _packer(self) -> RowPacker:

@@ -21,6 +21,7 @@ from ._fit import check_base_model as check_base_model, fit_here as fit_here
 from ._plan import check_learners as check_learners, plan_fit as plan_fit, spool as spool
 from ._predict import (
     Scored as Scored,
+    answer as answer,
     predict as predict,
     predict_numbers as predict_numbers,
     read_rows as read_rows,

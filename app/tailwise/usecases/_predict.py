@@ -61,11 +61,12 @@ def answer(
     ids: list[str],
     options: PredictOptions,
     context: Context,
+    scores: Scores | None = None,
 ) -> Scored:
-    """Score rows that have been read."""
+    """Score rows that have been read, unless their ``scores`` are given."""
     model = encoded.model
     check_prediction_time(model, encoded.X, options, context)
-    fields, scores, about_options = predict_numbers(encoded, options, context.threads)
+    fields, scores, about_options = predict_numbers(encoded, options, context.threads, scores)
     counts = RowCounts.of(model, encoded.X, scores, encoded.series)
     notices = [*encoded.notices, *about_options]
     if len(ids) > 1 and len(set(ids)) < len(ids):
@@ -78,12 +79,13 @@ def answer(
 
 
 def predict_numbers(
-    encoded: Encoded, options: PredictOptions, threads: int = 1
+    encoded: Encoded, options: PredictOptions, threads: int = 1, scores: Scores | None = None
 ) -> tuple[dict[str, Any], Scores, list[Notice]]:
     """The task's fields, and those that every task has."""
     model, X, _, _, series, _ = encoded
-    is_recorded = options.id is not None
-    scores = model.score(X, series, explain=options.explain, plain=is_recorded, threads=threads)
+    if scores is None:
+        is_recorded = options.id is not None
+        scores = model.score(X, series, explain=options.explain, plain=is_recorded, threads=threads)
     fields, notices = model.task.predict(scores.outputs, model.with_defaults(options))
     if series and model.series and model.series.clock.column:
         fields["forecast_time"] = model.series.clock.after(

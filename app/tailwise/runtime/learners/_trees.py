@@ -95,15 +95,19 @@ class Trees(StoredLearner):
         return None
 
     @classmethod
-    def with_values(cls, trees: Iterable[tuple[Any, Floats]], width: int) -> Self:
-        """A forest, from scikit-learn's ``tree_`` of each tree and a value for each node."""
-        return cls.pack([_forest_tree(tree, values) for tree, values in trees], width)
+    def with_values(cls, trees: Iterable[tuple[Any, Floats]], width: int, least: float = 0) -> Self:
+        """A forest, from scikit-learn's ``tree_`` of each tree and a value for each node.
+
+        A node of fewer than ``least`` training rows becomes a leaf.
+        """
+        whole = (_forest_tree(tree, values) for tree, values in trees)
+        return cls.pack([t._replace(is_leaf=t.is_leaf | (t.n_rows < least)) for t in whole], width)
 
     @classmethod
     def pack(cls, trees: Sequence[Tree], width: int, baseline: float | None = None) -> Self:
         """Pack trees over ``width`` features. Raises ValueError if a jump outgrows its link."""
-        starts = np.cumsum([0, *(len(tree.is_leaf) for tree in trees)])
-        return cls(np.concatenate([_pack(tree, width) for tree in trees]), starts, baseline)
+        packed = [_pack(tree, width) for tree in trees]
+        return cls(np.concatenate(packed), np.cumsum([0, *map(len, packed)]), baseline)
 
     @property
     def leaves(self) -> Float32s:
@@ -214,9 +218,10 @@ def _pack(tree: Tree, width: int) -> Words:
     place[tree.right[splits]] = 2 * np.arange(len(splits)) + 2
 
     jump = place[tree.left[splits]] - place[splits]
-    nodes = np.zeros((len(place), 2), np.uint32)
+    reached = np.concatenate([[0], tree.left[splits], tree.right[splits]]).astype(np.int64)
+    nodes = np.zeros((len(reached), 2), np.uint32)
     floats = nodes.view(np.float32)[:, 0]
-    floats[place] = tree.value
+    floats[place[reached]] = tree.value[reached]
     floats[place[splits]] = round_down(tree.threshold[splits])
     nodes[place[splits], 1] = make_links(
         jump, tree.feature[splits], tree.missing_left[splits], width

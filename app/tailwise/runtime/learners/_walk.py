@@ -24,7 +24,7 @@ _LANES = 1024  # walks under way at once; a lane is one row in one tree
 _STRIDE = 3  # steps between two looks for lanes that have reached a leaf
 _VECTOR = 64
 _DENSE = 2  # a sweep pays if more rows than this, in each vector, are at the split
-_FEWEST_SWEPT = 16
+_FEWEST_SWEPT = 48
 _LINE = 16  # float32 values in a cache line
 _NO_GROUP = 255
 

@@ -32,6 +32,7 @@ COMPACT_DATE = (
     rf"((1[6-9]|2[01])\d\d|9999)(0[1-9]|1[012])((0[1-9]|[12]\d|3[01])({_COMPACT_CLOCK})?)?(\.0)?"
 )
 
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _MOST_DAYS = 10**7
 _FIRST_CELLS = 100
 # A fraction may be this many times the largest in training, or the second if it stays below 100%.
@@ -137,6 +138,22 @@ class Column(Stored):
             self._require_percent_sign(table, j, large)
         return values
 
+    def plain_cells(self) -> dict[Any, float]:
+        """What ``read`` gives for the usual JSON cells of a category or a flag, with no notice.
+
+        Python takes 1, 1.0 and True for one key, as a category does.
+        """
+        if self.kind == "flag" and not self.na:
+            words = {"true": 1.0, "false": 0.0} | _FLAGS
+            cases = str.lower, str.title, str.upper
+            found = {case(word): value for word, value in words.items() for case in cases}
+            return {**found, 0: 0.0, 1: 1.0, None: np.nan}
+        missing = set(map(key_of, self.na))
+        known = {key: k for key, k in self.positions.items() if key not in missing}
+        whole = {int(key): k for key, k in known.items() if _WHOLE.fullmatch(key)}
+        written = {level: k for k, level in enumerate(self.levels) if key_of(level) not in missing}
+        return {**written, **whole, None: MISSING_LEVEL} if self.levels else {}
+
     @cached_property
     def largest_fraction(self) -> float:
         """In a column of percentages, a larger bare number makes sense only as a percentage."""
@@ -151,7 +168,7 @@ class Column(Stored):
             return start + 1
         end = start + len(self.categories)
         X[:, start:end] = values[:, None] == np.arange(len(self.categories))
-        for by_level in self._encodings:
+        for by_level in self.encodings:
             X[:, end] = by_level[values.astype(np.int64)]
             end += 1
         return end
@@ -190,7 +207,7 @@ class Column(Stored):
         return code_of if self.keeps_zeros else key_of
 
     @cached_property
-    def _encodings(self) -> list[Floats]:
+    def encodings(self) -> list[Floats]:
         """The features after the indicators, for each level and last for any other value."""
         if self.marks_others:
             return [np.append(np.zeros(len(self.positions)), 1.0)]

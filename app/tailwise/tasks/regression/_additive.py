@@ -26,6 +26,7 @@ from ._ridge import ridge
 _FOLDS = 5
 _NETWORKS, _STEPS, _PENALTY, _FEWEST_FOR_NETWORKS = 3, 600, 5.0, 100
 _SHRINKAGES = np.array([0.0, 10, 40, 160, 640, 2560])
+_PRUNED = 1 / 8  # a node is a leaf if its rows are fewer than this share of the shrinkage
 # On a longer table a forest thins out, down to a third of its trees, each of a bounded size.
 _THINNED_ABOVE, _MOST_DRAWS = 8_000, 15_000
 # A forest's mean understates what it has found, so held-out rows may scale it up by this much.
@@ -120,10 +121,11 @@ class Design:
         agreements, variances = (weights * target) @ held_out, weights @ held_out**2
         factors = np.clip(agreements / np.maximum(variances, 1e-300), 0, _MOST_GAIN)
         best = np.argmax(factors * (2 * agreements - factors * variances))
-        if not (factor := size * factors[best]):
+        if not _explains(factors[best] * held_out[:, best], target, weights):
             return None, np.zeros(n)
+        factor, least = size * factors[best], _PRUNED * self._shrinkages[best]
         leaves = [(tree, factor * values[:, best]) for tree, values in trees]
-        return Trees.with_values(leaves, width), factor * held_out[:, best]
+        return Trees.with_values(leaves, width, least), factor * held_out[:, best]
 
     def networks(
         self, target: Floats, size: float, weights: Floats
@@ -146,7 +148,7 @@ class Design:
         outputs = networks(self.view)[..., 0]
         held_out = (outputs * np.column_stack(folds)).sum(axis=1)
         factor = min((weights * target) @ held_out / max(weights @ held_out**2, 1e-300), size)
-        if factor <= 0:
+        if factor <= 0 or not _explains(factor / size * held_out, target / size, weights):
             return None, fitted, 0 * held_out
         networks = replace(networks, third=networks.third * (factor / len(folds)))
         return networks, factor * outputs.mean(axis=1), factor * held_out
@@ -170,6 +172,15 @@ class Design:
     @cached_property
     def _folds(self) -> list[Integers]:
         return [np.flatnonzero(fold) for fold in self.held_out(_FOLDS)]
+
+
+def _explains(held_out: Floats, target: Floats, weights: Floats) -> bool:
+    """Whether held-out predictions lower the squared error by enough to be worth serving.
+
+    As in Akaike's criterion, that is by more than two rows' share.
+    """
+    before, after = weights @ target**2, weights @ (target - held_out) ** 2
+    return bool(len(target) * (before - after) > 2 * before)
 
 
 def limit_slopes(line: Line, view: Float32s, steepest: float) -> Line:
@@ -205,7 +216,8 @@ def stretch(values: Floats, power: float) -> Floats:
 def _shrunk_values(tree: Any, shrinkages: Floats) -> Floats:
     """Each node's value under hierarchical shrinkage (Agarwal and others, 2022), [nodes, s].
 
-    The change from a node of n rows to its child is divided by 1 + shrinkage / n.
+    The change from a node of n rows to its child is divided by 1 + shrinkage / n. Where that
+    leaves almost nothing, there is no change, so that the tree can be pruned there.
     """
     values = np.empty((tree.node_count, len(shrinkages)))
     children = np.array([tree.children_left, tree.children_right], np.int64)
@@ -224,4 +236,5 @@ def _shrink(
             if child >= 0:
                 for s, shrinkage in enumerate(shrinkages):
                     change = (means[child] - means[node]) / (1 + shrinkage / sizes[node])
-                    values[child, s] = values[node, s] + change
+                    is_split = sizes[node] >= _PRUNED * shrinkage
+                    values[child, s] = values[node, s] + is_split * change
