@@ -22,7 +22,7 @@ WORKDIR /data
 
 # The kernels suit the processor that builds the image. On another kind, the first start
 # compiles them again.
-RUN python -c "from tailwise.tasks import Regression; from tailwise.runtime import warm_up; warm_up()"
+RUN python -c "from tailwise.model import Model; import tailwise.tasks.regression._fit"
 
 VOLUME /data
 EXPOSE 8000

@@ -60,6 +60,6 @@ def few_trees(monkeypatch):
 def full_size():
     """Ensembles of the size that users get, for tests of accuracy and of leaks in this process."""
     with pytest.MonkeyPatch.context() as patch:
-        for module in map(import_module, sitecustomize.TREES):
-            patch.setattr(module, "TREES", module.FULL_SIZE)
+        for path, (size, _) in sitecustomize.SIZES.items():
+            patch.setattr(module := import_module(path), size, module.FULL_SIZE)
         yield

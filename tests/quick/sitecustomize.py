@@ -10,17 +10,19 @@ from functools import cache
 from importlib.machinery import PathFinder
 
 # The fixtures `full_size` and `full_size_server` do without these.
-TREES = {
-    "tailwise.tasks.classification._candidates": 12,
-    "tailwise.tasks.regression._location_scale": 8,
-    "tailwise.fitting._extrapolation": 10,
+SIZES = {
+    "tailwise.tasks.classification._candidates": ("TREES", 12),
+    "tailwise.tasks.regression._location_scale": ("TREES", 8),
+    "tailwise.tasks._networks": ("EPOCHS", 3),
+    "tailwise.fitting._extrapolation": ("TREES", 10),
 }
 
 
 def quicken(module):
-    if module.__name__ in TREES:
-        vars(module).setdefault("FULL_SIZE", module.TREES)
-        module.TREES = TREES[module.__name__]
+    if module.__name__ in SIZES:
+        name, size = SIZES[module.__name__]
+        vars(module).setdefault("FULL_SIZE", getattr(module, name))
+        setattr(module, name, size)
     else:  # a forest reads the signature of each tree's class five times, which never changes
         names = cache(module.BaseEstimator._get_param_names.__func__)
         module.BaseEstimator._get_param_names = classmethod(lambda kind: [*names(kind)])
@@ -29,7 +31,7 @@ def quicken(module):
 class Finder:
     @staticmethod
     def find_spec(name, path, target=None):
-        if name not in (*TREES, "sklearn.base"):
+        if name not in (*SIZES, "sklearn.base"):
             return None
         spec = PathFinder.find_spec(name, path)
         run = spec.loader.exec_module

@@ -108,8 +108,11 @@ SCHEMAS = [
     Schema.numeric({"a": "upper", "b": "both"}, named=True),
     fit("a,b,y\n1.5,2,0\n3,4,1\n", na={"a": [7]}).schema,
     fit("a,b,y\nu,true,0\n1,false,1\nv,true,1\n").schema,
+    fit("a,b,y\n7,1,0\n1,0,1\n0,1,1\n", categorical=["a"]).schema,
+    fit("a,b,y\n007,0,0\ntrue,7,1\n-3,1,1\n", categorical=["a", "b"], na={"b": [0]}).schema,
 ]
 ODD = [None, True, "u", "U", "1", "", [1], float("nan"), float("inf"), 10**400, 2**63, 1.234]
+ODD += [False, "Yes", "n", "TRUE", 7.0, -0.0, "7", "007", -3]
 CELLS = st.one_of(*[st.sampled_from([0, 1, 7, 2.5, 1e308])] * 2, st.sampled_from(ODD))
 ROW = st.one_of(st.lists(CELLS, min_size=2, max_size=2), st.lists(CELLS, min_size=2, max_size=3))
 
@@ -119,10 +122,10 @@ def outcome(action):
         values, warnings = action()
     except TailwiseError as error:
         return error.code, error.message
-    return repr(values.tolist()), warnings
+    return repr((values + 0.0).tolist()), warnings
 
 
-@settings(max_examples=600, derandomize=True, deadline=None)
+@settings(max_examples=1500, derandomize=True, deadline=None)
 @given(
     st.sampled_from(SCHEMAS),
     st.lists(ROW, min_size=1, max_size=3),
@@ -135,6 +138,17 @@ def test_the_quick_path_agrees_with_the_general_one(schema, rows, names, as_obje
         rows, options = [dict(zip(names or "abc", r, strict=False)) for r in rows], ReadOptions()
     general = outcome(lambda: schema.values(schema.read(rows, options, LIMITS), options))
     assert outcome(lambda: schema.values_of_rows(rows, options, LIMITS)) == general
+
+
+def test_codes_and_flags_as_applications_send_them_need_no_table(monkeypatch):
+    schema = fit(
+        "zip,kept,y\n7100,true,0\n4430,false,1\n7100,false,1\n", categorical=["zip"]
+    ).schema
+    monkeypatch.delattr(Schema, "read")
+    cells = [7100, "yes"], [4430.0, False], ["7100", 1], [None, None]
+    rows = [{"zip": code, "kept": flag} for code, flag in cells]
+    X = schema.features(schema.values_of_rows(rows, ReadOptions(), LIMITS)[0])
+    assert_array_equal(X, [[0, 1, 1], [1, 0, 0], [0, 1, 1], [0, 0, float("nan")]])
 
 
 def test_no_format_imports_pandas(tmp_path):

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numba
 import numpy as np
 
-from .arrays import Flags, Floats, Indices, Integers, Matrix, Vector
+from .arrays import Flags, Float32s, Floats, Indices, Integers, Matrix, Vector
 from .compiled import kernel, reads, writes
 from .imputer import Imputer
 from .laws import HUGE
@@ -181,7 +181,7 @@ class Geometry:
         return radius
 
 
-def has_tail(X: Floats) -> Flags:
+def has_tail(X: Floats | Float32s) -> Flags:
     """Whether each column of X takes more than two values."""
     low, high = np.fmin.reduce(X), np.fmax.reduce(X)
     return np.asarray(((low < X) & (high > X)).any(axis=0))

@@ -65,7 +65,8 @@ class Stack:
         extreme = self._weigh(rows & self.large, np.ones_like(is_plain), prior)
         outer = extreme
         if not self.extrapolates.all():
-            outer = self._weigh(rows & self.large, self.extrapolates, self.sees_columns + 1e-6)
+            prior = np.where(self.sees_columns, 1.0, 1e-6)
+            outer = self._weigh(rows & self.large, self.extrapolates, prior)
         if self.has_base:
             # A base model may have learnt from far more rows, and larger ones. So the more
             # weight it earns on these rows, the more of that weight it keeps beyond them.

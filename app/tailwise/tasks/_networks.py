@@ -20,7 +20,7 @@ from tailwise.fitting import effective_size
 from tailwise.runtime import Networks
 
 _FIRST_UNITS, _SECOND_UNITS = 32, 16
-_BATCH, _MOST_EPOCHS, _LEARNING_RATE = 128, 100, 0.015
+_BATCH, EPOCHS, _LEARNING_RATE = 128, 100, 0.015
 # The row that is farthest from the centre is drawn this many times as often as the nearest.
 _EMPHASIS = 7.0
 _HUBER_LIMIT = 2.0
@@ -67,7 +67,7 @@ class NetworkTrainer:
         layers.append(np.zeros((_SECOND_UNITS, targets.shape[1]), np.float32))
         sizes = np.einsum("ij,ij->i", inputs, inputs)
         shares = weights * (1 + (_EMPHASIS - 1) * (np.sort(sizes).searchsorted(sizes) / n) ** 3)
-        n_steps = min(most_steps, 1 + _MOST_EPOCHS * np.count_nonzero(weights) // _BATCH)
+        n_steps = min(most_steps, 1 + EPOCHS * int(np.count_nonzero(weights)) // _BATCH)
         batches = _draw(shares, n_steps * _BATCH, random).reshape(n_steps, _BATCH)
         pair = (
             np.ascontiguousarray(np.clip(a, -1e30, 1e30), np.float32) for a in (offsets, targets)

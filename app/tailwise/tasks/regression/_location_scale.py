@@ -137,7 +137,7 @@ def _robust_weights(errors: Floats, limit: Floats | float) -> Floats:
 
 
 def _fit_location(design: Design, z: Floats, power: float) -> tuple[_Part, Networks | None]:
-    """Reweighted least squares, in which noisy rows and outliers count less; networks; and trees."""
+    """Reweighted least squares, where noisy rows and outliers count less; networks; and trees."""
     errors, spread = z - np.median(z), np.ones(len(z))
     for step in range(3):
         if step:
