@@ -41,7 +41,7 @@ _INNER_RAMP = 2.0
 # The outer weights take over from this many rows below the largest, as the radius grows that many
 # times: by about the largest training radius, since the chance of passing r falls as 1 / r.
 _OUTERMOST = 10
-_BASE = Candidate("base model", "columns", "given", None, given=True, extrapolates=False)
+_BASE = Candidate("base model", "columns", "given", None, given=True, trust=0.0)
 
 
 def fit_auto(
@@ -86,7 +86,7 @@ def fit_auto(
         training.objective,
         outputs,
         n_plain,
-        np.array([candidate.extrapolates for candidate in candidates]),
+        np.array([candidate.trust for candidate in candidates]),
         np.array([candidate.sees == "columns" for candidate in candidates]),
         training.y[scored],
         training.sample.weights[scored],

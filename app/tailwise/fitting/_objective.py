@@ -25,8 +25,8 @@ Region = Literal["extreme", "bulk"]
 class Candidate(NamedTuple):
     """A learner that ``auto`` tries, and its view. ``given`` marks one that the user asked for.
 
-    A candidate that does not ``extrapolate`` gets no weight far past the training rows. The one
-    that ``is_ordinary_forest`` is also what the whole model is compared with.
+    Far past the training rows, a candidate competes for only the share ``trust`` of the weight.
+    The one that ``is_ordinary_forest`` is also what the whole model is compared with.
     """
 
     name: str
@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
     view: str
     learner: BaseEstimator
     given: bool = False
-    extrapolates: bool = True
+    trust: float = 1.0
     is_ordinary_forest: bool = False
 
 

@@ -16,6 +16,9 @@ from ._objective import Objective
 _PRIOR_ROWS = 100
 # The prior weight of the bulk model in the extreme one.
 _PLAIN_SHARE = 2 / 3
+# On real tables the class mostly goes on changing with size, which a model of direction cannot
+# follow. So its prior outer weight is this share of another candidate's.
+_DIRECTION_PRIOR = 0.1
 # A member with less would cost more to serve than it adds.
 _NEGLIGIBLE = 0.04
 
@@ -35,17 +38,15 @@ class Stack:
 
     The bulk weights are learnt on the ``typical`` rows, a uniform sample, and the others on the
     ``large`` rows. ``regions`` [r, n] gives the extreme model's share of each row, for each
-    possible region, widest first. Within that, ``outer`` [n] is the share of the outer weights,
-    which go only to the candidates marked in ``extrapolates`` [c], and to the first if it
-    ``has_base``, a base model. Their prior is even over those that are also in ``sees_columns``
-    [c]. On real tables the class mostly goes on changing with size, which a model of the direction
-    cannot follow, so such a model must earn all of its outer weight.
+    possible region, widest first. Within that, ``outer`` [n] is the share of the outer weights.
+    A candidate has a part in as much of those as its ``trust`` [c] says, and the first has more if
+    it ``has_base``, a base model. ``sees_columns`` [c] marks those that are no model of direction.
     """
 
     objective: Objective
     outputs: Floats  # [n, m, c]
     n_plain: int
-    extrapolates: Flags
+    trust: Floats
     sees_columns: Flags
     y: NDArray[Any]
     weights: Floats
@@ -64,9 +65,8 @@ class Stack:
         prior = np.where(is_plain, _PLAIN_SHARE * bulk, (1 - _PLAIN_SHARE) / np.sum(~is_plain))
         extreme = self._weigh(rows & self.large, np.ones_like(is_plain), prior)
         outer = extreme
-        if not self.extrapolates.all():
-            prior = np.where(self.sees_columns, 1.0, 1e-6)
-            outer = self._weigh(rows & self.large, self.extrapolates, prior)
+        if (self.trust < 1).any():
+            outer = self._outer(rows & self.large)
         if self.has_base:
             # A base model may have learnt from far more rows, and larger ones. So the more
             # weight it earns on these rows, the more of that weight it keeps beyond them.
@@ -95,6 +95,13 @@ class Stack:
             plain[held], by_region[:, held] = self._blends(choice, held)
             routed[held] = by_region[choice.region, held]
         return plain, by_region, routed
+
+    def _outer(self, rows: Flags) -> Floats:
+        """The mean of the weights that the candidates get at each level of trust."""
+        levels = np.unique(np.append(self.trust, 0))
+        prior = np.where(self.sees_columns, 1.0, _DIRECTION_PRIOR)
+        found = [self._weigh(rows, self.trust >= level, prior) for level in levels[1:]]
+        return np.diff(levels) @ found
 
     def _blends(self, choice: Choice, rows: Flags) -> tuple[Floats, Floats]:
         outputs = self.outputs[rows]

@@ -1,8 +1,8 @@
 """The learners that ``method="auto"`` tries.
 
 The bulk model blends two ensembles of trees, which level off past the training range, with two
-linear models, which carry a trend on. Two more train on the largest rows, and see their direction.
-
+linear models and a network, which carry a trend on. Two more train on the largest rows, and see
+their direction.
 """
 
 import math
@@ -44,10 +44,11 @@ def plain_candidates(n_rows: int, seed: int | None, effort: int = 1) -> list[Can
         Candidate("plain forest", "columns", "completed", forest, is_ordinary_forest=True),
         # Far out, boosting adds up leaves that no training row reached together, and is
         # confidently wrong. Rows inside the training range cannot show that.
-        Candidate("plain boosting", "columns", "completed", boosting, extrapolates=False),
+        Candidate("plain boosting", "columns", "completed", boosting, trust=0.0),
         Candidate("plain linear", "columns", "log_odds", ScaledLogistic(C=0.05, max_iter=1000)),
         Candidate("plain log-linear", "columns", "asinh", ScaledLogistic(C=1.0, max_iter=1000)),
-        Candidate("plain network", "columns", "asinh", NetworkLearner(random_state=seed)),
+        # Where the class follows direction alone, a slight trend with size builds up far out.
+        Candidate("plain network", "columns", "asinh", NetworkLearner(None, seed), trust=0.6),
     ]
 
 
