@@ -93,8 +93,8 @@ def test_layers_add_up_on_stored_versions(target):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_tail_with_no_mean_gives_nan_but_its_layers_answer(sign):
-    X = columns(2000)
-    model = TailRegressor().fit(X, sign * X[:, 0] * stats.pareto(0.75).rvs(2000, random_state=0))
+    X, strata = columns(2000), (np.random.default_rng(0).permutation(2000) + 0.5) / 2000
+    model = TailRegressor().fit(X, sign * X[:, 0] * stats.pareto(0.75).ppf(strata))
     with pytest.warns(NoticeWarning, match="has no mean"):
         assert np.isnan(model.predict_mean(X)).all()
     far, near = model.predict_shortfall(X, [0.01, 0.99][::-sign]).T

@@ -2,8 +2,8 @@
 
 The bulk model weighs the plain candidates on all rows. The extreme model weighs every candidate on
 the widest region: the largest tenth of the rows, but at least 100, and at most 20 √n or half the
-table. Its own candidates train on 2.5 times as many. The widest region gives k, unless its half,
-quarter or eighth beats it by a standard error; all four are scored as whole routed models.
+table. Its models of direction train on 2.5 times as many. The widest region gives k, unless its
+half, quarter or eighth beats it by a standard error; all four are scored as whole routed models.
 
 From the threshold to twice that, the weights move from the bulk model's to the extreme model's own.
 From the eleventh largest training radius to ten times that, they move to the outer weights.
@@ -64,10 +64,12 @@ def fit_auto(
     uniform = np.union1d(typical, training.some_rows(_MOST_JUDGED, among=held))
     scored = np.union1d(large, uniform)
 
-    splits = [Split(c, np.arange(n), scored) for c in _plain_candidates(training, bulk)]
+    plain = _plain_candidates(training, bulk)
+    splits = [Split(c, np.arange(n), scored) for c in plain if c.is_in_bulk]
     n_plain = len(splits)
     if len(training.geometry.free_columns):
         top = np.sort(training.largest[: math.ceil(_DEPTH * n_large)])
+        splits += [Split(c, np.arange(n), large) for c in plain if not c.is_in_bulk]
         splits += [Split(c, top, large) for c in _tail_candidates(training, extreme, len(top))]
     members, outputs = cross_validate(training, splits, folds, scored, progress)
 

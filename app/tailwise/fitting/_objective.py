@@ -36,6 +36,7 @@ class Candidate(NamedTuple):
     given: bool = False
     trust: float = 1.0
     is_ordinary_forest: bool = False
+    is_in_bulk: bool = True  # or else, though it trains on every row, it serves only the tail
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,7 @@ class Objective(ABC):
 
     @abstractmethod
     def plain_candidates(self, n_rows: int, seed: int | None) -> list[Candidate]:
-        """The members of the bulk model, which train on every row."""
+        """The members that train on every row."""
 
     @abstractmethod
     def tail_candidates(self, n_rows: int, width: int, seed: int | None) -> list[Candidate]:

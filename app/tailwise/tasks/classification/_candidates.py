@@ -1,8 +1,8 @@
 """The learners that ``method="auto"`` tries.
 
 The bulk model blends two ensembles of trees, which level off past the training range, with two
-linear models and a network, which carry a trend on. Two more train on the largest rows, and see
-their direction.
+linear models, which carry a trend on. The extreme model adds a network, whose trend depends on
+direction, and two learners that train on the largest rows and see their direction.
 """
 
 import math
@@ -22,7 +22,7 @@ _THINNED_ABOVE = 25_000
 
 
 def plain_candidates(n_rows: int, seed: int | None, effort: int = 1) -> list[Candidate]:
-    """The members of the bulk model, which train on every row.
+    """The members that train on every row.
 
     ``effort`` multiplies the forest's trees, and the share of the rows that each draws.
     """
@@ -40,6 +40,7 @@ def plain_candidates(n_rows: int, seed: int | None, effort: int = 1) -> list[Can
         l2_regularization=5,
         random_state=seed,
     )
+    network = NetworkLearner(random_state=seed)
     return [
         Candidate("plain forest", "columns", "completed", forest, is_ordinary_forest=True),
         # Far out, boosting adds up leaves that no training row reached together, and is
@@ -48,7 +49,7 @@ def plain_candidates(n_rows: int, seed: int | None, effort: int = 1) -> list[Can
         Candidate("plain linear", "columns", "log_odds", ScaledLogistic(C=0.05, max_iter=1000)),
         Candidate("plain log-linear", "columns", "asinh", ScaledLogistic(C=1.0, max_iter=1000)),
         # Where the class follows direction alone, a slight trend with size builds up far out.
-        Candidate("plain network", "columns", "asinh", NetworkLearner(None, seed), trust=0.6),
+        Candidate("network", "columns", "asinh", network, trust=0.6, is_in_bulk=False),
     ]
 
 
