@@ -5,7 +5,15 @@ import pandas as pd
 
 from benchmarks._contenders import contenders
 from benchmarks._report import show
-from benchmarks._tables import INDEPENDENT, ORDERED, SHUFFLED, design_table, independent_table
+from benchmarks._tables import (
+    INDEPENDENT,
+    INTERACTIONS,
+    MORE_INDEPENDENT,
+    ORDERED,
+    SHUFFLED,
+    design_table,
+    independent_table,
+)
 from tailwise import AngularClassifier
 
 MOST_ROWS = 5_000
@@ -68,14 +76,16 @@ def with_means(brier, error=None):
     return pd.concat([brier, pd.DataFrame(means).T])
 
 
-def judge_records(title, tables, targets):
+def judge_records(title, tables, targets, most=0.88):
     brier, error, _ = mean_scores(tables, record_split, GENERAL)
     show(f"Brier score, record rows, {title}", with_means(brier, error))
-    mean, worst = brier.mean(), ((brier["auto"] - 0.01) / brier["forest"]).max()
+    mean, is_behind = brier.mean(), brier.gt(1.1 * brier["forest"] + 0.01, axis=0)
+    n_behind = int((is_behind["auto"] & ~is_behind["release"]).sum())
     for name, measured, bound in (
-        ("mean Brier score over the forest's", mean["auto"] / mean["forest"], 0.88),
+        ("mean Brier score over the forest's", mean["auto"] / mean["forest"], most),
+        ("mean Brier score over the release's", mean["auto"] / mean["release"], 0.98),
         ("mean Brier score over CatBoost's", mean["auto"] / mean["CatBoost"], 1),
-        ("worst Brier score, less 0.01, over the forest's", worst, 1.25),
+        ("tables newly above 1.1 of the forest's Brier score, plus 0.01", n_behind, 0),
     ):
         targets.at_most(f"{title}, record: {name}", measured, bound)
 
@@ -113,7 +123,12 @@ def real(targets, folder):
     judge_tails("design tables", design_tables(folder), None, targets)
 
 
+def interactions(targets, folder):
+    tables = {name: design_table(folder / "interactions", name) for name in INTERACTIONS}
+    judge_records("tables of interactions", tables, targets, 0.9)
+
+
 def independent(targets):
-    tables = {name: independent_table(name) for name in INDEPENDENT}
+    tables = {name: independent_table(name) for name in INDEPENDENT | MORE_INDEPENDENT}
     judge_records("independent tables", tables, targets)
     judge_tails("independent tables", tables, GENERAL, targets)

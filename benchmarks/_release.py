@@ -10,7 +10,7 @@ import joblib
 
 from benchmarks._peers import FOLDER
 
-COMMIT = "726f656"
+COMMIT = "6e657f7"
 _FIT = """
 import sys, joblib, tailwise
 X, y, options = joblib.load(sys.argv[1])

@@ -1,8 +1,7 @@
 """The default model against its targets and its peers: python -m benchmarks.accuracy [SECTION...]
 
-The sections are record, real, independent, danube, logistic, families, small and large; by default
-all of them run. It needs the bench extra, a clone with its history, and for record, real and danube
-the design tables, as --data FOLDER.
+By default all the sections run. It needs the bench extra, a clone with its history, and for record,
+real, interactions and danube the design tables, as --data FOLDER.
 """
 
 import numpy as np
@@ -12,7 +11,7 @@ from benchmarks import _fit_cost
 from benchmarks._contenders import contenders
 from benchmarks._danube import danube
 from benchmarks._families import FAMILIES, PAPER, optimal_rule
-from benchmarks._real import PLAIN, independent, real, record
+from benchmarks._real import PLAIN, independent, interactions, real, record
 from benchmarks._report import run, show
 from tailwise import AngularClassifier
 
@@ -61,11 +60,12 @@ def families(targets):
         name = f"other families, {setting}: worst error over the best of Algorithm 1 and plain"
         targets.at_most(name, ratio.max(), 1)
         rise, name = part["auto"] - part["release"], f"other families, {setting}"
-        targets.at_most(f"{name}: mean error above the release's", rise.mean(), 0.003)
+        ratio = part["auto"].mean() / part["release"].mean()
+        targets.at_most(f"{name}: mean error over the release's", ratio, 1.01)
         targets.at_most(f"{name}: worst error above the release's", rise.max(), 0.02)
 
 
 if __name__ == "__main__":
-    need_data = [record, real, danube]
+    need_data = [record, real, interactions, danube]
     costs = [_fit_cost.small, _fit_cost.categories, _fit_cost.large]
     run([*need_data, independent, logistic, families, *costs], need_data)

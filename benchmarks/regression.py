@@ -118,7 +118,7 @@ def judge(title, tables, targets):
     everywhere, on_records = exceeded["tailwise"]
     targets.at_least(f"{title}: % above the 0.99 quantile, all rows", everywhere, 0.7)
     targets.at_most(f"{title}: the same", everywhere, 1.4)
-    targets.at_most(f"{title}: % above the 0.99 quantile, record rows", on_records, 2.5)
+    targets.at_most(f"{title}: % above the 0.99 quantile, record rows", on_records, 2)
 
     brier = record.loc["brier"].dropna(axis=1).rename(columns={"quantile forest": "forest"})
     brier.loc["mean"] = brier.mean()

@@ -37,6 +37,11 @@ def test_the_kernels_agree_with_products_of_matrices(m):
     assert_allclose(model(X), np.mean(expected, axis=0), rtol=1e-12)
 
 
+def test_a_file_may_not_hold_networks_by_the_million():
+    with pytest.raises(ValueError, match="over 8 networks"):
+        Networks(*map(np.zeros, [(2, 3), (4, 0), (0, 1), (10**6, 1)])).check(3, 1)
+
+
 def test_they_learn_an_interaction_and_carry_it_past_the_training_rows():
     X, far = view(3000), 5 * view(1000, seed=1)
     model = fitted(X, X[:, :1] * X[:, 1:2] > 0)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from functools import partial
 from types import SimpleNamespace
 
 import httpx
@@ -46,9 +47,11 @@ def answers(model, bodies, together):
     lanes = Lanes(Settings(), SimpleNamespace(find=None, peek=lambda *_: model))
 
     async def answer(body):
+        body = dict(body)
+        parse = partial(parse_prediction, body.pop("accept", b""))
         sent = Submission(json.dumps(body).encode(), {}, True)
         try:
-            return await lanes.run(lambda sent: parse_prediction(b"", sent), sent, None)
+            return await lanes.run(parse, sent, None)
         except TailwiseError as error:
             return SimpleNamespace(body=error.message, served=None)
 
@@ -94,6 +97,12 @@ def test_requests_with_other_options_are_not_mixed_up(model):
     bodies = [body | asked[i % 5] for i, body in enumerate(CLEAN)]
     alone, together = (answers(model, bodies, each) for each in (False, True))
     assert [each.body for each in together] == [each.body for each in alone]
+
+
+def test_each_row_is_counted_once_whatever_formats_are_accepted(model):
+    bodies = [body | {"accept": b"text/csv" * (i % 7 in (0, 4, 5))} for i, body in enumerate(CLEAN)]
+    for some in (bodies, bodies[1:]):
+        assert totals(answers(model, some, True)) == totals(answers(model, some, False))
 
 
 def test_the_model_is_called_once_for_them_all(model, monkeypatch):

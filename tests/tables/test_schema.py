@@ -110,6 +110,7 @@ SCHEMAS = [
     fit("a,b,y\nu,true,0\n1,false,1\nv,true,1\n").schema,
     fit("a,b,y\n7,1,0\n1,0,1\n0,1,1\n", categorical=["a"]).schema,
     fit("a,b,y\n007,0,0\ntrue,7,1\n-3,1,1\n", categorical=["a", "b"], na={"b": [0]}).schema,
+    Schema.numeric({"a": "none", "b": "upper"}, named=True, codes={"a": ["1", "", "u"]}),
 ]
 ODD = [None, True, "u", "U", "1", "", [1], float("nan"), float("inf"), 10**400, 2**63, 1.234]
 ODD += [False, "Yes", "n", "TRUE", 7.0, -0.0, "7", "007", -3]

@@ -130,12 +130,11 @@ async def _batched_prediction(
     kind: Format, data: Source, options: PredictOptions, context: Context, batcher: Batcher
 ) -> Answer:
     encoded, kept, ids = usecases.read_rows(data, options, context)
-    batch, own = await batcher.join(encoded, options, context)
+    batch, own = await batcher.join(encoded, kind, options, context)
     model, is_shared = encoded.model, len(batch.parts) > 1
-    if is_shared and kind == "json" and batch.is_plain:
-        served = Served.of(batch.whole) if batch.parts[0] is encoded else None
+    if is_shared and batch.is_plain:
         logged = {"model": model.name, "version": model.version, "rows": len(encoded.X)}
-        return Answer(to_json(batch.reply(own)), served=served, logged=logged)
+        return Answer(to_json(batch.reply(own)), served=batch.claim_served(), logged=logged)
     scores = batch.scores(own) if is_shared else None
     return _encoded(kind, usecases.answer(encoded, kept, ids, options, context, scores))
 

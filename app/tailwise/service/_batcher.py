@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from tailwise.contract.options import PredictOptions
+from tailwise.contract.options import Format, PredictOptions
 from tailwise.contract.outputs import outputs_in
 from tailwise.model import Encoded, Model
+from tailwise.monitoring import Served
 from tailwise.runtime import Scores
 from tailwise.tables import Coded
 from tailwise.usecases import Context, Scored, answer
@@ -27,10 +28,12 @@ _MOST_ROWS = 256
 class Batch:
     """The rows of some requests for one version, which is no forecast."""
 
+    kind: Format
     options: PredictOptions
     context: Context
     parts: list[Encoded] = field(default_factory=list)
     n_rows: int = 0
+    is_counted: bool = False
 
     @cached_property
     def whole(self) -> Scored:
@@ -41,10 +44,15 @@ class Batch:
 
     @cached_property
     def is_plain(self) -> bool:
-        """Whether each request's reply is just its own rows of the whole reply."""
+        """Whether each request's reply is just its own rows of the whole reply, as JSON."""
         has_more = self.options.keep or self.options.id is not None
         notices = self.whole.reply["notices"] or any(part.notices for part in self.parts)
-        return not (has_more or notices)
+        return self.kind == "json" and not (has_more or notices)
+
+    def claim_served(self) -> Served | None:
+        """What the server keeps of all the rows, for the first request that asks."""
+        was_counted, self.is_counted = self.is_counted, True
+        return None if was_counted else Served.of(self.whole)
 
     def reply(self, own: slice) -> dict[str, Any]:
         """The whole reply, with only these rows."""
@@ -72,12 +80,14 @@ class Batcher:
         self._open: dict[Model, Batch] = {}
 
     async def join(
-        self, rows: Encoded, options: PredictOptions, context: Context
+        self, rows: Encoded, kind: Format, options: PredictOptions, context: Context
     ) -> tuple[Batch, slice]:
         """After a turn or two of the event loop, the rows' batch and their place in it."""
         batch = self._open.get(rows.model)
-        if batch is None or batch.n_rows >= _MOST_ROWS or batch.options != options:
-            batch = self._open[rows.model] = Batch(options, context)
+        if not (
+            batch and batch.n_rows < _MOST_ROWS and (batch.kind, batch.options) == (kind, options)
+        ):
+            batch = self._open[rows.model] = Batch(kind, options, context)
         own = slice(batch.n_rows, batch.n_rows + len(rows.X))
         batch.parts.append(rows)
         batch.n_rows = own.stop

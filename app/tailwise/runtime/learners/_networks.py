@@ -13,6 +13,7 @@ from ._base import StoredLearner, require
 
 # Through three layers, weights this large still give a finite sum of clipped values.
 LARGEST_WEIGHT = 1e60
+_MOST_NETWORKS = 8  # since each has outputs of its own for every row
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Networks:
         require(is_sound, "a network's layer has the wrong shape")
         is_whole = 0 < b <= n_second and n_second % b == 0 and n_first % (n_second // b) == 0
         require(is_whole, "the layers differ in their number of networks")
+        require(n_second <= _MOST_NETWORKS * b, f"there are over {_MOST_NETWORKS} networks")
         arrays = self.bounds, self.first, self.second, self.third
         for array in arrays:
             require(abs(array) <= LARGEST_WEIGHT, "a network's weight is out of range")

@@ -21,7 +21,7 @@ from tailwise.core.stored import Stored
 from .._arrays import Cells, Floats, Mask, is_number, matches, to_floats, to_mask, without
 from .._table import Table
 from ._levels import MAX_LEVELS, as_text, code_of, key_of, read_levels
-from ._missing import NO_NUMBER
+from ._missing import NO_NUMBER, NO_VALUE
 from ._numbers import about_thousands, is_missing, read_numbers, tidied
 from ._units import is_known_unit
 
@@ -148,7 +148,7 @@ class Column(Stored):
             cases = str.lower, str.title, str.upper
             found = {case(word): value for word, value in words.items() for case in cases}
             return {**found, 0: 0.0, 1: 1.0, None: np.nan}
-        missing = set(map(key_of, self.na))
+        missing = NO_VALUE | set(map(key_of, self.na))
         known = {key: k for key, k in self.positions.items() if key not in missing}
         whole = {int(key): k for key, k in known.items() if _WHOLE.fullmatch(key)}
         written = {level: k for k, level in enumerate(self.levels) if key_of(level) not in missing}
