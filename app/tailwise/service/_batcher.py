@@ -83,10 +83,8 @@ class Batcher:
         self, rows: Encoded, kind: Format, options: PredictOptions, context: Context
     ) -> tuple[Batch, slice]:
         """After a turn or two of the event loop, the rows' batch and their place in it."""
-        batch = self._open.get(rows.model)
-        if not (
-            batch and batch.n_rows < _MOST_ROWS and (batch.kind, batch.options) == (kind, options)
-        ):
+        batch, asked = self._open.get(rows.model), (kind, options)
+        if batch is None or batch.n_rows >= _MOST_ROWS or (batch.kind, batch.options) != asked:
             batch = self._open[rows.model] = Batch(kind, options, context)
         own = slice(batch.n_rows, batch.n_rows + len(rows.X))
         batch.parts.append(rows)

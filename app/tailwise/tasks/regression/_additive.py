@@ -138,10 +138,8 @@ class Design:
         weights, (fitted, held_out) = self.weights * weights, np.zeros((2, len(target)))
         if len(target) < _FEWEST_FOR_NETWORKS or not self.view.shape[1]:
             return None, fitted, held_out
-        trainer, folds = (
-            NetworkTrainer.of(self.view, self.signs == 0, self.random),
-            self.held_out(_NETWORKS),
-        )
+        trainer = NetworkTrainer.of(self.view, self.signs == 0, self.random)
+        folds = self.held_out(_NETWORKS)
         pair = np.zeros((len(target), 1)), target[:, None] / size
         layers = [trainer.train(*pair, weights * ~fold, _PENALTY, _STEPS) for fold in folds]
         networks = trainer.stored(layers, _well_past(self.view))
