@@ -15,7 +15,7 @@ import numpy as np
 
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.compiled import inlined, kernel, reads, writes
-from tailwise.core.geometry import has_tail
+from tailwise.core.geometry import CLIP, has_tail
 from tailwise.fitting import effective_size
 from tailwise.runtime import Networks
 
@@ -28,9 +28,13 @@ _HUBER_LIMIT = 2.0
 
 @dataclass(frozen=True, eq=False)
 class NetworkTrainer:
-    """Rows as ``inputs`` [n, width + 1], which are (view − ``centre``) · ``scale`` and then a 1."""
+    """Rows as ``inputs`` [n, width + 1], which are (view − ``centre``) · ``scale`` and then a 1.
+
+    A row is drawn in proportion to its weight times its ``emphasis`` [n].
+    """
 
     inputs: Float32s
+    emphasis: Floats
     centre: Floats
     scale: Floats
     random: np.random.Generator
@@ -46,7 +50,9 @@ class NetworkTrainer:
         scale = (is_seen & (extent > 0)) / np.maximum(spread, 1e-3)
         inputs = np.ones((len(view), view.shape[1] + 1), np.float32)
         inputs[:, :-1] = (view - centre) * scale
-        return cls(inputs, centre, scale, random)
+        sizes = np.einsum("ij,ij->i", inputs, inputs)
+        emphasis = 1 + (_EMPHASIS - 1) * (np.sort(sizes).searchsorted(sizes) / len(view)) ** 3
+        return cls(inputs, emphasis, centre, scale, random)
 
     def train(
         self,
@@ -61,16 +67,14 @@ class NetworkTrainer:
         Flags are fitted by the log loss, as ``ClassNetworks`` reads log odds, and numbers by
         Huber's loss. The penalty is on the sum of the rows' losses.
         """
-        inputs, random, n = self.inputs, self.random, len(weights)
+        inputs, random = self.inputs, self.random
         shapes = (inputs.shape[1], _FIRST_UNITS), (_FIRST_UNITS, _SECOND_UNITS)
         layers = [random.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in shapes]
         layers.append(np.zeros((_SECOND_UNITS, targets.shape[1]), np.float32))
-        sizes = np.einsum("ij,ij->i", inputs, inputs)
-        shares = weights * (1 + (_EMPHASIS - 1) * (np.sort(sizes).searchsorted(sizes) / n) ** 3)
         n_steps = min(most_steps, 1 + EPOCHS * int(np.count_nonzero(weights)) // _BATCH)
-        batches = _draw(shares, n_steps * _BATCH, random).reshape(n_steps, _BATCH)
+        batches = _draw(weights * self.emphasis, n_steps * _BATCH, random).reshape(n_steps, _BATCH)
         pair = (
-            np.ascontiguousarray(np.clip(a, -1e30, 1e30), np.float32) for a in (offsets, targets)
+            np.ascontiguousarray(np.clip(a, -CLIP, CLIP), np.float32) for a in (offsets, targets)
         )
         is_logistic = targets.dtype == np.bool_
         _train(inputs, *pair, batches, is_logistic, penalty / effective_size(weights), *layers)

@@ -50,10 +50,8 @@ def learn_effects(
     group's is in it. For rows in time order, it comes from earlier folds alone.
     """
     y, weights, groups, ordered, seed, are_rates = outcomes
-    y, weights = (
-        y.reshape(len(y), -1),
-        np.ones(len(y)) if weights is None else weights / weights.max(),
-    )
+    y = y.reshape(len(y), -1)
+    weights = np.ones(len(y)) if weights is None else weights / weights.max()
     encoded = [_Encoded.of(*pair, y, weights) for pair in zip(columns, positions, strict=True)]
 
     def effects_among(rows: Mask) -> list[Floats]:

@@ -326,8 +326,10 @@ class Plan:
         counts, n_rows = levels.counts, self.table.n_rows
         n_common = count_indicated(counts, self._most_indicated, n_rows, self.has_target)
         common = sorted(zip(levels.keys[:n_common], levels.spellings, strict=False))
-        effects = dict.fromkeys(levels.spellings[n_common:most] if self.has_target else [], 0.0)
-        if not (self.has_target or n_common):
+        effects: dict[str, float] = {}
+        if self.has_target:
+            effects = dict.fromkeys(levels.spellings[n_common:most], 0.0)  # a fit learns them
+        elif not n_common:
             effects = dict(zip(levels.spellings[:most], rank_codes(counts), strict=False))
         column = Column(
             name=name,

@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 from tailwise.core.arrays import Flags, Float32s, Floats, Integers
 from tailwise.core.geometry import CLIP
 from tailwise.fitting import ScaledLogistic
-from tailwise.runtime import LARGEST_WEIGHT, ClassNetworks
+from tailwise.runtime import LARGEST_WEIGHT, ClassNetworks, Softmax
 
 from .._networks import NetworkTrainer
 
@@ -38,10 +38,8 @@ def fit_networks(
 
 def _fit_linear(X: Floats, y: Flags, weights: Floats | None, signs: Integers | None) -> Floats:
     """The coefficients and then the intercept, [width + 1, m]. An absent class has no chance."""
-    labels, has_rows = y[:, 0] if y.shape[1] == 1 else y.argmax(axis=1), y.any(axis=0)
+    labels = y[:, 0] if y.shape[1] == 1 else y.argmax(axis=1)
     found = ScaledLogistic(max_iter=1000, monotonic_cst=signs).fit(X, labels, weights)
-    linear = np.zeros((X.shape[1] + 1, y.shape[1]))
-    linear[-1, ~has_rows] = -LARGEST_WEIGHT
-    own = np.flatnonzero(has_rows)[-len(found.coef_) :]  # of two classes, only the second has any
-    linear[:, own] = np.vstack([found.coef_.T, found.intercept_])
-    return linear
+    linear = Softmax.of(found, np.flatnonzero(y.any(axis=0)), y.shape[1])
+    assert linear
+    return np.ascontiguousarray(np.vstack([linear.coef.T, linear.intercept.clip(-LARGEST_WEIGHT)]))

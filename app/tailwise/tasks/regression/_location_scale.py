@@ -110,9 +110,17 @@ def fit_location_scale(
     law = residual_quantiles(residuals, own.weights, _HEAVIEST * power)
     least = min(u.min(), 0) if scale.is_amount else -LARGEST
     least = u[rows].min() if has_zeros and scale.has_floor else least
-    fields: Any = *location.fields, *spread.fields, *chance.fields, law, power, float(least)
+    fields: Any = (
+        *location.fields,
+        *spread.fields,
+        *chance.fields,
+        law,
+        power,
+        float(least),
+        networks,
+    )
 
-    model = replace(LocationScale(*fields), location_networks=networks)
+    model = LocationScale(*fields)
     scorer = model if estimator is None else EstimatorLocation(estimator, model)
     parts = np.empty((7, len(u)))
     parts[:, ~rows] = scorer.parts(view[~rows])
