@@ -4,7 +4,6 @@ from typing import Any
 
 import joblib
 import numpy as np
-import pandas as pd
 from fastapi import FastAPI
 from pydantic import BaseModel
 
@@ -27,6 +26,8 @@ def predict(table: Table) -> dict[str, list[float]]:
 
 @app.post("/named")
 def named(table: Records) -> dict[str, list[float]]:
+    import pandas as pd  # here, so that the server of unnamed rows starts without it
+
     return {"probability": model.predict_proba(pd.DataFrame(table.rows))[:, 1].tolist()}
 
 

@@ -80,11 +80,13 @@ def judge_records(title, tables, targets, most=0.88):
     brier, error, _ = mean_scores(tables, record_split, GENERAL)
     show(f"Brier score, record rows, {title}", with_means(brier, error))
     mean, is_behind = brier.mean(), brier.gt(1.1 * brier["forest"] + 0.01, axis=0)
+    worst = ((brier["auto"] - 0.01) / brier["forest"]).max()
     n_behind = int((is_behind["auto"] & ~is_behind["release"]).sum())
     for name, measured, bound in (
         ("mean Brier score over the forest's", mean["auto"] / mean["forest"], most),
         ("mean Brier score over the release's", mean["auto"] / mean["release"], 0.98),
         ("mean Brier score over CatBoost's", mean["auto"] / mean["CatBoost"], 1),
+        ("worst Brier score, less 0.01, over the forest's", worst, 1.25),
         ("tables newly above 1.1 of the forest's Brier score, plus 0.01", n_behind, 0),
     ):
         targets.at_most(f"{title}, record: {name}", measured, bound)

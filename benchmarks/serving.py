@@ -94,9 +94,8 @@ def running(command: list[Any], folder: Path, ready: str) -> Iterator[None]:
 
 
 @contextmanager
-def plain_fastapi(folder: Path) -> Iterator[str]:
-    packages = "fastapi", "uvicorn[standard]", f"pandas=={pd.__version__}", *SAME_LIBRARIES
-    uvicorn = peer_bin("fastapi", *packages) / "uvicorn"
+def plain_fastapi(folder: Path, name: str = "fastapi", *others: str) -> Iterator[str]:
+    uvicorn = peer_bin(name, "fastapi", "uvicorn[standard]", *SAME_LIBRARIES, *others) / "uvicorn"
     url = f"http://127.0.0.1:{(port := free_port())}"
     command = [uvicorn, "benchmarks._plain_server:app", f"--port={port}", "--no-access-log"]
     with running(command, folder, f"{url}/ready"):
@@ -145,7 +144,7 @@ def named(targets: Targets, folder: Path) -> None:
     ).fit(training.drop(columns=[*_motor.TARGETS.values()]), training["claimed"])
     with _motor.serving(folder) as (server, rows):
         joblib.dump(pipeline, server.folder / "model.joblib")
-        with plain_fastapi(server.folder) as plain:
+        with plain_fastapi(server.folder, "fastapi-pandas", f"pandas=={pd.__version__}") as plain:
             urls = {"empty route": f"{plain}/empty", "FastAPI and scikit-learn": f"{plain}/named"}
             urls |= {task: f"{server.url}/predict?model={task}" for task in _motor.TARGETS}
             cases = {
