@@ -49,7 +49,7 @@ def test_the_card(card):
     assert card.evidence["overall"]["has_skill"]
     assert not {"cutoff", "monotone"} & card.options.keys()
     titles = [ax.get_title() for ax in plots.overview(card).axes]
-    assert {"Loss on the extreme rows", "Directions of the extreme rows"} <= set(titles)
+    assert {"Loss on the largest rows", "Directions of the extreme rows"} <= set(titles)
 
 
 def test_the_reply(answer):

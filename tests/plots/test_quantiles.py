@@ -24,7 +24,7 @@ def test_coverage_of_a_card_and_of_an_evaluation(model):
         expected = figures["overall"]["coverage"]
         assert_allclose(lines["All rows"].get_xdata(), expected["expected"])
         assert_allclose(np.nan_to_num(lines["All rows"].get_ydata()), expected["exceeded"])
-        assert "Extreme rows" in lines
+        assert "Largest rows" in lines
 
 
 def test_balance_of_a_card_an_evaluation_and_a_layer(model):
@@ -63,12 +63,24 @@ def test_a_rows_curve_is_its_exceedance(model):
     assert chances.min() < 1 / 500
 
 
-def test_a_prediction_gives_its_quantiles_and_levels_in_order():
-    reply = {"prediction": [2], "quantiles": [0.9, 0.5], "quantile_values": [[5, 2]]}
-    reply |= {"levels": [3, 99], "exceedance": [[0.3, 0]]}
-    assert_allclose(
-        plots.exceedance(reply).axes[0].lines[0].get_xydata().T, [[2, 3, 5], [0.5, 0.3, 0.1]]
-    )
+@pytest.mark.filterwarnings("ignore:For some rows, exceeding")
+def test_the_curve_of_a_count_has_each_value_once():
+    counts = np.random.default_rng(0).poisson(0.4, len(X)).astype(float)
+    model = TailRegressor().fit(X, counts)
+    values, chances = plots.exceedance(model, X, row=3).axes[0].lines[0].get_data()
+    assert values[0] == 0
+    assert (np.diff(values) > 0).all()
+    assert chances[0] == pytest.approx(1 - np.exp(-0.4), abs=0.1)
+    assert_allclose(model.predict_exceedance(X[3:4], values)[0], chances)
+
+
+def test_a_prediction_gives_its_levels_and_the_bounds_of_its_quantiles():
+    reply = {"prediction": [0], "quantiles": [0.9, 0.5, 0.6], "quantile_values": [[5, 0, 0]]}
+    reply |= {"levels": [3, 99, 0], "exceedance": [[0.2, 0, 0.3]]}
+    exact, bounds = plots.exceedance(reply).axes[0].lines
+    assert_allclose(exact.get_xydata(), [[0, 0.3], [3, 0.2]])
+    assert_allclose(bounds.get_xydata(), [[0, 0.4], [5, 0.1]])
+    assert bounds.get_label().startswith("At most")
 
 
 def test_the_overview_has_what_applies(model):

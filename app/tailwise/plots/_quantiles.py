@@ -1,12 +1,15 @@
 """A regressor's quantiles: how often they are exceeded, and one row's whole distribution."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ._sources import evidence_or_evaluation, fields_with, nothing_to_draw, require_row
+from tailwise.contract.errors import NoticeWarning
+
+from ._sources import Fields, evidence_or_evaluation, fields_with, nothing_to_draw, require_row
 from ._style import BLUE, GREY, ORANGE, bounds, figure_of, floats, styled
 
 _RAREST = 1e-4
@@ -35,7 +38,7 @@ def coverage(source: Any, *, ax: Axes | None = None) -> Figure:
     ax.plot([least, 1], [least, 1], color=GREY, linestyle="--", label="Perfect")
     for label, found, colour, shift in (
         ("All rows", everywhere, BLUE, 1.0),
-        ("Extreme rows", fields["regions"]["extreme"]["coverage"], ORANGE, 1.1),
+        ("Largest rows", fields["regions"]["extreme"]["coverage"], ORANGE, 1.1),
     ):
         if found:
             x, y = shift * floats(found["expected"]), floats(found["exceeded"])
@@ -52,7 +55,8 @@ def exceedance(source: Any, X: Any = None, row: int = 0, *, ax: Axes | None = No
     Parameters
     ----------
     source : a regressor, or a Prediction
-        A prediction gives a point for each of its ``quantiles`` and ``levels``.
+        A prediction gives a point for each of its ``levels``. Its ``quantiles`` give upper bounds,
+        since the probability of more is lower where the target has ties.
     X : array-like of shape (n, d), optional
         The rows, if ``source`` is a model.
     row : int
@@ -64,19 +68,37 @@ def exceedance(source: Any, X: Any = None, row: int = 0, *, ax: Axes | None = No
     Figure
     """
     if hasattr(source, "predict_exceedance") and X is not None:
-        median, rare = source.predict(X), 0.1 / source.n_rows_ <= 1 - _PROBABILITIES
-        fields: Any = {"prediction": median, "quantiles": _PROBABILITIES[rare]}
-        fields["quantile_values"] = source.predict_quantiles(X, fields["quantiles"])
+        fields = _curve_of(source, X, row)
     else:
         fields = fields_with("quantile_values", source, "a regressor with rows, or its prediction")
-    require_row(row, len(fields["prediction"]))
-    values, chances = floats(fields["quantile_values"][row]), 1 - floats(fields["quantiles"])
-    if fields.get("levels"):
-        values = np.append(values, fields["levels"])
-        chances = np.append(chances, fields["exceedance"][row])
-    order = [j for j in np.lexsort((-chances, values)) if chances[j] > 0]
-
+        require_row(row, len(fields["prediction"]))
     title = f"A row whose median is {fields['prediction'][row]:.4g}"
     ax = styled(ax, title=title, xlabel="Value", ylabel="Probability of more", yscale="log")
-    ax.plot(values[order], chances[order], "-" if len(order) > 30 else "o-", color=BLUE, ms=3.5)
+    if fields.get("levels"):
+        values, chances = _points(fields["levels"], fields["exceedance"][row])
+        ax.plot(values, chances, "-" if len(values) > 30 else "o-", color=BLUE, ms=3.5)
+    if fields.get("quantiles"):
+        values, chances = _points(fields["quantile_values"][row], 1 - floats(fields["quantiles"]))
+        ax.plot(values, chances, "v", color=GREY, ms=5, label="At most, from a quantile")
+        ax.legend(frameon=False)
     return figure_of(ax)
+
+
+def _curve_of(model: Any, X: Any, row: int) -> Fields:
+    """The fields of a prediction whose levels are a row's own quantiles."""
+    median, shown = model.predict(X), 0.1 / model.n_rows_ <= 1 - _PROBABILITIES
+    require_row(row, len(median))
+    levels = np.unique(model.predict_quantiles(X, _PROBABILITIES[shown])[row]).tolist()
+    with warnings.catch_warnings():  # those levels may be far too rare for the other rows
+        warnings.simplefilter("ignore", NoticeWarning)
+        chances = model.predict_exceedance(X, levels)
+    return {"prediction": median, "levels": levels, "exceedance": chances}
+
+
+def _points(values: Any, chances: Any) -> tuple[Any, Any]:
+    """Each value once and in order, with its least chance, if a log axis can show that."""
+    values, chances = floats(values), floats(chances)
+    order = np.lexsort((chances, values))
+    first = order[np.unique(values[order], return_index=True)[1]]
+    first = first[chances[first] > 0]
+    return values[first], chances[first]

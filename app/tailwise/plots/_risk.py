@@ -42,8 +42,8 @@ def risk(source: Any, *, ax: Axes | None = None) -> Figure:
         lines.append((f"Version {other['version']}", other, "brier", ORANGE, "o:"))
     ax = styled(
         ax,
-        title="Loss on the extreme rows",
-        xlabel="Share of the extreme rows, largest first",
+        title="Loss on the largest rows",
+        xlabel="Share of those rows, largest first",
         ylabel=LOSSES["brier"],
     )
     for label, figures, key, colour, style in lines:
