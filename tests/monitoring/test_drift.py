@@ -37,6 +37,16 @@ def test_healthy_rows_are_stable_and_a_broken_feed_is_named(server, name, task):
     assert "2 columns drifted in 10,000 rows" in report.verdict
 
 
+def test_rows_can_be_kept_out_of_the_counts_and_still_recorded(server, name):
+    fit(server, name)
+    rows = loans(50, 1).assign(key=range(50))
+    counted = server.api.predict(rows, model=name)
+    assert server.api.predict(rows, model=name, drift=False, id="key") == counted
+    server.api.predict(rows[:1], model=name, drift=False)
+    assert server.api.models.drift(name).n_rows == 50
+    assert server.api.models.outcomes(name, rows, id="key").n_matched == 50
+
+
 def test_each_kind_of_change_is_told_apart(server, name):
     fit(server, name, n=4000)
     rows = loans(2000, 1)

@@ -194,6 +194,10 @@ _Layer = Annotated[
 _Layers = Annotated[_Numbers[_Layer], BeforeValidator(_as_pairs)]
 # False is the same as unset, so a model of any task takes it.
 _Switch = Annotated[bool | None, AfterValidator(lambda is_on: is_on or None)]
+_Ordered = Annotated[
+    bool | None,
+    Field(description="Whether the rows' order in time matters; by default the table tells."),
+]
 _LabelList = Annotated[
     PerRow[Label | None] | None,
     BeforeValidator(_nan_as_null),
@@ -270,9 +274,7 @@ class MethodOptions(Options):
     seed: Annotated[int, Field(ge=0, lt=2**32), NUMERIC] = Field(
         0, description="The same seed gives the same model."
     )
-    ordered: bool | None = Field(
-        None, description="Whether the rows' order in time matters; by default the table tells."
-    )
+    ordered: _Ordered = None
     cutoff: Annotated[Probability, BINARY] = Field(
         0.5, description="Predict the positive class above this."
     )
@@ -315,6 +317,7 @@ class PredictOptions(ReadOptions, _Decisions, ModelName):
     id: str | None = Field(
         None, description="A column of ids to record the predictions under, for later outcomes."
     )
+    drift: bool = Field(True, description="Count the rows for drift; false for made-up rows.")
     format: Format | None = Field(
         None, description="The reply's format; by default what `Accept` asks for, or else JSON."
     )
@@ -354,6 +357,8 @@ class EvaluateOptions(_Targets, _Decisions, ModelName):
 
 class InspectOptions(_Task, ColumnOptions):
     """Options of ``POST /inspect``."""
+
+    ordered: _Ordered = None
 
 
 class _Loss(Options):

@@ -45,7 +45,7 @@ class Records(NamedTuple):
 
 
 class Served(NamedTuple):
-    """What a server keeps of one reply. ``binned`` is None for a version with no bins.
+    """What a server keeps of one reply. ``binned`` is None if no row counts for drift.
 
     For a series, ``latest`` is a checksum of the rows that were counted.
     """
@@ -61,10 +61,10 @@ class Served(NamedTuple):
     @classmethod
     def of(cls, scored: Scored) -> Self:
         """Only a series' latest row is counted, since the others come again with each request."""
-        reply, counts, _, encoded, scores, ids = scored
+        reply, counts, _, encoded, scores, ids, counts_for_drift = scored
         model, values, now = encoded.model, encoded.values, time.time()
         binned = latest = None
-        if model.bins and values is not None:
+        if counts_for_drift and model.bins and values is not None:
             output, extreme = reply[model.task.main_field], scores.extreme
             output = output.codes.astype(np.float64) if isinstance(output, Coded) else output
             if series := encoded.series:

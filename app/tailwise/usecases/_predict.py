@@ -25,6 +25,7 @@ class Scored(NamedTuple):
     encoded: Encoded
     scores: Scores
     ids: list[str]  # of every row if they are to be recorded, and else of none
+    counts_for_drift: bool
 
 
 def predict(data: Source, options: PredictOptions, context: Context) -> Scored:
@@ -75,7 +76,7 @@ def answer(
     reply = {"model": model.name, "version": model.version, **messages, **fields}
     if kept:
         reply["keep"] = kept
-    return Scored(reply, counts, notices, encoded, scores, ids)
+    return Scored(reply, counts, notices, encoded, scores, ids, options.drift)
 
 
 def predict_numbers(
