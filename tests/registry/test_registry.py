@@ -28,6 +28,7 @@ from tests.serving import free_port
 
 EVIDENCE = {"verdict": "é\x00", "findings": [{"topic": "t", "outcome": "o", "text": "é\x00"}]}
 CARD = {"method": "angular", "n_rows": 9, "k": 3, "evidence": EVIDENCE}
+CARD |= {"task": "binary", "positive": 1, "options": {"target": "é\x00"}}
 MIGRATE_ON_CUE = """
 import sys, alembic.command
 from tailwise.registry import Database

@@ -126,6 +126,7 @@ def test_inspect_foresees_a_forecast(api):
     found = api.inspect(SITES, **OPTIONS, series="site")
     assert [each.use for each in found.columns] == ["time", "radius", "target", "bulk"]
     assert [each["code"] for each in found.notices] == ["inferred_time"]
+    assert found.inferred == {"time": "time"}
     assert api.inspect(SITES, **OPTIONS).notices[0]["code"] == "repeated_time"
 
 

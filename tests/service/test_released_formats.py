@@ -156,6 +156,9 @@ def test_a_store_with_its_versions_and_a_waiting_job(release, tmp_path):
             card = server.api.models.get("claims", int(version))
             assert (card.live, card.evidence["verdict"]) == (2, expected["verdicts"][version])
 
+        listed = server.api.models.get("claims").versions
+        assert {(v.task, v.target, v.positive) for v in listed} == {("binary", "outcome", "yes")}
+
         refit = server.api.jobs.wait(expected["queued_job"], timeout=60).card
         assert refit.version == 5  # version 4 was deleted
         assert refit.options == server.api.models.get("claims", 1).options | {"positive": "yes"}

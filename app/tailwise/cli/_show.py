@@ -180,7 +180,7 @@ def models(result: Result) -> None:
         for roles in [{model["live"]: "live", model["shadow"]: "shadow"}]
         for v in model["versions"]
     ]
-    records_table(versions, ["model", "version", "live", "created_at", "method", "n_rows", "k"])
+    records_table(versions, ["model", "version", "live", "task", "target", "created_at", "n_rows"])
 
 
 def jobs(result: Result) -> None:

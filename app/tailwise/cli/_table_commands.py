@@ -58,8 +58,8 @@ def score(input: Path, output: Path, scheduler: str | None, **flags: Any) -> Non
     if "id" in given:
         if scheduler or not isinstance(backend, Local):
             raise click.UsageError(
-                "--id records in the local store, so it takes neither --url nor --scheduler; to "
-                "record on a server, send the rows to /predict."
+                "--id records in the local store, so it takes no --url, TAILWISE_URL or "
+                "--scheduler; to record on a server, send the rows to /predict."
             )
         record = partial(monitoring.record_now, backend.store.settings)
     with progress_bar() as report:

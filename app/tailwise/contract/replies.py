@@ -88,6 +88,9 @@ class VersionSummary(Reply):
 
     version: int
     created_at: str
+    task: str
+    target: str | None = Field(description="The column that it predicts, if that had a name.")
+    positive: Label | None
     method: str
     n_rows: int
     k: int
@@ -120,6 +123,7 @@ class ModelColumn(Reply):
     name: str
     type: Literal["number", "flag", "date", "category"]
     tail: Side = Field(description="Which side counts toward the radius.")
+    unit: str = Field(description="The unit that its training cells stated, such as %, or none.")
     categories: list[str] = Field(description="The values that it tells apart, if a category.")
     typical: Label | None = Field(description="The training median, or the commonest category.")
 
@@ -171,6 +175,7 @@ class Inspection(Reply):
 
     n_rows: int
     columns: list[ColumnReport]
+    inferred: Inferred = Field(description="What a first fit would choose, as on its card.")
     warnings: list[str]
     notices: list[Notice]
 

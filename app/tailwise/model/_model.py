@@ -196,6 +196,7 @@ class Model:
                 "name": column.name,
                 "type": column.kind,
                 "tail": column.tail if column.name in in_radius else "none",
+                "unit": column.unit,
                 "categories": column.levels,
                 "typical": typical[column.name],
             }

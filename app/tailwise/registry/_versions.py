@@ -69,7 +69,9 @@ class Versions:
         ``also`` runs in the same transaction, and may roll the transaction back by raising.
         """
         file = f"versions/{model}-{uuid.uuid4().hex}.tailwise"
-        summary = {name: card[name] for name in ("method", "n_rows", "k")}
+        summary = {name: card[name] for name in ("task", "positive", "method", "n_rows", "k")}
+        target = card["options"].get("target")  # an uploaded card's options are not checked
+        summary["target"] = target if isinstance(target, str) else None
         summary["verdict"] = str(card["evidence"].get("verdict", ""))
         summary["findings"] = card["evidence"].get("findings")
         row = {"file": file, "sha256": hashlib.sha256(content).hexdigest(), "summary": summary}

@@ -30,15 +30,19 @@ _N_VALUES = 5
 
 
 def inspect(
-    table: Table, options: ColumnOptions, kind: TableTask[Any], problems: Sequence[Notice] = ()
+    table: Table,
+    options: ColumnOptions,
+    kind: TableTask[Any],
+    problems: Sequence[Notice] = (),
+    ordered: bool | None = None,
 ) -> dict[str, Any]:
-    """A report on every column. What would stop a fit is reported, after any other ``problems``."""
+    """The fields of ``Inspection``. What would stop a fit is reported, after other ``problems``."""
     table = without_totals(table, options)
     plan = Plan(table, options, task=kind)
     column = find_target(table, options.target, None, options, is_needed=False)
-    column, _, about_codes = read_codes(plan, column)
+    column, codes, about_codes = read_codes(plan, column)
     notices = [*problems, *table.notices, *about_codes]
-    columns, inputs, target = [], {}, None
+    columns, inputs, target, positive = [], {}, None, None
     for j, name in enumerate(table.names):
         contents = _contents(plan, j)
         try:
@@ -50,25 +54,33 @@ def inspect(
                 inputs[j] = use.column
             notices += use.notices
             if role == "target":
-                _, target = kind.learn(column, options)
+                task, target = kind.learn(column, options)
+                positive = task.card_fields()["positive"] if options.positive is None else None
                 notices += [*target.notices, *target.fit_notices]
         except InvalidInputError as error:
             role, reason = "target" if plan.roles.get(j) == "target" else "error", error.message
             notices.append(notice(error.code, error.message, [name]))
         columns.append({"name": name, "use": role, "reason": reason, **contents})
-    notices += _about_features(plan, inputs, target, column.name)
-    return {"n_rows": table.n_rows, "columns": columns} | notice_fields(notices)
+    inferred, about_features = _foresee(plan, inputs, target, column.name, ordered)
+    chosen = {"positive": positive, "tails": plan.chosen_sides or None, "na": codes or None}
+    inferred |= {option: found for option, found in chosen.items() if found is not None}
+    report = {"n_rows": table.n_rows, "columns": columns, "inferred": inferred}
+    return report | notice_fields([*notices, *about_features])
 
 
-def _about_features(
-    plan: Plan, inputs: dict[int, Column], target: Target | None, target_name: str
-) -> list[Notice]:
-    """What a fit would say of the features, and of the rows' order and groups."""
+def _foresee(
+    plan: Plan,
+    inputs: dict[int, Column],
+    target: Target | None,
+    target_name: str,
+    ordered: bool | None,
+) -> tuple[dict[str, Any], list[Notice]]:
+    """The order, groups and limit that a fit would infer, and its notices about the rows."""
     rows = target.labelled if target else np.ones(plan.table.n_rows, np.bool_)
     suspects = Suspects(target.for_means()[rows] if target else None)
     y = target.y[rows].astype(np.float64) if target else None
     is_numeric = bool(target and target.y.dtype == np.float64)
-    problems, values = [], {}
+    problems, values, inferred = [], {}, {}
     for j, column in inputs.items():
         try:
             values[j] = column.read(plan.table, j, [], [])[rows]
@@ -77,7 +89,9 @@ def _about_features(
             problems.append(notice(error.code, error.message, [column.name]))
     if values and (target or not plan.has_target):
         try:
-            problems += arrange(plan, rows, observe(inputs, values, y), None).notices
+            arranged = arrange(plan, rows, observe(inputs, values, y), ordered)
+            problems += arranged.notices
+            inferred = arranged.inferred
         except InvalidInputError as error:
             problems.append(notice(error.code, error.message))
     numbers = [j for j in values if inputs[j].kind == "number"]
@@ -89,11 +103,12 @@ def _about_features(
         and (k := find_limit(free, y)) is not None
     ):
         problems += about_limit(inputs[k].name, y, limits_of(y, values[k]), True)
+        inferred["limit"] = inputs[k].name
     names = dict(enumerate(inputs[j].name for j in numbers))
     origin = Origin(names, target_name, plan.table.place, np.flatnonzero(rows))
     X = np.reshape([values[j] for j in numbers], (len(numbers), rows.sum())).T
     outliers = Outliers.of(X, y, is_numeric, origin)
-    return [*problems, *suspects.notices(), *outliers.notices(are_replaced=True)]
+    return inferred, [*problems, *suspects.notices(), *outliers.notices(are_replaced=True)]
 
 
 def _contents(plan: Plan, j: int) -> dict[str, Any]:

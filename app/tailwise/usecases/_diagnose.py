@@ -38,14 +38,17 @@ def inspect(submission: Submission, context: Context) -> dict[str, Any]:
         problems.append(notice(error.code, error.message))
     kind = tasks.task_named(options.task)
     if problems or not options.horizon:
-        return tables.inspect(table, options, kind, problems)
+        return tables.inspect(table, options, kind, problems, options.ordered)
+    inferred: dict[str, Any] = {}
     try:  # a forecast has its own notices, and its own way to find the time
         stated = FitOptions(**options.model_dump())
         _, found = series.prepare_series(table, stated, kind, 0, None, False)
-        problems, options.time = found.notices, found.series.clock.column
+        problems, inferred, options.time = found.notices, found.inferred, found.series.clock.column
     except InvalidInputError as error:
         problems.append(notice(error.code, error.message))
-    return tables.inspect(table, options, kind) | notice_fields(problems)
+    report = tables.inspect(table, options, kind)
+    inferred |= {k: v for k, v in report["inferred"].items() if k == "positive"}
+    return report | {"inferred": inferred} | notice_fields(problems)
 
 
 def card_in(upload: Submission, context: Context) -> dict[str, Any]:
