@@ -27,7 +27,7 @@ _MOST_GROUPS = 20
 _UNTESTED = finding(
     "ranking",
     "untested",
-    "The detector is untested without labels, so evaluate it when you have some.",
+    "The detector learnt from no labels, so only an evaluation on labelled rows can test it.",
 )
 
 

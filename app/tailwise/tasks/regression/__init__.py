@@ -6,8 +6,9 @@ of the target's median size. The members' quantiles of u are averaged, with the 
 the least held-out pinball loss. A member has these parts.
 
 * A location: a ridge regression on the 128 columns that go most with the target, transformed alike,
-  in which noisy rows and outliers count less; then extra trees on its residuals. A user's own
-  learner predicts z instead, with p = ½ if the target is never negative, and else p = 1.
+  in which noisy rows and outliers count less; then any networks that help, and extra trees, on the
+  residuals. A user's own learner predicts z instead, with p = ½ if the target is never negative,
+  and else p = 1.
 * A scale: a gamma regression for the size of the residuals on each side, and trees that correct it.
 * A law of the standardised residuals: empirical, with a generalised Pareto tail over about the
   outer tenth on each side. For p = 0 that is no heavier than exponential, a power law in y.

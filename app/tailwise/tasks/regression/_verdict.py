@@ -37,7 +37,7 @@ def about_coverage(overall: Figures, extreme: Figures, scale: Scale) -> list[Fin
     """Whether the highest quantile holds, and a signed target's lowest; and one that fails."""
     if _findings.few_rows(overall["n"]):
         return []
-    places = {"of all rows": overall, "of the extreme rows": extreme}
+    places = {"of all rows": overall, "of the largest rows": extreme}
     places = {rows: part for rows, part in places.items() if not _findings.few_rows(part["n"])}
     highest, *others = checked(overall["quantiles"], scale)
     ends = [highest, others.pop()] if is_two_sided(overall["quantiles"], scale) else [highest]
@@ -66,7 +66,7 @@ def _no_failure(level: float, places: dict[str, Figures]) -> Finding:
     ties = f"; another {percent(tied)} of rows equal it" if tied > expected / 4 else ""
     outcome, claim = "holds", "holds"
     if any(is_far_above(_shares(level, part)[0], expected, _DOUBTFUL) for _, part in parts):
-        outcome, claim = "unclear", "holds overall, and is unclear on the few extreme rows"
+        outcome, claim = "unclear", "holds overall, and is unclear on the few largest rows"
     return _coverage(level, outcome, f"{claim}: {_passed(level, places)}{ties}")
 
 
