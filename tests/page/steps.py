@@ -2,10 +2,12 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.serving import COLUMNS, sample
@@ -91,6 +93,36 @@ def fit(page, name, method="angular"):
     expect(panel(page, "Verdict")).to_be_visible()
 
 
+def type_in(page, **values):
+    for label, value in values.items():
+        page.get_by_label(label.replace("_", " "), exact=True).fill(value)
+
+
+def chosen(page, label):
+    """The text of the option that a list shows."""
+    return page.get_by_label(label, exact=True).locator("option:checked")
+
+
+def unfold_diagnostics(page):
+    page.get_by_text("The method’s diagnostics").click()
+
+
+def look_again(page):
+    """Come back to the tab, which refreshes its polled parts without the usual wait."""
+    page.evaluate("dispatchEvent(new Event('focus'))")
+
+
+def figures_in(text):
+    """The numbers in a cell, such as "1,234 (9.5% to 12%)", with percentages as shares."""
+    found = re.findall(r"(-?\d[\d,]*\.?\d*)(%?)", text)
+    return [float(digits.replace(",", "")) / (100 if sign else 1) for digits, sign in found]
+
+
+def shown_as(expected):
+    """A figure of three digits, or a share to a tenth of a percent or to two digits."""
+    return pytest.approx(expected, rel=0.006, abs=0.0006)
+
+
 def fit_of(page, name):
     """The latest of a model's entries in the list of fits."""
     return page.get_by_role("listitem", name=f"Fit of {name}", exact=True).first
@@ -113,7 +145,7 @@ def numbers(region):
 
 
 def facts(region):
-    expect(region.locator("dl")).to_be_visible()
+    expect(region.locator("dl").first).to_be_visible()
     names, values = (region.locator(tag).all_text_contents() for tag in ("dt", "dd"))
     return dict(zip(names, values, strict=True))
 
@@ -138,6 +170,12 @@ def copy(page, language):
 def fits_a_phone(page):
     size = page.viewport_size
     page.set_viewport_size({"width": 360, "height": 700})
-    overflow = page.evaluate("document.documentElement.scrollWidth - innerWidth")
+    overflow = page.evaluate(
+        """() => Math.max(
+            ...[document.documentElement, ...document.querySelectorAll(".listed")].map(
+                (node) => node.scrollWidth - node.clientWidth
+            )
+        )"""
+    )
     page.set_viewport_size(size)
     return overflow <= 0

@@ -18,9 +18,10 @@ def jobs_of(server, name):
 def test_options_belong_to_one_file_and_show_while_folded(page, server, name):
     page.goto(server.url)
     steps.choose_file(page, steps.table())
-    set_options(page, "More options", Cutoff="0.05", Order_of_the_rows="true")
+    set_options(page, "More options", Cutoff="0.05", Extreme_rows="50")
+    page.get_by_label("Order of the rows").select_option("true")
     summary = page.locator("summary", has_text="More options")
-    expect(summary).to_contain_text("Order of the rows: In time order · Cutoff: 0.05")
+    expect(summary).to_contain_text("Extreme rows: 50 · Cutoff: 0.05")
 
     steps.choose_file(page, steps.table(seed=1), "other.csv")
     expect(summary).to_have_text("More options")
@@ -29,24 +30,27 @@ def test_options_belong_to_one_file_and_show_while_folded(page, server, name):
     assert (card.cutoff, card.options["ordered"]) == (0.5, False)
 
 
-@pytest.mark.parametrize(("cutoff", "shown"), [("30", "30"), ("0,05", "'0,05'")])
+@pytest.mark.parametrize(("cutoff", "shown"), [("30", "cutoff=30"), ("0,05", "Cutoff: “0,05”")])
 def test_a_bad_option_in_the_folded_part_is_shown(page, server, name, cutoff, shown):
     page.goto(server.url)
     steps.choose_file(page, steps.table(), f"{name}.csv")
     set_options(page, "More options", Cutoff=cutoff)
     press(page, "Fit the model")
-    expect(panel(page, "3. Fit").get_by_role("alert")).to_contain_text(f"cutoff={shown} is not")
+    expect(panel(page, "3. Fit").get_by_role("alert")).to_contain_text(f"{shown} is not")
     expect(page.get_by_label("Cutoff")).to_be_visible()
     assert steps.highlighted(page) == ["cutoff"]
+    page.get_by_label("Cutoff").fill("5%")
+    expect(panel(page, "3. Fit").get_by_role("alert")).to_have_count(0)
     assert jobs_of(server, name) == []
 
 
 def test_an_option_of_another_task_is_not_sent(page, server, name):
     page.goto(server.url)
     steps.choose_file(page, steps.table())
-    set_options(page, "More options", Cutoff="0.05", Method="angular", Order_of_the_rows="true")
+    set_options(page, "More options", Cutoff="0.05", Method="angular")
+    page.get_by_label("Order of the rows").select_option("true")
     page.get_by_label("Task").select_option("anomaly")
-    expect(panel(page, "2. What to predict")).to_contain_text("The fit leaves out flood.")
+    expect(panel(page, "2. What to predict")).to_contain_text("The fit leaves out flood,")
     steps.fit(page, name, method=None)
     card = server.api.models.get(name)
     assert (card.columns, card.options["ordered"]) == (COLUMNS, True)
@@ -58,7 +62,7 @@ def test_a_limit_and_an_exposure_are_sent(page, server):
     page.get_by_label("Task").select_option("regression")
     page.get_by_label("Column of outcomes").select_option("flood")
     page.get_by_label("Use of b").select_option("exposure")
-    set_options(page, "More options", Limit_of_the_outcome="none")
+    page.get_by_label("Limit of the outcome").select_option(label="None")
     page.route("**/fit", lambda route: route.fulfill(status=422, json={"error": "Not run."}))
     page.evaluate(
         """() => {
@@ -135,8 +139,32 @@ def test_a_failure_is_shown_then_and_after_a_reload(page, server, name):
     expect(page.get_by_role("alert")).to_contain_text("k=90000 exceeds")
     press(page, "Set “Extreme rows”")
     expect(page.get_by_label("Extreme rows")).to_be_focused()
+    steps.choose_file(page, steps.table(), "another.csv")
+    expect(fit_of(page, name).get_by_role("button")).to_have_count(0)
     page.reload()
     expect(fit_of(page, name)).to_contain_text("k=90000 exceeds")
+
+
+def test_recent_fits_follow_the_store(page, server, name):
+    server.fit(name)
+    page.goto(server.url)
+    expect(fit_of(page, name)).to_contain_text("See version 1")
+    server.api.models.delete(name, force=True)
+    steps.look_again(page)
+    expect(fit_of(page, name)).to_contain_text("Version 1 has been deleted.")
+
+
+def test_a_fit_of_another_task_asks_before_it_replaces_the_live_version(page, server, name):
+    server.fit(name)
+    page.goto(server.url)
+    steps.choose_file(page, steps.table())
+    page.get_by_label("Task").select_option("anomaly")
+    page.get_by_label("Model name").fill(name)
+    press(page, "Fit the model")
+    expect(page.get_by_role("alertdialog")).to_contain_text("this fit whether a row is unusual")
+    press(page, "Cancel")
+    steps.settled(page)
+    assert len(jobs_of(server, name)) == 1
 
 
 def test_a_retry_after_a_lost_reply_fits_once(page, server, name):
@@ -218,6 +246,9 @@ def test_a_new_version_keeps_its_class_and_takes_a_time(page, server, name):
     page.goto(server.url)
     steps.choose_file(page, steps.as_csv(rows[[*COLUMNS, "step", "flood"]]))
     page.get_by_label("Use of step").select_option(label="Time")
+    expect(steps.chosen(page, "Class of interest")).to_have_text("dry")
+    page.get_by_label("Model name").fill(name)
+    expect(steps.chosen(page, "Class of interest")).to_have_text("wet")
     steps.fit(page, name)
     shown = facts(panel(page, "How it was fitted"))
     assert (shown["Class of interest"], shown["Time column"]) == ("wet", "step")
@@ -244,8 +275,7 @@ def test_a_fit_can_do_without_the_groups_that_were_found(page, server, name):
     expect(page.get_by_label("Warnings")).to_contain_text('set groups=""')
     press(page, "Set “Groups of rows”")
     page.locator(":focus").select_option(label="None")
-    page.get_by_label("Method").select_option("angular")
-    steps.fit(page, name, method=None)
+    steps.fit(page, name)
     card = server.api.models.get(name)
     assert card.options["groups"] == ""
     assert "copied_rows" not in [notice["code"] for notice in card.notices]

@@ -44,7 +44,8 @@ def test_from_a_file_to_scores(page, server, name):
     expect(panel(page, "Verdict").locator("h2, p")).to_have_text(
         [*dict.fromkeys(steps.texts(evidence["findings"] + evidence["extrapolation"]["findings"]))]
     )
-    assert plotted(panel(page, "Loss on the extreme rows")) == [risk["brier"], risk["plain_brier"]]
+    steps.unfold_diagnostics(page)
+    assert plotted(panel(page, "Loss on the largest rows")) == [risk["brier"], risk["plain_brier"]]
     by_k = plotted(panel(page, "How many rows count as extreme?"))
     assert by_k[0] == evidence["k_curve"]["brier"]
     tail = [10**y for y in plotted(panel(page, "Each column’s tail"))[0]]
@@ -55,8 +56,8 @@ def test_from_a_file_to_scores(page, server, name):
         [positives, len(evidence["directions"]["angle"]) - positives]
     )
     assert page.locator("canvas:not([role=img][aria-label])").count() == 0
-    panel(page, "Loss on the extreme rows").get_by_text("Show the numbers").click()
-    expect(panel(page, "Loss on the extreme rows").locator("tbody")).to_contain_text(
+    panel(page, "Loss on the largest rows").get_by_text("Show the numbers").click()
+    expect(panel(page, "Loss on the largest rows").locator("tbody")).to_contain_text(
         f"{risk['brier'][0]:.4f}"
     )
     assert fits_a_phone(page)
@@ -77,12 +78,6 @@ def test_from_a_file_to_scores(page, server, name):
     header, *rows = steps.download_scores(page)
     scores = [float(row[header.index("probability")]) for row in rows]
     assert scores == pytest.approx(expected.probability)
-
-    page.get_by_role("link", name="Models").click()
-    bars = panel(page, "Extreme rows today").locator(".bar")
-    expect(bars).to_have_text(
-        [f"Extreme now{n_extreme / 500:.1%}", f"Expected{card.expected_extreme_share:.1%}"]
-    )
 
 
 @pytest.mark.parametrize(
@@ -110,25 +105,28 @@ def test_another_task_from_a_file_to_scores(
     steps.fit(page, name, method=None)
     card = server.api.models.get(name)
     assert (card.task, set(card.columns)) == (task, {"kind", "a", "b", "c", "flood"} - {target})
-    headline, *rest = card.evidence["findings"]
+    headline, *rest = (each for each in card.evidence["findings"] if each["outcome"] != "untested")
     expect(panel(page, "Verdict").get_by_role("heading")).to_have_text(headline["text"])
     steps.expect_findings(panel(page, "Verdict"), rest)
     expect(panel(page, section).get_by_role("rowheader").first).to_be_visible()
+    steps.unfold_diagnostics(page)
     assert sum(map(len, plotted(panel(page, "Directions of the extreme rows")))) >= card.k - 1
     if task == "regression":
         by_k = plotted(panel(page, "How many rows count as extreme?"))
         assert by_k[0] == card.evidence["k_curve"]["pinball"]
     assert fits_a_phone(page)
 
-    labels = {"target": target}
+    labels, check = {"target": target}, panel(page, "Check it on new rows")
+    if task == "anomaly":  # the labels that the fit left out have tested it
+        check = panel(page, "How good is it on your labels?")
+        steps.expect_findings(check, server.api.evaluate(content(0), model=name, **labels).findings)
+        expect(panel(page, "Verdict")).not_to_contain_text("labels")
     steps.choose_file(page, new_rows := content(1))
     if task == "anomaly":
-        press(page, "Set “Column of outcomes”")
-        page.keyboard.type(target)
         page.get_by_label("Class of interest").fill(labels.setdefault("positive", "no"))
         page.keyboard.press("Tab")
     findings = server.api.evaluate(new_rows, model=name, **labels).findings
-    steps.expect_findings(panel(page, "Check it on new rows"), findings)
+    steps.expect_findings(check, findings)
 
     page.get_by_role("link", name="Try this model").click()
     press(page, "A large row")
@@ -150,6 +148,17 @@ def test_promoting_and_rolling_back(page, server, name):
         press(page, button)
         expect(page.get_by_role("row", name=f"Version {version} live")).to_be_visible()
         assert server.predict(name, [[1, 2, 3]])["version"] == version
+
+    server.api.fit(steps.frame(), target="a", task="regression", model=name, promote=False)
+    steps.look_again(page)
+    for answer, version in (("Cancel", 1), ("Promote", 3)):
+        press(page, "Promote version 3")
+        question = page.get_by_role("alertdialog")
+        expect(question).to_contain_text("but version 3 predicts the value of “a”")
+        expect(question).to_contain_text("Version 3 needs “flood”")
+        press(question, answer)
+        expect(page.get_by_role("row", name=f"Version {version} live")).to_be_visible()
+        assert server.api.models.get(name).live == version
     page.goto(f"{server.url}/#/models/{name}/9")
     expect(page.get_by_role("alert")).to_contain_text("9")
 
@@ -194,6 +203,7 @@ def test_names_stay_text_everywhere(page, server, name, tmp_path):
     page.get_by_label("Class of interest").select_option(label=FORMULA)
     steps.fit(page, name)
     assert server.api.models.get(name).options["tails"] == {"__proto__": "both"}
+    steps.unfold_diagnostics(page)
     titles = panel(page, "Each column’s tail").locator("h3")
     expect(titles).to_have_text([HOSTILE[0], "__proto__ (low side)", *HOSTILE[1:]])
     directions = panel(page, "Directions of the extreme rows")
@@ -208,7 +218,7 @@ def test_names_stay_text_everywhere(page, server, name, tmp_path):
     assert fits_a_phone(page)
 
     page.get_by_role("link", name="Try this model").click()
-    expect(panel(page, "Type a row").locator("label")).to_have_text([*HOSTILE, "Decimal mark"])
+    expect(panel(page, "Type a row").locator("label")).to_have_text(HOSTILE)
     page.get_by_label("__proto__").fill("<i>many</i>")
     press(page, "Predict")
     expect(page.get_by_role("alert")).to_contain_text("<i>many</i>")
@@ -279,7 +289,7 @@ def test_the_page_asks_for_a_key(page, server, tmp_path):
         content = server.http.get("/models/sample/versions/1/file").content
         guarded.http.headers["authorization"] = "Bearer full-secret"
         guarded.http.post("/models/held/versions?promote=false", content=content)
-        page.reload()
+        page.goto(f"{guarded.url}/#/models/held")
         press(page, "Promote version 1")
         answer("may only read", "mistyped")
         expect(page.get_by_role("dialog")).to_contain_text("not valid")

@@ -29,7 +29,11 @@ def test_every_cure_is_for_a_real_code_and_names_real_options():
     assert len(cures) > 10
     assert [code for code, _ in cures if f'"{code}"' not in python] == []
     named = {name for _, names in cures for name in re.findall(r"\w+", names)}
-    assert named <= {*options.FitOptions.model_fields, "base_model"}
+    assert named <= {
+        *options.FitOptions.model_fields,
+        *options.ReturnLevelOptions.model_fields,
+        "base_model",
+    }
 
 
 def test_each_finding_is_shown_once_and_unchanged(page, server):

@@ -21,7 +21,14 @@ DIRECTIONS = "Directions of the extreme rows"
 def show(page, server, name, rows, **options):
     card = server.api.fit(rows, model=name, **{"target": "flood"} | QUICK | options)
     page.goto(f"{server.url}/#/models/{name}/{card.version}")
+    steps.unfold_diagnostics(page)
     return card
+
+
+def print_report(page):
+    page.evaluate("print = () => dispatchEvent(new Event('beforeprint'))")
+    steps.press(page, "Print the report")
+    page.emulate_media(media="print")
 
 
 def wide_rows():
@@ -126,7 +133,8 @@ def test_a_model_saved_from_python_claims_only_what_it_records(page, server, nam
 def test_the_whole_model_comes_first_and_the_slider_counts_mistakes(page, server, name):
     overall = show(page, server, name, steps.frame()).evidence["overall"]
     figures = cells(panel(page, "How good is it on all rows?"))
-    expect(page.get_by_role("region").nth(1)).to_have_accessible_name("How good is it on all rows?")
+    assert panel(page, "Versions").bounding_box()["y"] < 1000
+    expect(page.get_by_role("region").nth(2)).to_have_accessible_name("How good is it on all rows?")
     for figure in ("precision", "recall"):
         assert figures[figure.title()][0].startswith(f"{overall[figure]:.1%}")
     calibration = plotted(panel(page, "Do the probabilities come true?"))[0]
@@ -157,7 +165,7 @@ def test_two_versions_are_compared_on_the_same_rows(page, server, name, task):
     steps.choose_file(page, new := steps.as_csv(steps.frame(n=1000, seed=1)))
 
     found = server.api.evaluate(new, model=name, version=1, against=2, target=target)
-    conclusion = panel(page, "Check it on new rows").locator(":scope > :last-child > :last-child")
+    conclusion = panel(page, "Check it on new rows").locator(".checked ~ [role=status]")
     expect(conclusion).to_contain_text("Conclusion")
     steps.expect_findings(conclusion, found.findings)
     steps.press(page, "Roll back to version 1")
@@ -168,22 +176,32 @@ def test_two_versions_are_compared_on_the_same_rows(page, server, name, task):
         assert paired["Extreme to either version"][0] == str(found.against.paired["extreme"].n)
 
 
-def test_the_live_badge_follows_the_server(page, server, name):
+def test_the_live_badge_and_the_versions_to_compare_follow_the_server(page, server, name):
     server.fit(name)
     page.goto(f"{server.url}/#/models/{name}/1")
     badge = page.locator("h1 ~ * .badge")
     expect(badge).to_have_text("live")
     server.fit(name)
+    server.api.fit(steps.frame(), task="anomaly", model=name, promote=False)
+    steps.look_again(page)
     expect(badge).to_have_text("not live")
     expect(page.get_by_role("row", name="Version 2 live")).to_be_visible()
+    rivals = page.get_by_label("Compare with").locator("option")
+    expect(rivals).to_have_text(["No other version", "Version 2"])
 
 
 def test_a_model_prints_as_a_report(page, server, name):
     page.emulate_media(color_scheme="dark")
     show(page, server, name, wide_rows())
-    page.evaluate("print = () => dispatchEvent(new Event('beforeprint'))")
-    steps.press(page, "Print the report")
-    page.emulate_media(media="print")
+    steps.unfold_diagnostics(page)  # which folds them again
+    expect(panel(page, "Each column’s tail")).to_be_hidden()
+    print_report(page)
+    expect(page.locator("h1, .lead")).to_have_text(
+        [name, "This version predicts whether “flood” is “1”."]
+    )
+    expect(panel(page, "Each column’s tail")).to_be_visible()
+    for instruction in ("The cutoff below", "Try another", "Show the numbers", "Drop a table"):
+        expect(page.get_by_text(instruction).locator("visible=true")).to_have_count(0)
     expect(page.get_by_text("A model report from tailwise")).to_be_visible()
     expect(page.locator("button, select, input, a").locator("visible=true")).to_have_count(0)
     expect(panel(page, "How it was fitted")).to_be_visible()
@@ -193,6 +211,54 @@ def test_a_model_prints_as_a_report(page, server, name):
     ink, width = panel(page, "Where to cut?").locator("canvas").evaluate(chart)
     assert ink == "#566173"  # that of the light scheme
     assert 250 < width < 340  # half of 180 mm
+
+
+def test_a_printed_confusion_table_has_every_column(page, server, name):
+    rows = steps.frame(700).assign(flood=[f"a long name of class {i % 14}" for i in range(700)])
+    overall = show(page, server, name, rows, task="multiclass").evidence["overall"]
+    print_report(page)
+    parts = page.get_by_role("group", name="Confusion").all()
+    assert all(part.evaluate("node => node.scrollWidth <= node.clientWidth") for part in parts)
+    printed = np.hstack([np.array([*cells(part).values()], int) for part in parts])
+    assert printed.tolist() == overall["confusion"]
+
+
+def test_the_quantiles_that_fail_are_marked(page, server, name):
+    server.api.fit(rows := steps.frame(), target="a", task="regression", model=name)
+    page.goto(f"{server.url}/#/models/{name}")
+    steps.choose_file(page, new := steps.as_csv(steps.frame(1000, 1).assign(a=rows.a.median() * 2)))
+    found = server.api.evaluate(new, model=name).overall.coverage
+    shown = cells(panel(page, "Check it on new rows"), "Coverage")
+    assert [not row[1].endswith("fails") for row in shown.values()] == found.holds
+    assert len(set(found.holds)) == 2
+    assert [steps.figures_in(row[1])[0] for row in shown.values()] == steps.shown_as(found.exceeded)
+
+
+@pytest.mark.parametrize(("task", "target"), [("binary", "flood"), ("regression", "a")])
+def test_only_the_rows_above_the_threshold_are_called_extreme(page, server, name, task, target):
+    card = server.api.fit(steps.frame(1000), target=target, task=task, model=name).to_dict()
+    evidence = card["evidence"]
+    n_judged = (evidence.get("risk") or evidence)["regions"]["extreme"]["n"]
+    card["k"] = n_judged // 4  # as when a fit chooses a narrower region than it judges
+
+    def with_that_k(route):
+        route.fulfill(json=route.fetch().json() | {"k": card["k"]})
+
+    page.route(f"**/models/{name}", with_that_k)
+    page.goto(f"{server.url}/#/models/{name}")
+    steps.unfold_diagnostics(page)
+    assert facts(panel(page, "How it was fitted"))["Extreme rows"].startswith(f"{card['k']} (")
+    judged = panel(
+        page, "Loss on the largest rows" if task == "binary" else "Do the quantiles hold?"
+    )
+    expect(judged).to_contain_text(f"{n_judged} largest")
+    expect(judged).not_to_contain_text(re.compile("extreme rows", re.IGNORECASE))
+
+
+def test_a_notice_with_no_control_here_leads_to_the_fit(page, server, name):
+    show(page, server, name, steps.frame().assign(policy_id=range(300)))
+    panel(page, "Verdict").get_by_role("link", name="Change this in a new fit").click()
+    expect(panel(page, "1. Your table")).to_be_visible()
 
 
 @pytest.mark.parametrize("file", sorted(RELEASED.rglob("*.tailwise")), ids=lambda f: f.name[:12])

@@ -8,22 +8,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.page import steps
-from tests.page.steps import cells, facts, numbers, panel, press
-from tests.series.tables import river
+from tests.page.steps import cells, facts, panel, press, type_in
 from tests.serving import QUICK
 from tests.shared_data import DATA, needs_data
 
 IDS = [1234567890123456789 + i for i in range(20)]
 
 
-def type_row(page, **values):
-    for label, value in values.items():
-        page.get_by_label(label, exact=True).fill(value)
-
-
 def test_one_box_does_not_change_how_another_is_read(page, server):
     page.goto(f"{server.url}/#/try/sample")
-    type_row(page, a="250,000", b="1,5", c="2")
+    type_in(page, a="250,000", b="1,5", c="2")
     press(page, "Predict")
     expect(page.get_by_role("alert")).to_contain_text("'1,5' is not a number")
     press(page, "Set “Decimal mark”")
@@ -31,7 +25,7 @@ def test_one_box_does_not_change_how_another_is_read(page, server):
 
     for mark, b, row in ((".", "1.5", [250_000, 1.5, 2]), (",", "1,5", [250, 1.5, 2])):
         page.get_by_label("Decimal mark").first.select_option(mark)
-        type_row(page, b=b)
+        type_in(page, b=b)
         with page.expect_response("**/predict") as reply:
             press(page, "Predict")
         assert reply.value.json()["radius"] == server.predict("sample", [row])["radius"]
@@ -59,7 +53,7 @@ def test_a_typical_row_is_in_the_bulk_and_a_large_one_is_not(page, server, name,
 
 def test_a_result_goes_with_its_inputs_and_the_row_stays(page, server):
     page.goto(f"{server.url}/#/try/sample")
-    type_row(page, a="2", b="3")
+    type_in(page, a="2", b="3")
     press(page, "Predict")
     assert facts(panel(page, "Result"))["Cutoff"] == "50.0%"
     page.get_by_label("Cutoff").fill("0")
@@ -70,7 +64,7 @@ def test_a_result_goes_with_its_inputs_and_the_row_stays(page, server):
         page.get_by_label("Cutoff").fill(text)
     page.keyboard.press("Tab")
     expect(panel(page, "Result")).to_be_visible()
-    type_row(page, a="20")
+    type_in(page, a="20")
     expect(panel(page, "Result")).to_have_count(0)
     expect(page.get_by_text("The same call")).to_have_count(0)
 
@@ -86,7 +80,7 @@ def test_a_category_offers_its_values_and_the_reasons_add_up(page, server, name)
     page.goto(f"{server.url}/#/try/{name}")
     offered = "input => [...input.list.options].map(({value}) => value)"
     assert page.get_by_label("branch").evaluate(offered) == ["007", "7"]
-    type_row(page, a="4", b="1.1", c="2", branch="007")
+    type_in(page, a="4", b="1.1", c="2", branch="007")
     press(page, "Predict")
 
     found = server.predict(name, [[4, 1.1, 2, "007"]], reasons=True)
@@ -94,21 +88,6 @@ def test_a_category_offers_its_values_and_the_reasons_add_up(page, server, name)
     shown = sum(float(row[-1].replace("−", "-").rstrip("%")) for row in reasons.values())
     assert shown / 100 == pytest.approx(found["probability"][0] - found["reference"][0], abs=0.003)
     assert reasons["a"][0] == "4"
-
-
-def test_a_rows_exceedance_curve(page, server, name):
-    server.api.fit(steps.frame(), target="a", task="regression", model=name)
-    page.goto(f"{server.url}/#/try/{name}")
-    page.get_by_label("Levels").fill("10")
-    type_row(page, b="2", c="3", flood="yes")
-    press(page, "Predict")
-    curve = numbers(panel(page, "Result"))
-    levels = [10, *(float(value.replace(",", "")) for value in curve)]
-    expected = server.predict(name, [[2, 3, "yes"]], levels=levels)["exceedance"][0]
-    assert facts(panel(page, "Result"))["Probability above 10"] == f"{expected[0]:.1%}"
-    chances = [float(chance.rstrip("%")) / 100 for (chance,) in curve.values()]
-    assert chances == pytest.approx(expected[1:], rel=0.06)
-    assert min(chances) >= 1 / 300
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet"])
@@ -134,21 +113,24 @@ def test_carried_columns_outlast_the_file_and_no_click_is_lost(page, server):
     page.get_by_label("Reasons for a file’s rows").select_option(label="Add them")
     page.get_by_text("How the file is read").click()
     expect(page.get_by_role("columnheader", name="Main reason")).to_be_visible()
+    page.get_by_role("checkbox", name="c", exact=True).check()
+    expect(page.get_by_role("columnheader").last).to_have_text("c")
+    expect(page.get_by_role("columnheader").nth(2)).to_have_text("Prediction")
     page.get_by_label("Also means missing").fill("-999")
 
     header, *scores = steps.download_scores(page)
-    assert header[:2] == ["b", "prediction"]
+    assert header[:3] == ["b", "c", "prediction"]
     assert "contributions_a" in header
     assert np.flatnonzero([int(row[header.index("n_missing")]) for row in scores]) == [0]
 
 
-def test_a_series_forecasts_say_which_time_they_are_for(page, server, name):
-    rows = river(40)
-    server.api.fit(river(300), target="y", task="regression", horizon=2, model=name)
+def test_a_box_of_percentages_shows_its_unit(page, server, name):
+    rows = steps.frame().assign(rate=[f"{5 + i % 20}%" for i in range(300)])
+    server.api.fit(steps.as_csv(rows), target="flood", model=name, **QUICK)
     page.goto(f"{server.url}/#/try/{name}")
-    steps.choose_file(page, steps.as_csv(rows))
-    expect(page.get_by_role("columnheader", name="Forecast for")).to_be_visible()
-    header, *scores = steps.download_scores(page)
-    times = [row[header.index("forecast_time")] for row in scores]
-    assert times == server.api.predict(rows, model=name).forecast_time
-    expect(page.get_by_role("cell", name=times[-1])).to_be_visible()
+    press(page, "A typical row")
+    assert 14 <= float(page.get_by_label("rate (%)").input_value()) <= 15
+    type_in(page, **{"a": "2", "b": "2", "c": "2", "rate (%)": "22"})
+    with page.expect_response("**/predict") as reply:
+        press(page, "Predict")
+    assert reply.value.json()["radius"] == server.predict(name, [[2, 2, 2, 0.22]])["radius"]

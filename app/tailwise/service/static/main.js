@@ -2,15 +2,21 @@
 
 import { el, fill } from "./common/dom.js";
 import { problem } from "./common/messages.js";
+import { PAUSE_MS, tryAgain } from "./common/outlet.js";
 import { fitView } from "./fit/view.js";
+import { levelsView } from "./levels/view.js";
 import { lossesView } from "./losses/view.js";
+import { listView } from "./model/list.js";
 import { modelView } from "./model/view.js";
+import { monitorView } from "./monitor/view.js";
 import { tryView } from "./try/view.js";
 
 const VIEWS = new Map([
   ["fit", kept(fitView)],
-  ["models", modelView],
+  ["models", (name, version) => (name ? modelView(name, version) : listView())],
   ["try", tryView],
+  ["monitor", monitorView],
+  ["levels", kept(levelsView)],
   ["losses", kept(lossesView)],
 ]);
 
@@ -30,7 +36,7 @@ async function show() {
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.dataset.view === name ? "page" : null;
   }
-  const view = await VIEWS.get(name)(model, version).catch(failed);
+  const view = await VIEWS.get(name)(model, version).catch((error) => failed(error, visit));
   if (visit !== visits) return;
   fill(main, view);
   document.title = `${main.querySelector("h1")?.textContent ?? "Error"} · tailwise`;
@@ -38,9 +44,9 @@ async function show() {
   scrollTo(0, 0);
 }
 
-function failed(error) {
-  const again = el("button", { onclick: show }, "Try again");
-  return el("div.stack", problem(error), el("div.row", again));
+function failed(error, visit) {
+  if (error.isOutage) setTimeout(() => visit === visits && show(), PAUSE_MS);
+  return el("div.stack", problem(error), tryAgain(show));
 }
 
 addEventListener("hashchange", show);

@@ -2,13 +2,17 @@
 
 import { askForKey, currentKey, keepKey } from "./key.js";
 
-/** The response, or an Error with the server's own sentence, `status` and `code`. */
+/**
+ * The response, or an Error with the server's own sentence and `code`. The same request may succeed
+ * later if the error `isOutage` or `needsKey`.
+ */
 export async function request(path, init = {}, key = currentKey()) {
   const kept = currentKey();
   const headers = { ...init.headers, ...(key && { authorization: `Bearer ${key}` }) };
   const response = await fetch(path, { ...init, headers }).catch(() => {
     const file = init.body instanceof FormData ? " If the file has changed, choose it again." : "";
-    throw new Error(`The server did not answer; check that it is running.${file}`);
+    const message = `The server did not answer; check that it is running.${file}`;
+    throw Object.assign(new Error(message), { isOutage: true });
   });
   const { status } = response;
   if (key !== kept && status !== 401 && status < 500) keepKey(key);
@@ -20,7 +24,8 @@ export async function request(path, init = {}, key = currentKey()) {
   const next = reason && (isStale ? currentKey() : await askForKey(reason));
   if (next) return request(path, init, next);
   const message = reason ?? error ?? `The server answered with status ${status}.`;
-  throw Object.assign(new Error(message), { status, code });
+  const isOutage = status === 429 || status >= 500;
+  throw Object.assign(new Error(message), { code, isOutage, needsKey: Boolean(reason) });
 }
 
 function keyProblem(status, code, key) {
@@ -36,7 +41,17 @@ async function parsed(response) {
   return JSON.parse(text, /[:,[]-?\d{16}/.test(text) ? exact : undefined);
 }
 
-export const get = async (path) => parsed(await request(path));
+/** Options that are undefined stay out of the query. */
+export async function get(path, options = {}, signal = undefined) {
+  const stated = Object.entries(options).filter(([, value]) => value !== undefined);
+  return parsed(await request(stated.length ? `${path}?${query(stated)}` : path, { signal }));
+}
+
+/** Pairs of an option and its value, as a query string. */
+export function query(pairs) {
+  const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  return new URLSearchParams(pairs.map(([name, value]) => [name, text(value)]));
+}
 
 /** Post options as JSON, or as a form beside their `file` and any `base_model`. */
 export function send(path, { file, base_model, ...options }, signal, headers = {}) {

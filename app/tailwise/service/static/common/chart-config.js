@@ -11,7 +11,7 @@ const place = (axis, value) => (axis.log && value !== null ? Math.log10(value) :
 /**
  * An axis is {title, log, reverse, min, max, ticks, format, exact}, where `exact` is the format of
  * a point's own value; with none, the plane is bare and square.
- * A series is {label, tone, style, x, y, interval, band, dots, size, tip(i)}, where `style` is
+ * A series is {label, tone, style, x, y, interval, band, dots, size, onTop, tip(i)}, where `style` is
  * "line", "dashed", "circle" or "triangle". `captions` are {x, y, text}, set around the origin.
  */
 export function chartConfig({ x, y, series, captions = [] }) {
@@ -29,7 +29,9 @@ export function chartConfig({ x, y, series, captions = [] }) {
       maintainAspectRatio: false,
       devicePixelRatio: Math.max(2, devicePixelRatio), // sharp on paper too
       interaction: { mode: "nearest", intersect: false },
-      scales: x ? { x: scale(x, []), y: scale(y, reach) } : { x: bare("width"), y: bare("height") },
+      scales: x
+        ? { x: scale(x, []), y: scale(y, reach.filter(Number.isFinite)) }
+        : { x: bare("width"), y: bare("height") },
       plugins: {
         legend: { display: false },
         tooltip: { displayColors: false, filter: (_, i) => i === 0, callbacks: { label } },
@@ -45,7 +47,7 @@ export function chartConfig({ x, y, series, captions = [] }) {
   };
 }
 
-function dataset({ tone, style = "line", x, y, interval, dots, size }, xAxis, yAxis) {
+function dataset({ tone, style = "line", x, y, interval, dots, size, onTop }, xAxis, yAxis) {
   const isLine = style === "line" || style === "dashed";
   return {
     data: x.map((value, i) => ({
@@ -61,7 +63,7 @@ function dataset({ tone, style = "line", x, y, interval, dots, size }, xAxis, yA
     borderDash: style === "dashed" ? [5, 4] : [],
     pointStyle: isLine ? "circle" : style,
     pointRadius: size ?? (isLine ? (dots ? 2.5 : 0) : style === "circle" ? 3 : 4),
-    order: { dashed: 0, line: 1 }[style] ?? 2,
+    order: onTop ? -1 : ({ dashed: 0, line: 1 }[style] ?? 2),
   };
 }
 
@@ -140,13 +142,16 @@ function bare(side) {
   };
 }
 
-function drawIntervals({ ctx, scales, data }, { tone, band }, index) {
+/** An interval stops at the frame, and so does an end that is null because it is infinite. */
+function drawIntervals({ ctx, scales, data, chartArea }, { tone, band }, index) {
+  const { top, bottom } = chartArea;
+  const height = (value, end) =>
+    value === null
+      ? [bottom, top][end]
+      : Math.min(bottom, Math.max(top, scales.y.getPixelForValue(value)));
   const spans = data.datasets[index].data
     .filter((point) => point.interval)
-    .map(({ x, interval }) => [
-      scales.x.getPixelForValue(x),
-      ...interval.map((value) => scales.y.getPixelForValue(value)),
-    ]);
+    .map(({ x, interval }) => [scales.x.getPixelForValue(x), ...interval.map(height)]);
   ctx.save();
   ctx.beginPath();
   if (band) {

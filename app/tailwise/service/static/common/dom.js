@@ -1,5 +1,7 @@
 // Building elements. A string always becomes a text node, so no name can become markup.
 
+const [LONG_FACT, PHONE_LETTERS] = [16, 46];
+
 /** el("p.says.wide", {attribute: value, onevent: handler}?, ...children) */
 export function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -35,24 +37,39 @@ export const heading = (tag, title, says) =>
 export const panel = (title, says, ...children) =>
   el("section.card", { "aria-label": title }, heading("h2", title, says), children);
 
+/** A part that is folded away, but for printing. */
+export const folded = (title, says, ...children) =>
+  el(
+    "details.folded",
+    el("summary", el("h2", title)),
+    el("div.stack", says && el("p.says", says), children),
+  );
+
 export const badge = (tone, text) => el(`span.badge.${tone}`, text);
 
 export const facts = (pairs) =>
   el(
     "dl.facts",
-    pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
+    pairs.map(([name, value]) =>
+      el(String(value).length > LONG_FACT ? "div.long" : "div", el("dt", name), el("dd", value)),
+    ),
   );
 
-/** A table whose first column names its rows. It scrolls, by keyboard too, if it must. */
-export function table(label, head, rows) {
+/**
+ * A table whose first column names its rows. It scrolls, by keyboard too, if it must. On a phone, a
+ * wide table lists each row's cells under its name, unless the table `isMatrix`.
+ */
+export function table(label, head, rows, { isMatrix = false } = {}) {
   const line = ([name, ...cells]) =>
     el(
       "tr",
       el("th", { scope: "row" }, name),
-      cells.map((cell) => el("td", cell)),
+      cells.map((cell, j) => el("td", { "data-label": head[j + 1] }, cell)),
     );
+  const lines = rows.map(line);
+  const isWide = lines.some((one) => one.textContent.length + 4 * head.length > PHONE_LETTERS);
   return el(
-    "div.scroll",
+    isWide && !isMatrix ? "div.scroll.listed" : "div.scroll",
     { tabindex: 0, role: "group", "aria-label": label },
     el(
       "table",
@@ -63,7 +80,7 @@ export function table(label, head, rows) {
           head.map((name) => el("th", { scope: "col" }, name)),
         ),
       ),
-      el("tbody", rows.map(line)),
+      el("tbody", lines),
     ),
   );
 }

@@ -2,6 +2,7 @@
 
 import { el, fill } from "./dom.js";
 import { choiceText, OPTIONS } from "./options.js";
+import { keepMark, requireNumber, usualMark } from "./typed-numbers.js";
 
 let made = 0;
 
@@ -9,11 +10,12 @@ let made = 0;
 export function field(label, control, { hint, option } = {}) {
   control.id ||= `field-${++made}`;
   const hintId = `${control.id}-hint`;
+  const name = option && option !== "mark" && el("code", option);
   if (hint) control.setAttribute("aria-describedby", hintId);
   return el(
     "div.field",
     { "data-option": option },
-    el("div.caption", el("label", { for: control.id }, label), option && el("code", option)),
+    el("div.caption", el("label", { for: control.id }, label), name),
     control,
     hint && el("small", { id: hintId }, hint),
   );
@@ -31,27 +33,37 @@ export const select = (choices, chosen, attributes = {}) =>
   );
 
 /** Numbers are typed as text: a browser would drop "0,05" from a number box without a word. */
-export function controlFor({ choices, blank, kind }) {
-  if (choices) return select(blank ? [["", blank], ...choices] : choices);
-  if (kind === "file") return el("input", { type: "file" });
-  return kind === "lines" ? el("textarea", { rows: 2 }) : el("input", { placeholder: blank });
+export function controlFor({ choices, blank, kind, value }) {
+  if (choices) return select(blank ? [["", blank], ...choices] : choices, value);
+  if (kind === "lines") return el("textarea", { rows: 2 });
+  return el("input", { type: kind, placeholder: blank, value });
 }
+
+/** Columns as the choices of a control. A column with no name cannot be named in an option. */
+export const columnChoices = (columns) =>
+  columns.filter(({ name }) => name).map(({ name }) => [name, name]);
 
 const isSet = (control) =>
   control.type === "select-one" ? control.selectedIndex > 0 : control.value.trim() !== "";
 
 /**
  * The controls of some options, each given by name or as [name, changes to its entry in OPTIONS].
- * An untouched control states nothing, which leaves the default to the server.
+ * An untouched control states nothing, which leaves the default to the server. A group that takes
+ * numbers should have the option "mark", or else it reads them with the mark last chosen.
  */
 export function optionGroup(options, onChange = () => {}) {
   const entries = options.map((given) => {
     const [option, changes] = [given].flat();
-    const spec = { parse: (text) => text, ...OPTIONS[option], ...changes };
+    const value = option === "mark" ? usualMark() : undefined;
+    const spec = { parse: (text) => text, value, ...OPTIONS[option], ...changes };
     const control = controlFor(spec);
-    return { ...spec, option, control, node: optionField(option, control, spec.hint) };
+    return { ...spec, option, control, node: field(spec.label, control, { ...spec, option }) };
   });
-  const stated = () => entries.filter(({ node, control }) => !node.hidden && isSet(control));
+  const entryOf = (option) => entries.find((entry) => entry.option === option);
+  const own = entries.filter(({ option }) => option !== "mark");
+  const stated = () => own.filter(({ node, control }) => !node.hidden && isSet(control));
+  const mark = () => entryOf("mark")?.control.value ?? usualMark();
+  entryOf("mark")?.control.addEventListener("input", () => keepMark(mark()));
   const node = el(
     "div.fields",
     entries.map((entry) => entry.node),
@@ -62,7 +74,7 @@ export function optionGroup(options, onChange = () => {}) {
   node.addEventListener("focusout", () => isEdited && settle());
   node.addEventListener("change", settle);
   node.addEventListener("input", () => {
-    for (const entry of entries) entry.node.classList.toggle("stated", isSet(entry.control));
+    for (const entry of own) entry.node.classList.toggle("stated", isSet(entry.control));
   });
 
   function settle() {
@@ -70,29 +82,51 @@ export function optionGroup(options, onChange = () => {}) {
     onChange();
   }
 
+  function valueOf({ option, label, control, parse }, typingMark, fileMark) {
+    const options = [option];
+    const read = (text) => {
+      options.push("mark");
+      return requireNumber(text, typingMark, fileMark);
+    };
+    try {
+      return control.files?.[0] ?? parse(control.value, read);
+    } catch (error) {
+      throw Object.assign(new Error(`${label}: ${error.message}`), { options });
+    }
+  }
+
   const changed = () => node.dispatchEvent(new Event("input", { bubbles: true }));
   return {
     node,
-    values: () =>
-      Object.fromEntries(
-        stated().map(({ option, control, parse }) => [
-          option,
-          control.files?.[0] ?? parse(control.value),
-        ]),
-      ),
+    mark,
+    /** `fileMark` is any decimal mark that is stated for the file that the options go with. */
+    values: (fileMark, typingMark = mark()) =>
+      Object.fromEntries(stated().map((one) => [one.option, valueOf(one, typingMark, fileMark)])),
+    isSet: (option) => isSet(entryOf(option).control),
     summary: () =>
       stated().map(
         ({ option, label, control }) =>
           `${label}: ${control.files?.[0].name ?? choiceText(option, control.value)}`,
       ),
     clear() {
-      for (const { control } of entries) control.value = control.options?.[0].value ?? "";
+      for (const { control } of own) control.value = control.options?.[0].value ?? "";
       changed();
     },
     /** Hide all but the named options. A hidden option states nothing. */
     offer(names) {
-      for (const entry of entries) entry.node.hidden = !names.includes(entry.option);
+      for (const entry of own) entry.node.hidden = !names.includes(entry.option);
       changed();
+    },
+    /** Replace an option's choices. If the chosen one has gone, that counts as a change. */
+    setChoices(option, choices) {
+      const entry = entryOf(option);
+      if (JSON.stringify(choices) === JSON.stringify(entry.choices)) return;
+      const { value } = entry.control;
+      const chosen = choices.find(([own]) => String(own) === value)?.[0];
+      fill(entry.control, [...controlFor({ ...entry, choices, value: chosen }).options]);
+      entry.control.value = chosen ?? "";
+      entry.choices = choices;
+      if (entry.control.value !== value) settle();
     },
   };
 }

@@ -1,5 +1,7 @@
 // Numbers as people read them. What is null or missing shows as a dash.
 
+const RARE = 0.01;
+
 const orDash = (format) => (value) => (Number.isFinite(value) ? format(value) : "–");
 const superscript = (n) => [...String(n)].map((c) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[c] ?? "⁻").join("");
 
@@ -11,12 +13,19 @@ export const score = orDash((value) => value.toFixed(4));
 
 export const hundredths = orDash((value) => value.toFixed(2));
 
-/** A tenth of a percent, with more digits where that would show a share as none or as all. */
+/** A tenth of a percent; within 1% of none or of all, two digits of the distance from there. */
 export const percent = orDash((share) => {
-  const gap = Math.min(Math.abs(share), Math.abs(1 - share));
-  if (gap === 0 || gap >= 0.0005) return `${(100 * share).toFixed(1)}%`;
-  if (share > 0.5) return ">99.9%";
-  return `${significant(2)(100 * share)}%`;
+  const gap = Number(Math.min(Math.abs(share), Math.abs(1 - share)).toPrecision(2));
+  if (gap === 0 || gap >= RARE) return `${(100 * share).toFixed(1)}%`;
+  if (gap >= (share > 0.5 ? 1e-5 : 1e-8))
+    return `${(100 * share).toFixed(-1 - Math.floor(Math.log10(gap) + 1e-9))}%`;
+  return share > 0.5 ? ">99.999%" : `${significant(2)(100 * share)}%`;
+});
+
+/** A probability, which is also given as "1 in 690" if it is rare. */
+export const chance = orDash((share) => {
+  if (share <= 0 || share >= RARE) return percent(share);
+  return `${percent(share)} (1 in ${significant(2, 1e9)(Number((1 / share).toPrecision(2)))})`;
 });
 
 export const wholePercent = orDash((share) => `${Math.round(100 * share)}%`);
@@ -54,8 +63,11 @@ export function distinguishing(values) {
 
 export const degrees = orDash((angle) => `${number(angle)}°`);
 
-export const withInterval = (format, value, interval) =>
-  interval ? `${format(value)} (${interval.map(format).join(" to ")})` : format(value);
+/** An end of an interval is null where it is infinite. */
+export function withInterval(format, value, interval) {
+  const end = (bound, j) => (bound === null ? ["−∞", "∞"][j] : format(bound));
+  return interval ? `${format(value)} (${interval.map(end).join(" to ")})` : format(value);
+}
 
 /** A reply's figure beside its `_interval`; with `i`, that entry of each. */
 export function estimate(format, figures, key, i) {
@@ -63,9 +75,16 @@ export function estimate(format, figures, key, i) {
   return withInterval(format, entry(key), entry(`${key}_interval`));
 }
 
-/** A value of a column of any type. */
-export const cellText = (value) =>
-  typeof value === "number" ? precise(value) : String(value ?? "–");
+/** A value of a column of any type, with any unit that the column's cells stated. */
+export function cellText(value, unit = "") {
+  if (typeof value !== "number") return String(value ?? "–");
+  return unit === "%" ? `${precise(100 * value)}%` : `${precise(value)} ${unit}`.trim();
+}
+
+/** A layer as reinsurers name it: its width, in excess of its attachment. */
+export const layerText = ([attachment, width]) => `${precise(width)} xs ${precise(attachment)}`;
+
+export const quantileName = (quantile) => (quantile === 0.5 ? "Median" : `${quantile} quantile`);
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 

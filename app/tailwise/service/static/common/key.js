@@ -12,6 +12,7 @@ export const currentKey = () => sessionStorage.getItem(STORED);
 export function keepKey(key) {
   sessionStorage.setItem(STORED, key);
   forget.hidden = false;
+  dispatchEvent(new Event("authorise")); // for the parts that stopped for want of a key
 }
 
 /** Resolves to the key that was typed, if any. Requests refused together share one prompt. */

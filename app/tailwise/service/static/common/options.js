@@ -1,10 +1,5 @@
 // What the page calls each of the server's options, in its forms and its reports.
 
-// Any other input goes as text, for the server to read or refuse.
-const PLAIN_NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d{1,2})?$/i;
-
-export const numberOrText = (text) => (PLAIN_NUMBER.test(text.trim()) ? Number(text) : text);
-
 const lines = (text) => text.split("\n").filter((line) => line.trim());
 const isTrue = (text) => text === "true";
 
@@ -18,15 +13,27 @@ function entries(text) {
   return lines(text.replaceAll(", ", "\n"));
 }
 
-const numbers = (text) => entries(text).map(numberOrText);
+const number = (text, read) => read(text);
+const numberOr = (word) => (text, read) => (text.trim().toLowerCase() === word ? word : read(text));
+const numbers = (text, read) => lines(text.replace(/, |;/g, "\n")).map((part) => read(part));
+
+/** The server's messages say to set an option to "", which a blank box cannot mean. */
+const columnOrNone = (text) => (text.trim() === '""' ? "" : text);
+
+/** "10,000 to 50,000", or "40,000 xs 10,000", as an attachment and a width. */
+function layer(text, read) {
+  const [first, word, second, more] = text.split(/\s+(to|xs)\s+/i);
+  if (!word || more) throw new Error(`Write “${text}” as LOW to HIGH, or as WIDTH xs LOW.`);
+  const [a, b] = [read(first), read(second)];
+  return word.toLowerCase() === "xs" ? [b, a] : [a, Number((b - a).toPrecision(15))];
+}
 
 function markers(text) {
   if (!text.trim().startsWith("{")) return entries(text);
   try {
     return JSON.parse(text);
   } catch (error) {
-    const message = `“${OPTIONS.na.label}” starts with a brace, but is not JSON: ${error.message}.`;
-    throw Object.assign(new Error(message), { options: ["na"] });
+    throw new Error(`It starts with a brace, but is not JSON: ${error.message}.`);
   }
 }
 
@@ -43,20 +50,24 @@ export const USES = [
 ];
 
 const FROM_FILE = "Tell from the file";
+const MARKS = [
+  [".", "Point, as in 1,234.5"],
+  [",", "Comma, as in 1.234,5"],
+];
+const AS_IN_FIT = {
+  blank: "As in the fit",
+  hint: 'A column, or "" for none.',
+  parse: columnOrNone,
+};
 
 /**
- * Each option is {label, hint, blank, choices, kind, parse(text)}. `blank` says what holds if the
- * option is not set, `choices` are [value, text] pairs, and `kind` may be "lines" or "file".
+ * Each option is {label, hint, blank, choices, kind, parse(text, read)}. `blank` says what holds if
+ * the option is not set, `choices` are [value, text] pairs, and `kind` may be "lines", "file" or
+ * "date". `read` turns a typed text into a number. `mark` is the page's own, and is never sent.
  */
 export const OPTIONS = {
-  decimal: {
-    label: "Decimal mark",
-    blank: FROM_FILE,
-    choices: [
-      [".", "Point, as in 1,234.5"],
-      [",", "Comma, as in 1.234,5"],
-    ],
-  },
+  mark: { label: "Decimal mark", hint: "Of the numbers that you type.", choices: MARKS },
+  decimal: { label: "Decimal mark", hint: "Of the file.", blank: FROM_FILE, choices: MARKS },
   delimiter: {
     label: "Separator",
     blank: FROM_FILE,
@@ -81,8 +92,8 @@ export const OPTIONS = {
       ["utf-16-le", "UTF-16 (utf-16-le)"],
     ],
   },
-  skip_rows: { label: "Lines above header", parse: numberOrText },
-  header_rows: { label: "Rows in header", parse: numberOrText },
+  skip_rows: { label: "Lines above header", parse: number },
+  header_rows: { label: "Rows in header", parse: number },
   row_names: {
     label: "Row names",
     blank: FROM_FILE,
@@ -146,7 +157,34 @@ export const OPTIONS = {
       ["angular", "Direction only"],
     ],
   },
-  k: { label: "Extreme rows", hint: "A count, a share such as 0.05, or cv.", blank: "Automatic" },
+  k: {
+    label: "Extreme rows",
+    hint: "A count, a share such as 5%, or cv.",
+    blank: "Automatic",
+    parse: numberOr("cv"),
+  },
+  horizon: {
+    label: "Forecast horizon",
+    hint: "For a series: how many steps ahead to forecast.",
+    blank: "No forecast",
+    parse: number,
+  },
+  aggregate: {
+    label: "Value to forecast",
+    choices: [
+      ["last", "That at the horizon"],
+      ["max", "The largest up to it"],
+      ["sum", "The sum up to it"],
+    ],
+  },
+  series: {
+    label: "Column of series",
+    hint: "It tells several series apart, such as gauges.",
+    blank: "One series",
+    choices: [],
+  },
+  time: { label: "Time column", ...AS_IN_FIT },
+  weights: { label: "Row weights", ...AS_IN_FIT },
   ordered: {
     label: "Order of the rows",
     hint: "With time order, later rows test what earlier ones taught.",
@@ -157,35 +195,23 @@ export const OPTIONS = {
     ],
     parse: isTrue,
   },
-  groups: {
-    label: "Groups of rows",
-    hint: "If no column is used as row groups. A group is held out together.",
-    blank: FROM_FILE,
-    choices: [["none", "None"]],
-    parse: () => "",
-  },
-  limit: {
-    label: "Limit of the outcome",
-    hint: "If no column is used as the limit, at which a row’s outcome was cut off.",
-    blank: FROM_FILE,
-    choices: [["none", "None"]],
-    parse: () => "",
-  },
+  groups: { label: "Groups of rows", ...AS_IN_FIT },
+  limit: { label: "Limit of the outcome" },
   cutoff: {
     label: "Cutoff",
-    hint: "Predict the class above this probability, from 0 to 1.",
-    blank: "0.5",
-    parse: numberOrText,
+    hint: "Predict the class above this probability, such as 20%.",
+    blank: "50%",
+    parse: number,
   },
   miss_cost: {
     label: "Cost of a miss",
     hint: "In false alarms, such as 10. It chooses the cutoff.",
-    parse: numberOrText,
+    parse: number,
   },
   false_alarm_rate: {
     label: "False alarm rate",
-    hint: "The share of normal rows that may raise an alarm, such as 0.01.",
-    parse: numberOrText,
+    hint: "The share of normal rows that may raise an alarm, such as 1%.",
+    parse: number,
   },
   base_model: {
     label: "Base model",
@@ -200,19 +226,31 @@ export const OPTIONS = {
   base_missing: {
     label: "Base model’s missing value",
     hint: "For XGBoost: 0 if it learnt from a sparse matrix, or nan if every number is a value.",
-    parse: numberOrText,
+    parse: numberOr("nan"),
   },
 
-  against: { label: "Compare with", blank: "No other version", parse: Number },
+  against: { label: "Compare with", blank: "No other version", choices: [] },
   quantiles: {
     label: "Quantiles",
-    hint: "One a line; 0.5, 0.9 and 0.99 if blank.",
+    hint: "One a line; 50%, 90% and 99% if blank.",
     kind: "lines",
     parse: numbers,
   },
   levels: {
     label: "Levels",
     hint: "One a line, for the probability of exceeding each.",
+    kind: "lines",
+    parse: numbers,
+  },
+  layers: {
+    label: "Layers",
+    hint: "One a line, for the expected cost of each: 10000 to 50000, or 40000 xs 10000.",
+    kind: "lines",
+    parse: (text, read) => lines(text).map((line) => layer(line.trim(), read)),
+  },
+  shortfalls: {
+    label: "Shortfalls",
+    hint: "One a line, such as 99%, for the mean beyond that quantile.",
     kind: "lines",
     parse: numbers,
   },
@@ -226,6 +264,45 @@ export const OPTIONS = {
     parse: isTrue,
   },
   keep: { label: "Columns to carry through" },
+  id: { label: "Column of ids", blank: "Choose…", choices: [] },
+  since: { label: "Since", kind: "date" },
+
+  periods: {
+    label: "Return periods",
+    hint: "In years, one a line; 2, 5, 10, 20, 50 and 100 if blank.",
+    kind: "lines",
+    parse: numbers,
+  },
+  per_year: { label: "Rows in a year", hint: "For a table with no dates.", parse: number },
+  maxima: {
+    label: "Values to fit",
+    blank: FROM_FILE,
+    choices: [
+      ["true", "Each year’s largest"],
+      ["false", "The peaks over a threshold"],
+    ],
+    parse: isTrue,
+  },
+  threshold: {
+    label: "Threshold",
+    hint: "A value beyond it is part of an event.",
+    blank: "Automatic",
+    parse: number,
+  },
+  separation: {
+    label: "Steps that end an event",
+    hint: "Short of the threshold; 0 counts each value.",
+    blank: "Automatic",
+    parse: number,
+  },
+
+  a: { label: "Factor a", hint: "Shrinks the margin; below 1.", blank: "½", parse: number },
+  df: {
+    label: "Degrees of freedom ν",
+    hint: "Of Student-t; fewer is fatter.",
+    blank: "2",
+    parse: number,
+  },
 };
 
 /** A value as its control shows it. */

@@ -6,8 +6,15 @@ import { taskOf } from "./tasks.js";
 
 const ANSWERS = /^((0|-1|false)\/(1|true)|no\/yes|n\/y|f\/t|negative\/positive)$/i;
 
+/** A label may be read as text and then as a number, once a code is known to mean missing. */
+const isSameLabel = (a, b) =>
+  String(a).toLowerCase() === String(b).toLowerCase() ||
+  ((typeof a === "number" || typeof b === "number") && Number(a) === Number(b));
+
 /** The user's own choices. What is not chosen is guessed afresh from each reading of the file. */
 export class Outcome {
+  /** The summary of any live version that a fit would follow. */
+  live;
   #target;
   #positive;
   #onChange;
@@ -23,15 +30,21 @@ export class Outcome {
     return columns.find(({ name }) => name === this.#target) ?? guess;
   }
 
-  /** Any class that the user chose. */
-  chosenPositive = ({ name }) => (this.#positive?.of === name ? this.#positive.label : undefined);
-
-  /** The chosen class, or else 1, true or yes, or else the rarer of two, or else the later. */
-  positive(column) {
-    const { name, values, counts, n_distinct } = column;
-    if (this.#positive?.of === name || n_distinct !== 2) return this.chosenPositive(column);
+  /**
+   * The class that is both shown and fitted: the chosen one, or else the live version's, or else 1,
+   * true or yes, or else the rarer of two, or else the later.
+   */
+  positive({ name, values, counts, n_distinct }) {
+    const chosen = this.#positive?.of === name ? this.#positive.label : undefined;
+    if (n_distinct > values.length) return chosen;
+    const among = (label) =>
+      values.find((value) => value === label) ??
+      values.find((value) => label !== null && isSameLabel(value, label));
+    if (n_distinct !== 2) return among(chosen ?? null);
+    const kept = (this.live?.target ?? name) === name ? this.live?.positive : null;
     const yes = values.find((_, i) => ANSWERS.test(`${values[1 - i]}/${values[i]}`));
-    if (yes !== undefined) return yes;
+    const known = among(chosen ?? null) ?? among(kept ?? null) ?? yes;
+    if (known !== undefined) return known;
     const isFirst = counts[0] === counts[1] ? values[0] > values[1] : counts[0] < counts[1];
     return values[isFirst ? 0 : 1];
   }
@@ -54,7 +67,11 @@ export class Outcome {
       optionField("target", target, !needsTarget && "If there is one."),
       column &&
         !needsTarget &&
-        el("p.notice.orange", `The fit leaves out ${column.name}. If it is an input, choose None.`),
+        el(
+          "p.notice.orange",
+          `The fit leaves out ${column.name}, and is then tested against it. If it is an input, ` +
+            "choose None.",
+        ),
       column &&
         fitOptions.includes("positive") &&
         optionField(

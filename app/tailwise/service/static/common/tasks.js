@@ -1,28 +1,43 @@
 // What the page asks and says differently of each task's models.
 
-import { number, percent, precise, score } from "./format.js";
+import {
+  chance,
+  counted,
+  layerText,
+  number,
+  percent,
+  precise,
+  quantileName,
+  score,
+} from "./format.js";
 
 const BRIER = { key: "brier", name: "Brier score", format: score };
 const MOST_CLASSES = 32;
 
+const CUTOFFS = ["cutoff", "miss_cost", "false_alarm_rate"];
+const AGGREGATES = { max: "the largest", sum: "the sum of" };
+
 const isTwoValued = (column) => column.n_distinct === 2;
 
 /**
- * `suits(column)` says whether a column could be the outcome. Of a reply, `answers` gives a title
- * for each thing that it says, and its text for row i; `rule` what turned scores into predictions;
- * `counted` the predictions to count, with a title; and `explained` what reasons add up to.
+ * `suits(column)` says whether a column could be the outcome, and `subject` what a model says of
+ * it. `decisions` are the options of an evaluation, which a prediction has too, beside its `extras`.
+ * Of a reply, `answers` gives a title for each thing that it says, and its text for row i; `rule`
+ * what turned scores into predictions; `counted` the predictions to count, with a title; and
+ * `explained` what reasons add up to.
  */
 const TASKS = {
   binary: {
     needsTarget: true,
     suits: isTwoValued,
-    fitOptions: ["positive", "method", "cutoff", "miss_cost", "false_alarm_rate", "base_model"],
-    scoreOptions: (card) => [["cutoff", { blank: number(card.cutoff) }]],
+    subject: (target, positive) => `whether ${target} is “${positive}”`,
+    fitOptions: ["positive", "horizon", "method", ...CUTOFFS, "base_model"],
+    decisions: (card) => [["cutoff", { blank: percent(card.cutoff) }]],
     loss: BRIER,
     output: "probability",
     answers: ({ prediction, probability, positive }) => [
       ["Prediction", (i) => String(prediction[i])],
-      [`Probability of ${positive}`, (i) => percent(probability[i])],
+      [`Probability of ${positive}`, (i) => chance(probability[i])],
     ],
     rule: ({ cutoff }) => [["Cutoff", percent(Number(cutoff))]],
     counted: ({ positive }) => [[`Predicted ${positive}`, positive]],
@@ -31,20 +46,23 @@ const TASKS = {
   regression: {
     needsTarget: true,
     suits: (column) => column.type === "number" && column.n_distinct > 2,
-    fitOptions: ["method", "limit"],
-    scoreOptions: () => ["quantiles", "levels"],
+    subject: (target) => `the value of ${target}`,
+    fitOptions: ["horizon", "method", "limit", "layers", "base_model"],
+    decisions: () => ["quantiles", "layers"],
+    extras: ["levels", "shortfalls"],
     loss: { key: "pinball", name: "Pinball loss", format: number },
     output: "quantile_values",
-    answers: ({ quantiles, quantile_values: values, levels = [], exceedance }) => [
-      ...quantiles.map((quantile, j) => [
-        quantile === 0.5 ? "Median" : `${quantile} quantile`,
-        (i) => number(values[i][j]),
-      ]),
-      ...levels.map((level, j) => [
-        `Probability above ${precise(level)}`,
-        (i) => percent(exceedance[i][j]),
-      ]),
-    ],
+    answers(reply) {
+      const each = (asked, titleOf, values, format) =>
+        (asked ?? []).map((one, j) => [titleOf(one), (i) => format(values[i][j])]);
+      return [
+        ...each(reply.levels, (x) => `Probability above ${precise(x)}`, reply.exceedance, chance),
+        ["Expected value", (i) => number(reply.mean[i])],
+        ...each(reply.layers, (x) => `Cost of ${layerText(x)}`, reply.layer_costs, number),
+        ...each(reply.quantiles, quantileName, reply.quantile_values, number),
+        ...each(reply.shortfalls, (x) => `${x} shortfall`, reply.shortfall_values, number),
+      ];
+    },
     rule: () => [],
     counted: () => [],
     explained: () => ({ name: "median", format: number }),
@@ -52,8 +70,9 @@ const TASKS = {
   multiclass: {
     needsTarget: true,
     suits: ({ n_distinct }) => n_distinct >= 2 && n_distinct <= MOST_CLASSES,
+    subject: (target) => `the class of ${target}`,
     fitOptions: ["method"],
-    scoreOptions: () => [],
+    decisions: () => [],
     loss: BRIER,
     output: "probabilities",
     answers: ({ prediction, probabilities }) => [
@@ -67,8 +86,9 @@ const TASKS = {
   anomaly: {
     needsTarget: false,
     suits: isTwoValued,
+    subject: () => "whether a row is unusual",
     fitOptions: ["false_alarm_rate"],
-    scoreOptions: (card) => [["false_alarm_rate", { blank: number(card.false_alarm_rate) }]],
+    decisions: (card) => [["false_alarm_rate", { blank: percent(card.false_alarm_rate) }]],
     output: "p_value",
     answers: ({ prediction, score: scores, p_value: pValues }) => [
       ["Prediction", (i) => (prediction[i] ? "Anomaly" : "Normal")],
@@ -82,5 +102,20 @@ const TASKS = {
 };
 
 export const taskOf = (card) => TASKS[card.task ?? "binary"];
+
+/** What a version's summary says that it predicts. */
+export const subjectOf = ({ task, target, positive }) =>
+  taskOf({ task }).subject(target ? `“${target}”` : "the outcome", positive);
+
+/** What a card's version does, as the predicate of a sentence. */
+export function purposeOf({ task, positive, step, options }) {
+  const { target, horizon, aggregate } = options;
+  const subject = subjectOf({ task, target, positive });
+  if (!horizon) return `predicts ${subject}`;
+  const steps = counted(horizon, "step") + (step ? ` of ${step}` : "");
+  if (!AGGREGATES[aggregate] || horizon === 1) return `forecasts ${subject}, ${steps} ahead`;
+  if (task === "binary") return `forecasts ${subject} in any of the next ${steps}`;
+  return `forecasts ${AGGREGATES[aggregate]} “${target}” over the next ${steps}`;
+}
 
 export const lossAxis = ({ name }) => ({ title: `${name} (lower is better)`, min: 0 });

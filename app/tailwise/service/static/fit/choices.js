@@ -3,6 +3,9 @@
 import { Outcome } from "../common/outcome.js";
 import { taskOf } from "../common/tasks.js";
 
+// The uses that only one column can have.
+const ROLES = ["weights", "groups", "time", "limit", "exposure"];
+
 /**
  * Choices are held by a column's name, and so outlast a change in how the file is read. A choice
  * for a name that the present reading lacks states nothing.
@@ -10,9 +13,12 @@ import { taskOf } from "../common/tasks.js";
 export class Choices {
   task = "binary";
   outcome;
+  /** The codes for missing that were found in a column, and that the user says are real values. */
+  realCodes = new Map();
   // Maps, since a column may be called anything, `__proto__` included.
   #uses = new Map();
   #sides = new Map();
+  #rolesDoneWithout = new Set();
   #onChange;
 
   constructor(onChange) {
@@ -29,10 +35,22 @@ export class Choices {
   use = (name) => this.#uses.get(name) ?? "";
 
   setUse(name, use) {
-    if (["weights", "groups", "time", "limit", "exposure"].includes(use)) {
-      for (const [other, its] of this.#uses) if (its === use) this.#uses.delete(other);
-    }
+    if (ROLES.includes(use)) this.#clear(use);
     this.#uses.set(name, use);
+    this.#onChange();
+  }
+
+  /** Give a role to the named column, or with "" to none, or with undefined to the server. */
+  setRole(role, name) {
+    this.#clear(role);
+    if (name) this.#uses.set(name, role);
+    if (name === "") this.#rolesDoneWithout.add(role);
+    this.#onChange();
+  }
+
+  setCodes(name, codes, areMissing) {
+    if (areMissing) this.realCodes.delete(name);
+    else this.realCodes.set(name, codes);
     this.#onChange();
   }
 
@@ -45,8 +63,8 @@ export class Choices {
     this.#onChange();
   }
 
-  /** A new version leaves an unchosen class to the server, which keeps the live version's. */
-  options(columns, isNewVersion) {
+  /** `na` is what the user typed as also meaning missing. */
+  options(columns, na) {
     const { needsTarget, fitOptions } = taskOf(this);
     const target = this.outcome.column(columns, this.task);
     const others = columns.filter((column) => column !== target);
@@ -55,26 +73,39 @@ export class Choices {
     const sides = others.map(({ name }) => [name, this.side(name)]).filter(([, side]) => side);
     // The server takes `features` as the whole list, so the automatic inputs are listed too.
     const inputs = others.filter((column) => this.#isInput(column)).map(({ name }) => name);
-    const positive = () =>
-      isNewVersion ? this.outcome.chosenPositive(target) : this.outcome.positive(target);
+    const isDoneWithout = (role) =>
+      this.#rolesDoneWithout.has(role) && (role !== "limit" || fitOptions.includes(role));
+    const roles = ROLES.map((role) => [role, isDoneWithout(role) ? "" : named(role)[0]]);
     return {
       task: this.task,
       target: needsTarget ? target?.name : undefined,
-      positive: target && fitOptions.includes("positive") ? positive() : undefined,
+      positive:
+        target && fitOptions.includes("positive") ? this.outcome.positive(target) : undefined,
       tails: sides.length ? Object.fromEntries(sides) : undefined,
       features: some(named("features")) && inputs,
       categorical: some(named("categorical")),
       ignore: some([...named("ignore"), ...(target && !needsTarget ? [target.name] : [])]),
-      weights: named("weights")[0],
-      groups: named("groups")[0],
-      time: named("time")[0],
-      limit: named("limit")[0],
-      exposure: named("exposure")[0],
+      na: this.#markers(columns, na),
+      ...Object.fromEntries(roles),
     };
+  }
+
+  #clear(role) {
+    this.#rolesDoneWithout.delete(role);
+    for (const [name, use] of this.#uses) if (use === role) this.#uses.delete(name);
   }
 
   #isInput({ name, use }) {
     if (this.use(name)) return ["features", "categorical"].includes(this.use(name));
     return use !== "left out" || !["", "none"].includes(this.side(name));
+  }
+
+  /** An empty list says that a column has no codes, so a list for all columns is given to each. */
+  #markers(columns, na) {
+    const names = columns.map(({ name }) => name).filter(Boolean);
+    const real = names.filter((name) => this.realCodes.has(name));
+    if (!real.length) return na;
+    const typed = Array.isArray(na) ? names.map((name) => [name, na]) : Object.entries(na ?? {});
+    return Object.fromEntries([...typed, ...real.map((name) => [name, []])]);
   }
 }

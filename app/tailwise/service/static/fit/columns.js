@@ -6,6 +6,8 @@ import { count } from "../common/format.js";
 import { OPTIONS, USES } from "../common/options.js";
 
 const HEAD = ["Column", "Used as", "Use", OPTIONS.tails.label, "Type", "Missing", "First values"];
+// The other uses have controls of their own, to which a message leads.
+const OF_A_COLUMN = "features categorical ignore weights exposure";
 const BADGES = new Map([
   ["radius", ["blue", "tail column"]],
   ["bulk", ["teal", "other input"]],
@@ -64,15 +66,15 @@ function columnRow(unchosen, choices) {
   const side = control(OPTIONS.tails, OPTIONS.tails.label, (to) => choices.setSide(name, to));
 
   function showChoices(isTarget) {
-    Object.assign(use, { value: choices.use(name), hidden: isTarget });
-    Object.assign(side, { value: choices.side(name), hidden: isTarget });
+    [use.value, side.value] = [choices.use(name), choices.side(name)];
+    for (const field of controls) field.hidden = isTarget;
     side.disabled = !choices.mayHaveSide(name);
   }
 
   function showReport(column) {
     // Beside a list of inputs, the server calls every other column ignored, and gives no reason.
     const isLeftOut = column.use === "ignored" && unchosen.use === "left out" && !use.value;
-    const { use: role, reason } = isLeftOut && !use.hidden ? unchosen : column;
+    const { use: role, reason } = isLeftOut && !controls[0].hidden ? unchosen : column;
     const why = role !== "target" && reason;
     fill(
       state,
@@ -84,5 +86,8 @@ function columnRow(unchosen, choices) {
     fill(values, column.values.join(" · "));
   }
 
-  return { cells: [name, state, use, side, type, missing, values], showChoices, showReport };
+  const marked = (control, options) =>
+    el("div.field", { "data-option": options, "data-column": name }, control);
+  const controls = [marked(use, OF_A_COLUMN), marked(side, "tails")];
+  return { cells: [name, state, ...controls, type, missing, values], showChoices, showReport };
 }

@@ -14,7 +14,7 @@ export const isOpen = ({ status }) => status === "queued" || status === "running
 
 /**
  * `follow(job, onEnd)` calls `onEnd(job, wasWatched)` once the job has ended, and shows the result
- * beside the job. A job was watched if the list stayed on show throughout.
+ * beside the job, until `dropAdvice()`. A job was watched if the list stayed on show throughout.
  */
 export function jobList() {
   const followed = new Map();
@@ -22,14 +22,18 @@ export function jobList() {
   const section = panel("Recent fits", null, list);
   let rows = new Map();
 
-  function render({ jobs }) {
+  function render({ jobs, stored }) {
     const ended = jobs.filter((job) => !isOpen(job)).slice(0, MOST_ENDED);
     const shown = jobs.filter((job) => isOpen(job) || ended.includes(job) || followed.has(job.job));
     rows = new Map(shown.map((job) => [job.job, rows.get(job.job) ?? jobRow(job, node.refresh)]));
     for (const job of shown) {
       const own = !isOpen(job) && followed.get(job.job);
       if (own) followed.delete(job.job);
-      rows.get(job.job).show(job, own && el("div", own.onEnd(job, own.isWatched)));
+      const state = {
+        isDeleted: job.version !== null && !stored.includes(`${job.model}/${job.version}`),
+        isLatest: jobs.find(({ model }) => model === job.model) === job,
+      };
+      rows.get(job.job).show(job, state, own && el("div.advice", own.onEnd(job, own.isWatched)));
     }
     fill(
       list,
@@ -38,8 +42,18 @@ export function jobList() {
     return shown.length > 0 && section;
   }
 
+  // The models are read after the jobs, so that they hold every version that a job has made.
+  async function load() {
+    const { jobs } = await get("jobs");
+    const { models } = await get("models");
+    const stored = models.flatMap(({ name, versions }) =>
+      versions.map((v) => `${name}/${v.version}`),
+    );
+    return { jobs, stored, followed: [...followed.keys()] };
+  }
+
   const node = polled({
-    load: async () => ({ ...(await get("jobs")), followed: [...followed.keys()] }),
+    load,
     render,
     pause: () => (list.querySelector("progress") ? BUSY_MS : IDLE_MS),
     onLeave: () => followed.forEach((own) => (own.isWatched = false)),
@@ -51,7 +65,9 @@ export function jobList() {
     rows.get(job)?.node.scrollIntoView({ block: "nearest" });
   }
 
-  return { node, follow };
+  const dropAdvice = () => list.querySelectorAll(".advice").forEach((advice) => advice.remove());
+
+  return { node, follow, dropAdvice };
 }
 
 function jobRow({ job: id, model, created_at }, refresh) {
@@ -67,27 +83,34 @@ function jobRow({ job: id, model, created_at }, refresh) {
   const running = [progress, el("div.row.spread", stage, cancel), trouble];
   const title = el("div.row", el("strong", model), el("small", moment(created_at)));
 
+  let drawn;
+
   /** `advice` comes once, with the end of a fit that was sent from here. */
-  function show(job, advice) {
+  function show(job, state, advice) {
+    const before = drawn;
+    drawn = JSON.stringify([job.status, state]);
     if (isOpen(job)) {
       progress.value = job.progress;
       const text = job.status === "queued" ? "Waiting for its turn" : `Step: ${job.stage}`;
       if (stage.textContent !== text) fill(stage, text);
       fill(body, running);
-    } else if (advice || !body.firstChild || body.contains(progress)) {
-      const isNews = Boolean(advice || body.firstChild);
-      fill(body, ending(job, isNews), advice);
+    } else if (advice || drawn !== before) {
+      fill(body, ending(job, state, Boolean(advice) || body.contains(progress)), advice);
     }
   }
 
   return { node: el("li.tight", { "aria-label": `Fit of ${model}` }, title, body), show };
 }
 
-function ending(job, isNews) {
+/** A failure is no longer an alert once its model has been fitted again. */
+function ending(job, { isDeleted, isLatest }, isNews) {
   const { status, version, error } = job;
   if (status === "failed") {
-    return el("p.notice.red", { role: isNews && "alert" }, "The fit failed. ", error);
+    const look = isLatest ? "p.notice.red" : "p.says";
+    return el(look, { role: isNews && "alert" }, "The fit failed. ", error);
   }
-  const link = version && el("a", { href: addressOf("models", job) }, `See version ${version}`);
+  const link = isDeleted
+    ? el("span.says", `Version ${version} has been deleted.`)
+    : version && el("a", { href: addressOf("models", job) }, `See version ${version}`);
   return el("div.row", { role: isNews && "status" }, badge(TONES[status], status), link);
 }

@@ -4,22 +4,33 @@ import { get } from "../common/api.js";
 import { el, fill } from "../common/dom.js";
 import { optionField, optionGroup } from "../common/fields.js";
 import { count, moment } from "../common/format.js";
+import { subjectOf } from "../common/tasks.js";
 import { isOpen } from "./jobs.js";
 
 const SUFFIX = /(\.(csv|tsv|txt|data?|jsonl?|ndjson|parquet|arrow|feather|xlsx))?(\.gz)?$/i;
 const LONGEST_STEM = 58;
 
-/** Offers a free name. `refresh()` gives whether the name has been taken since the last call. */
-export function nameFields(file) {
+/**
+ * Offers a free name, and tells `onLive` the summary of any live version that the typed name has.
+ * `refresh()` gives whether the name has been taken since the last call.
+ */
+export function nameFields(file, onLive) {
   let taken;
   const input = el("input", { required: true, maxlength: 64, oninput: tell });
   const promotion = optionGroup(["promote"], tell);
   promotion.node.prepend(optionField("model", input));
   const notice = el("div.stack", { role: "status" });
 
-  function tell() {
+  function live() {
     const model = taken?.get(input.value);
-    const text = model && aboutTaken(model, promotion.values().promote);
+    return model?.versions.find(({ version }) => version === model.live);
+  }
+
+  function tell() {
+    const text = taken?.has(input.value)
+      ? aboutTaken(input.value, live(), promotion.values())
+      : null;
+    onLive(live());
     if (notice.textContent !== (text ?? "")) fill(notice, text && el("p.notice.orange", text));
   }
 
@@ -34,7 +45,7 @@ export function nameFields(file) {
   return {
     node: [promotion.node, notice],
     values: () => ({ model: input.value, ...promotion.values() }),
-    hasLiveVersion: () => Boolean(taken?.get(input.value)?.live),
+    live,
     refresh,
   };
 }
@@ -60,16 +71,14 @@ function freeName(file, taken) {
   return name;
 }
 
-function aboutTaken({ name, live, versions }, promote) {
+function aboutTaken(name, live, { promote }) {
   const adds = `The name ${name} is in use, so this fit will be a new version of that model`;
-  const keeps = "With the same two classes it keeps the class of interest, unless you choose one.";
-  const current = versions.find(({ version }) => version === live);
-  if (!current) return `${adds}.`;
-  if (promote === false) return `${adds}. Version ${live} stays live. ${keeps}`;
+  if (!live) return `${adds}.`;
+  if (promote === false) return `${adds}. Version ${live.version} stays live.`;
   const unless = promote ? "" : ", unless the server holds new versions back";
   return (
-    `${adds}. It will replace the live version ${live}, fitted on ${count(current.n_rows)} rows ` +
-    `on ${moment(current.created_at)}${unless}. ${keeps} ` +
-    "To keep that one live, choose another name, or “Hold it back”."
+    `${adds}. It will replace the live version ${live.version}${unless}. That version predicts ` +
+    `${subjectOf(live)}, and was fitted on ${count(live.n_rows)} rows on ` +
+    `${moment(live.created_at)}. To keep it live, choose another name, or “Hold it back”.`
   );
 }

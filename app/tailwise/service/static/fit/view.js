@@ -22,6 +22,7 @@ export async function fitView() {
     (isNew) => {
       if (isNew) {
         draft?.discard();
+        jobs.dropAdvice();
         draft = draftOf(source, jobs, view);
         fill(reading, draft.reading);
         fill(steps, draft.steps);
@@ -36,7 +37,7 @@ export async function fitView() {
     heading("h1", "Fit a model that holds in the tail", ABOUT),
     panel(
       "1. Your table",
-      "One row for each case, with columns of numbers and, if it is known, one of the outcome.",
+      "One row for each case or each time, with columns of numbers and any outcome.",
       source.box,
       reading,
       source.options,

@@ -1,7 +1,7 @@
 // What a loss assumes about the tail, and where that takes a linear classifier.
 
 import { el, heading, panel } from "../common/dom.js";
-import { field, form } from "../common/fields.js";
+import { optionGroup } from "../common/fields.js";
 import { outlet } from "../common/outlet.js";
 import { marginPath } from "./path.js";
 import { ratioContent } from "./ratio.js";
@@ -21,51 +21,44 @@ const ABOUT =
 
 export function lossesView() {
   const boxes = LOSSES.map(({ checked }) => el("input", { type: "checkbox", checked }));
-  const numeric = (value, min, max) =>
-    el("input", { type: "number", required: true, step: "any", value, min, max });
-  const [a, df] = [numeric(0.5, 0.0001, 0.99), numeric(2, 0.01, 1e6)];
+  const numbers = optionGroup(["a", "df", "mark"], update);
   const [ratio, path] = [el("div.stack"), marginPath()];
-  const showRatio = outlet(ratio);
+  const showRatio = outlet(ratio, numbers.node);
 
   const checks = LOSSES.map(({ label }, i) => el("label.check", boxes[i], label));
-  const controls = form(
-    update,
-    el(
-      "div.halves",
-      el("fieldset", el("legend", "Losses"), el("div.row", checks)),
-      el(
-        "div.fields",
-        field("Factor a", a, { hint: "Shrinks the margin; below 1." }),
-        field("Degrees of freedom ν", df, { hint: "Of Student-t; fewer is fatter." }),
-      ),
-    ),
+  const losses = el(
+    "fieldset",
+    { onchange: update },
+    el("legend", "Losses"),
+    el("div.row", checks),
   );
-  controls.addEventListener("change", () => controls.requestSubmit());
 
   function update() {
-    const chosen = LOSSES.filter((_, i) => boxes[i].checked).map((one) =>
-      one.loss === "student_t"
-        ? { ...one, df: df.valueAsNumber, label: `${one.label}, ν = ${df.value}` }
-        : one,
-    );
-    showRatio(async (signal) =>
-      panel(
+    showRatio(async (signal) => {
+      const { a = 0.5, df = 2 } = numbers.values();
+      if (!(a >= 0.0001 && a <= 0.99)) {
+        throw Object.assign(new Error("The factor a is from 0.0001 to 0.99."), { options: ["a"] });
+      }
+      const chosen = LOSSES.filter((_, i) => boxes[i].checked).map((one) =>
+        one.loss === "student_t" ? { ...one, df, label: `${one.label}, ν = ${df}` } : one,
+      );
+      path.showLosses(chosen);
+      return panel(
         "The loss ratio",
         "How many times larger the loss is when a margin t shrinks to a·t: the ratio of a light " +
           "tail grows without end, and that of a fat tail levels off.",
         chosen.length
-          ? await ratioContent(chosen, a.valueAsNumber, signal)
+          ? await ratioContent(chosen, a, signal)
           : el("p.notice.grey", "Tick a loss to see its curve."),
-      ),
-    );
-    path.showLosses(chosen);
+      );
+    });
   }
 
   update();
   return el(
     "div.stack",
     heading("h1", "Does your loss assume thin tails?", ABOUT),
-    el("div.card", controls),
+    el("div.card", losses, numbers.node),
     ratio,
     path.node,
   );

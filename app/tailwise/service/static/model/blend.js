@@ -18,7 +18,7 @@ export function kPanel(card) {
       : "the extreme model answers for the top k and the bulk model for the rest";
   return panel(
     "How many rows count as extreme?",
-    `The loss on the same ${count(n)} largest rows, when ${role}; this one uses ${count(chosen)}.`,
+    `The loss on the same ${count(n)} largest rows, when ${role}; this version has k = ${count(chosen)}.`,
     figure({
       alt: `${loss.name} against k, for k from ${count(k[0])} to ${count(k.at(-1))}.`,
       x: { title: "k", log: true, min: ends[0], max: ends[1], ticks: k },
@@ -57,7 +57,7 @@ export function candidatesPanel(card) {
   ];
   return panel(
     "What the extreme model is made of",
-    "Each candidate was tried on held-out extreme rows, and weighted by how much it helps. " +
+    "Each candidate was tried on the largest held-out rows, and weighted by how much it helps. " +
       "“Far out” is its weight past the largest training rows.",
     table(
       "Candidates",

@@ -1,9 +1,9 @@
 // What a version was fitted on, and with which choices.
 
+import { withColumns } from "../common/chosen-model.js";
 import { el, facts, panel, table } from "../common/dom.js";
 import { cellText, count, moment, number, percent } from "../common/format.js";
 import { choiceText, OPTIONS } from "../common/options.js";
-import { outlet } from "../common/outlet.js";
 import { taskOf } from "../common/tasks.js";
 
 const TYPES = { number: "Number", flag: "True or false", date: "Date", category: "Categories" };
@@ -32,11 +32,12 @@ export function choicesPanel(card) {
   );
 }
 
-export function columnsPanel({ options }, columns) {
-  const listing = el("div");
-  outlet(listing)(async () => columnTable(await columns, options));
-  return panel("How each column is used", null, listing);
-}
+export const columnsPanel = (card) =>
+  panel(
+    "How each column is used",
+    null,
+    withColumns(card, (found) => columnTable(found, card.options)),
+  );
 
 function chosen(card) {
   const { options, task, classes, positive, k, n_rows: n } = card;
@@ -54,12 +55,15 @@ function chosen(card) {
     of("positive", positive),
     ["Classes", positive === null ? classes?.join(", ") : null],
     ["Training rows", count(n) + (nLeftOut ? `, without ${count(nLeftOut)} left out` : "")],
-    of("ordered", Boolean(options.ordered)),
+    of("ordered", Boolean(options.ordered || options.horizon)),
     ["Row weights", options.weights ?? noColumn],
     ["Row groups", options.groups || noColumn],
     ["Time column", options.time || null],
     ["Limit column", options.limit || null],
     ["Exposure column", options.exposure || null],
+    of("horizon", options.horizon),
+    of("aggregate", options.aggregate),
+    of("series", options.series),
     of("cutoff", card.cutoff === null ? null : number(card.cutoff)),
     of("miss_cost", options.miss_cost),
     of("false_alarm_rate", card.false_alarm_rate ?? options.false_alarm_rate),
@@ -74,12 +78,12 @@ function chosen(card) {
 
 function columnTable({ columns, unused }, { ignore = [], monotone = {} }) {
   const trends = new Map(Object.entries(monotone));
-  const input = ({ name, type, tail, typical, categories }) => [
+  const input = ({ name, type, tail, typical, unit, categories }) => [
     name,
     (tail === "none" ? "Other input" : "Tail column") + (TRENDS[trends.get(name)] ?? ""),
     choiceText("tails", tail),
     TYPES[type] + (categories.length ? ` (${count(categories.length)})` : ""),
-    cellText(typical),
+    cellText(typical, unit),
   ];
   const other = (name) => [name, ignore.includes(name) ? "Ignored" : "Left out", "", "", ""];
   return table(

@@ -2,19 +2,19 @@
 
 import { el, table } from "../common/dom.js";
 import { count, estimate } from "../common/format.js";
+import { paragraphs } from "../common/messages.js";
 import { taskOf } from "../common/tasks.js";
 import { overallTable } from "./overall.js";
-import { paragraphs } from "./verdict.js";
 
 export function comparison({ version, overall, against, findings }, card) {
   const [ours, theirs] = [`Version ${version}`, `Version ${against.version}`];
   return [
+    el("div.notice.blue.tight", { role: "status" }, el("h3", "Conclusion"), paragraphs(findings)),
     overallTable([
       [ours, overall],
       [theirs, against.overall],
     ]),
     against.paired && pairedTable(against.paired, taskOf(card).loss, ours, theirs),
-    el("div.notice.blue", { role: "status" }, el("h3", "Conclusion"), paragraphs(findings)),
   ];
 }
 

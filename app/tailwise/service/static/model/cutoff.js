@@ -31,7 +31,13 @@ export function cutoffPanel({ overall }) {
       style: "triangle",
       size: 7,
     }),
-    mark(chosen, { label: "The cutoff below", tone: "orange", style: "circle", size: 9 }),
+    mark(chosen, {
+      label: "The cutoff below",
+      tone: "orange",
+      style: "circle",
+      size: 9,
+      onScreen: true,
+    }),
   ];
   const chart = figure({
     alt: `Misses against false alarms. ${tip(own).join(". ")}.`,

@@ -1,69 +1,61 @@
 // Checking a version on labelled rows that it has not seen, alone or beside another.
 
 import { post } from "../common/api.js";
+import { offerRivals } from "../common/chosen-model.js";
 import { el, panel } from "../common/dom.js";
-import { optionGroup } from "../common/fields.js";
-import { warnings } from "../common/messages.js";
+import { foldedOptions, optionGroup } from "../common/fields.js";
 import { outlet } from "../common/outlet.js";
 import { tableFile } from "../common/table-file.js";
 import { taskOf } from "../common/tasks.js";
-import { calibrationPanel } from "./calibration.js";
-import { classesPanel } from "./classes.js";
-import { comparison } from "./comparison.js";
-import { coverageTable } from "./coverage.js";
-import { cutoffPanel } from "./cutoff.js";
-import { overallTable } from "./overall.js";
-import { mistakesTable, riskFigure } from "./risk.js";
-import { paragraphs } from "./verdict.js";
+import { evaluation, labelOptions } from "./evaluation.js";
 
-const ANOMALIES = { hint: "The labels that mark an anomaly, one a line." };
+const AGAINST = {
+  hint: "On the same rows. Separate checks do not compare, as each has its own extreme rows.",
+};
+const SAMPLING = ["weights", "groups", "time", ["ordered", { blank: "As in the fit" }]];
+
+let handedOver;
+
+/** Have a new version's view check it on a labelled table: the file, with its options. */
+export function checkOnArrival({ model, version }, table) {
+  handedOver = { model, version, table };
+}
+
+/** Any table that `checkOnArrival` left for this version. */
+export const tableFor = ({ model, version }) =>
+  handedOver?.model === model && handedOver.version === version ? handedOver.table : undefined;
 
 export function evaluatePanel(card) {
   const { model, version } = card;
-  const check = () => source.file() && run(evaluate, "Scoring…");
+  const { target, ...given } = tableFor(card) ?? {};
+  const check = () => (source.file() || given.file) && run(evaluate, "Scoring…");
   const source = tableFile("Drop a table with known outcomes", { readsLabels: true }, check);
-  const options = optionGroup(optionsFor(card), check);
+  const options = optionGroup([["against", AGAINST], ...labelOptions(card, target)], check);
+  const decisions = taskOf(card).decisions(card);
+  const more = foldedOptions("More options", [...decisions, ...SAMPLING, "mark"], check);
   const result = el("div.stack");
-  const section = panel(
-    "Check it on new rows",
-    "The surest test is a table that the model has never seen, such as a later year.",
-    el("div.stack.screen", source.box, options.node, source.options),
-    result,
+  const inputs = el(
+    "div.stack.screen",
+    { oninput: () => run() },
+    el("p.says", "The surest test is a table that the model has never seen, such as a later year."),
+    source.box,
+    options.node,
+    more.node,
+    source.options,
+    offerRivals(card, options),
   );
+  const title = given.file ? "How good is it on your labels?" : "Check it on new rows";
+  const section = panel(title, null, given.file ? [result, inputs] : [inputs, result]);
   section.classList.add("evaluation");
-  const run = outlet(result, section);
+  const run = outlet(result, inputs);
 
   async function evaluate(signal) {
-    const call = { ...source.values(), ...options.values(), model, version };
+    const table = source.file() ? source.values() : given;
+    const call = { ...table, ...options.values(), ...more.values(table.decimal), model, version };
     const found = await post("evaluate", call, signal);
-    return [
-      el("h3.checked", `On ${call.file.name}`),
-      warnings(found.notices, section),
-      found.against ? comparison(found, card) : alone(found),
-    ];
+    return [el("h3.checked", `On ${call.file.name}`), evaluation(found, card, inputs)];
   }
 
+  check();
   return section;
 }
-
-function optionsFor(card) {
-  const others = card.versions.map(({ version }) => version).filter((one) => one !== card.version);
-  const against = {
-    choices: others.reverse().map((one) => [one, `Version ${one}`]),
-    hint: "On the same rows. Separate checks do not compare, as each has its own extreme rows.",
-  };
-  return [
-    ...(others.length ? [["against", against]] : []),
-    ["target", { blank: card.options.target }],
-    ...(taskOf(card).needsTarget ? [] : [["positive", ANOMALIES]]),
-  ];
-}
-
-const alone = (found) => [
-  el("div.notice.blue.tight", paragraphs(found.findings)),
-  overallTable([["Value", found.overall]]),
-  found.overall.coverage && coverageTable(found),
-  found.kappa &&
-    el("div.halves", found.n[0] > 0 && riskFigure(found), !found.classes && mistakesTable(found)),
-  el("div.halves", calibrationPanel(found), cutoffPanel(found), classesPanel(found)),
-];

@@ -5,12 +5,13 @@ import { figure } from "../common/figure.js";
 import { count, estimate, number, score } from "../common/format.js";
 import { lossAxis } from "../common/tasks.js";
 
+/** A card judges the largest rows for any k, and not only those that the chosen k makes extreme. */
 export const riskPanel = ({ risk }) =>
   risk &&
   panel(
-    "Loss on the extreme rows",
-    "How far off the probabilities are on held-out rows, which grow more extreme to the " +
-      "right; the shading shows 95% intervals.",
+    "Loss on the largest rows",
+    `How far off the probabilities are on the ${count(risk.n[0])} largest held-out rows, and on ` +
+      "ever fewer and larger ones to the right. The shading shows 95% intervals.",
     riskFigure(risk),
   );
 
@@ -28,10 +29,10 @@ export function riskFigure(risk) {
   });
   return figure({
     alt:
-      `On all the extreme rows, the extreme model’s Brier score is ${score(risk.brier[0])} ` +
-      `and the bulk model’s ${score(risk.plain_brier[0])}.`,
+      `On the ${count(risk.n[0])} largest rows, the extreme model’s Brier score is ` +
+      `${score(risk.brier[0])} and the bulk model’s ${score(risk.plain_brier[0])}.`,
     x: {
-      title: "Share of the extreme rows, largest first",
+      title: `Largest share of the ${count(risk.n[0])} rows`,
       reverse: true,
       min: Math.min(...risk.kappa) - 0.02,
       max: 1.02,

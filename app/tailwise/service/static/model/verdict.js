@@ -1,13 +1,15 @@
 // Whether a version is any good, in words.
 
 import { el } from "../common/dom.js";
-import { warnings } from "../common/messages.js";
+import { paragraphs, warnings } from "../common/messages.js";
 
 const TONES = { gain: "green", no_gain: "blue", loss: "red" };
 const NO_EVIDENCE = { text: "This model comes with no evidence." };
 
-export function verdictPanel({ evidence, notices }) {
-  const [headline = NO_EVIDENCE, ...rest] = allFindings(evidence);
+/** If a test on labels follows, the verdict does not say that the version is untested. */
+export function verdictPanel({ evidence, notices }, isTested) {
+  const stands = ({ outcome }) => !(isTested && outcome === "untested");
+  const [headline = NO_EVIDENCE, ...rest] = allFindings(evidence).filter(stands);
   const overall = evidence.without_outliers ?? evidence.overall;
   const tone = overall?.has_skill === false ? "red" : TONES[evidence.outcome];
   return el(
@@ -18,8 +20,6 @@ export function verdictPanel({ evidence, notices }) {
     warnings([...notices, ...(evidence.risk?.notices ?? [])]),
   );
 }
-
-export const paragraphs = (findings) => findings.map(({ text }) => el("p", text));
 
 /** The verdict's findings, then those of the trial and the constraints on any other topic. */
 function allFindings(evidence) {

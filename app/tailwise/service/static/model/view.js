@@ -1,10 +1,12 @@
-// One version of a model: the verdict, the whole model, how it was made, and then the tail.
+// One version of a model: the verdict, its figures, how it was made, and then the diagnostics.
 
-import { addressOf, withModel } from "../common/chosen-model.js";
-import { el, heading } from "../common/dom.js";
+import { withModel } from "../common/chosen-model.js";
+import { el, folded } from "../common/dom.js";
 import { moment, number, percent } from "../common/format.js";
 import { taskOf } from "../common/tasks.js";
 import { groupsPanel, thresholdsPanel } from "./anomalies.js";
+import { backtestPanel } from "./backtest.js";
+import { balancePanel } from "./balance.js";
 import { candidatesPanel, kPanel } from "./blend.js";
 import { calibrationPanel } from "./calibration.js";
 import { choicesPanel, columnsPanel } from "./choices.js";
@@ -12,9 +14,8 @@ import { classesPanel } from "./classes.js";
 import { coveragePanel } from "./coverage.js";
 import { cutoffPanel } from "./cutoff.js";
 import { directionsPanel } from "./directions.js";
-import { evaluatePanel } from "./evaluate.js";
+import { evaluatePanel, tableFor } from "./evaluate.js";
 import { importancePanel } from "./importance.js";
-import { livePanel } from "./live.js";
 import { overallPanel } from "./overall.js";
 import { radiusPanel } from "./radius.js";
 import { riskPanel } from "./risk.js";
@@ -23,42 +24,46 @@ import { verdictPanel } from "./verdict.js";
 import { versionsPanel } from "./versions.js";
 
 export const modelView = (name, version) =>
-  withModel("models", name, version, (card, columns) => ({
+  withModel("models", name, version, (card) => ({
     title: card.model,
-    actions: [
-      el("button", { onclick: () => print() }, "Print the report"),
-      el("a.button.primary", { href: addressOf("try", card) }, "Try this model"),
-    ],
-    content: report(card, columns),
+    actions: el("button", { onclick: () => print() }, "Print the report"),
+    content: report(card),
   }));
 
-function report(card, columns) {
+function report(card) {
   const { evidence } = card;
+  const [check, isTested] = [evaluatePanel(card), Boolean(tableFor(card))];
   return [
     el(
       "p.says.print",
       `A model report from tailwise. This version was fitted on ${moment(card.created_at)}.`,
     ),
-    verdictPanel(card),
+    verdictPanel(card, isTested),
+    isTested && check,
+    versionsPanel(card),
     overallPanel(card),
+    backtestPanel(evidence),
+    coveragePanel(evidence),
+    balancePanel(evidence),
+    classesPanel(evidence),
     el(
       "div.halves",
       calibrationPanel(evidence),
       cutoffPanel(evidence),
-      coveragePanel(evidence),
-      classesPanel(evidence),
       thresholdsPanel(evidence),
       groupsPanel(evidence),
     ),
     importancePanel(evidence),
+    !isTested && check,
     choicesPanel(card),
-    el("div.opening", heading("h2", "The extreme rows", aboutExtremes(card))),
-    el("div.halves", riskPanel(evidence), directionsPanel(card), kPanel(card), radiusPanel(card)),
-    candidatesPanel(card),
-    tailsPanel(evidence),
-    evaluatePanel(card),
-    columnsPanel(card, columns),
-    el("div.stack.screen", livePanel(card.model), versionsPanel(card)),
+    columnsPanel(card),
+    folded(
+      "The method’s diagnostics",
+      aboutExtremes(card),
+      el("div.halves", riskPanel(evidence), directionsPanel(card), kPanel(card), radiusPanel(card)),
+      candidatesPanel(card),
+      tailsPanel(evidence),
+    ),
   ];
 }
 
@@ -68,5 +73,6 @@ const aboutExtremes = (card) =>
   `rows have a radius above ${number(card.threshold)}, and such a row is called extreme. ` +
   (taskOf(card).loss
     ? "The extreme model answers for those, and the bulk model, which learnt from all rows, " +
-      "for the rest."
+      "for the rest. A check on “the largest rows” may cover more rows than those, since it is " +
+      "chosen before k is."
     : "");

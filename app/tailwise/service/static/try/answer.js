@@ -9,7 +9,7 @@ import { reasonsTable } from "./reasons.js";
 const MOST_SHARES = 6;
 
 /** `settings` is the card under the call's own options, and `typed` the row's boxes. */
-export function rowAnswer(reply, settings, typed, curve) {
+export function rowAnswer(reply, settings, typed, curve, controls) {
   const task = taskOf(settings);
   const { classes, probabilities } = reply;
   const chances = classes?.map((label, j) => [String(label), probabilities[0][j]]);
@@ -20,7 +20,7 @@ export function rowAnswer(reply, settings, typed, curve) {
       ["Region", reply.region[0]],
       ["Rarest column", reply.driver[0] ?? "none"],
     ]),
-    warnings(reply.notices),
+    warnings(reply.notices, controls),
     el(
       "div.halves",
       curve,

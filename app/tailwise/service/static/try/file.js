@@ -3,7 +3,7 @@
 import { post, send } from "../common/api.js";
 import { columnChecks } from "../common/column-checks.js";
 import { el } from "../common/dom.js";
-import { optionGroup } from "../common/fields.js";
+import { columnChoices, optionGroup } from "../common/fields.js";
 import { OPTIONS } from "../common/options.js";
 import { outlet } from "../common/outlet.js";
 import { tableFile } from "../common/table-file.js";
@@ -12,17 +12,26 @@ import { manyScores } from "./scores.js";
 // Without this mark, spreadsheets on Windows take UTF-8 for their own code page.
 const BYTE_ORDER_MARK = "\ufeff";
 
+const RECORDING = {
+  label: "Record under the ids in",
+  hint: "Outcomes can then be joined to these predictions, under Monitor.",
+  blank: "Do not record",
+};
+
 export function fileForm(card, scorer) {
   const self = { rescore: () => scorer.score(self, work) };
+  let counted; // the file whose rows have counted for drift, which they do only once
   const source = tableFile("Drop a table to score", { readsLabels: false }, async (isNew) => {
     later.hidden = false;
     saving();
+    if (isNew) recording.clear();
     await self.rescore();
     if (isNew) scorer.reveal();
   });
   const isUnused = ({ name }) => !card.columns.includes(name);
   const carried = columnChecks(OPTIONS.keep.label, isUnused, self.rescore);
   const extras = optionGroup(["reasons"], self.rescore);
+  const recording = optionGroup([["id", RECORDING]], self.rescore);
 
   // The button stays in place and reads the options when pressed, so no change can lose a click.
   const status = el("div.stack");
@@ -36,32 +45,45 @@ export function fileForm(card, scorer) {
     "div.stack",
     { hidden: true },
     carried.node,
-    extras.node,
+    el("div.fields.joined", extras.node, recording.node),
     source.options,
     el("div.row", button),
     status,
   );
+  self.node = later;
   source.options.addEventListener("input", () => scorer.withdraw(self));
 
   async function callFor() {
-    const keep = carried.ticked(keepable(await source.columns()));
+    const columns = keepable(await source.columns());
+    const { series } = card.options;
+    const offered = columns.filter(({ name }) => name !== series);
+    const keep = [...(series ? [series] : []), ...carried.ticked(offered)];
+    const table = source.values();
+    recording.setChoices("id", columnChoices(columns));
     return {
-      ...source.values(),
+      ...table,
       ...(keep.length && { keep }),
       ...extras.values(),
-      ...scorer.stated(),
+      ...recording.values(),
+      ...scorer.stated(table.decimal),
       explain: true,
     };
   }
 
   async function work(signal) {
     const call = await callFor();
-    return { call, content: manyScores(await post("predict", call, signal), { ...card, ...call }) };
+    const reply = await post("predict", { ...call, drift: counted !== call.file }, signal);
+    counted = call.file;
+    return { call, content: manyScores(reply, { ...card, ...call }, scorer.controls()) };
   }
 
   /** The server writes the CSV, so that no label can become a formula in a spreadsheet. */
   async function save(signal) {
-    const response = await send("predict", { ...(await callFor()), format: "csv" }, signal);
+    const response = await send(
+      "predict",
+      { ...(await callFor()), format: "csv", drift: false },
+      signal,
+    );
     const scores = new Blob([BYTE_ORDER_MARK, await response.blob()], { type: "text/csv" });
     const href = URL.createObjectURL(scores);
     el("a", { href, download: `${card.model}-scores.csv` }).click();

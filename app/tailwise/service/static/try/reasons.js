@@ -5,11 +5,12 @@ import { cellText, counted, sum } from "../common/format.js";
 
 const MOST_REASONS = 8;
 
+/** `typed` has each column's text and unit. */
 export function reasonsTable(reply, { name, format }, typed) {
   const [[reference], [contributions]] = [reply.reference, reply.contributions];
   const typical = new Map(Object.entries(reply.reference_row));
   const reasons = reply.contribution_columns
-    .map((column, j) => ({ column, value: typed[j] || "missing", change: contributions[j] }))
+    .map((column, j) => ({ column, ...typed[j], change: contributions[j] }))
     .filter(({ change }) => change !== 0)
     .sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
   const total = (parts) => sum(parts.map(({ change }) => change));
@@ -17,10 +18,10 @@ export function reasonsTable(reply, { name, format }, typed) {
     `${change < 0 ? "−" : "+"}${format(Math.abs(change))}`,
     track(change < 0 ? "blue" : "orange", Math.abs(change / reasons[0].change)),
   ];
-  const row = ({ column, value, change }) => [
+  const row = ({ column, text, unit, change }) => [
     column,
-    value,
-    cellText(typical.get(column)),
+    text || "missing",
+    cellText(typical.get(column), unit),
     effect(change),
   ];
   const rest = reasons.slice(MOST_REASONS);

@@ -2,45 +2,47 @@
 
 import { post } from "../common/api.js";
 import { el } from "../common/dom.js";
-import { field, form, optionField, select } from "../common/fields.js";
-import { numberOrText, OPTIONS } from "../common/options.js";
+import { field, form } from "../common/fields.js";
+import { numberIn, typedText } from "../common/typed-numbers.js";
 import { rowAnswer } from "./answer.js";
 import { exceedanceFigure } from "./exceedance.js";
 
 const OFFERS = { flag: ["true", "false"] };
-const LOCAL_MARK = (0.5).toLocaleString().includes(",") ? "," : ".";
 const PLACEHOLDERS = { date: "2024-01-31" };
 
 export function rowForm(card, columns, scorer) {
-  const typed = storedRow(card.model);
+  const { mark } = scorer.options;
+  const typed = storedRow(card.model, mark);
   const inputs = columns.map((column) => inputFor(column, typed.cells.get(column.name)));
-  // The mark is always stated, or else one box's "1,5" would make another's "250,000" into 250.
-  const decimal = select(OPTIONS.decimal.choices, typed.decimal);
-  const texts = () => inputs.map(({ value }) => value.trim());
+  const boxes = () =>
+    columns.map(({ unit }, j) => ({ unit, text: withUnit(inputs[j].value.trim(), unit, mark()) }));
   const self = { rescore: () => scorer.score(self, work) };
 
   async function work(signal) {
-    const row = texts().map((text, j) => cell(text, columns[j], decimal.value));
-    const table = { columns: card.columns, rows: [row], decimal: decimal.value };
+    const row = boxes().map(({ text }, j) => cell(text, columns[j], mark()));
+    // The mark is always stated, or else one box's "$1,5" would make another's "$250,000" into 250.
+    const table = { columns: card.columns, rows: [row], decimal: mark() };
     const call = { ...table, ...scorer.stated(), explain: true, reasons: true };
-    const reply = await post("predict", call, signal);
+    const reply = await post("predict", { ...call, drift: false }, signal).catch((error) => {
+      throw Object.assign(error, error.code === "bad_cell" && { options: ["mark"] });
+    });
     const curve = reply.quantiles && (await exceedanceFigure(call, card, signal));
-    return { call, content: rowAnswer(reply, { ...card, ...call }, texts(), curve) };
+    const content = rowAnswer(reply, { ...card, ...call }, boxes(), curve, scorer.controls());
+    return { call, content };
   }
 
   const submit = () => self.rescore().then(scorer.reveal);
 
+  const keep = () => typed.keep(inputs.map(({ value }, j) => [columns[j].name, value]));
+
   function changed() {
-    typed.keep(
-      texts().map((text, j) => [columns[j].name, text]),
-      decimal.value,
-    );
+    keep();
     scorer.withdraw(self);
   }
 
   function example(text, valueOf) {
     const onclick = () => {
-      columns.forEach((column, j) => (inputs[j].value = written(valueOf(column), decimal.value)));
+      columns.forEach((column, j) => (inputs[j].value = written(valueOf(column), column, mark())));
       changed();
       submit();
     };
@@ -51,9 +53,8 @@ export function rowForm(card, columns, scorer) {
     submit,
     el(
       "div.fields.compact",
-      columns.map((column, j) => [field(column.name, inputs[j]), offers(column, inputs[j])]),
+      columns.map((column, j) => [boxFor(column, inputs[j]), offers(column, inputs[j])]),
     ),
-    el("div.fields", optionField("decimal", decimal)),
     el(
       "div.row",
       el("button.primary", "Predict"),
@@ -62,11 +63,14 @@ export function rowForm(card, columns, scorer) {
     ),
   );
   node.addEventListener("input", changed);
+  scorer.options.node.addEventListener("change", keep);
   return node;
 }
 
 const inputFor = ({ type }, value) =>
   el("input", { autocomplete: "off", value, placeholder: PLACEHOLDERS[type] });
+
+const boxFor = ({ name, unit }, input) => field(unit ? `${name} (${unit})` : name, input);
 
 function offers({ type, categories }, input) {
   const values = OFFERS[type] ?? categories;
@@ -79,23 +83,25 @@ function offers({ type, categories }, input) {
   );
 }
 
-/** The tab keeps what was typed for each model, through other views and reloads. */
-function storedRow(model) {
-  const key = `tailwise-row-${model}`;
-  const { cells = [], decimal = LOCAL_MARK } = JSON.parse(sessionStorage.getItem(key)) ?? {};
-  const keep = (cells, decimal) => sessionStorage.setItem(key, JSON.stringify({ cells, decimal }));
-  return { cells: new Map(cells), decimal, keep };
+/** The tab keeps what was typed for each model and decimal mark, through other views and reloads. */
+function storedRow(model, mark) {
+  const key = () => `tailwise-row-${model}-${mark()}`;
+  const keep = (cells) => sessionStorage.setItem(key(), JSON.stringify(cells));
+  return { cells: new Map(JSON.parse(sessionStorage.getItem(key()))), keep };
 }
 
-function cell(text, { type }, decimal) {
+/** In a box of percentages, 12 is 12%. */
+const withUnit = (text, unit, mark) =>
+  unit === "%" && numberIn(`${text}%`, mark) !== undefined ? `${text}%` : text;
+
+/** The server reads what is no bare number, such as "NA" or "$5", and checks any unit. */
+function cell(text, { type }, mark) {
   if (text === "") return null;
-  return type === "number" && decimal === "." ? numberOrText(text) : text;
+  return (type === "number" && !text.endsWith("%") ? numberIn(text, mark) : undefined) ?? text;
 }
 
-const written = (value, decimal) =>
-  typeof value === "number"
-    ? String(Number(value.toPrecision(12))).replace(".", decimal)
-    : (value ?? "");
+const written = (value, { unit }, mark) =>
+  typeof value === "number" ? typedText(unit === "%" ? 100 * value : value, mark) : (value ?? "");
 
 /** In a tail column, a value that fewer rows reach than are extreme; elsewhere the typical one. */
 function large({ name, type, typical }, { evidence, expected_extreme_share: extreme }) {

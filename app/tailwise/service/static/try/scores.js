@@ -1,54 +1,74 @@
 // What the model said of a file's rows.
 
 import { badge, el, facts, table } from "../common/dom.js";
-import { count, number, percent } from "../common/format.js";
+import { count, layerText, number, percent, sum } from "../common/format.js";
 import { warnings } from "../common/messages.js";
 import { taskOf } from "../common/tasks.js";
+import { inTimeOrder, latestForecasts } from "./forecasts.js";
 
 const MOST_ROWS = 50;
 
 /** `settings` is the card under the call's own options. */
-export function manyScores(reply, settings) {
-  const { prediction, region, radius, driver, contributions } = reply;
+export function manyScores(reply, settings, controls) {
+  const { prediction, region, radius, driver, contributions, forecast_time: times } = reply;
   const task = taskOf(settings);
+  const carried = (settings.keep ?? []).map((name) => [
+    name,
+    (i) => el("span.clipped.ink", String(reply.keep[name][i] ?? "")),
+  ]);
+  // The first carried column tells the rows apart. The others follow the scores.
   const columns = [
     ["Row", (i) => count(i + 1)],
-    ...Object.entries(reply.keep ?? {}).map(([name, values]) => [
-      name,
-      (i) => String(values[i] ?? ""),
-    ]),
-    ...(reply.forecast_time ? [["Forecast for", (i) => String(reply.forecast_time[i])]] : []),
+    ...carried.slice(0, 1),
+    ...(times ? [["Forecast for", (i) => el("span.nowrap", String(times[i]))]] : []),
     ...task.answers(reply),
     ...(contributions ? [["Main reason", (i) => mainReason(contributions[i], reply)]] : []),
     ["Region", (i) => badge(region[i] === "extreme" ? "orange" : "grey", region[i])],
     ["Radius", (i) => number(radius[i])],
     ["Rarest column", (i) => driver[i]],
+    ...carried.slice(1),
   ];
-  const largest = [...radius.keys()].sort((a, b) => radius[b] - radius[a]).slice(0, MOST_ROWS);
+  const [first, order] = times
+    ? ["latest", inTimeOrder(reply).reverse()]
+    : ["largest", [...radius.keys()].sort((a, b) => radius[b] - radius[a])];
   const tally = (values, wanted) => {
     const n = values.filter((value) => value === wanted).length;
     return `${count(n)} (${percent(n / values.length)})`;
   };
   return [
+    times && latestForecasts(reply, settings),
     facts([
       ["Rows", count(radius.length)],
+      ...(times ? [] : totals(reply)),
       ...task.counted(reply).map(([title, label]) => [title, tally(prediction, label)]),
       ...task.rule(settings),
       ["Extreme", tally(region, "extreme")],
       ["Beyond training range", tally(reply.beyond_training, true)],
     ]),
-    warnings([...reply.notices, ...aboutIds(reply.keep ?? {})]),
+    warnings([...reply.notices, ...aboutIds(reply.keep ?? {})], controls),
     el(
       "p.says",
       radius.length > MOST_ROWS
-        ? `The ${MOST_ROWS} largest rows; the download has every row, in order.`
-        : "The largest rows come first; the download has them in order.",
+        ? `The ${MOST_ROWS} ${first} rows; the download has every row, in order.`
+        : `The ${first} rows come first; the download has them in order.`,
     ),
     table(
       "Scores",
       columns.map(([title]) => title),
-      largest.map((i) => columns.map(([, of]) => of(i))),
+      order.slice(0, MOST_ROWS).map((i) => columns.map(([, of]) => of(i))),
     ),
+  ];
+}
+
+/** The expected cost of all the rows together. It is unknown if any row has no mean. */
+function totals({ mean, layers = [], layer_costs: costs }) {
+  if (!mean) return [];
+  return [
+    ["Expected total", number(mean.includes(null) ? null : sum(mean))],
+    ...layers.map((layer, j) => [
+      `Total of ${layerText(layer)}`,
+      number(sum(costs.map((row) => row[j]))),
+    ]),
   ];
 }
 

@@ -1,5 +1,6 @@
 // A call to /predict as curl and as Python. Neither holds the key.
 
+import { query } from "../common/api.js";
 import { el, fill, panel } from "../common/dom.js";
 import { currentKey } from "../common/key.js";
 import { taskOf } from "../common/tasks.js";
@@ -26,7 +27,7 @@ function curl({ file, ...options }) {
   const key = currentKey() ? ['-H "Authorization: Bearer $TAILWISE_API_KEY"'] : [];
   const words = file
     ? [
-        quoted(`${SERVER}/predict?${query({ ...options, format: "csv" })}`),
+        quoted(`${SERVER}/predict?${query(Object.entries({ ...options, format: "csv" }))}`),
         ...key,
         `--data-binary ${quoted(`@./${file.name}`)}`,
       ]
@@ -37,11 +38,6 @@ function curl({ file, ...options }) {
         `-d ${quoted(json(options))}`,
       ];
   return `curl ${words.join(" \\\n  ")}`;
-}
-
-function query(options) {
-  const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  return new URLSearchParams(Object.entries(options).map(([name, value]) => [name, text(value)]));
 }
 
 function python({ file, rows, ...options }, card) {

@@ -1,8 +1,9 @@
 // Scoring a typed row or a file.
 
-import { addressOf, withModel } from "../common/chosen-model.js";
+import { withColumns, withModel } from "../common/chosen-model.js";
 import { el, fill, panel } from "../common/dom.js";
 import { optionGroup } from "../common/fields.js";
+import { counted } from "../common/format.js";
 import { outlet } from "../common/outlet.js";
 import { taskOf } from "../common/tasks.js";
 import { fileForm } from "./file.js";
@@ -10,20 +11,26 @@ import { rowForm } from "./row.js";
 import { snippets } from "./snippets.js";
 
 export const tryView = (name, version) =>
-  withModel("try", name, version, (card, columns) => ({
+  withModel("try", name, version, (card) => ({
     title: `Try ${card.model}`,
-    actions: el("a.button", { href: addressOf("models", card) }, "See the evidence"),
-    content: scoring(card, columns),
+    content: scoring(card),
   }));
 
-function scoring(card, columns) {
+function scoring(card) {
   const [view, result] = [el("div.stack"), el("div.stack", { "aria-live": "polite" })];
-  const show = outlet(result, view);
+  const { decisions, extras = [] } = taskOf(card);
   let shown; // the form whose result is on show
-
-  const options = optionGroup(taskOf(card).scoreOptions(card), () => shown?.rescore());
+  const options = optionGroup([...extras, ...decisions(card), "mark"], () => shown?.rescore());
+  const controls = () => [options.node, shown?.node ?? []].flat();
+  const show = outlet(result, controls);
   options.node.addEventListener("input", () => show());
-  const stated = () => ({ ...options.values(), model: card.model, version: card.version });
+
+  const stated = (fileMark) => ({
+    ...options.values(fileMark),
+    ...(card.task === "regression" && { mean: true }),
+    model: card.model,
+    version: card.version,
+  });
 
   /** `work(signal)` gives the call that it made, and what to show of the reply. */
   function score(form, work) {
@@ -44,21 +51,25 @@ function scoring(card, columns) {
   }
 
   const scorer = {
+    options,
+    controls,
     stated,
     score,
     withdraw,
     reveal: () => result.firstChild?.scrollIntoView({ block: "nearest" }),
   };
-  const typed = el("div");
-  outlet(typed)(async () => rowForm(card, (await columns).columns, scorer));
-  return fill(
-    view,
-    options.node.hasChildNodes() && el("div.card", options.node),
-    el(
-      "div.halves",
-      panel("Type a row", "Leave a box blank for a missing value.", typed),
-      panel("Or score a file", "Its columns are matched by name.", fileForm(card, scorer)),
-    ),
-    result,
-  );
+  const file = fileForm(card, scorer);
+  const row = () => withColumns(card, ({ columns }) => rowForm(card, columns, scorer));
+  const forms = card.history
+    ? panel("Forecast from a file", aboutHistory(card), file)
+    : el(
+        "div.halves",
+        panel("Type a row", "Leave a box blank for a missing value.", row()),
+        panel("Or score a file", "Its columns are matched by name.", file),
+      );
+  return fill(view, el("div.card", options.node), forms, result);
 }
+
+const aboutHistory = ({ history }) =>
+  `Give the latest rows of the series, as they were for the fit. A forecast uses the last ` +
+  `${counted(history, "row")}.`;

@@ -1,0 +1,39 @@
+// How the forecasts of a series fared.
+
+import { el, facts, panel, table } from "../common/dom.js";
+import { forecastFigure } from "../common/forecast-figure.js";
+import { count, estimate, number, percent } from "../common/format.js";
+
+const HEAD = ["Outcomes", "Observed", "Expected", "p, of the count", "p, of runs"];
+
+/** From a card's evidence, or an evaluation. */
+export function backtestPanel({ backtest }) {
+  if (!backtest) return null;
+  const { n, exceptions, recent } = backtest;
+  const row = (one) => [
+    `${one.side === "above" ? "Above" : "Below"} the ${one.quantile} quantile`,
+    count(one.observed),
+    number(one.expected),
+    number(one.kupiec_p_value),
+    number(one.christoffersen_p_value),
+  ];
+  return panel(
+    "How did its forecasts fare?",
+    `A backtest of ${count(n)} forecasts, each made from its own past. Skill is the share of the ` +
+      "loss that the model saves, with a 95% interval. The chart has the latest forecasts" +
+      (recent.series === null ? "." : ` of “${recent.series}”.`),
+    facts([
+      ["Skill over a constant", estimate(percent, backtest, "skill")],
+      ["Skill over the last value", estimate(percent, backtest, "skill_over_last_value")],
+    ]),
+    forecastFigure(recent),
+    exceptions.length > 0 && [
+      table("Exceptions", HEAD, exceptions.map(row)),
+      el(
+        "small",
+        "A small p-value says that the count is off (Kupiec’s test), or that the exceptions come " +
+          "in runs (Christoffersen’s).",
+      ),
+    ],
+  );
+}

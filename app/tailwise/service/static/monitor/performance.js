@@ -1,0 +1,50 @@
+// How good the recorded predictions turned out to be.
+
+import { get } from "../common/api.js";
+import { offerRivals } from "../common/chosen-model.js";
+import { el, panel, table } from "../common/dom.js";
+import { optionGroup } from "../common/fields.js";
+import { count } from "../common/format.js";
+import { paragraphs } from "../common/messages.js";
+import { polled } from "../common/outlet.js";
+import { evaluation } from "../model/evaluation.js";
+
+const AGAINST = { blank: "The shadow, if there is one" };
+const SINCE = { hint: "The day of the first prediction to judge." };
+
+/** Gives a `node` and `refresh()`. */
+export function performancePanel(card) {
+  const { model, version } = card;
+  const options = optionGroup(
+    [
+      ["against", AGAINST],
+      ["since", SINCE],
+    ],
+    () => part.refresh(),
+  );
+  const load = () => get(`models/${model}/performance`, { version, ...options.values() });
+  const render = (found) =>
+    found.n_rows
+      ? [evaluation(found, card, options.node), monthsTable(found.months)]
+      : el("div.notice.grey.tight", paragraphs(found.findings));
+  // The answer may take the server seconds, so the page asks only when it may have changed.
+  const part = polled({ load, render, once: true });
+  const node = panel(
+    "How good have its answers been?",
+    "The predictions that were recorded under ids, beside the outcomes that came later.",
+    part,
+    el("div.screen", options.node, offerRivals(card, options, [["none", "No other version"]])),
+  );
+  return { node, refresh: part.refresh };
+}
+
+const monthsTable = (months) =>
+  table(
+    "Months",
+    ["Month", "Rows", "Verdict"],
+    months.map(({ month, n_rows: n, findings }) => [
+      el("span.nowrap", month),
+      count(n),
+      el("span.prose", findings[0]?.text),
+    ]),
+  );
