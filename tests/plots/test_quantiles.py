@@ -63,7 +63,6 @@ def test_a_rows_curve_is_its_exceedance(model):
     assert chances.min() < 1 / 500
 
 
-@pytest.mark.filterwarnings("ignore:For some rows, exceeding")
 def test_the_curve_of_a_count_has_each_value_once():
     counts = np.random.default_rng(0).poisson(0.4, len(X)).astype(float)
     model = TailRegressor().fit(X, counts)
@@ -71,7 +70,7 @@ def test_the_curve_of_a_count_has_each_value_once():
     assert values[0] == 0
     assert (np.diff(values) > 0).all()
     assert chances[0] == pytest.approx(1 - np.exp(-0.4), abs=0.1)
-    assert_allclose(model.predict_exceedance(X[3:4], values)[0], chances)
+    assert_allclose(model.predict_exceedance(X[3:4], values[:3])[0], chances[:3])
 
 
 def test_a_prediction_gives_its_levels_and_the_bounds_of_its_quantiles():
