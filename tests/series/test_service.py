@@ -10,11 +10,12 @@ import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
-from tailwise import InvalidInputError, load
+from tailwise import Client, InvalidInputError, load
 from tailwise.cli import main
 from tailwise.series import History
 from tailwise.usecases.batch import _file, _series
 from tests.series.tables import forecasts, river, sites
+from tests.serving import Server
 
 
 def written(table):
@@ -120,6 +121,17 @@ def test_a_yes_or_no_target_is_forecast_from_its_own_words(api, name):
 def test_a_table_of_dates_and_values_is_told_of_horizon(api):
     with pytest.raises(InvalidInputError, match="set `horizon` to forecast"):
         api.fit(RIVER[["time", "y"]], target="y", task="regression")
+
+
+def test_a_read_key_gets_no_training_outcomes(tmp_path):
+    with Server(tmp_path, api_keys="full", read_keys="read") as server:
+        full, read = (Client(server.url, api_key=key) for key in ("full", "read"))
+        backtest = full.fit(RIVER[:200], **OPTIONS).evidence["backtest"]
+        assert full.models.get("default").evidence["backtest"]["recent"]["outcome"]
+        job = read.jobs.get(read.jobs.list()[0].job)
+        for card in (read.models.get("default"), read.models.get("default", 1), job.card):
+            assert card.evidence["backtest"] == backtest | {"recent": None}
+        assert read.evaluate(RIVER[200:400]).backtest.recent.outcome
 
 
 def test_inspect_foresees_a_forecast(api):

@@ -46,4 +46,4 @@ class Backtest(Reply):
         description="Over the last value with its usual errors."
     )
     skill_over_last_value_interval: Interval
-    recent: RecentForecasts
+    recent: RecentForecasts | None = Field(description="Null on a card that a read key fetched.")

@@ -30,7 +30,8 @@ def backtest(source: Any, *, ax: Axes | None = None) -> Figure:
         raise nothing_to_draw(
             "there is no backtest; plot a model with a horizon, or its evaluation"
         )
-    recent = found["recent"]
+    if not (recent := found["recent"]):
+        raise nothing_to_draw("a card has its training outcomes only if a full key fetched it")
     title = "Backtest" + (f" of {literal(recent['series'])}" if recent["series"] else "")
     ax = styled(ax or new_figure(8.4, 3.8).add_subplot(), title=title)
     x, y = _times(recent["forecast_time"]), floats(recent["outcome"])

@@ -39,9 +39,12 @@ class Access:
         else:
             self._check_site(headers)
 
+    def is_read_only(self, headers: Headers) -> bool:
+        """Whether a request that has passed the check did so with a read key."""
+        return bool(self._read) and not _among(_key_in(headers), self._full)
+
     def _check_key(self, path: str, headers: Headers, reads: bool) -> None:
-        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-        key = key.strip() if scheme.lower() == b"bearer" else b""
+        key = _key_in(headers)
         if _among(key, self._full):
             return
         if not _among(key, self._read):
@@ -97,6 +100,11 @@ class Access:
                 "unknown_host",
                 403,
             )
+
+
+def _key_in(headers: Headers) -> bytes:
+    scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+    return key.strip() if scheme.lower() == b"bearer" else b""
 
 
 def _among(key: bytes, keys: list[bytes]) -> bool:

@@ -2,13 +2,14 @@
 
 import asyncio
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Request, Response
 
 from tailwise import usecases
 from tailwise.contract import options, replies
 
+from ._access import Access
 from ._answers import parse_version, respond_json, respond_made
 from ._body import query_options
 from ._lanes import is_small
@@ -32,13 +33,13 @@ def list_models(request: Request) -> Response:
 @versions.get("/models/{name}", response_model=replies.ModelDetail)
 def get_model(request: Request, name: Name) -> Response:
     """Give a model's versions, with the card of the live one, or else of the latest."""
-    return respond_json(state_of(request).store.models.get(name))
+    return respond_json(_for_its_key(request, state_of(request).store.models.get(name)))
 
 
 @versions.get("/models/{name}/versions/{version}", response_model=replies.ModelDetail)
 def get_version(request: Request, name: Name, version: Version) -> Response:
     """Give a version's card."""
-    return respond_json(state_of(request).store.models.get(name, version))
+    return respond_json(_for_its_key(request, state_of(request).store.models.get(name, version)))
 
 
 @versions.get("/models/{name}/versions/{version}/columns", response_model=replies.ModelColumns)
@@ -124,10 +125,21 @@ def list_jobs(request: Request) -> Response:
 @jobs.get("/jobs/{job}", response_model=replies.Job)
 def get_job(request: Request, job: str) -> Response:
     """Give a job's progress, and in the end its card or its error."""
-    return respond_json(state_of(request).job(job))
+    found = state_of(request).job(job)
+    return respond_json(found | {"card": found["card"] and _for_its_key(request, found["card"])})
 
 
 @jobs.delete("/jobs/{job}", response_model=replies.Job)
 def cancel_job(request: Request, job: str) -> Response:
     """Cancel a job that is queued or running."""
     return respond_json(state_of(request).store.jobs.cancel(job))
+
+
+def _for_its_key(request: Request, card: dict[str, Any]) -> dict[str, Any]:
+    """A read key gets no training rows, which the dated outcomes of a card's backtest are."""
+    backtest = card["evidence"].get("backtest")
+    if isinstance(backtest, dict) and Access(state_of(request).settings).is_read_only(
+        request.state.headers
+    ):
+        return card | {"evidence": card["evidence"] | {"backtest": backtest | {"recent": None}}}
+    return card

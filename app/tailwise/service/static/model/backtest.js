@@ -6,6 +6,11 @@ import { count, estimate, number, percent } from "../common/format.js";
 
 const HEAD = ["Outcomes", "Observed", "Expected", "p, of the count", "p, of runs"];
 
+function aboutChart(recent) {
+  if (!recent) return "Their chart shows training rows, so it needs a full key.";
+  return `The chart has the latest forecasts${recent.series === null ? "" : ` of “${recent.series}”`}.`;
+}
+
 /** From a card's evidence, or an evaluation. */
 export function backtestPanel({ backtest }) {
   if (!backtest) return null;
@@ -20,13 +25,13 @@ export function backtestPanel({ backtest }) {
   return panel(
     "How did its forecasts fare?",
     `A backtest of ${count(n)} forecasts, each made from its own past. Skill is the share of the ` +
-      "loss that the model saves, with a 95% interval. The chart has the latest forecasts" +
-      (recent.series === null ? "." : ` of “${recent.series}”.`),
+      "loss that the model saves, with a 95% interval. " +
+      aboutChart(recent),
     facts([
       ["Skill over a constant", estimate(percent, backtest, "skill")],
       ["Skill over the last value", estimate(percent, backtest, "skill_over_last_value")],
     ]),
-    forecastFigure(recent),
+    recent && forecastFigure(recent),
     exceptions.length > 0 && [
       table("Exceptions", HEAD, exceptions.map(row)),
       el(
