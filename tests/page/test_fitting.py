@@ -154,14 +154,20 @@ def test_recent_fits_follow_the_store(page, server, name):
     expect(fit_of(page, name)).to_contain_text("Version 1 has been deleted.")
 
 
-def test_a_fit_of_another_task_asks_before_it_replaces_the_live_version(page, server, name):
-    server.fit(name)
+@pytest.mark.parametrize(
+    ("control", "choice", "purpose"),
+    [("Task", "Unusual rows", "a row is unusual"), ("Class of interest", "no", "“flood” is “no”")],
+)
+def test_a_fit_asks_before_it_replaces_a_live_version_of_another_purpose(
+    page, server, name, control, choice, purpose
+):
+    server.api.fit(steps.frame(), target="flood", model=name, **QUICK)
     page.goto(server.url)
     steps.choose_file(page, steps.table())
-    page.get_by_label("Task").select_option("anomaly")
+    page.get_by_label(control).select_option(label=choice)
     page.get_by_label("Model name").fill(name)
     press(page, "Fit the model")
-    expect(page.get_by_role("alertdialog")).to_contain_text("this fit whether a row is unusual")
+    expect(page.get_by_role("alertdialog")).to_contain_text(f"this fit predicts whether {purpose}")
     press(page, "Cancel")
     steps.settled(page)
     assert len(jobs_of(server, name)) == 1

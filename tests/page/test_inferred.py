@@ -54,6 +54,27 @@ def test_each_inferred_choice_can_be_changed(page, server, name):
     assert not card.inferred.keys() & {"time", "limit", "na"}
 
 
+def test_a_code_that_is_called_real_leaves_the_others_missing(page, server):
+    rows = steps.frame()
+    rows.loc[:9, ["a", "b"]], rows.loc[10:12, ["a", "b"]] = -999, 7
+    page.goto(server.url)
+    steps.choose_file(page, steps.as_csv(rows))
+    steps.set_options(page, "How the file is read", Also_means_missing="7")
+    steps.settled(page)
+    page.get_by_role("checkbox", name=CODES).uncheck()
+    steps.settled(page)
+    columns = steps.cells(panel(page, "2. What to predict"))
+    assert (columns["a"][4], columns["b"][4]) == ("13", "3")
+    expect(page.get_by_role("checkbox", name="-999 in a")).to_be_checked()
+
+
+def test_a_limit_goes_with_its_task(page, server):
+    start(page, server)
+    page.get_by_label("Limit of the outcome").select_option(label="cover")
+    page.get_by_label("Task").select_option("anomaly")
+    expect(chosen(page, "Use of cover")).to_have_text("Automatic")
+
+
 @pytest.mark.parametrize(("picked", "fitted"), [("0", 0), ("unsure", 1)])
 def test_the_class_that_is_shown_is_fitted_after_its_column_changes_type(
     page, server, name, picked, fitted

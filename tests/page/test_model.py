@@ -182,7 +182,7 @@ def test_the_live_badge_and_the_versions_to_compare_follow_the_server(page, serv
     badge = page.locator("h1 ~ * .badge")
     expect(badge).to_have_text("live")
     server.fit(name)
-    server.api.fit(steps.frame(), task="anomaly", model=name, promote=False)
+    server.fit(name, positive=0, promote=False)
     steps.look_again(page)
     expect(badge).to_have_text("not live")
     expect(page.get_by_role("row", name="Version 2 live")).to_be_visible()

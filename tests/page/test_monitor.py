@@ -44,6 +44,8 @@ def test_from_a_shadow_to_drift_and_outcomes(page, server, name):
     steps.choose_file(page, steps.as_csv(new.drop(columns="bad")))
     cells(panel(page, "Result"), "Scores")
     page.get_by_label("Record under the ids in").select_option("loan")
+    steps.settled(page)
+    steps.type_in(page, Cutoff="0")  # which is only tried, and not recorded
     steps.download_scores(page)
     steps.settled(page)
 
@@ -71,6 +73,7 @@ def test_from_a_shadow_to_drift_and_outcomes(page, server, name):
     assert (sent["With a prediction"], sent["Left out, unlabelled"]) == ("400", "10")
     found, judged = server.api.models.performance(name), panel(page, PERFORMANCE)
     steps.expect_findings(judged, found.findings)
+    assert found.overall.false_alarm_rate < 0.5
     pair = found.against.paired["all"]
     row = cells(judged, "Both versions on the same rows")["All rows"]
     assert row[:3] == ["400", f"{pair.brier:.4f}", f"{pair.other_brier:.4f}"]
@@ -85,5 +88,8 @@ def test_from_a_shadow_to_drift_and_outcomes(page, server, name):
     brier = cells(judged, "Figures on all rows")["Brier score"]
     expected = [found.overall.brier, found.held_out["brier"]]
     assert [figures_in(text)[0] for text in brier[:2]] == shown_as(expected)
+    server.api.models.outcomes(name, new.assign(bad=new.bad[::-1].to_numpy()), id="loan")
+    steps.look_again(page)
+    steps.expect_findings(judged, server.api.models.performance(name).findings)
     moved.get_by_label("Since").fill("2999-01-01")
     steps.expect_findings(moved, server.api.models.drift(name, since="2999-01-01").findings)

@@ -40,6 +40,14 @@ def test_a_number_is_read_as_it_was_written_under_either_mark(page, server):
         assert call(page, server, "typed-numbers", "numberIn", calls) == 3 * values
 
 
+def test_a_number_that_the_page_wrote_is_not_misread_under_the_other_mark(page, server):
+    values = [31.569, -1.234, 0.125, 1234.567, 250.5, 7]
+    texts = call(page, server, "typed-numbers", "typedText", [[value, "."] for value in values])
+    assert [*map(float, texts)] == values
+    misread = call(page, server, "typed-numbers", "numberIn", [[text, ","] for text in texts])
+    assert misread == [None] * 5 + [7]
+
+
 def test_only_a_whole_number_is_read(page, server):
     read = {"5,000": 5000, "−.5": -0.5, "7 %": 0.07, "1'000": 1000}
     read |= dict.fromkeys(["0,05", "0,500", "1,5", "1,0000", "100 200", "1.2.3", "", ".", "1e999"])

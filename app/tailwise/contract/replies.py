@@ -91,6 +91,8 @@ class VersionSummary(Reply):
     task: str
     target: str | None = Field(description="The column that it predicts, if that had a name.")
     positive: Label | None
+    horizon: int | None
+    aggregate: str | None
     method: str
     n_rows: int
     k: int

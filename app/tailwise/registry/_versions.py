@@ -70,8 +70,9 @@ class Versions:
         """
         file = f"versions/{model}-{uuid.uuid4().hex}.tailwise"
         summary = {name: card[name] for name in ("task", "positive", "method", "n_rows", "k")}
-        target = card["options"].get("target")  # an uploaded card's options are not checked
-        summary["target"] = target if isinstance(target, str) else None
+        for name, kind in {"target": str, "horizon": int, "aggregate": str}.items():
+            value = card["options"].get(name)  # an uploaded card's options are not checked
+            summary[name] = value if type(value) is kind else None
         summary["verdict"] = str(card["evidence"].get("verdict", ""))
         summary["findings"] = card["evidence"].get("findings")
         row = {"file": file, "sha256": hashlib.sha256(content).hexdigest(), "summary": summary}

@@ -47,7 +47,7 @@ def inspect(submission: Submission, context: Context) -> dict[str, Any]:
     except InvalidInputError as error:
         problems.append(notice(error.code, error.message))
     report = tables.inspect(table, options, kind)
-    inferred |= {k: v for k, v in report["inferred"].items() if k == "positive"}
+    inferred |= {k: v for k, v in report["inferred"].items() if k in ("positive", "na")}
     return report | {"inferred": inferred} | notice_fields(problems)
 
 

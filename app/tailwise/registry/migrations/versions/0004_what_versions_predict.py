@@ -1,4 +1,4 @@
-"""Add each version's task, target and positive class to its summary, from its card."""
+"""Add what each version predicts to its summary, from its card."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -21,10 +21,8 @@ def upgrade() -> None:
         is_own = (columns.model == model) & (columns.version == version)
         query = sa.select(columns.summary, columns.card).where(is_own)
         summary, card = connection.execute(query).one()
-        target = card["options"].get("target")
-        summary |= {
-            "task": card.get("task", "binary"),
-            "target": target if isinstance(target, str) else None,
-            "positive": card.get("positive"),
-        }
+        summary |= {"task": card.get("task", "binary"), "positive": card.get("positive")}
+        for name, kind in {"target": str, "horizon": int, "aggregate": str}.items():
+            value = card["options"].get(name)
+            summary[name] = value if type(value) is kind else None
         connection.execute(_versions.update().where(is_own).values(summary=summary))

@@ -101,10 +101,12 @@ export function offerRivals(card, group, first = []) {
 export const rivalsOf = (own, versions) =>
   versions.filter((other) => other.version !== own.version && isAlike(own, other)).reverse();
 
-/** A target that had no name may be any column. */
-export const isAlike = (one, other) =>
-  one.task === other.task &&
-  (!one.target || !other.target || one.target.toLowerCase() === other.target.toLowerCase());
+/** Whether two summaries, or fits, answer one question. An unnamed target may be any column. */
+export function isAlike(one, other) {
+  const question = (own) =>
+    purposeOf({ ...own, target: one.target && other.target && own.target }).toLowerCase();
+  return question(one) === question(other);
+}
 
 export function stateOf(shown, { live, shadow, versions }) {
   if (!versions.some(({ version }) => version === shown)) return badge("red", "deleted");

@@ -55,7 +55,8 @@ class PolledPart extends HTMLElement {
     // To repeat a request that lacks a key would only ask for the key again.
     this.#awaitsKey = Boolean(error?.needsKey);
     this.#isDone = once && !error?.isOutage;
-    if (this.isConnected && this.#isPolling()) this.#timer = setTimeout(this.refresh, pause());
+    if (!this.isConnected || !this.#isPolling()) return;
+    this.#timer = setTimeout(this.refresh, error?.isOutage ? PAUSE_MS : pause());
   };
 
   #isPolling = () => !this.#awaitsKey && !this.#isDone;

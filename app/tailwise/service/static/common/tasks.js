@@ -103,14 +103,10 @@ const TASKS = {
 
 export const taskOf = (card) => TASKS[card.task ?? "binary"];
 
-/** What a version's summary says that it predicts. */
-export const subjectOf = ({ task, target, positive }) =>
-  taskOf({ task }).subject(target ? `“${target}”` : "the outcome", positive);
-
-/** What a card's version does, as the predicate of a sentence. */
-export function purposeOf({ task, positive, step, options }) {
-  const { target, horizon, aggregate } = options;
-  const subject = subjectOf({ task, target, positive });
+/** What a version does, as the predicate of a sentence: from its card, its summary or its fit. */
+export function purposeOf({ task, positive, step, ...rest }) {
+  const { target, horizon, aggregate } = rest.options ?? rest;
+  const subject = taskOf({ task }).subject(target ? `“${target}”` : "the outcome", positive);
   if (!horizon) return `predicts ${subject}`;
   const steps = counted(horizon, "step") + (step ? ` of ${step}` : "");
   if (!AGGREGATES[aggregate] || horizon === 1) return `forecasts ${subject}, ${steps} ahead`;

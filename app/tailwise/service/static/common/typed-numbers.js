@@ -43,5 +43,8 @@ export function requireNumber(text, mark, fileMark = mark) {
   return typed ?? filed;
 }
 
-/** A number as a user would type it under a decimal mark. */
-export const typedText = (value, mark) => String(Number(value.toPrecision(12))).replace(".", mark);
+/** A number under a decimal mark. 31.569 gains a zero, or the other mark would read it as 31569. */
+export const typedText = (value, mark) =>
+  String(Number(value.toPrecision(12)))
+    .replace(/^-?[1-9]\d{0,2}\.\d{3}$/, "$&0")
+    .replace(".", mark);

@@ -13,8 +13,10 @@ const ROLES = ["weights", "groups", "time", "limit", "exposure"];
 export class Choices {
   task = "binary";
   outcome;
-  /** The codes for missing that were found in a column, and that the user says are real values. */
-  realCodes = new Map();
+  /** The codes for missing of each column, as they were when the user last called one real. */
+  codes = new Map();
+  /** The columns whose codes are real values. */
+  realCodes = new Set();
   // Maps, since a column may be called anything, `__proto__` included.
   #uses = new Map();
   #sides = new Map();
@@ -28,6 +30,8 @@ export class Choices {
 
   setTask(task) {
     this.task = task;
+    if (!taskOf(this).fitOptions.includes("limit"))
+      ["limit", "exposure"].forEach(this.#clear, this);
     this.#onChange();
   }
 
@@ -48,9 +52,10 @@ export class Choices {
     this.#onChange();
   }
 
-  setCodes(name, codes, areMissing) {
-    if (areMissing) this.realCodes.delete(name);
-    else this.realCodes.set(name, codes);
+  /** `codes` has those of every column. */
+  setCodes(codes, name, areMissing) {
+    this.realCodes[areMissing ? "delete" : "add"](name);
+    this.codes = this.realCodes.size ? codes : new Map();
     this.#onChange();
   }
 
@@ -73,9 +78,10 @@ export class Choices {
     const sides = others.map(({ name }) => [name, this.side(name)]).filter(([, side]) => side);
     // The server takes `features` as the whole list, so the automatic inputs are listed too.
     const inputs = others.filter((column) => this.#isInput(column)).map(({ name }) => name);
-    const isDoneWithout = (role) =>
-      this.#rolesDoneWithout.has(role) && (role !== "limit" || fitOptions.includes(role));
-    const roles = ROLES.map((role) => [role, isDoneWithout(role) ? "" : named(role)[0]]);
+    const roles = ROLES.map((role) => [
+      role,
+      this.#rolesDoneWithout.has(role) ? "" : named(role)[0],
+    ]);
     return {
       task: this.task,
       target: needsTarget ? target?.name : undefined,
@@ -100,12 +106,22 @@ export class Choices {
     return use !== "left out" || !["", "none"].includes(this.side(name));
   }
 
-  /** An empty list says that a column has no codes, so a list for all columns is given to each. */
+  /**
+   * The server looks for no codes in a column whose own list is empty or has a number. So a list
+   * names any codes that still stand, and that of a column with real codes must be one of those two.
+   */
   #markers(columns, na) {
     const names = columns.map(({ name }) => name).filter(Boolean);
-    const real = names.filter((name) => this.realCodes.has(name));
-    if (!real.length) return na;
-    const typed = Array.isArray(na) ? names.map((name) => [name, na]) : Object.entries(na ?? {});
-    return Object.fromEntries([...typed, ...real.map((name) => [name, []])]);
+    if (!names.some((name) => this.realCodes.has(name))) return na;
+    const lists = new Map(
+      Array.isArray(na) ? names.map((name) => [name, na]) : Object.entries(na ?? {}),
+    );
+    for (const name of names) {
+      const typed = [lists.get(name) ?? []].flat();
+      const hasNumber = typed.some((marker) => Number.isFinite(Number(marker)));
+      if (this.realCodes.has(name)) lists.set(name, hasNumber ? typed : []);
+      else if (hasNumber) lists.set(name, [...typed, ...(this.codes.get(name) ?? [])]);
+    }
+    return Object.fromEntries(lists);
   }
 }

@@ -28,17 +28,17 @@ export function inferredFields(choices, onChange) {
   order.node.prepend(roles);
 
   function roleField(role, columns, stated, found) {
-    const all = [[undefined, automatic(stated, found ?? "none")], ["", "None"], ...columns];
+    const all = [[undefined, automatic(stated, found)], ["", "None"], ...columns];
     const onchange = ({ target }) => choices.setRole(role, all[target.selectedIndex][0]);
     const control = select(all, stated, { id: `role-${role}`, onchange });
     return optionField(role, control, HINTS[role]);
   }
 
-  function codeBox([name, values], j) {
-    const onchange = ({ target }) => choices.setCodes(name, values, target.checked);
+  function codeBox(known, name, j) {
+    const onchange = ({ target }) => choices.setCodes(known, name, target.checked);
     const checked = !choices.realCodes.has(name);
     const box = el("input", { id: `codes-${j}`, type: "checkbox", checked, onchange });
-    return el("label.check", box, `${values.map(precise).join(" and ")} in ${name}`);
+    return el("label.check", box, `${known.get(name).map(precise).join(" and ")} in ${name}`);
   }
 
   function show(columns, stated, inferred) {
@@ -46,17 +46,20 @@ export function inferredFields(choices, onChange) {
     const others = columnChoices(columns.filter((column) => column !== target));
     const ofRows = ["groups", ...(taskOf(choices).fitOptions.includes("limit") ? ["limit"] : [])];
     const offered = ["time", ...ofRows.filter((role) => !stated.horizon || stated[role])];
+    // A fault in the table or the options may have stopped the server before it inferred these.
+    const isOrdered = stated.horizon ? true : (inferred.ordered ?? stated.ordered);
+    const none = stated.horizon || isOrdered === undefined ? undefined : "none";
     fill(
       roles,
-      offered.map((role) => roleField(role, others, stated[role], inferred[role])),
+      offered.map((role) => roleField(role, others, stated[role], inferred[role] ?? none)),
     );
-    const isOrdered = inferred.ordered ?? Boolean(inferred.time || stated.time);
-    const found = choiceText("ordered", isOrdered).toLowerCase();
+    const found =
+      isOrdered === undefined ? undefined : choiceText("ordered", isOrdered).toLowerCase();
     orderField.querySelector("option").text = automatic(stated.ordered, found);
 
-    const known = new Map([...Object.entries(inferred.na ?? {}), ...choices.realCodes]);
+    const known = new Map([...Object.entries(inferred.na ?? {}), ...choices.codes]);
     const coded = columns.filter(({ name }) => known.has(name));
-    const boxes = coded.map(({ name }, j) => codeBox([name, known.get(name)], j));
+    const boxes = coded.map(({ name }, j) => codeBox(known, name, j));
     fill(codes, boxes.length ? boxes : el("span.says", "None found."));
   }
 
@@ -66,4 +69,5 @@ export function inferredFields(choices, onChange) {
 }
 
 /** The server infers only what is not stated, so a stated choice hides what it would find. */
-const automatic = (stated, found) => (stated === undefined ? `Automatic: ${found}` : "Automatic");
+const automatic = (stated, found) =>
+  stated === undefined && found !== undefined ? `Automatic: ${found}` : "Automatic";

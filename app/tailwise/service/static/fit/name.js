@@ -4,7 +4,7 @@ import { get } from "../common/api.js";
 import { el, fill } from "../common/dom.js";
 import { optionField, optionGroup } from "../common/fields.js";
 import { count, moment } from "../common/format.js";
-import { subjectOf } from "../common/tasks.js";
+import { purposeOf } from "../common/tasks.js";
 import { isOpen } from "./jobs.js";
 
 const SUFFIX = /(\.(csv|tsv|txt|data?|jsonl?|ndjson|parquet|arrow|feather|xlsx))?(\.gz)?$/i;
@@ -77,8 +77,8 @@ function aboutTaken(name, live, { promote }) {
   if (promote === false) return `${adds}. Version ${live.version} stays live.`;
   const unless = promote ? "" : ", unless the server holds new versions back";
   return (
-    `${adds}. It will replace the live version ${live.version}${unless}. That version predicts ` +
-    `${subjectOf(live)}, and was fitted on ${count(live.n_rows)} rows on ` +
+    `${adds}. It will replace the live version ${live.version}${unless}. That version ` +
+    `${purposeOf(live)}, and was fitted on ${count(live.n_rows)} rows on ` +
     `${moment(live.created_at)}. To keep it live, choose another name, or “Hold it back”.`
   );
 }

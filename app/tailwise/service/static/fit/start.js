@@ -7,7 +7,7 @@ import { el } from "../common/dom.js";
 import { foldedOptions, form } from "../common/fields.js";
 import { cures } from "../common/messages.js";
 import { outlet } from "../common/outlet.js";
-import { subjectOf, taskOf } from "../common/tasks.js";
+import { purposeOf, taskOf } from "../common/tasks.js";
 import { checkOnArrival } from "../model/evaluate.js";
 import { nameFields } from "./name.js";
 
@@ -87,7 +87,7 @@ const mayReplace = (live, call) =>
   confirmed(
     `Replace the live version of ${call.model}?`,
     [
-      `Version ${live.version} predicts ${subjectOf(live)}, and this fit ${subjectOf(call)}.`,
+      `Version ${live.version} ${purposeOf(live)}, but this fit ${purposeOf(call)}.`,
       "Programs that call the model would get answers of another kind.",
     ],
     "Fit and replace it",

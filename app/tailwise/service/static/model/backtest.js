@@ -26,6 +26,7 @@ export function backtestPanel({ backtest }) {
     "How did its forecasts fare?",
     `A backtest of ${count(n)} forecasts, each made from its own past. Skill is the share of the ` +
       "loss that the model saves, with a 95% interval. " +
+      (backtest.n_series > 1 ? "Every loss is a multiple of its series’ typical size. " : "") +
       aboutChart(recent),
     facts([
       ["Skill over a constant", estimate(percent, backtest, "skill")],

@@ -14,6 +14,13 @@ const AGAINST = {
 };
 const SAMPLING = ["weights", "groups", "time", ["ordered", { blank: "As in the fit" }]];
 
+const OWN_ROWS = {
+  code: "training_rows",
+  text:
+    "The detector was fitted on these rows, though not on their labels. On new rows, its rates of " +
+    "alarms may differ.",
+};
+
 let handedOver;
 
 /** Have a new version's view check it on a labelled table: the file, with its options. */
@@ -53,6 +60,8 @@ export function evaluatePanel(card) {
     const table = source.file() ? source.values() : given;
     const call = { ...table, ...options.values(), ...more.values(table.decimal), model, version };
     const found = await post("evaluate", call, signal);
+    if (table === given)
+      found.notices = found.notices.map((one) => (one.code === OWN_ROWS.code ? OWN_ROWS : one));
     return [el("h3.checked", `On ${call.file.name}`), evaluation(found, card, inputs)];
   }
 

@@ -3,6 +3,7 @@
 import { get, request } from "../common/api.js";
 import { noModels } from "../common/chosen-model.js";
 import { badge, el, heading, table } from "../common/dom.js";
+import { counted } from "../common/format.js";
 import { choiceText } from "../common/options.js";
 import { polled } from "../common/outlet.js";
 
@@ -43,7 +44,10 @@ function render({ models, drifted }) {
     const state = drifted ? driftBadge(drifted[`${name}/${live}`]) : badge("grey", "unknown");
     return [
       el("a", { href: `#/models/${name}` }, name),
-      el("span.nowrap", choiceText("task", shown.task)),
+      [
+        el("span.nowrap", choiceText("task", shown.task)),
+        shown.horizon && el("small.reason", `${counted(shown.horizon, "step")} ahead`),
+      ],
       shown.target ?? "–",
       live ?? "none",
       live === null ? "–" : el("a.plain", { href: `#/monitor/${name}` }, state),

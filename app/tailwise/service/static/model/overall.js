@@ -6,7 +6,7 @@ import { count, estimate, hundredths, number, percent, score } from "../common/f
 const FIGURES = [
   ["skill", "Skill", percent, "How far the loss is below that of one answer for every row."],
   ["brier", "Brier score", score, "The mean squared error of the probabilities."],
-  ["pinball", "Pinball loss", number, "The mean error of the quantiles, in the outcome’s units."],
+  ["pinball", "Pinball loss", number, "The mean error of the quantiles."],
   ["error", "Error rate", percent, "The share of rows that are given to a wrong class."],
   ["roc_auc", "ROC AUC", hundredths, "How well it ranks rows: 0.5 by chance, 1 at best."],
   ["average_precision", "Average precision", hundredths, "By chance, it is the base rate."],

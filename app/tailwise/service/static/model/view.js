@@ -67,6 +67,10 @@ function report(card) {
   ];
 }
 
+const OF_SERIES =
+  " A forecast takes each value relative to its series’ recent past, so the tails and the losses " +
+  "below are in that relative unit, and not in the columns’ own.";
+
 const aboutExtremes = (card) =>
   "A row’s radius combines how rare its values are in all the tail columns. It orders rows by " +
   `size, and is not a return period: ${percent(card.expected_extreme_share)} of the training ` +
@@ -75,4 +79,5 @@ const aboutExtremes = (card) =>
     ? "The extreme model answers for those, and the bulk model, which learnt from all rows, " +
       "for the rest. A check on “the largest rows” may cover more rows than those, since it is " +
       "chosen before k is."
-    : "");
+    : "") +
+  (card.history ? OF_SERIES : "");

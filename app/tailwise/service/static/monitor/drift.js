@@ -19,7 +19,7 @@ export function driftPanel({ model, version }) {
   const period = optionGroup([["since", { hint: "The latest days if blank." }]], () =>
     part.refresh(),
   );
-  const shares = el("div.tight");
+  const shares = el("div.tight.even");
   let chosen; // the position of the variable whose shares are on show, once the user has chosen
 
   function render({ findings, columns, output, extreme, n_rows: n }) {

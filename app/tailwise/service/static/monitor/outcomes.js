@@ -5,11 +5,11 @@ import { el, facts, panel } from "../common/dom.js";
 import { columnChoices, optionGroup } from "../common/fields.js";
 import { count } from "../common/format.js";
 import { warnings } from "../common/messages.js";
-import { outlet } from "../common/outlet.js";
+import { outlet, refreshAll } from "../common/outlet.js";
 import { tableFile } from "../common/table-file.js";
 import { labelOptions } from "../model/evaluation.js";
 
-export function outcomesPanel(card, onStored) {
+export function outcomesPanel(card) {
   const source = tableFile("Drop a table of ids and outcomes", { readsLabels: true }, () =>
     run(offerColumns),
   );
@@ -38,7 +38,7 @@ export function outcomesPanel(card, onStored) {
     const call = { ...source.values(), ...options.values(), version: card.version };
     if (!call.id) throw Object.assign(new Error("Choose the column of ids."), { options: ["id"] });
     const sent = await post(`models/${card.model}/outcomes`, call);
-    onStored();
+    refreshAll();
     return [
       facts([
         ["Stored", count(sent.n_rows)],

@@ -9,10 +9,10 @@ import { paragraphs } from "../common/messages.js";
 import { polled } from "../common/outlet.js";
 import { evaluation } from "../model/evaluation.js";
 
+const PAUSE_MS = 120_000; // since an answer may take the server seconds
 const AGAINST = { blank: "The shadow, if there is one" };
 const SINCE = { hint: "The day of the first prediction to judge." };
 
-/** Gives a `node` and `refresh()`. */
 export function performancePanel(card) {
   const { model, version } = card;
   const options = optionGroup(
@@ -27,15 +27,13 @@ export function performancePanel(card) {
     found.n_rows
       ? [evaluation(found, card, options.node), monthsTable(found.months)]
       : el("div.notice.grey.tight", paragraphs(found.findings));
-  // The answer may take the server seconds, so the page asks only when it may have changed.
-  const part = polled({ load, render, once: true });
-  const node = panel(
+  const part = polled({ load, render, pause: () => PAUSE_MS });
+  return panel(
     "How good have its answers been?",
     "The predictions that were recorded under ids, beside the outcomes that came later.",
     part,
     el("div.screen", options.node, offerRivals(card, options, [["none", "No other version"]])),
   );
-  return { node, refresh: part.refresh };
 }
 
 const monthsTable = (months) =>

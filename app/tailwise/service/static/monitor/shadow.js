@@ -6,7 +6,7 @@ import { el, panel, table } from "../common/dom.js";
 import { moment } from "../common/format.js";
 import { outlet, refreshAll } from "../common/outlet.js";
 
-export function shadowPanel(card, onChange) {
+export function shadowPanel(card) {
   const { model } = card;
   const trouble = el("div.stack");
   const run = outlet(trouble);
@@ -14,7 +14,6 @@ export function shadowPanel(card, onChange) {
     run(async () => {
       await request(`models/${model}/shadow${query}`, { method });
       refreshAll();
-      onChange();
     });
 
   function action(version, { shadow }) {

@@ -10,18 +10,9 @@ import { shadowPanel } from "./shadow.js";
 export const monitorView = (name, version) =>
   withModel("monitor", name, version, (card) => ({
     title: `Monitor ${card.model}`,
-    content: watching(card),
+    content: [
+      driftPanel(card),
+      performancePanel(card),
+      el("div.halves.screen", outcomesPanel(card), shadowPanel(card)),
+    ],
   }));
-
-function watching(card) {
-  const performance = performancePanel(card);
-  return [
-    driftPanel(card),
-    performance.node,
-    el(
-      "div.halves.screen",
-      outcomesPanel(card, performance.refresh),
-      shadowPanel(card, performance.refresh),
-    ),
-  ];
-}

@@ -8,7 +8,7 @@ import { reasonsTable } from "./reasons.js";
 
 const MOST_SHARES = 6;
 
-/** `settings` is the card under the call's own options, and `typed` the row's boxes. */
+/** `settings` is the card under the call's own options, and `typed` the row's values. */
 export function rowAnswer(reply, settings, typed, curve, controls) {
   const task = taskOf(settings);
   const { classes, probabilities } = reply;

@@ -20,10 +20,12 @@ const RECORDING = {
 
 export function fileForm(card, scorer) {
   const self = { rescore: () => scorer.score(self, work) };
-  let counted; // the file whose rows have counted for drift, which they do only once
+  // A file is scored again at each change, but counts for drift once, and is recorded once.
+  let counted, recorded;
   const source = tableFile("Drop a table to score", { readsLabels: false }, async (isNew) => {
     later.hidden = false;
     saving();
+    recorded = undefined; // since its rows may now read differently
     if (isNew) recording.clear();
     await self.rescore();
     if (isNew) scorer.reveal();
@@ -72,8 +74,13 @@ export function fileForm(card, scorer) {
 
   async function work(signal) {
     const call = await callFor();
-    const reply = await post("predict", { ...call, drift: counted !== call.file }, signal);
-    counted = call.file;
+    const once = { drift: counted !== call.file, id: recorded === call.id ? undefined : call.id };
+    counted = call.file; // the server counts even a request whose reply is no longer wanted
+    const reply = await post("predict", { ...call, ...once }, signal).catch((error) => {
+      if (once.drift && !signal.aborted) counted = undefined;
+      throw error;
+    });
+    recorded = call.id;
     return { call, content: manyScores(reply, { ...card, ...call }, scorer.controls()) };
   }
 
@@ -81,7 +88,7 @@ export function fileForm(card, scorer) {
   async function save(signal) {
     const response = await send(
       "predict",
-      { ...(await callFor()), format: "csv", drift: false },
+      { ...(await callFor()), format: "csv", drift: false, id: undefined },
       signal,
     );
     const scores = new Blob([BYTE_ORDER_MARK, await response.blob()], { type: "text/csv" });

@@ -5,7 +5,7 @@ import { cellText, counted, sum } from "../common/format.js";
 
 const MOST_REASONS = 8;
 
-/** `typed` has each column's text and unit. */
+/** `typed` has each column's value, as it was read, and its unit. */
 export function reasonsTable(reply, { name, format }, typed) {
   const [[reference], [contributions]] = [reply.reference, reply.contributions];
   const typical = new Map(Object.entries(reply.reference_row));
@@ -18,9 +18,9 @@ export function reasonsTable(reply, { name, format }, typed) {
     `${change < 0 ? "−" : "+"}${format(Math.abs(change))}`,
     track(change < 0 ? "blue" : "orange", Math.abs(change / reasons[0].change)),
   ];
-  const row = ({ column, text, unit, change }) => [
+  const row = ({ column, value, unit, change }) => [
     column,
-    text || "missing",
+    cellText(value ?? "missing", unit),
     cellText(typical.get(column), unit),
     effect(change),
   ];

@@ -14,20 +14,19 @@ export function rowForm(card, columns, scorer) {
   const { mark } = scorer.options;
   const typed = storedRow(card.model, mark);
   const inputs = columns.map((column) => inputFor(column, typed.cells.get(column.name)));
-  const boxes = () =>
-    columns.map(({ unit }, j) => ({ unit, text: withUnit(inputs[j].value.trim(), unit, mark()) }));
   const self = { rescore: () => scorer.score(self, work) };
 
   async function work(signal) {
-    const row = boxes().map(({ text }, j) => cell(text, columns[j], mark()));
+    const row = inputs.map(({ value }, j) => cell(value.trim(), columns[j], mark()));
     // The mark is always stated, or else one box's "$1,5" would make another's "$250,000" into 250.
     const table = { columns: card.columns, rows: [row], decimal: mark() };
     const call = { ...table, ...scorer.stated(), explain: true, reasons: true };
     const reply = await post("predict", { ...call, drift: false }, signal).catch((error) => {
       throw Object.assign(error, error.code === "bad_cell" && { options: ["mark"] });
     });
+    const given = columns.map(({ unit }, j) => ({ unit, value: row[j] }));
     const curve = reply.quantiles && (await exceedanceFigure(call, card, signal));
-    const content = rowAnswer(reply, { ...card, ...call }, boxes(), curve, scorer.controls());
+    const content = rowAnswer(reply, { ...card, ...call }, given, curve, scorer.controls());
     return { call, content };
   }
 
@@ -90,13 +89,10 @@ function storedRow(model, mark) {
   return { cells: new Map(JSON.parse(sessionStorage.getItem(key()))), keep };
 }
 
-/** In a box of percentages, 12 is 12%. */
-const withUnit = (text, unit, mark) =>
-  unit === "%" && numberIn(`${text}%`, mark) !== undefined ? `${text}%` : text;
-
 /** The server reads what is no bare number, such as "NA" or "$5", and checks any unit. */
-function cell(text, { type }, mark) {
+function cell(text, { type, unit }, mark) {
   if (text === "") return null;
+  if (unit === "%" && numberIn(`${text}%`, mark) !== undefined) return `${text}%`; // 12 is 12%
   return (type === "number" && !text.endsWith("%") ? numberIn(text, mark) : undefined) ?? text;
 }
 
