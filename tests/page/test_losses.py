@@ -29,6 +29,14 @@ def test_the_sample(page, server):
     assert fits_a_phone(page)
 
 
+@pytest.mark.parametrize(("label", "typed"), [("Factor a", "1"), ("Degrees of freedom", "0.001")])
+def test_a_number_past_its_bounds_is_refused(page, server, label, typed):
+    page.goto(f"{server.url}/#/losses")
+    page.get_by_label(label).fill(typed)
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("alert")).to_contain_text("It is from")
+
+
 def test_the_margin_path_of_a_users_table(page, server):
     rows = steps.frame(60)
     rows.insert(0, "id", [f"row-{i}" for i in range(60)])

@@ -14,6 +14,11 @@ function entries(text) {
 }
 
 const number = (text, read) => read(text);
+const numberFrom = (least, most) => (text, read) => {
+  const value = read(text);
+  if (value < least || value > most) throw new Error(`It is from ${least} to ${most}.`);
+  return value;
+};
 const numberOr = (word) => (text, read) => (text.trim().toLowerCase() === word ? word : read(text));
 const numbers = (text, read) => lines(text.replace(/, |;/g, "\n")).map((part) => read(part));
 
@@ -296,12 +301,17 @@ export const OPTIONS = {
     parse: number,
   },
 
-  a: { label: "Factor a", hint: "Shrinks the margin; below 1.", blank: "½", parse: number },
+  a: {
+    label: "Factor a",
+    hint: "Shrinks the margin; below 1.",
+    blank: "½",
+    parse: numberFrom(0.0001, 0.99),
+  },
   df: {
     label: "Degrees of freedom ν",
     hint: "Of Student-t; fewer is fatter.",
     blank: "2",
-    parse: number,
+    parse: numberFrom(0.01, 1e6),
   },
 };
 

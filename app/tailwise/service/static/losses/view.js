@@ -36,9 +36,6 @@ export function lossesView() {
   function update() {
     showRatio(async (signal) => {
       const { a = 0.5, df = 2 } = numbers.values();
-      if (!(a >= 0.0001 && a <= 0.99)) {
-        throw Object.assign(new Error("The factor a is from 0.0001 to 0.99."), { options: ["a"] });
-      }
       const chosen = LOSSES.filter((_, i) => boxes[i].checked).map((one) =>
         one.loss === "student_t" ? { ...one, df, label: `${one.label}, ν = ${df}` } : one,
       );
