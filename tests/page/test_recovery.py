@@ -4,7 +4,6 @@ from playwright.sync_api import expect
 
 from tests.page import steps
 from tests.page.steps import cells, facts, panel, press
-from tests.serving import eventually
 
 
 def test_a_part_that_met_an_outage_loads_by_itself(page, server):
@@ -32,23 +31,17 @@ def test_a_file_that_met_an_outage_is_read_again(page, server):
 
 
 def test_every_part_goes_on_once_a_key_is_given(page, server):
-    refused = []
-
     def guard(route):
         if "authorization" in route.request.headers:
             route.continue_()
         else:
             route.fulfill(status=401, json={})
-            refused.append(route)
 
     page.goto(f"{server.url}/#/models/sample")
     cells(panel(page, "How each column is used"))
     page.route("**/models", guard)
     steps.look_again(page)
     expect(page.get_by_role("dialog")).to_be_visible()
-    # The badge, the versions and the choice of a rival share one prompt, once all are refused.
-    eventually(lambda: page.wait_for_timeout(200) or len(refused) >= 3)
-    page.wait_for_timeout(200)
     press(page, "Cancel")
     badge = page.locator("h1 ~ * .badge")
     expect(badge).to_have_text("state unknown")

@@ -29,24 +29,21 @@ class Access:
         self._read = [key.encode() for key in settings.read_keys]
         self._hosts = frozenset(host.lower() for host in settings.allowed_hosts)
 
-    def check(self, method: str, path: str, headers: Headers) -> None:
-        """Raise AuthError unless the request may go on."""
+    def check(self, method: str, path: str, headers: Headers) -> bool:
+        """Raise AuthError unless the request may go on. Returns whether a read key let it in."""
         reads = method in ("GET", "HEAD")
         if reads and (path in _PROBES or _PAGES.fullmatch(path)):
-            return
+            return False
         if self._full or self._read:
-            self._check_key(path, headers, reads or bool(_POSTS_THAT_READ.fullmatch(path)))
-        else:
-            self._check_site(headers)
+            return self._check_key(path, headers, reads or bool(_POSTS_THAT_READ.fullmatch(path)))
+        self._check_site(headers)
+        return False
 
-    def is_read_only(self, headers: Headers) -> bool:
-        """Whether a request that has passed the check did so with a read key."""
-        return bool(self._read) and not _among(_key_in(headers), self._full)
-
-    def _check_key(self, path: str, headers: Headers, reads: bool) -> None:
-        key = _key_in(headers)
+    def _check_key(self, path: str, headers: Headers, reads: bool) -> bool:
+        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+        key = key.strip() if scheme.lower() == b"bearer" else b""
         if _among(key, self._full):
-            return
+            return False
         if not _among(key, self._read):
             problem = "That key is not valid here" if key else "This server needs a key"
             raise AuthError(f"{problem}; send one as `Authorization: Bearer KEY`.")
@@ -59,6 +56,7 @@ class Access:
                 "read_only_key",
                 403,
             )
+        return True
 
     def _check_site(self, headers: Headers) -> None:
         host = headers.get(b"host", b"localhost")
@@ -100,11 +98,6 @@ class Access:
                 "unknown_host",
                 403,
             )
-
-
-def _key_in(headers: Headers) -> bytes:
-    scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-    return key.strip() if scheme.lower() == b"bearer" else b""
 
 
 def _among(key: bytes, keys: list[bytes]) -> bool:

@@ -72,7 +72,7 @@ class Middleware:
             await send(message)
 
         try:
-            self._access.check(method, path or "/", headers)
+            scope["state"]["has_read_key"] = self._access.check(method, path or "/", headers)
             if path == "/predict" and method == "POST":
                 fields["route"] = path
                 response = await predict(Request(scope, receive))

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Path, Request, Response
 from tailwise import usecases
 from tailwise.contract import options, replies
 
-from ._access import Access
 from ._answers import parse_version, respond_json, respond_made
 from ._body import query_options
 from ._lanes import is_small
@@ -138,8 +137,6 @@ def cancel_job(request: Request, job: str) -> Response:
 def _for_its_key(request: Request, card: dict[str, Any]) -> dict[str, Any]:
     """A read key gets no training rows, which the dated outcomes of a card's backtest are."""
     backtest = card["evidence"].get("backtest")
-    if isinstance(backtest, dict) and Access(state_of(request).settings).is_read_only(
-        request.state.headers
-    ):
+    if isinstance(backtest, dict) and request.scope["state"]["has_read_key"]:
         return card | {"evidence": card["evidence"] | {"backtest": backtest | {"recent": None}}}
     return card

@@ -41,16 +41,13 @@ async function parsed(response) {
   return JSON.parse(text, /[:,[]-?\d{16}/.test(text) ? exact : undefined);
 }
 
-/** Options that are undefined stay out of the query. */
-export async function get(path, options = {}, signal = undefined) {
-  const stated = Object.entries(options).filter(([, value]) => value !== undefined);
-  return parsed(await request(stated.length ? `${path}?${query(stated)}` : path, { signal }));
-}
+export const get = async (path, options) =>
+  parsed(await request(options ? `${path}?${query(options)}` : path));
 
-/** Pairs of an option and its value, as a query string. */
-export function query(pairs) {
+/** Options as a query string. */
+export function query(options) {
   const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  return new URLSearchParams(pairs.map(([name, value]) => [name, text(value)]));
+  return new URLSearchParams(Object.entries(options).map(([name, value]) => [name, text(value)]));
 }
 
 /** Post options as JSON, or as a form beside their `file` and any `base_model`. */

@@ -13,7 +13,7 @@ const LINKS = [
   ["try", "Try this model"],
 ];
 
-let lastShown;
+let lastShown, listing;
 
 export const noModels = () =>
   el(
@@ -70,6 +70,12 @@ export async function withModel(view, name, version, build) {
   );
 }
 
+/** The parts of a view look at the same moments, so those that ask together share one request. */
+function sharedListing() {
+  if (!listing) setTimeout(() => (listing = undefined));
+  return (listing ??= get("models"));
+}
+
 /** Shows `render({live, shadow, versions})`, which others may change while the view is open. */
 export function withVersions(card, render, failed) {
   const brief = ({ live = null, shadow = null, versions = [] } = {}) => ({
@@ -78,7 +84,7 @@ export function withVersions(card, render, failed) {
     versions,
   });
   const load = async () =>
-    brief((await get("models")).models.find(({ name }) => name === card.model));
+    brief((await sharedListing()).models.find(({ name }) => name === card.model));
   return polled({ load, render, known: brief(card), ...(failed && { failed }) });
 }
 
@@ -115,6 +121,9 @@ export function stateOf(shown, { live, shadow, versions }) {
 }
 
 export const addressOf = (view, { model, version }) => `#/${view}/${model}/${version}`;
+
+export const versionLink = (model, version) =>
+  el("a.nowrap", { href: addressOf("models", { model, version }) }, `Version ${version}`);
 
 function newest(models) {
   const fitted = (model) =>

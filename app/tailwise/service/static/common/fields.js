@@ -122,10 +122,9 @@ export function optionGroup(options, onChange = () => {}) {
       const entry = entryOf(option);
       if (JSON.stringify(choices) === JSON.stringify(entry.choices)) return;
       const { value } = entry.control;
-      const chosen = choices.find(([own]) => String(own) === value)?.[0];
-      fill(entry.control, [...controlFor({ ...entry, choices, value: chosen }).options]);
-      entry.control.value = chosen ?? "";
       entry.choices = choices;
+      fill(entry.control, [...controlFor(entry).options]);
+      entry.control.value = choices.some(([offered]) => String(offered) === value) ? value : "";
       if (entry.control.value !== value) settle();
     },
   };

@@ -35,6 +35,9 @@ export const problem = (error) => el("p.notice.red", { role: "alert" }, error.me
 
 export const paragraphs = (findings) => findings.map(({ text }) => el("p", text));
 
+export const findingsNotice = (tone, findings) =>
+  el(`div.notice.tight.${tone}`, paragraphs(findings));
+
 /**
  * A list of notices, each text once. A notice has buttons for its options under `controls`, which
  * is an element or several. If only the Fit view has such a control, the notice says so.

@@ -37,13 +37,13 @@ export class Outcome {
   positive({ name, values, counts, n_distinct }) {
     const chosen = this.#positive?.of === name ? this.#positive.label : undefined;
     if (n_distinct > values.length) return chosen;
-    const among = (label) =>
+    const among = (label = null) =>
       values.find((value) => value === label) ??
       values.find((value) => label !== null && isSameLabel(value, label));
-    if (n_distinct !== 2) return among(chosen ?? null);
+    if (n_distinct !== 2) return among(chosen);
     const kept = (this.live?.target ?? name) === name ? this.live?.positive : null;
     const yes = values.find((_, i) => ANSWERS.test(`${values[1 - i]}/${values[i]}`));
-    const known = among(chosen ?? null) ?? among(kept ?? null) ?? yes;
+    const known = among(chosen) ?? among(kept) ?? yes;
     if (known !== undefined) return known;
     const isFirst = counts[0] === counts[1] ? values[0] > values[1] : counts[0] < counts[1];
     return values[isFirst ? 0 : 1];

@@ -106,10 +106,10 @@ export function draftOf(source, jobs, controls) {
     fill(trouble);
     listed.showChoices();
     showOutcome(columns);
-    const mayForecast = taskOf(choices).fitOptions.includes("horizon");
-    const isForecast = mayForecast && forecast.isSet("horizon");
+    const { fitOptions } = taskOf(choices);
+    const isForecast = fitOptions.includes("horizon") && forecast.isSet("horizon");
     forecast.setChoices("series", columnChoices(columns));
-    forecast.offer(isForecast ? FORECAST : ["horizon"].filter(() => mayForecast));
+    forecast.offer(isForecast ? FORECAST : fitOptions);
     start.showTask(choices.task, isForecast);
   }
 
@@ -121,18 +121,15 @@ export function draftOf(source, jobs, controls) {
     const others = report.notices.filter(
       (notice) => notice !== aboutTarget && !SHOWN_BY_CONTROLS.includes(notice.code),
     );
-    const isOfFile = (notice) => fieldsFor(notice, second).length === 0;
-    const aboutChoices = others.filter((notice) => !isOfFile(notice));
+    const aboutChoices = others.filter((notice) => fieldsFor(notice, second).length > 0);
+    const aboutFile = others.filter((notice) => !aboutChoices.includes(notice));
     fill(
       trouble,
       aboutTarget && [problem({ message }), cures(aboutTarget, controls)],
       warnings(aboutChoices, controls),
     );
     const size = `${counted(report.n_rows, "row")} and ${counted(report.columns.length, "column")}`;
-    return [
-      el("p", { role: "status" }, `Read ${size}.`),
-      warnings(others.filter(isOfFile), controls),
-    ];
+    return [el("p", { role: "status" }, `Read ${size}.`), warnings(aboutFile, controls)];
   }
 
   return { reading, steps, update, discard: () => read() };

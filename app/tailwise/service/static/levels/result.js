@@ -12,7 +12,7 @@ import {
   shortened,
   withInterval,
 } from "../common/format.js";
-import { paragraphs, warnings } from "../common/messages.js";
+import { findingsNotice, warnings } from "../common/messages.js";
 
 const YEARS = "Return period, years";
 const DOUBTS = ["poor", "short", "rising", "falling"];
@@ -43,7 +43,7 @@ export function levelsResult(found, controls) {
       "Return levels",
       "Brackets and shading hold 95% intervals. The observed events should follow the curve.",
       el("div.halves", tables, levelsFigure(found, format)),
-      el(`div.notice.tight.${tone}`, paragraphs(findings)),
+      findingsNotice(tone, findings),
       warnings(found.notices, controls),
     ),
     folded("The method’s diagnostics", null, lawPanel(found, format)),

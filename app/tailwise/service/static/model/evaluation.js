@@ -1,7 +1,7 @@
 // What an evaluation found: of a table, or of the recorded predictions.
 
 import { el } from "../common/dom.js";
-import { paragraphs, warnings } from "../common/messages.js";
+import { findingsNotice, warnings } from "../common/messages.js";
 import { taskOf } from "../common/tasks.js";
 import { backtestPanel } from "./backtest.js";
 import { balancePanel } from "./balance.js";
@@ -27,7 +27,7 @@ export const evaluation = (found, card, controls) => [
 ];
 
 const alone = (found) => [
-  el("div.notice.blue.tight", paragraphs(found.findings)),
+  findingsNotice("blue", found.findings),
   overallTable([
     ["Value", found.overall],
     ...(found.held_out ? [["On the card", found.held_out]] : []),

@@ -1,7 +1,7 @@
 // A model's versions, and making one of them live.
 
 import { get, post } from "../common/api.js";
-import { addressOf, stateOf, withVersions } from "../common/chosen-model.js";
+import { stateOf, versionLink, withVersions } from "../common/chosen-model.js";
 import { confirmed } from "../common/confirm.js";
 import { el, panel, table } from "../common/dom.js";
 import { count, moment } from "../common/format.js";
@@ -31,9 +31,7 @@ export function versionsPanel(card) {
   }
 
   const row = ({ version, created_at, n_rows, findings }, state) => [
-    version === shown
-      ? el("span.nowrap", `Version ${version}`)
-      : el("a.nowrap", { href: addressOf("models", { model, version }) }, `Version ${version}`),
+    version === shown ? el("span.nowrap", `Version ${version}`) : versionLink(model, version),
     el(
       "div.row.nowrap",
       version !== state.live && action(version, state.live),

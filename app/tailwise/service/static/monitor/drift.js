@@ -4,7 +4,7 @@ import { get } from "../common/api.js";
 import { badge, el, fill, panel, table, track } from "../common/dom.js";
 import { optionGroup } from "../common/fields.js";
 import { distinguishing, hundredths, percent } from "../common/format.js";
-import { paragraphs } from "../common/messages.js";
+import { findingsNotice } from "../common/messages.js";
 import { polled } from "../common/outlet.js";
 
 const TONES = { drifted: "red", stable: "green" };
@@ -23,10 +23,7 @@ export function driftPanel({ model, version }) {
   let chosen; // the position of the variable whose shares are on show, once the user has chosen
 
   function render({ findings, columns, output, extreme, n_rows: n }) {
-    const verdict = el(
-      `div.notice.tight.${TONES[findings[0].outcome] ?? "grey"}`,
-      paragraphs(findings),
-    );
+    const verdict = findingsNotice(TONES[findings[0].outcome] ?? "grey", findings);
     if (!n) return verdict;
     const variables = [
       ...columns,

@@ -5,7 +5,7 @@ import { offerRivals } from "../common/chosen-model.js";
 import { el, panel, table } from "../common/dom.js";
 import { optionGroup } from "../common/fields.js";
 import { count } from "../common/format.js";
-import { paragraphs } from "../common/messages.js";
+import { findingsNotice } from "../common/messages.js";
 import { polled } from "../common/outlet.js";
 import { evaluation } from "../model/evaluation.js";
 
@@ -26,7 +26,7 @@ export function performancePanel(card) {
   const render = (found) =>
     found.n_rows
       ? [evaluation(found, card, options.node), monthsTable(found.months)]
-      : el("div.notice.grey.tight", paragraphs(found.findings));
+      : findingsNotice("grey", found.findings);
   const part = polled({ load, render, pause: () => PAUSE_MS });
   return panel(
     "How good have its answers been?",

@@ -1,7 +1,7 @@
 // Choosing the version that scores the live one's recorded requests as well.
 
 import { request } from "../common/api.js";
-import { addressOf, rivalsOf, stateOf, withVersions } from "../common/chosen-model.js";
+import { rivalsOf, stateOf, versionLink, withVersions } from "../common/chosen-model.js";
 import { el, panel, table } from "../common/dom.js";
 import { moment } from "../common/format.js";
 import { outlet, refreshAll } from "../common/outlet.js";
@@ -36,7 +36,7 @@ export function shadowPanel(card) {
       );
     }
     const row = ({ version, created_at }) => [
-      el("a.nowrap", { href: addressOf("models", { model, version }) }, `Version ${version}`),
+      versionLink(model, version),
       el("span.nowrap", moment(created_at)),
       el("div.row", action(version, state), version === state.shadow && stateOf(version, state)),
     ];

@@ -13,10 +13,10 @@ export function inTimeOrder({ forecast_time: times }) {
   return [...times.keys()].sort((a, b) => moments[a] - moments[b]);
 }
 
-/** The reply keeps the column of series, if the model has one. */
-export function latestForecasts(reply, card) {
+/** `order` is from `inTimeOrder`. The reply keeps the column of series, if the model has one. */
+export function latestForecasts(reply, order, card) {
   const names = card.options.series && reply.keep[card.options.series];
-  const groups = [...Map.groupBy(inTimeOrder(reply), (i) => names?.[i])];
+  const groups = [...Map.groupBy(order, (i) => names?.[i])];
   const answers = [
     ["Forecast for", (i) => String(reply.forecast_time[i])],
     ...taskOf(card).answers(reply),

@@ -28,15 +28,16 @@ export function manyScores(reply, settings, controls) {
     ["Rarest column", (i) => driver[i]],
     ...carried.slice(1),
   ];
+  const byTime = times && inTimeOrder(reply);
   const [first, order] = times
-    ? ["latest", inTimeOrder(reply).reverse()]
+    ? ["latest", byTime.toReversed()]
     : ["largest", [...radius.keys()].sort((a, b) => radius[b] - radius[a])];
   const tally = (values, wanted) => {
     const n = values.filter((value) => value === wanted).length;
     return `${count(n)} (${percent(n / values.length)})`;
   };
   return [
-    times && latestForecasts(reply, settings),
+    times && latestForecasts(reply, byTime, settings),
     facts([
       ["Rows", count(radius.length)],
       ...(times ? [] : totals(reply)),

@@ -27,7 +27,7 @@ function curl({ file, ...options }) {
   const key = currentKey() ? ['-H "Authorization: Bearer $TAILWISE_API_KEY"'] : [];
   const words = file
     ? [
-        quoted(`${SERVER}/predict?${query(Object.entries({ ...options, format: "csv" }))}`),
+        quoted(`${SERVER}/predict?${query({ ...options, format: "csv" })}`),
         ...key,
         `--data-binary ${quoted(`@./${file.name}`)}`,
       ]
