@@ -131,6 +131,19 @@ def test_a_fit_is_followed_and_cancelled_after_a_reload(page, tmp_path, name):
         assert [job["status"] for job in jobs_of(own, name)] == ["cancelled"]
 
 
+def test_following_a_fit_does_not_list_the_models_each_time(page, tmp_path, name):
+    with Server(tmp_path) as own, own.fits_paused():
+        own.api.fit(steps.table(), model=name, wait=False)
+        eventually(lambda: jobs_of(own, name)[0]["status"] == "running")
+        page.goto(own.url)
+        expect(fit_of(page, name).get_by_role("progressbar")).to_be_visible()
+        asked = []
+        page.on("request", lambda request: asked.append(request.url))
+        for _ in range(4):
+            page.wait_for_event("request", lambda request: request.url.endswith("/jobs"))
+        assert set(asked) == {f"{own.url}/jobs"}
+
+
 def test_a_failure_is_shown_then_and_after_a_reload(page, server, name):
     page.goto(server.url)
     steps.choose_file(page, steps.table(), f"{name}.csv")

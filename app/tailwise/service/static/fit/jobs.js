@@ -21,6 +21,7 @@ export function jobList() {
   const list = el("ul.jobs");
   const section = panel("Recent fits", null, list);
   let rows = new Map();
+  let known = {};
 
   function render({ jobs, stored }) {
     const ended = jobs.filter((job) => !isOpen(job)).slice(0, MOST_ENDED);
@@ -42,14 +43,14 @@ export function jobList() {
     return shown.length > 0 && section;
   }
 
-  // The models are read after the jobs, so that they hold every version that a job has made.
+  // The models are read after the jobs, so that they hold every version that a job has made. The
+  // frequent looks at a fit's progress skip them, until some job's status changes.
   async function load() {
     const { jobs } = await get("jobs");
-    const { models } = await get("models");
-    const stored = models.flatMap(({ name, versions }) =>
-      versions.map((v) => `${name}/${v.version}`),
-    );
-    return { jobs, stored, followed: [...followed.keys()] };
+    const statuses = jobs.map(({ job, status }) => job + status).join();
+    const isCurrent = jobs.some(isOpen) && statuses === known.statuses;
+    if (!isCurrent) known = { statuses, stored: await storedVersions() };
+    return { jobs, stored: known.stored, followed: [...followed.keys()] };
   }
 
   const node = polled({
@@ -68,6 +69,11 @@ export function jobList() {
   const dropAdvice = () => list.querySelectorAll(".advice").forEach((advice) => advice.remove());
 
   return { node, follow, dropAdvice };
+}
+
+async function storedVersions() {
+  const { models } = await get("models");
+  return models.flatMap(({ name, versions }) => versions.map((v) => `${name}/${v.version}`));
 }
 
 function jobRow({ job: id, model, created_at }, refresh) {
