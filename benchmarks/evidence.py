@@ -66,7 +66,8 @@ def one_card(chance, seed):
     true |= {"tail brier": losses[0], "tail gain": losses[1] - losses[0]}
     intervals |= {f"tail {n}": evidence["risk"][f"{n}_interval"][0] for n in ("brier", "gain")}
     return {name: low <= true[name] <= high for name, (low, high) in intervals.items()} | {
-        "has skill": evidence["overall"]["has_skill"],
+        "has skill": evidence["overall"]["has_skill"] is True,
+        "too few to tell": evidence["overall"]["has_skill"] is None,
         "helps": evidence["outcome"] == "gain",
         "false alarms": true["false_alarm_rate"],
         "excess gain": evidence["risk"]["gain"][0] - true["tail gain"],
@@ -84,7 +85,7 @@ def card(targets):
     table(["mean", *CHANCES], means.itertuples())
     targets.at_most("coin flips said to have skill", counts["coin flips"]["has skill"], 5)
     for chance, (rate, excess) in means.items():
-        covered = counts[chance].drop(["has skill", "helps"])
+        covered = counts[chance].drop(["has skill", "too few to tell", "helps"])
         targets.at_least(f"{chance}: least coverage, of {covered.idxmin()}", covered.min(), 90)
         targets.at_most(f"{chance}: reported gain less true gain", excess, 0.003)
         _judge_rate(chance, rate, targets)
