@@ -4,7 +4,7 @@ import pytest
 import shap
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tailwise import AngularClassifier, TailClassifier, load, save, simulate_logistic
+from tailwise import AngularClassifier, TailClassifier, TailRegressor, load, save, simulate_logistic
 from tailwise.core.shapley import Baseline, Explainer
 from tests.serving import QUICK
 
@@ -74,6 +74,26 @@ def test_the_card_ranks_the_columns_in_each_region():
     y = np.where(frame[["noise", "rare"]].max(axis=1) > 15, frame.rare > 15, frame.usual)
     ranks = TailClassifier().fit(frame, y).evidence_["importance"]
     assert (ranks["bulk"]["columns"][0], ranks["extreme"]["columns"][0]) == ("usual", "rare")
+
+
+def test_a_target_that_is_mostly_zero_has_its_columns_ranked_by_the_mean():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(1 + rng.pareto(3, (5000, 3)), columns=["noise", "size", "more noise"])
+    y = (rng.random(5000) < 0.2) * 100 * frame["size"] * rng.lognormal(-0.02, 0.2, 5000)
+    model = TailRegressor().fit(frame, y)
+    ranks, bulk = model.evidence_["importance"], frame["size"][model.region(frame) == "bulk"]
+    assert [ranks[region]["columns"][0] for region in ranks] == ["size", "size"]
+    true = 0.2 * 100 * abs(bulk - frame["size"].median()).mean()
+    assert ranks["bulk"]["mean_contribution"][0] == pytest.approx(true, rel=0.35)
+
+
+def test_a_ranking_leaves_out_the_rows_that_have_no_answer():
+    X, extreme = np.array([[1.0, 2], [3, 4], [9, 9], [9, 1]]), np.arange(4) == 3
+    found = explainer(lambda X: np.where(X[:, 0] < 9, X.sum(axis=1), np.nan), 2)
+    assert found.importance(X, extreme) == {
+        "bulk": {"n": 2, "columns": ["x1", "x0"], "mean_contribution": [3, 2]},
+        "extreme": {"n": 0, "columns": [], "mean_contribution": []},
+    }
 
 
 def test_a_ranking_is_the_mean_size_of_the_contributions():

@@ -103,9 +103,10 @@ class Explainer(NamedTuple):
         # Each part of the rows has orders of its own, whose errors then cancel.
         parts = enumerate(np.array_split(X[rows], 1 if 2 ** len(names) <= _RANKING_BUDGET else 4))
         sizes = np.vstack([abs(self._contributions(p, _RANKING_BUDGET, i)[0]) for i, p in parts])
-        order = np.argsort(-sizes.sum(axis=0), kind="stable").tolist() if len(rows) else []
+        sizes = sizes[np.isfinite(sizes).all(axis=1)]
+        order = np.argsort(-sizes.sum(axis=0), kind="stable").tolist() if len(sizes) else []
         means = rounded(sizes[:, j].mean() for j in order)
-        return {"n": len(rows), "columns": [names[j] for j in order], "mean_contribution": means}
+        return {"n": len(sizes), "columns": [names[j] for j in order], "mean_contribution": means}
 
     def _contributions(self, X: Floats, budget: int, seed: int) -> tuple[Floats, Floats]:
         """The contributions [n, columns], and the answer for the typical row [n]."""

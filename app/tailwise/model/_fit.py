@@ -15,6 +15,7 @@ from tailwise.core.arrays import Floats
 from tailwise.core.margins import SIDES
 from tailwise.core.outliers import Outliers
 from tailwise.core.overlap import Digest
+from tailwise.core.shapley import Explainer
 from tailwise.fitting import (
     Method,
     Sample,
@@ -160,7 +161,8 @@ def _importance(model: Model, fit: Fit) -> Importance | None:
             return explainer.score(X)
 
     X = model.explainable(rows.given, fit.rows.series)
-    return explainer._replace(score=score).importance(X, rows.radius > model.predictor.threshold)
+    ranker = Explainer(explainer.baseline, score, model.task.ranked)
+    return ranker.importance(X, rows.radius > model.predictor.threshold)
 
 
 def _held_out_outputs(model: Model, fit: Fit) -> Floats:

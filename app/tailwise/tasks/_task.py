@@ -157,6 +157,10 @@ class Task(Stored):
     def explained(self, outputs: Floats) -> Floats:
         """The number [n, c] that reasons add up to, from c variants of each row, the true last."""
 
+    def ranked(self, outputs: Floats) -> Floats:
+        """As ``explained``, for the card's ranking of the columns. It is NaN where undefined."""
+        return self.explained(outputs)
+
     @abstractmethod
     def evaluate(self, rows: LabelledRows, ours: Answers, other: Answers | None) -> Judgement:
         """Judge our version, alone or beside another."""

@@ -99,6 +99,13 @@ class Regression(Task):
         rows = Distributions.of(self.scale, outputs.reshape(-1, outputs.shape[-1]))
         return rows.quantiles((0.5,)).reshape(outputs.shape[:-1])
 
+    def ranked(self, outputs: Floats) -> Floats:
+        """The mean, if the target is mostly zero: no column would then move the median."""
+        if self.baseline(None).quantiles((0.5,)).item():
+            return self.explained(outputs)
+        rows = Distributions.of(self.scale, outputs.reshape(-1, outputs.shape[-1]))
+        return rows.mean().reshape(outputs.shape[:-1])
+
     def evaluate(self, rows: LabelledRows, ours: Answers, other: Answers | None) -> Judgement:
         from ._evaluation import judge_quantiles
 

@@ -5,8 +5,9 @@ import { number } from "../common/format.js";
 
 const MOST_COLUMNS = 8;
 
-export function importancePanel({ importance }) {
+export function importancePanel({ task, evidence: { importance } }) {
   if (!importance) return null;
+  const isRegression = task === "regression";
   const ranking = (title, tone, { columns, mean_contribution: sizes }) =>
     sizes[0] > 0 &&
     el(
@@ -18,8 +19,11 @@ export function importancePanel({ importance }) {
     );
   return panel(
     "What moves the answer?",
-    "How far each column moves it from that of a typical row, on average. This describes the " +
-      "model, and not causes in the world.",
+    [
+      "How far each column moves the answer from that of a typical row, on average. ",
+      isRegression && "The answer is the median, or the mean if the target is mostly zero. ",
+      "The bars describe the model, and not causes in the world.",
+    ],
     el(
       "div.halves",
       ranking("Extreme rows", "orange", importance.extreme),

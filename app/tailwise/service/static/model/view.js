@@ -53,7 +53,7 @@ function report(card) {
       thresholdsPanel(evidence),
       groupsPanel(evidence),
     ),
-    importancePanel(evidence),
+    importancePanel(card),
     !isTested && check,
     choicesPanel(card),
     columnsPanel(card),
